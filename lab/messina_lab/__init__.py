@@ -1,0 +1,1 @@
+"""Test hosts and the ScyllaDB stand-in. Private, apart from the `messina-lab` command."""

@@ -1,0 +1,13 @@
+---
+# What every role shares. meta/argument_specs.yml describes each variable.
+messina_cluster_name: messina
+messina_profile: production
+messina_tables: []
+messina_address: "{{ ansible_host | default(inventory_hostname) }}"
+
+messina_scylla_hosts: "{{ groups['scylla'] | default([]) }}"
+messina_kafka_hosts: "{{ groups['kafka'] | default([]) }}"
+messina_schema_registry_hosts: "{{ groups['schema_registry'] | default([]) }}"
+messina_kafka_connect_hosts: "{{ groups['kafka_connect'] | default([]) }}"
+messina_postgres_hosts: "{{ groups['postgres'] | default([]) }}"
+messina_pipeline_hosts: "{{ groups['pipeline'] | default([]) }}"

@@ -1,0 +1,1 @@
+"""Read ScyllaDB's CDC log and publish it to Kafka."""

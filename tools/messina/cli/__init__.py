@@ -1,0 +1,1 @@
+"""The `messina` command. It translates arguments and results, and nothing else."""

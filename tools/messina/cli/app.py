@@ -1,0 +1,63 @@
+"""The `messina` command's entry point.
+
+Commands import their logic when they run, which keeps `--help` quick.
+"""
+
+import json
+import logging
+import sys
+import traceback
+from typing import Annotated
+
+import typer
+
+from messina import __version__
+from messina.cli.common import Config, note, remember_config
+from messina.errors import ExitStatus, MessinaError
+
+app = typer.Typer(
+    help="Replicate, check, back up and restore ScyllaDB tables.",
+    epilog="Exit status: 0 fine, 1 a problem in the data, 2 could not run, 3 inconclusive.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _global_options(
+    config: Config = None,
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    remember_config(config)
+
+
+def main() -> None:
+    logging.basicConfig(format="%(levelname)s %(message)s", level=logging.WARNING)
+    try:
+        app()
+    except MessinaError as error:
+        _fail(error)
+    except Exception as error:
+        # Python's own exit status for a crash is 1, which here means a problem in the data.
+        traceback.print_exc()
+        _fail(MessinaError(f"Unexpected failure: {error!r}", "Report it with the traceback above."))
+
+
+def _fail(error: MessinaError) -> None:
+    note(f"messina: {error}")
+    if "--json" in sys.argv:
+        print(json.dumps({"error": error.cause, "hint": error.hint}))
+    sys.exit(error.exit_status)

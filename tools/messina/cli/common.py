@@ -1,0 +1,60 @@
+"""The options and the output that every command shares."""
+
+import json
+import os
+import sys
+from dataclasses import asdict, is_dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from messina.config.settings import Settings
+
+_DEFAULT_CONFIG = Path("/etc/messina/messina.yml")
+_CONFIG_VARIABLE = "MESSINA_CONFIG"
+
+Config = Annotated[
+    Path | None,
+    typer.Option(
+        "--config",
+        metavar="FILE",
+        help=f"The configuration file. Default: ${_CONFIG_VARIABLE}, then {_DEFAULT_CONFIG}.",
+    ),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def remember_config(config: Path | None) -> None:
+    """Let `--config` also stand before the command's name."""
+    if config is not None:
+        os.environ[_CONFIG_VARIABLE] = str(config)
+
+
+def load_settings(config: Path | None) -> "Settings":
+    from messina.config.settings import load
+
+    return load(config or Path(os.environ.get(_CONFIG_VARIABLE) or _DEFAULT_CONFIG))
+
+
+def emit(result: object, text: str, *, as_json: bool) -> None:
+    """Print a command's result: `result` for programs, or `text` for people."""
+    if as_json:
+        print(json.dumps(result, default=_plain, indent=2))
+    elif text:
+        print(text)
+
+
+def note(message: str) -> None:
+    """Tell the person watching what is happening, without disturbing the result."""
+    print(message, file=sys.stderr, flush=True)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, datetime):
+        return value.isoformat()
+    if is_dataclass(value) and not isinstance(value, type):
+        return asdict(value)
+    return str(value)

@@ -1,0 +1,1 @@
+"""Compare rows by value, whichever database they came from."""

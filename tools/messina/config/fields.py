@@ -1,0 +1,88 @@
+"""The kinds of value that settings are made of."""
+
+import os
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    PlainValidator,
+    SecretStr,
+    model_validator,
+)
+
+from messina.errors import MessinaError
+from messina.model.names import TableName, parse_identifier
+
+_SECONDS_PER_UNIT = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+class Section(BaseModel):
+    """A group of settings. An unknown key is an error, since it is usually a misspelt one."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, hide_input_in_errors=True, defer_build=True
+    )
+
+
+class Secret(Section):
+    """A password given in place, or as `{file: PATH}` or `{env: NAME}` and read when needed."""
+
+    value: SecretStr | None = None
+    file: Path | None = None
+    env: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_text(cls, given: Any) -> Any:
+        if isinstance(given, str):
+            return {"value": given}
+        if isinstance(given, dict) and len(given) == 1:
+            return given
+        raise ValueError("give the secret as quoted text, {file: PATH} or {env: NAME}")
+
+    def reveal(self) -> str:
+        if self.file is not None:
+            try:
+                return self.file.read_text(encoding="utf-8-sig").rstrip("\r\n")
+            except OSError as error:
+                raise MessinaError(
+                    f"Cannot read the secret in {self.file}: {error.strerror}",
+                    "Run as root or as the file's owner; site.yml writes a missing one.",
+                ) from error
+        if self.env is not None:
+            if self.env not in os.environ:
+                raise MessinaError(f"{self.env} is not set", "Export the secret under that name.")
+            return os.environ[self.env]
+        return self.value.get_secret_value() if self.value else ""
+
+
+def _seconds(given: Any) -> Any:
+    if not isinstance(given, str):
+        return given
+    match = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*(ms|s|m|h|d)?\s*", given.lower())
+    if not match:
+        raise ValueError(f"{given!r} is not a duration; write 500ms, 30s, 5m, 12h or 7d")
+    return float(match[1]) * _SECONDS_PER_UNIT[match[2] or "s"]
+
+
+def _table_name(given: Any) -> TableName:
+    try:
+        return given if isinstance(given, TableName) else TableName.parse(str(given))
+    except MessinaError as error:
+        raise ValueError(str(error)) from error
+
+
+def _identifier(given: Any) -> str:
+    try:
+        return parse_identifier(str(given))
+    except MessinaError as error:
+        raise ValueError(str(error)) from error
+
+
+Seconds = Annotated[float, BeforeValidator(_seconds)]
+CqlTableName = Annotated[TableName, PlainValidator(_table_name)]
+CqlIdentifier = Annotated[str, PlainValidator(_identifier)]

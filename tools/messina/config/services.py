@@ -1,0 +1,37 @@
+"""How to reach each service."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from messina.config.fields import Secret, Section
+
+
+class ScyllaSettings(Section):
+    hosts: list[str] = Field(min_length=1)
+    port: int = 9042
+    user: str | None = None
+    password: Secret | None = None
+    ca: Path | None = None
+    local_datacenter: str | None = None
+
+
+class KafkaSettings(Section):
+    client: dict[str, str | int | bool]
+    """librdkafka settings, passed through."""
+    password: Secret | None = None
+    """Becomes `sasl.password`."""
+
+
+class HttpSettings(Section):
+    """The Schema Registry's Confluent API, or Kafka Connect's REST API."""
+
+    url: str
+    user: str | None = None
+    password: Secret | None = None
+    ca: Path | None = None
+
+
+class PostgresSettings(Section):
+    dsn: str
+    password: Secret | None = None

@@ -1,0 +1,100 @@
+"""The configuration file as a whole."""
+
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+import yaml
+from pydantic import ValidationError, field_validator
+
+from messina.config.backup import BackupSettings, NodeSettings
+from messina.config.fields import Section
+from messina.config.pipeline import CaptureSettings, TableSettings
+from messina.config.services import HttpSettings, KafkaSettings, PostgresSettings, ScyllaSettings
+from messina.errors import MessinaError
+from messina.model.names import TableName
+
+_S = TypeVar("_S", bound=Section)
+
+
+class Settings(Section):
+    """Every section is optional, because each part of Messina can run without the others."""
+
+    version: Literal[1] = 1
+    cluster_name: str = "messina"
+    scylla: ScyllaSettings | None = None
+    kafka: KafkaSettings | None = None
+    registry: HttpSettings | None = None
+    connect: HttpSettings | None = None
+    postgres: PostgresSettings | None = None
+    backup: BackupSettings | None = None
+    node: NodeSettings | None = None
+    capture: CaptureSettings = CaptureSettings()
+    tables: tuple[TableSettings, ...] = ()
+
+    @field_validator("tables")
+    @classmethod
+    def _list_each_once(cls, tables: tuple[TableSettings, ...]) -> tuple[TableSettings, ...]:
+        for name, count in Counter(table.name for table in tables).items():
+            if count > 1:
+                raise ValueError(f"{name} is listed {count} times; keep one entry")
+        return tables
+
+    def select_tables(self, spelling: str | None) -> tuple[TableSettings, ...]:
+        """Return the table that a command line names, or all of them if it names none."""
+        if spelling is None:
+            return self.tables
+        name = TableName.parse(spelling)
+        if found := tuple(table for table in self.tables if table.name == name):
+            return found
+        listed = ", ".join(str(table.name) for table in self.tables) or "none"
+        raise MessinaError(
+            f"{name} is not a replicated table (those are: {listed})",
+            "Check the spelling, or add it to messina_tables and run site.yml --tags tables.",
+        )
+
+
+def need(section: _S | None, name: str) -> _S:
+    """Return a section that the running command cannot do without."""
+    if section is None:
+        raise MessinaError(
+            f"The configuration has no `{name}` section, and this command needs one",
+            "Run it on a host that does this job, or add the section.",
+        )
+    return section
+
+
+def parse(kind: type[_S], values: Mapping[str, Any], origin: str) -> _S:
+    """Check `values`, naming `origin` and each wrong key in the error."""
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        problems = "; ".join(_describe(dict(problem)) for problem in error.errors())
+        raise MessinaError(
+            f"{origin} is not valid: {problems}", "docs/configuration.md lists every setting."
+        ) from None
+
+
+def _describe(problem: Mapping[str, Any]) -> str:
+    what = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"]
+    return f"{'.'.join(map(str, problem['loc']))}: {what.removeprefix('Value error, ')}"
+
+
+def load(path: Path) -> Settings:
+    try:
+        values = yaml.safe_load(path.read_bytes())
+    except OSError as error:
+        raise MessinaError(
+            f"Cannot read the configuration file {path}: {error.strerror}",
+            "Name it with --config or MESSINA_CONFIG; site.yml writes one on each host.",
+        ) from error
+    except yaml.YAMLError as error:
+        # The error's own text quotes the line, which may hold a password.
+        mark = getattr(error, "problem_mark", None)
+        where = f" at line {mark.line + 1}" if mark else ""
+        problem = getattr(error, "problem", None) or "it is not UTF-8 text"
+        raise MessinaError(f"{path} is not YAML{where}: {problem}", "Correct the file.") from None
+    if not isinstance(values, dict):
+        raise MessinaError(f"{path} holds no settings", "docs/configuration.md has an example.")
+    return parse(Settings, values, str(path))

@@ -1,0 +1,40 @@
+"""The failures that Messina expects, and the exit status of each."""
+
+from enum import IntEnum
+
+
+class ExitStatus(IntEnum):
+    OK = 0
+    DATA_PROBLEM = 1
+    COULD_NOT_RUN = 2
+    INCONCLUSIVE = 3
+
+
+class MessinaError(Exception):
+    """A failure that is shown as its cause and the next step, without a traceback."""
+
+    exit_status = ExitStatus.COULD_NOT_RUN
+
+    def __init__(self, cause: str, hint: str = "") -> None:
+        super().__init__(cause, hint)
+        self.cause = cause
+        self.hint = hint
+
+    def __str__(self) -> str:
+        return f"{self.cause.rstrip('.')}. {self.hint}".strip()
+
+
+class UnavailableError(MessinaError):
+    """A service did not answer. The same call may work later."""
+
+
+class DataError(MessinaError):
+    """The command ran, and found something wrong with the data."""
+
+    exit_status = ExitStatus.DATA_PROBLEM
+
+
+class InconclusiveError(MessinaError):
+    """The command ran out of time before it could tell."""
+
+    exit_status = ExitStatus.INCONCLUSIVE

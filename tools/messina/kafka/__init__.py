@@ -1,0 +1,1 @@
+"""Clients for Kafka, its Schema Registry and Kafka Connect."""

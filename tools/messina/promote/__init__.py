@@ -1,0 +1,1 @@
+"""Turn staged events into the replica and its history."""

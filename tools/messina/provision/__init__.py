@@ -1,0 +1,1 @@
+"""What the roles need: artefacts, secrets, and resources brought to a declared state."""

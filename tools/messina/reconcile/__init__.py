@@ -1,0 +1,1 @@
+"""Prove that the replica equals the source."""

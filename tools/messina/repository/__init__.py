@@ -1,0 +1,1 @@
+"""The backup repository's format, and the runs that nodes coordinate through it."""

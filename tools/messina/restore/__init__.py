@@ -1,0 +1,1 @@
+"""Bring a table back from the repository."""

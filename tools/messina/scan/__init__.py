@@ -1,0 +1,1 @@
+"""Read a source table by token range or by key."""

@@ -1,0 +1,1 @@
+"""ScyllaDB clients: CQL and REST."""

@@ -1,0 +1,102 @@
+"""The CQL connection."""
+
+import logging
+import ssl
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import cassandra
+from cassandra.auth import PlainTextAuthProvider
+from cassandra.cluster import EXEC_PROFILE_DEFAULT, Cluster, ExecutionProfile, NoHostAvailable
+from cassandra.connection import ConnectionException
+from cassandra.policies import (
+    ConstantReconnectionPolicy,
+    DCAwareRoundRobinPolicy,
+    TokenAwarePolicy,
+)
+from cassandra.protocol import ErrorMessage, RequestValidationException
+from cassandra.query import SimpleStatement, tuple_factory
+
+from messina.config.services import ScyllaSettings
+from messina.errors import MessinaError, UnavailableError
+
+_CONNECT_SECONDS = 10
+_REQUEST_SECONDS = 60
+_RECONNECT_SECONDS = 2
+
+# The driver logs a traceback for each failure that it also raises.
+logging.getLogger("cassandra").setLevel(logging.CRITICAL)
+
+
+class CqlRefusedError(MessinaError):
+    """ScyllaDB understood a statement and refused it."""
+
+
+@contextmanager
+def translated_errors() -> Iterator[None]:
+    """Turn the driver's exceptions into ours."""
+    try:
+        yield
+    except (cassandra.RequestValidationException, RequestValidationException) as error:
+        raise CqlRefusedError(f"ScyllaDB refused a statement: {error}") from error
+    except (cassandra.DriverException, NoHostAvailable, ConnectionException, ErrorMessage) as error:
+        causes = getattr(error, "errors", None)
+        causes = causes.values() if isinstance(causes, dict) else ()
+        if any(isinstance(cause, cassandra.AuthenticationFailed) for cause in causes):
+            raise MessinaError(
+                "ScyllaDB refused the login", "Check scylla.user and scylla.password."
+            ) from error
+        raise UnavailableError(
+            f"ScyllaDB did not answer: {error}",
+            "Check `systemctl status scylla-server` on the nodes, and the network to them.",
+        ) from error
+
+
+class Cql:
+    """A session that reads and writes at QUORUM, and returns rows as tuples."""
+
+    def __init__(self, settings: ScyllaSettings) -> None:
+        login = None
+        if settings.user:
+            password = settings.password.reveal() if settings.password else ""
+            login = PlainTextAuthProvider(settings.user, password)
+        profile = ExecutionProfile(
+            load_balancing_policy=TokenAwarePolicy(
+                DCAwareRoundRobinPolicy(settings.local_datacenter or "")
+            ),
+            consistency_level=cassandra.ConsistencyLevel.QUORUM,
+            request_timeout=_REQUEST_SECONDS,
+            row_factory=tuple_factory,
+        )
+        with translated_errors():
+            self.cluster: Any = Cluster(
+                settings.hosts,
+                port=settings.port,
+                auth_provider=login,
+                ssl_context=ssl.create_default_context(cafile=settings.ca) if settings.ca else None,
+                protocol_version=4,
+                connect_timeout=_CONNECT_SECONDS,
+                control_connection_timeout=_CONNECT_SECONDS,
+                reconnection_policy=ConstantReconnectionPolicy(_RECONNECT_SECONDS, None),
+                execution_profiles={EXEC_PROFILE_DEFAULT: profile},
+            )
+            self.session: Any = self.cluster.connect()
+
+    def __enter__(self) -> "Cql":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.cluster.shutdown()
+
+    def execute(
+        self, statement: Any, values: Sequence[Any] | None = None, timeout: float = _REQUEST_SECONDS
+    ) -> list[Any]:
+        """Run a statement and return all its rows. `values` fill its `%s` marks."""
+        with translated_errors():
+            return list(self.session.execute(statement, values, timeout=timeout))
+
+    def read_system(self, statement: str, values: Sequence[Any] | None = None) -> list[Any]:
+        """Read a table that each node keeps for itself, where a quorum means nothing."""
+        local = SimpleStatement(statement, consistency_level=cassandra.ConsistencyLevel.ONE)
+        return self.execute(local, values)

@@ -1,0 +1,1 @@
+"""The PostgreSQL tables that every change passes through, and their bookkeeping."""
