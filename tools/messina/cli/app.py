@@ -12,6 +12,7 @@ from typing import Annotated
 import typer
 
 from messina import __version__
+from messina.cli import secrets
 from messina.cli.common import Config, note, remember_config
 from messina.errors import ExitStatus, MessinaError
 
@@ -23,6 +24,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(secrets.app, name="secrets")
 
 
 def _print_version(asked: bool) -> None:
