@@ -1,0 +1,19 @@
+<!-- Apicurio Registry. The archive holds its own dependencies. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>messina</groupId>
+  <artifactId>registry</artifactId>
+  <version>0</version>
+  <dependencies>
+    <dependency>
+      <groupId>io.apicurio</groupId>
+      <artifactId>apicurio-registry-app</artifactId>
+      <version>3.3.3</version>
+      <type>tar.gz</type>
+      <classifier>all</classifier>
+      <exclusions>
+        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+  </dependencies>
+</project>
