@@ -1,0 +1,61 @@
+"""The hosts' only way to packages: apt-cacher-ng, on this machine's address in the lab."""
+
+import os
+import re
+import shlex
+
+from messina_lab import files
+from messina_lab.daemons import Daemon, listens
+from messina_lab.image import IMAGE
+from messina_lab.programs import run
+from messina_lab.state import Engine, Lab
+
+# Not apt-cacher-ng's usual port, which a system-wide one would hold on every address.
+_PORT = 13142
+_VENDOR_HOST = "downloads.scylladb.com"
+
+
+def client_settings(lab: Lab) -> str:
+    url = f"http://{lab.machine_address}:{_PORT}"
+    return (
+        f'Acquire::http::Proxy "{url}";\n'
+        f'Acquire::https::Proxy "{url}";\n'
+        f'Acquire::http::Proxy::{lab.bridge_address} "DIRECT";\n'
+    )
+
+
+def ensure(lab: Lab) -> None:
+    directory = lab.directory / "apt-proxy"
+    (directory / "cache").mkdir(parents=True, exist_ok=True)
+    settings = {
+        "BindAddress": lab.machine_address,
+        "Port": _PORT,
+        "ForeGround": 1,
+        "CacheDir": directory / "cache",
+        "LogDir": directory,
+        "SocketPath": directory / "socket",
+        "PassThroughPattern": tunnel_pattern(lab, (IMAGE / "etc/apt/sources.list").read_text()),
+        "Proxy": _upstream_proxy(),
+    }
+    text = "".join(f"{key}: {value}\n" for key, value in settings.items() if value)
+    changed = files.write(directory / "acng.conf", text, 0o600)
+    daemon = Daemon(lab.name, "apt-proxy")
+    if changed or not daemon.pids():
+        daemon.start(["apt-cacher-ng", "-c", directory])
+    daemon.wait_until(lambda: listens(lab.machine_address, _PORT))
+
+
+def tunnel_pattern(lab: Lab, sources: str) -> str:
+    """HTTPS cannot be cached, only tunnelled. Allow that to package repositories alone."""
+    found = re.findall(r"https://(?:[^/@\s]*@)?([\w.-]+)(?::(\d+))?", sources)
+    targets = {f"{host}:{port or 443}" for host, port in found}
+    if lab.engine is Engine.SCYLLADB:
+        targets.add(f"{_VENDOR_HOST}:443")
+    return f"^({'|'.join(sorted(targets))})$".replace(".", r"\.") if targets else "^$"
+
+
+def _upstream_proxy() -> str:
+    """The proxy that this machine's own apt goes through, if any."""
+    setting = shlex.split(run("apt-config", "shell", "PROXY", "Acquire::http::Proxy"))
+    proxy = setting[0].removeprefix("PROXY=") if setting else os.environ.get("http_proxy", "")
+    return proxy if proxy.startswith("http") else ""

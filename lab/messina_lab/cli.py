@@ -1,0 +1,110 @@
+"""The `messina-lab` command. Commands import their logic when they run, to keep `exec` quick."""
+
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from messina.cli.common import Json, emit, note
+from messina.errors import MessinaError
+from messina_lab import machine, state
+from messina_lab.programs import SYSTEM_PATH
+from messina_lab.state import Engine
+from messina_lab.topology import MAX_SCYLLA_NODES
+
+app = typer.Typer(
+    help="Run hosts for Messina on this machine, with systemd, SSH and S3.",
+    epilog="MESSINA_LAB=NAME chooses a lab. Several can run side by side.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@app.command()
+def up(
+    engine: Annotated[
+        Engine | None,
+        typer.Option(help="What the scylla role installs. A new lab's default: standin."),
+    ] = None,
+    scylla_nodes: Annotated[
+        int | None, typer.Option(min=1, max=MAX_SCYLLA_NODES, help="A new lab's default: 1.")
+    ] = None,
+) -> None:
+    """Create the lab, or start whatever of it has stopped. Its data is kept."""
+    machine.require_root()
+    from messina_lab import lifecycle
+
+    lab = lifecycle.up(state.chosen_name(), engine, scylla_nodes)
+    note(f"Lab {lab.name} is up. `messina-lab info` says how to connect.")
+
+
+@app.command()
+def down(
+    purge: Annotated[bool, typer.Option("--purge", help=f"Also remove {state.CACHE}.")] = False,
+) -> None:
+    """Remove the lab and all its data."""
+    machine.require_root()
+    from messina_lab import lifecycle
+
+    name = state.chosen_name()
+    lifecycle.down(name)
+    note(f"Lab {name} is gone.")
+    if purge:
+        lifecycle.purge_cache()
+
+
+@app.command()
+def info(
+    as_json: Json = False,
+    env: Annotated[bool, typer.Option("--env", help="Print exports for a shell to eval.")] = False,
+) -> None:
+    """Say how to connect."""
+    machine.require_root()
+    from messina_lab.info import as_exports, as_text, describe
+
+    if env and as_json:
+        raise MessinaError("--env and --json are two forms of output", "Choose one.")
+    lab = state.load(state.chosen_name())
+    emit(describe(lab), as_exports(lab) if env else as_text(lab), as_json=as_json)
+
+
+@app.command("exec", context_settings={"allow_interspersed_args": False})
+def execute(
+    host: str,
+    command: Annotated[list[str] | None, typer.Argument(help="Default: a shell.")] = None,
+) -> None:
+    """Run a command on a host as root, with this terminal's input, output and exit status."""
+    machine.require_root()
+    from messina_lab.hosts import entry_command
+
+    lab = state.load(state.chosen_name())
+    command = command or []
+    if command[:1] == ["--"]:
+        del command[0]
+    words = [*entry_command(lab, lab.host(host)), *(command or ["bash", "--login"])]
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and that is inherited.
+    os.execvpe(words[0], words, {"PATH": SYSTEM_PATH})
+
+
+@app.command()
+def reboot(
+    hosts: Annotated[list[str] | None, typer.Argument(help="Default: all of them.")] = None,
+) -> None:
+    """Reboot hosts cleanly, and wait until SSH answers again."""
+    machine.require_root()
+    from messina_lab import lifecycle
+
+    lifecycle.reboot(state.chosen_name(), hosts or [])
+
+
+def main() -> None:
+    os.umask(0o022)  # The files written for the hosts are read by their unprivileged users.
+    try:
+        app()
+    except MessinaError as error:
+        note(f"messina-lab: {error}")
+        sys.exit(error.exit_status)

@@ -1,0 +1,67 @@
+"""The lab's Ansible inventory. A copy of it and the Vault password serve another controller."""
+
+import secrets
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from messina.provision.secrets import init as generate_passwords
+from messina.provision.vault import Vault
+from messina_lab import files, s3, ssh, standin_repository
+from messina_lab.state import CLUSTER_NAME, Engine, Lab
+
+_HEADER = "# `messina-lab up` rewrites this file. Put your own variables in another one.\n"
+
+
+def ensure(lab: Lab) -> None:
+    ssh.ensure_keys(lab)
+    _write(lab.inventory / "hosts.yml", _hosts(lab))
+    _write(lab.inventory / "group_vars/all/main.yml", _variables(lab))
+    lab.config.parent.mkdir(mode=0o700, exist_ok=True)
+    if not lab.vault_password_file.exists():
+        files.write(lab.vault_password_file, secrets.token_hex(20) + "\n", 0o600)
+    generate_passwords(vault(lab))
+    vault(lab).add(s3.new_keys())
+
+
+def vault(lab: Lab) -> Vault:
+    return Vault(lab.inventory, lab.vault_password_file)
+
+
+def _hosts(lab: Lab) -> dict[str, Any]:
+    groups: dict[str, Any] = {}
+    for host in lab.hosts:
+        for group in host.groups:
+            groups.setdefault(group, {"hosts": {}})["hosts"][host.name] = {}
+    addresses = {host.name: {"ansible_host": lab.address(host)} for host in lab.hosts}
+    connection = {
+        "ansible_user": "root",
+        "ansible_python_interpreter": "/usr/bin/python3",
+        "ansible_ssh_private_key_file": f"{{{{ inventory_dir }}}}/{ssh.KEY}",
+        "ansible_ssh_common_args": (
+            "-F /dev/null -o IdentitiesOnly=yes -o StrictHostKeyChecking=yes"
+            " -o ServerAliveInterval=15"
+            f" -o 'UserKnownHostsFile=\"{{{{ inventory_dir }}}}/{ssh.KNOWN_HOSTS}\"'"
+        ),
+    }
+    # In a group of their own, since `all` would also give them to the controller.
+    groups["lab"] = {"hosts": addresses, "vars": connection}
+    return {"all": {"children": groups}}
+
+
+def _variables(lab: Lab) -> dict[str, Any]:
+    return {
+        "messina_cluster_name": CLUSTER_NAME,
+        "messina_profile": "development",
+        "messina_controller_config": str(lab.config),
+        "messina_backup_repository": f"s3://{s3.BUCKET}/{CLUSTER_NAME}",
+        "messina_backup_endpoint": s3.endpoint(lab),
+        "messina_backup_region": s3.REGION,
+        "postgres_extra_clients": [lab.machine_address],
+        **(standin_repository.role_variables(lab) if lab.engine is Engine.STANDIN else {}),
+    }
+
+
+def _write(path: Path, content: dict[str, Any]) -> None:
+    files.write(path, _HEADER + yaml.safe_dump(content, sort_keys=False, width=200))

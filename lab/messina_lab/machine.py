@@ -1,0 +1,104 @@
+"""What the lab needs of the machine that it runs on."""
+
+import os
+import platform
+import shutil
+from pathlib import Path
+
+from messina.cli.common import note
+from messina.errors import MessinaError
+from messina_lab.daemons import unified_hierarchy
+from messina_lab.programs import SYSTEM_PATH, run, succeeds
+from messina_lab.state import Engine
+
+_APT_SECONDS = 1200
+_CAP_NET_ADMIN, _CAP_SYS_ADMIN = 12, 21
+
+DEBIAN_KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
+
+_PACKAGE_OF_PROGRAM = {
+    "apt-cacher-ng": "apt-cacher-ng",
+    "ip": "iproute2",
+    "mmdebstrap": "mmdebstrap",
+    "mount": "mount",
+    "ssh": "openssh-client",
+    "systemd-nspawn": "systemd-container",
+}
+_STANDIN_PACKAGE_OF_PROGRAM = {
+    "apt-ftparchive": "apt-utils",
+    "gpg": "gpg",
+    "gpg-agent": "gpg-agent",
+    "javac": "openjdk-17-jdk-headless",
+}
+
+
+def require_root() -> None:
+    if platform.system() != "Linux":
+        raise MessinaError("The lab needs Linux", "Run it in a Debian or Ubuntu virtual machine.")
+    if os.geteuid() != 0:
+        raise MessinaError(
+            "The lab needs root, because its hosts are containers with their own networks",
+            "Run the command again with sudo.",
+        )
+
+
+def require_suitable() -> None:
+    require_root()
+    unified = unified_hierarchy()
+    needs = {
+        "apt-get": _installed("apt-get"),
+        "an x86-64 processor": platform.machine() == "x86_64",
+        "the capabilities CAP_SYS_ADMIN and CAP_NET_ADMIN": _capable(),
+        "a writable cgroup v2 hierarchy": unified is not None and os.access(unified, os.W_OK),
+        "overlayfs": "overlay" in Path("/proc/filesystems").read_text().split()
+        or succeeds("modprobe", "overlay"),
+    }
+    if missing := [need for need, met in needs.items() if not met]:
+        raise MessinaError(
+            f"This machine cannot run the lab. It lacks {', '.join(missing)}",
+            "Use Debian or Ubuntu on a real or virtual machine, not in an unprivileged container.",
+        )
+
+
+def missing_packages(engine: Engine) -> list[str]:
+    wanted = _PACKAGE_OF_PROGRAM | (_STANDIN_PACKAGE_OF_PROGRAM if engine is Engine.STANDIN else {})
+    missing = {package for program, package in wanted.items() if not _installed(program)}
+    if not DEBIAN_KEYRING.exists():
+        missing.add("debian-archive-keyring")
+    return sorted(missing)
+
+
+def install(packages: list[str]) -> None:
+    note(f"Installing on this machine, with apt: {' '.join(packages)}")
+    update_package_lists()
+    _apt("install", "--yes", "--no-install-recommends", *packages)
+    if "apt-cacher-ng" in packages:
+        # The package starts a proxy for the whole network. Each lab runs a private one.
+        run("update-rc.d", "apt-cacher-ng", "disable")
+        run("invoke-rc.d", "apt-cacher-ng", "stop")
+
+
+def update_package_lists() -> None:
+    try:
+        _apt("update")
+    except MessinaError as error:
+        # One broken third-party source fails the command, although the others were read.
+        note(f"Carrying on with the package lists that could be read: {error}")
+
+
+def _apt(*arguments: str) -> None:
+    run(
+        *("apt-get", "--quiet", "-o", "DPkg::Lock::Timeout=300", *arguments),
+        timeout=_APT_SECONDS,
+        env={"DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_SUSPEND": "1"},
+    )
+
+
+def _installed(program: str) -> bool:
+    return shutil.which(program, path=SYSTEM_PATH) is not None
+
+
+def _capable() -> bool:
+    status = Path("/proc/self/status").read_text()
+    effective = int(status.partition("CapEff:")[2].split()[0], 16)
+    return all(effective >> bit & 1 for bit in (_CAP_NET_ADMIN, _CAP_SYS_ADMIN))

@@ -1,0 +1,114 @@
+"""Drives a lab as a user does: through `messina-lab`, `ansible-playbook` and `messina`."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import yaml
+from cassandra.auth import PlainTextAuthProvider
+from cassandra.cluster import EXEC_PROFILE_DEFAULT, Cluster, ConsistencyLevel, ExecutionProfile
+
+REPOSITORY = Path(__file__).parents[2]
+_SECONDS = 1800
+
+
+@dataclass(frozen=True)
+class PlaybookRun:
+    returncode: int
+    output: str
+
+    @property
+    def recap(self):
+        """The PLAY RECAP, as {host: {"ok": 3, "changed": 0, "failed": 0, ...}}."""
+        rows = re.findall(r"^(\S+)\s+: (ok=.*)$", self.output.rpartition("PLAY RECAP")[2], re.M)
+        return {
+            host: {name: int(count) for name, count in re.findall(r"(\w+)=(\d+)", counts)}
+            for host, counts in rows
+        }
+
+    @property
+    def changed(self):
+        assert self.recap, f"The run reached no host:\n{self.output}"
+        return sum(counts["changed"] for counts in self.recap.values())
+
+
+class Lab:
+    """Each method fails the test when its command fails, unless it is given `check=False`."""
+
+    def __init__(self, name=None):
+        self.name = name or os.environ.get("MESSINA_LAB") or "default"
+
+    def command(self, *args, **options):
+        """Run `messina-lab`."""
+        return _run(["messina-lab", *args], self._base_env, **options)
+
+    @cached_property
+    def info(self):
+        return json.loads(self.command("info", "--json").stdout)
+
+    @property
+    def env(self):
+        """The whole environment in which Ansible and `messina` reach this lab."""
+        return self._base_env | self.info["env"] | {"MESSINA_CONFIG": self.info["config"]}
+
+    def run(self, *command, env=None, **options):
+        """Run a program on this machine, in the lab's environment plus `env`."""
+        return _run(command, self.env | (env or {}), **options)
+
+    def exec(self, host, *command, **options):
+        return self.command("exec", host, "--", *command, **options)
+
+    def messina(self, *args, **options):
+        return self.run("messina", *args, **options)
+
+    def playbook(self, path, *args, variables=None, inventory=None, **options):
+        """Run a playbook. `variables` become extra variables, with their types kept."""
+        extra = ["--extra-vars", json.dumps(variables, default=str)] if variables else []
+        inventory = inventory or self.info["inventory"]
+        command = ["ansible-playbook", "--inventory", inventory, path, *args, *extra]
+        done = self.run(*command, stderr=subprocess.STDOUT, **options)
+        return PlaybookRun(done.returncode, done.stdout)
+
+    def cql_cluster(self, user=None, password=None):
+        """A driver `Cluster`, not yet connected. It logs in as admin unless told otherwise."""
+        cql = self.info["cql"]
+        profile = ExecutionProfile(consistency_level=ConsistencyLevel.QUORUM, request_timeout=60)
+        return Cluster(
+            cql["hosts"],
+            port=cql["port"],
+            auth_provider=PlainTextAuthProvider(user or cql["user"], password or cql["password"]),
+            protocol_version=4,
+            connect_timeout=30,
+            control_connection_timeout=30,
+            execution_profiles={EXEC_PROFILE_DEFAULT: profile},
+        )
+
+    def secret(self, name):
+        """A variable from the inventory's Vault file."""
+        return self._vault[name]
+
+    @cached_property
+    def _vault(self):
+        path = Path(self.info["inventory"], "group_vars/all/vault.yml")
+        return yaml.safe_load(self.run("ansible-vault", "view", path).stdout)
+
+    @property
+    def _base_env(self):
+        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        return os.environ | {"MESSINA_LAB": self.name, "PATH": path, "ANSIBLE_NOCOLOR": "1"}
+
+
+def _run(command, env, *, check=True, input="", cwd=REPOSITORY, timeout=_SECONDS, **options):  # noqa: A002
+    words = [str(word) for word in command]
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
+    done = subprocess.run(words, env=env, input=input, cwd=cwd, timeout=timeout, **options)
+    if check and done.returncode:
+        output = f"{done.stdout}\n{done.stderr or ''}"
+        raise AssertionError(f"`{shlex.join(words)}` exited {done.returncode}:\n{output[-8000:]}")
+    return done
