@@ -1,0 +1,81 @@
+"""librdkafka's settings, and its errors in Messina's terms."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from confluent_kafka import KafkaError, KafkaException
+from confluent_kafka.admin import AdminClient
+
+from messina.config.services import KafkaSettings
+from messina.errors import MessinaError, UnavailableError
+
+REQUEST_SECONDS = 30.0
+
+# Below this syslog level librdkafka prints a line for every attempt to reconnect.
+_CRITICAL = 2
+_REFUSED_LOGIN = {KafkaError._AUTHENTICATION, KafkaError.SASL_AUTHENTICATION_FAILED}
+_MAY_PASS = {
+    KafkaError._ALL_BROKERS_DOWN,
+    KafkaError._MSG_TIMED_OUT,
+    KafkaError._RESOLVE,
+    KafkaError._TIMED_OUT,
+    KafkaError._TIMED_OUT_QUEUE,
+    KafkaError._TRANSPORT,
+    KafkaError._WAIT_COORD,
+    KafkaError.COORDINATOR_LOAD_IN_PROGRESS,
+    KafkaError.COORDINATOR_NOT_AVAILABLE,
+    KafkaError.LEADER_NOT_AVAILABLE,
+    KafkaError.NOT_CONTROLLER,
+    KafkaError.NOT_COORDINATOR,
+    KafkaError.NOT_ENOUGH_REPLICAS,
+    KafkaError.NOT_LEADER_FOR_PARTITION,
+    KafkaError.REQUEST_TIMED_OUT,
+}
+
+
+class LoginRefusedError(MessinaError):
+    """Kafka answered, and did not accept the user or the password."""
+
+
+def client_config(settings: KafkaSettings, extra: Mapping[str, Any] = {}) -> dict[str, Any]:
+    """Return librdkafka's settings: ours, then the user's, then the caller's `extra`."""
+    config = {"log_level": _CRITICAL, "enable.metrics.push": False, **settings.client}
+    if settings.password is not None:
+        config["sasl.password"] = settings.password.reveal()
+    return {**config, **extra}
+
+
+def translate(error: KafkaError, doing: str) -> MessinaError:
+    """Word `error` as a failure to do `doing`, such as "list the topics"."""
+    cause = f"Cannot {doing}: {error.str()}"
+    if error.code() in _REFUSED_LOGIN:
+        return LoginRefusedError(cause, "Check the Kafka user and its password.")
+    if error.code() in _MAY_PASS or error.retriable():
+        return UnavailableError(cause, "Check that Kafka is running and can be reached from here.")
+    return MessinaError(cause, "Check the settings, and the broker's log.")
+
+
+@contextmanager
+def kafka_errors(doing: str) -> Iterator[None]:
+    try:
+        yield
+    except KafkaException as error:
+        raise translate(error.args[0], doing) from error
+
+
+def connect_admin(settings: KafkaSettings, seconds: float = REQUEST_SECONDS) -> AdminClient:
+    """Return a client that has logged in. Left alone, librdkafka would retry a wrong password."""
+    reported: list[KafkaError] = []
+    doing = f"connect to Kafka at {settings.client.get('bootstrap.servers')}"
+    with kafka_errors(doing):
+        admin = AdminClient(client_config(settings, {"error_cb": reported.append}))
+        answer = admin.describe_cluster(request_timeout=seconds)
+        while not answer.done():
+            admin.poll(0.02)
+            for error in reported:
+                # A broker that is stopping also breaks off a login, with the same code.
+                if error.code() in _REFUSED_LOGIN and "Disconnected" not in error.str():
+                    raise translate(error, doing)
+        answer.result()
+    return admin

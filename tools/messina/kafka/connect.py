@@ -1,0 +1,78 @@
+"""Kafka Connect's REST API."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from messina.errors import MessinaError
+from messina.kafka.http import RestClient, segment
+
+
+@dataclass(frozen=True)
+class ConnectorStatus:
+    state: str
+    tasks: tuple[str, ...]
+    """The state of each task."""
+    failures: tuple[str, ...]
+    """The root cause from each part that is FAILED."""
+
+    @property
+    def running(self) -> bool:
+        return bool(self.tasks) and {self.state, *self.tasks} == {"RUNNING"}
+
+
+class Connect(RestClient):
+    service = "Kafka Connect"
+    passing_statuses = (408, 409, 429)  # 409: the workers are rebalancing
+
+    def names(self) -> list[str]:
+        return sorted(self._json(self._request("GET", "/connectors")))
+
+    def config(self, name: str) -> dict[str, str] | None:
+        """Return the connector's settings, without the `name` that Connect adds."""
+        response = self._request("GET", f"/connectors/{segment(name)}/config", accept=[404])
+        if response.status_code == 404:
+            return None
+        return {key: value for key, value in self._json(response).items() if key != "name"}
+
+    def validate(self, name: str, config: Mapping[str, str]) -> None:
+        if "connector.class" not in config:
+            raise MessinaError(f"The connector {name} has no connector.class", "Add that setting.")
+        path = f"/connector-plugins/{segment(config['connector.class'])}/config/validate"
+        report = self._json(self._request("PUT", path, {**config, "name": name}))
+        if report["error_count"]:
+            values = [entry["value"] for entry in report["configs"] if entry["value"]]
+            problems = [f"{value['name']}: {text}" for value in values for text in value["errors"]]
+            raise MessinaError(
+                f"The connector {name} has invalid settings: {'; '.join(problems)}", "Correct them."
+            )
+
+    def put_config(self, name: str, config: Mapping[str, str]) -> None:
+        self._request("PUT", f"/connectors/{segment(name)}/config", dict(config))
+
+    def delete(self, name: str) -> None:
+        self._request("DELETE", f"/connectors/{segment(name)}", accept=[404])
+
+    def status(self, name: str) -> ConnectorStatus | None:
+        response = self._request("GET", f"/connectors/{segment(name)}/status", accept=[404])
+        if response.status_code == 404:
+            return None
+        found = self._json(response)
+        parts = [found["connector"], *found["tasks"]]
+        return ConnectorStatus(
+            state=found["connector"]["state"],
+            tasks=tuple(task["state"] for task in found["tasks"]),
+            failures=tuple(_root_cause(p.get("trace")) for p in parts if p["state"] == "FAILED"),
+        )
+
+    def restart_failed(self, name: str) -> None:
+        path = f"/connectors/{segment(name)}/restart?includeTasks=true&onlyFailed=true"
+        self._request("POST", path)
+
+    def resume(self, name: str) -> None:
+        self._request("PUT", f"/connectors/{segment(name)}/resume")
+
+
+def _root_cause(trace: str | None) -> str:
+    lines = (trace or "no trace was recorded").splitlines()
+    causes = [line.removeprefix("Caused by: ") for line in lines if line.startswith("Caused by: ")]
+    return causes[-1] if causes else lines[0]

@@ -1,0 +1,95 @@
+"""What the registry's and Connect's REST clients share."""
+
+import ssl
+from collections.abc import Collection
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+import httpx
+
+from messina.config.services import HttpSettings
+from messina.errors import MessinaError, UnavailableError
+
+_REQUEST_SECONDS = 30
+_Self = TypeVar("_Self", bound="RestClient")
+
+
+def segment(name: str) -> str:
+    """Make `name` one step of a URL's path, whatever it contains."""
+    return quote(name, safe="").replace(".", "%2E") if set(name) == {"."} else quote(name, safe="")
+
+
+class RestClient:
+    service: str
+    """The name that messages use."""
+    passing_statuses: Collection[int] = (408, 429)
+    """Statuses below 500 after which the same request may succeed."""
+
+    def __init__(self, settings: HttpSettings) -> None:
+        password = settings.password.reveal() if settings.password else ""
+        self._url = settings.url
+        try:
+            self._http = httpx.Client(
+                base_url=settings.url,
+                auth=(settings.user, password) if settings.user else None,
+                verify=ssl.create_default_context(cafile=settings.ca),
+                timeout=_REQUEST_SECONDS,
+            )
+        except (OSError, httpx.InvalidURL) as error:
+            raise MessinaError(
+                f"Cannot use the settings of {self.service}: {error}", "Check `url` and `ca`."
+            ) from error
+
+    def close(self) -> None:
+        self._http.close()
+
+    def __enter__(self: _Self) -> _Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _request(
+        self, method: str, path: str, body: Any = None, *, accept: Collection[int] = ()
+    ) -> httpx.Response:
+        """Return a response that succeeded, or whose status is in `accept`."""
+        try:
+            response = self._http.request(method, path, json=body)
+        except httpx.UnsupportedProtocol as error:
+            raise MessinaError(
+                f"{self._url} is not a URL for {self.service}", "Begin it with http:// or https://."
+            ) from error
+        except httpx.HTTPError as error:
+            raise UnavailableError(
+                f"No answer from {self.service} at {self._url}: {error}",
+                "Check that it is running and can be reached from here.",
+            ) from error
+        status = response.status_code
+        if response.is_success or status in accept:
+            return response
+        if status in (401, 403):
+            raise MessinaError(
+                f"The login to {self.service} at {self._url} was refused",
+                "Check the user and the password.",
+            )
+        passing = response.is_server_error or status in self.passing_statuses
+        raise (UnavailableError if passing else MessinaError)(
+            f"{method} {path} got HTTP {status} from {self.service}: {reason(response)}",
+            f"The log of {self.service} may say more.",
+        )
+
+    def _json(self, response: httpx.Response) -> Any:
+        try:
+            return response.json()
+        except ValueError:
+            raise MessinaError(
+                f"{self._url} did not answer in JSON",
+                f"Check that it is the API of {self.service}.",
+            ) from None
+
+
+def reason(response: httpx.Response) -> str:
+    try:
+        return str(response.json()["message"])
+    except (ValueError, KeyError, TypeError):
+        return response.text[:200] or response.reason_phrase

@@ -1,0 +1,77 @@
+"""Read and change topics."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from confluent_kafka.admin import (
+    AdminClient,
+    AlterConfigOpType,
+    ConfigEntry,
+    ConfigResource,
+    ConfigSource,
+    ResourceType,
+)
+from confluent_kafka.cimpl import NewPartitions, NewTopic
+
+from messina.kafka.client import REQUEST_SECONDS, kafka_errors
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    partitions: int
+    replication_factor: int
+    config: Mapping[str, str]
+    """Only what is set on the topic itself, not what it inherits from the broker."""
+
+
+def describe(admin: AdminClient, name: str) -> Topic | None:
+    with kafka_errors(f"describe the topic {name}"):
+        # Asking for one topic by name would create it on a broker that allows that.
+        found = admin.list_topics(timeout=REQUEST_SECONDS).topics.get(name)
+        if found is None or not found.partitions:
+            return None
+        resource = ConfigResource(ResourceType.TOPIC, name)
+        answer = admin.describe_configs([resource], request_timeout=REQUEST_SECONDS)
+        entries = answer[resource].result().values()
+    own = {e.name: e.value for e in entries if e.source == ConfigSource.DYNAMIC_TOPIC_CONFIG.value}
+    replicas = min(len(partition.replicas) for partition in found.partitions.values())
+    return Topic(name, len(found.partitions), replicas, own)
+
+
+def create(admin: AdminClient, topic: Topic, *, validate_only: bool = False) -> None:
+    new = NewTopic(
+        topic.name,
+        num_partitions=topic.partitions,
+        replication_factor=topic.replication_factor,
+        config=dict(topic.config),
+    )
+    with kafka_errors(f"create the topic {topic.name}"):
+        admin.create_topics([new], request_timeout=REQUEST_SECONDS, validate_only=validate_only)[
+            topic.name
+        ].result()
+
+
+def add_partitions(admin: AdminClient, name: str, total: int) -> None:
+    with kafka_errors(f"add partitions to the topic {name}"):
+        request = [NewPartitions(name, total)]
+        admin.create_partitions(request, request_timeout=REQUEST_SECONDS)[name].result()
+
+
+def alter_config(
+    admin: AdminClient, name: str, changes: Mapping[str, str | None], *, validate_only: bool = False
+) -> None:
+    """Set each key of `changes`; None returns it to the broker's value."""
+    entries = [
+        ConfigEntry(
+            key,
+            value,
+            incremental_operation=AlterConfigOpType["DELETE" if value is None else "SET"],
+        )
+        for key, value in changes.items()
+    ]
+    resource = ConfigResource(ResourceType.TOPIC, name, incremental_configs=entries)
+    with kafka_errors(f"change the settings of the topic {name}"):
+        admin.incremental_alter_configs(
+            [resource], request_timeout=REQUEST_SECONDS, validate_only=validate_only
+        )[resource].result()
