@@ -3,6 +3,8 @@
 messina_cluster_name: messina
 messina_profile: production
 messina_tables: []
+messina_confidence_window: 5s
+messina_controller_config: ""
 messina_address: "{{ ansible_host | default(inventory_hostname) }}"
 
 messina_scylla_hosts: "{{ groups['scylla'] | default([]) }}"

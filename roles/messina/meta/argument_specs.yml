@@ -1,0 +1,72 @@
+---
+argument_specs:
+  main:
+    short_description: Install the controller's version of Messina on a host
+    description:
+      - Every other role depends on this one, and reads the variables below.
+      - The passwords have no defaults. C(messina secrets init) generates them.
+    options: &options
+      messina_cluster_name:
+        description: Names the ScyllaDB cluster. Kafka's cluster id is derived from it.
+        type: str
+        default: messina
+      messina_profile:
+        description: V(development) means small heaps, one replica and short delays.
+        type: str
+        choices: [production, development]
+        default: production
+      messina_tables:
+        description: The tables to replicate.
+        type: list
+        elements: dict
+        default: []
+        options:
+          name:
+            description: C(keyspace.table) as CQL spells it; quote a mixed-case part.
+            type: str
+            required: true
+          sequence_column:
+            description: A column that is checked for gaps after a restore.
+            type: str
+          images:
+            description: Whether events carry the whole row before and after the write.
+            type: bool
+            default: false
+      messina_confidence_window:
+        description: How long after its timestamp a write may still reach the CDC log.
+        type: str
+        default: 5s
+      messina_controller_config:
+        description: Where to write a configuration file on the controller. It holds passwords.
+        type: str
+        default: ""
+      messina_address:
+        description: The address at which other hosts reach this one. By default, C(ansible_host).
+        type: str
+      messina_scylla_hosts:
+        description: The ScyllaDB nodes. By default, the group C(scylla).
+        type: list
+        elements: str
+      messina_kafka_hosts:
+        description: The brokers. By default, the group C(kafka).
+        type: list
+        elements: str
+      messina_schema_registry_hosts:
+        description: The registry's hosts. By default, the group C(schema_registry).
+        type: list
+        elements: str
+      messina_kafka_connect_hosts:
+        description: The Connect workers. By default, the group C(kafka_connect).
+        type: list
+        elements: str
+      messina_postgres_hosts:
+        description: The PostgreSQL host. By default, the group C(postgres).
+        type: list
+        elements: str
+      messina_pipeline_hosts:
+        description: The hosts that capture and promote. By default, the group C(pipeline).
+        type: list
+        elements: str
+  validate:
+    short_description: Check the passwords, the table list and the system before any change
+    options: *options

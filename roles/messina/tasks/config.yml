@@ -1,0 +1,49 @@
+---
+- name: config | Create the pipeline's user
+  ansible.builtin.user:
+    name: messina
+    system: true
+    home: /nonexistent
+    create_home: false
+    shell: /usr/sbin/nologin
+  when: _messina_is_pipeline
+
+# Each file has a mode of its own, so the directory only has to hide its listing.
+- name: config | Create the directories
+  ansible.builtin.file:
+    path: "{{ item.path }}"
+    state: directory
+    mode: "{{ item.mode }}"
+  loop:
+    - { path: "{{ _messina_config_file | dirname }}", mode: "0755" }
+    - { path: "{{ _messina_secrets_directory }}", mode: "0711" }
+  loop_control:
+    label: "{{ item.path }}"
+
+- name: config | Write the secrets
+  ansible.builtin.copy:
+    content: "{{ _messina_host_files.secrets[item] }}"
+    dest: "{{ item }}"
+    owner: root
+    group: "{{ 'messina' if _messina_is_pipeline and not item | basename is match('backup_') else 'root' }}"
+    mode: "0640"
+  loop: "{{ _messina_host_files.secrets | list }}"
+  diff: false
+
+- name: config | Write the configuration file
+  ansible.builtin.copy:
+    content: "# Written by Ansible, from the inventory.\n{{ _messina_host_files.settings | to_nice_yaml(indent=2) }}"
+    dest: "{{ _messina_config_file }}"
+    mode: "0644"
+    validate: "{{ _messina_python }} {{ _messina_check_config }}"
+
+- name: config | Remove the secrets that it no longer names
+  ansible.builtin.command:
+    argv: >-
+      {{ ['find', _messina_secrets_directory, '-type', 'f']
+         + [['!', '-path']] | product(_messina_host_files.secrets | list) | flatten
+         + ['-print'] + ([] if ansible_check_mode else ['-delete']) }}
+    removes: "{{ _messina_secrets_directory }}"
+  register: _messina_stale_secrets
+  changed_when: _messina_stale_secrets.stdout is match('/')
+  check_mode: false

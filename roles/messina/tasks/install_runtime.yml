@@ -1,0 +1,39 @@
+---
+- name: install_runtime | Install Python's venv module
+  ansible.builtin.apt:
+    name: python3-venv
+    install_recommends: false
+    cache_valid_time: 3600
+  when: _messina_runtime.files | length > 1
+
+- name: install_runtime | Make room for the wheels
+  ansible.builtin.tempfile:
+    state: directory
+    path: /var/tmp
+    prefix: messina-
+  register: _messina_uploads
+
+- name: install_runtime | Push and install the wheels
+  block:
+    - name: install_runtime | Push the wheels
+      ansible.builtin.copy:
+        src: "{{ item }}"
+        dest: "{{ _messina_uploads.path }}/"
+        mode: "0644"
+      loop: "{{ _messina_runtime.files }}"
+      loop_control:
+        label: "{{ item | basename }}"
+      diff: false
+
+    - name: install_runtime | Install the wheels
+      ansible.builtin.script:
+        cmd: >-
+          install_runtime.sh {{ _messina_venv }} {{ _messina_uploads.path | quote }}
+          {{ _messina_runtime.dependencies_id }} {{ _messina_runtime.package_id }}
+      timeout: 900
+  always:
+    - name: install_runtime | Remove the wheels
+      ansible.builtin.file:
+        path: "{{ _messina_uploads.path }}"
+        state: absent
+      diff: false

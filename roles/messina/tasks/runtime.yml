@@ -1,0 +1,39 @@
+---
+- name: runtime | Check the operating system
+  ansible.builtin.import_tasks: system.yml
+
+- name: runtime | See what the host has
+  ansible.builtin.command:
+    argv: [/usr/bin/python3, "-", "{{ _messina_venv }}"]
+    stdin: "{{ lookup('ansible.builtin.file', 'describe_runtime.py') }}"
+  register: _messina_found
+  changed_when: false
+  check_mode: false
+
+- name: runtime | Prepare what it lacks on the controller
+  messina.stack.runtime_files:
+    lock: "{{ role_path }}/files/requirements.lock"
+    python: "{{ _messina_host.python }}"
+    machine: "{{ _messina_host.machine }}"
+    glibc: "{{ _messina_host.glibc }}"
+    installed: "{{ _messina_host.installed }}"
+  register: _messina_runtime
+  changed_when: ansible_check_mode and not _messina_runtime.current | default(true)
+  delegate_to: localhost
+  vars:
+    _messina_host: "{{ _messina_found.stdout | from_json }}"
+    ansible_become: false
+    ansible_python_interpreter: "{{ ansible_playbook_python }}"
+
+- name: runtime | Install it
+  ansible.builtin.include_tasks:
+    file: install_runtime.yml
+    apply:
+      tags: [always]
+  when: not (_messina_runtime.current or ansible_check_mode)
+
+- name: runtime | Remember the result
+  ansible.builtin.set_fact:
+    _messina_runtime_id: "{{ (_messina_runtime.dependencies_id ~ _messina_runtime.package_id) | hash('sha256') }}"
+    # False only in a check of a host whose copy is missing or stale: our modules cannot run there.
+    _messina_runtime_ready: "{{ _messina_runtime.current or not ansible_check_mode }}"

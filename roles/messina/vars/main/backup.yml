@@ -1,0 +1,4 @@
+---
+_messina_backup:
+  repository: "{{ messina_backup_repository }}"
+_messina_node: {}

@@ -1,0 +1,58 @@
+---
+_messina_config_file: /etc/messina/messina.yml
+_messina_secrets_directory: /etc/messina/secrets
+_messina_secret_keys: [password, access_key, secret_key]
+
+_messina_is_node: "{{ inventory_hostname in messina_scylla_hosts }}"
+_messina_is_pipeline: "{{ inventory_hostname in messina_pipeline_hosts }}"
+_messina_has_backup: "{{ messina_backup_repository | default('') | length > 0 }}"
+_messina_has_replica: "{{ messina_pipeline_hosts | length > 0 and messina_postgres_hosts | length > 0 }}"
+_messina_has_stream: "{{ messina_pipeline_hosts | length > 0 and messina_kafka_hosts | length > 0 }}"
+
+_messina_common_settings:
+  version: 1
+  cluster_name: "{{ messina_cluster_name }}"
+  capture:
+    confidence_window: "{{ messina_confidence_window }}"
+  tables: "{{ messina_tables }}"
+
+_messina_stream_settings: >-
+  {{ ({'kafka': _messina_kafka} if _messina_has_stream else {}) | combine(
+       {'registry': _messina_registry} if messina_schema_registry_hosts else {},
+       {'connect': _messina_connect} if messina_kafka_connect_hosts else {}) }}
+
+# A node reaches PostgreSQL because a restore realigns the replica.
+_messina_host_settings: >-
+  {{ _messina_common_settings | combine(
+       {'scylla': _messina_scylla_admin if _messina_is_node else _messina_scylla_pipeline} if messina_scylla_hosts else {},
+       {'postgres': _messina_postgres} if _messina_has_replica else {},
+       _messina_stream_settings if _messina_is_pipeline else {},
+       {'node': _messina_node} if _messina_is_node else {},
+       {'backup': _messina_backup} if _messina_is_node and _messina_has_backup else {}) }}
+
+_messina_controller_settings: >-
+  {{ _messina_common_settings | combine(
+       {'scylla': _messina_scylla_admin} if messina_scylla_hosts else {},
+       {'postgres': _messina_postgres} if _messina_has_replica else {},
+       _messina_stream_settings,
+       {'backup': _messina_backup} if _messina_has_backup else {}) }}
+
+# The host's settings with each secret moved to a file: `settings`, and `secrets` by path.
+_messina_host_files: >-
+  {%- set out = {'settings': {}, 'secrets': {}} -%}
+  {%- for name, section in _messina_host_settings.items() -%}
+  {%- set references = {} -%}
+  {%- for key in _messina_secret_keys if section is mapping and key in section -%}
+  {%- set path = _messina_secrets_directory ~ '/' ~ name ~ '_' ~ key -%}
+  {%- set _ = references.update({key: {'file': path}}) -%}
+  {%- set _ = out.secrets.update({path: section[key] | string}) -%}
+  {%- endfor -%}
+  {%- set _ = out.settings.update({name: section | combine(references) if references else section}) -%}
+  {%- endfor -%}
+  {{ out }}
+
+# What a service that runs `messina` reads when it starts; see tasks/service.yml.
+_messina_job_files: "{{ [_messina_venv ~ '/installed', _messina_config_file] + _messina_host_files.secrets | list }}"
+
+_messina_check_config: >-
+  -c "import pathlib, sys; from messina.config.settings import load; load(pathlib.Path(sys.argv[1]))" %s

@@ -1,0 +1,50 @@
+---
+# How to reach each service: sections of the configuration file, with their passwords in place.
+_messina_scylla_admin:
+  hosts: "{{ messina_scylla_hosts | map('extract', _messina_addresses) }}"
+  user: admin
+  password: "{{ messina_scylla_admin_password }}"
+_messina_scylla_pipeline:
+  hosts: "{{ messina_scylla_hosts | map('extract', _messina_addresses) }}"
+  user: messina_pipeline
+  password: "{{ messina_scylla_pipeline_password }}"
+
+_messina_kafka_servers: "{{ messina_kafka_hosts | map('extract', _messina_addresses) | product([':9092']) | map('join') | join(',') }}"
+_messina_kafka_client:
+  bootstrap.servers: "{{ _messina_kafka_servers }}"
+  security.protocol: SASL_PLAINTEXT
+  sasl.mechanism: SCRAM-SHA-512
+_messina_kafka:
+  client: "{{ _messina_kafka_client | combine({'sasl.username': 'messina_pipeline'}) }}"
+  password: "{{ messina_kafka_pipeline_password }}"
+_messina_kafka_admin:
+  client: "{{ _messina_kafka_client | combine({'sasl.username': 'admin'}) }}"
+  password: "{{ messina_kafka_admin_password }}"
+
+_messina_registry_base_url: http://{{ _messina_addresses[messina_schema_registry_hosts[0]] }}:8080
+_messina_registry:
+  url: "{{ _messina_registry_base_url }}/apis/ccompat/v7"
+  user: messina
+  password: "{{ messina_registry_password }}"
+
+_messina_connect:
+  url: http://{{ _messina_addresses[messina_kafka_connect_hosts[0]] }}:8083
+  user: messina
+  password: "{{ messina_connect_password }}"
+
+_messina_postgres_address: "{{ _messina_addresses[messina_postgres_hosts[0]] }}"
+_messina_postgres:
+  dsn: host={{ _messina_postgres_address }} port=5432 dbname=messina user=messina_pipeline
+  password: "{{ messina_postgres_pipeline_password }}"
+
+# With fewer than three brokers there is no room for both a spare replica and a quorum.
+_messina_kafka_replicas: "{{ [messina_kafka_hosts | length, 3] | min if _messina_production else 1 }}"
+_messina_kafka_min_insync: "{{ 2 if _messina_kafka_replicas == 3 else 1 }}"
+_messina_topic_defaults:
+  partitions: "{{ 8 if _messina_production else 4 }}"
+  replication_factor: "{{ _messina_kafka_replicas }}"
+  config:
+    cleanup.policy: delete
+    compression.type: snappy
+    min.insync.replicas: "{{ _messina_kafka_min_insync }}"
+    retention.ms: "{{ (7 * 24 if _messina_production else 1) * 3600 * 1000 }}"
