@@ -1,0 +1,81 @@
+"""Build the stand-in's apt repository: `python -m messina_lab.standin.build DIRECTORY | --lint`."""
+
+import argparse
+import hashlib
+import shutil
+import sys
+from pathlib import Path
+
+from messina.errors import MessinaError
+from messina.provision import cache
+from messina_lab.standin import debian, plugin, signing, tools
+
+_HERE = Path(__file__).parent
+# The ScyllaDB release that is imitated, and the date field of its package versions.
+_IMITATED = "2026.1.11-0.20260816"
+_ARCHITECTURES = ("amd64", "arm64")
+
+
+def release() -> str:
+    """What `scylla --version` prints. It changes whenever any input of the build does."""
+    digest = hashlib.sha256()
+    for path in sorted(_HERE.rglob("*")):
+        if path.is_file() and "__pycache__" not in path.parts:
+            digest.update(f"{path.relative_to(_HERE)}\0".encode())
+            digest.update(hashlib.sha256(path.read_bytes()).digest())
+    return f"{_IMITATED}.standin{digest.hexdigest()[:12]}"
+
+
+def build_repository(destination: Path) -> None:
+    """Leave a repository in `destination` that apt can read in either of two ways.
+
+    Like the vendor's, with `key.asc`: `deb [signed-by=KEY] URL stable main`.
+    Flat and unsigned: `deb [trusted=yes] URL ./`.
+    """
+    version = release()
+    built = cache.once(f"standin/{version}", lambda directory: _build(directory, version))
+    destination.mkdir(parents=True, exist_ok=True)
+    # The indexes go after the packages that they name, and stale packages after the indexes.
+    for package in built.glob("*.deb"):
+        if not (destination / package.name).exists():
+            draft = shutil.copyfile(package, destination / f".{package.name}")
+            draft.rename(destination / package.name)
+    shutil.copytree(built, destination, ignore=shutil.ignore_patterns("*.deb"), dirs_exist_ok=True)
+    for package in destination.glob("scylla*.deb"):
+        if not (built / package.name).exists():
+            package.unlink()
+
+
+def _build(directory: Path, version: str) -> None:
+    directory.mkdir()
+    debian.build_packages(directory, version)
+    index = tools.run("apt-ftparchive", "packages", ".", cwd=directory)
+    (directory / "Packages").write_bytes(index)
+
+    suite = directory / "dists/stable"
+    for architecture in _ARCHITECTURES:
+        (suite / f"main/binary-{architecture}").mkdir(parents=True)
+        (suite / f"main/binary-{architecture}/Packages").write_bytes(index)
+    fields = ["Codename=stable", "Components=main", f"Architectures={' '.join(_ARCHITECTURES)}"]
+    options = [f"-oAPT::FTPArchive::Release::{field}" for field in fields]
+    (suite / "Release").write_bytes(tools.run("apt-ftparchive", *options, "release", suite))
+    signing.sign(suite / "Release", signed=suite / "InRelease", public_key=directory / "key.asc")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Build the ScyllaDB stand-in.")
+    job = parser.add_mutually_exclusive_group(required=True)
+    job.add_argument("directory", nargs="?", type=Path, help="where to leave the apt repository")
+    job.add_argument("--lint", action="store_true", help="only compile, with warnings as errors")
+    arguments = parser.parse_args()
+    try:
+        if arguments.lint:
+            plugin.lint()
+        else:
+            build_repository(arguments.directory)
+    except MessinaError as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,27 @@
+package messina.standin;
+
+import messina.standin.auth.CryptRoleManager;
+import messina.standin.cdc.Generations;
+import messina.standin.cdc.PaxosClock;
+import messina.standin.config.ScyllaConfig;
+import messina.standin.schema.ClusterState;
+import messina.standin.storage.TableStores;
+import messina.standin.system.ScyllaTables;
+import org.apache.cassandra.cql3.QueryProcessor;
+import org.apache.cassandra.service.CassandraDaemon;
+
+/** Cassandra's daemon, with ScyllaDB's additions in place before the first client connects. */
+final class Node extends CassandraDaemon {
+    @Override
+    protected void setup() {
+        super.setup();
+        // Cassandra has just prepared its saved statements again, without our dialect.
+        QueryProcessor.clearPreparedStatements(false);
+        PaxosClock.install();
+        TableStores.install();
+        ScyllaTables.install();
+        ClusterState.install();
+        Generations.install();
+        CryptRoleManager.createFirstSuperuser(ScyllaConfig.current());
+    }
+}

@@ -1,0 +1,66 @@
+package messina.standin.cql;
+
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Optional;
+import messina.standin.cdc.LogSchema;
+import messina.standin.config.Release;
+import messina.standin.system.ScyllaTables;
+import org.apache.cassandra.auth.Permission;
+import org.apache.cassandra.cql3.ColumnSpecification;
+import org.apache.cassandra.cql3.QueryOptions;
+import org.apache.cassandra.cql3.ResultSet;
+import org.apache.cassandra.cql3.statements.SelectStatement;
+import org.apache.cassandra.exceptions.InvalidRequestException;
+import org.apache.cassandra.schema.SchemaConstants;
+import org.apache.cassandra.service.ClientState;
+import org.apache.cassandra.service.QueryState;
+import org.apache.cassandra.transport.Dispatcher;
+import org.apache.cassandra.transport.messages.ResultMessage;
+import org.apache.cassandra.utils.ByteBufferUtil;
+
+/** Runs a SELECT under ScyllaDB's rules of access. */
+final class Reads {
+    private Reads() {}
+
+    static ResultMessage execute(
+            SelectStatement select, QueryState state, QueryOptions options, Dispatcher.RequestTime time) {
+        options.prepare(select.getBindVariables());
+        if (select.getBindVariables().size() != options.getValues().size()) {
+            throw new InvalidRequestException("Invalid amount of bind variables");
+        }
+        authorize(select, state.getClientState());
+        ResultMessage.Rows rows = select.execute(state, options, time);
+        if (select.keyspace().equals(SchemaConstants.SYSTEM_KEYSPACE_NAME)) {
+            reportCompatibilityVersion(rows.result);
+        }
+        return rows;
+    }
+
+    private static void authorize(SelectStatement select, ClientState client) {
+        Optional<String> vendorName = ScyllaTables.vendorName(select.table.toString());
+        if (vendorName.isPresent()) {
+            String[] name = vendorName.get().split("\\.");
+            client.validateLogin();
+            if (!name[0].equals(SchemaConstants.SCHEMA_KEYSPACE_NAME)) {
+                client.ensureTablePermission(name[0], name[1], Permission.SELECT);
+            }
+        } else if (LogSchema.isLog(select.table)) {
+            client.ensureTablePermission(select.keyspace(), LogSchema.baseName(select.table), Permission.SELECT);
+        } else {
+            select.authorize(client);
+        }
+    }
+
+    /** Drivers choose their schema queries by this column of system.local and system.peers. */
+    private static void reportCompatibilityVersion(ResultSet result) {
+        List<ColumnSpecification> columns = result.metadata.requestNames();
+        for (int i = 0; i < columns.size(); i++) {
+            if (columns.get(i).name.toString().equals("release_version")) {
+                for (List<ByteBuffer> row : result.rows) {
+                    row.set(i, ByteBufferUtil.bytes(Release.CASSANDRA_COMPATIBILITY));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,55 @@
+package messina.standin.schema;
+
+import java.util.Optional;
+import org.apache.cassandra.exceptions.ConfigurationException;
+import org.apache.cassandra.exceptions.InvalidRequestException;
+import org.apache.cassandra.locator.TokenMetadata;
+import org.apache.cassandra.schema.KeyspaceMetadata;
+import org.apache.cassandra.schema.Keyspaces;
+import org.apache.cassandra.service.StorageService;
+
+/** Which keyspaces use tablets, and the rules that follow. Their data is still placed by vnodes. */
+public final class Tablets {
+    private static final String STATE = "standin_tablet_keyspaces";
+
+    private Tablets() {}
+
+    /** The keyspace's initial tablet count, 0 for automatic; empty if it uses vnodes. */
+    public static Optional<Integer> initial(String keyspace) {
+        return Optional.ofNullable(Extensions.read(ClusterState.holder(), STATE).get(keyspace)).map(Integer::valueOf);
+    }
+
+    public static boolean usedBy(String keyspace) {
+        return initial(keyspace).isPresent();
+    }
+
+    static Keyspaces set(Keyspaces schema, String keyspace, Optional<Integer> initial) {
+        return ClusterState.update(schema, STATE, keyspaces -> initial.ifPresentOrElse(
+                count -> keyspaces.put(keyspace, count.toString()), () -> keyspaces.remove(keyspace)));
+    }
+
+    static void checkEnoughNodes(KeyspaceMetadata keyspace) {
+        keyspace.params.replication.options.forEach((datacenter, factor) -> {
+            if (Integer.parseInt(factor) > topology().getDatacenterEndpoints().get(datacenter).size()) {
+                throw new ConfigurationException(String.format(
+                        "Datacenter %s doesn't have enough token-owning nodes for replication_factor=%s",
+                        datacenter, factor));
+            }
+        });
+    }
+
+    static void checkRackValid(KeyspaceMetadata keyspace) {
+        keyspace.params.replication.options.forEach((datacenter, written) -> {
+            int factor = Integer.parseInt(written);
+            if (factor > 1 && factor != topology().getDatacenterRacks().get(datacenter).keySet().size()) {
+                throw new InvalidRequestException(
+                        "Materialized views and secondary indexes on tablets need an RF-rack-valid keyspace: "
+                                + keyspace.name + " is not");
+            }
+        });
+    }
+
+    private static TokenMetadata.Topology topology() {
+        return StorageService.instance.getTokenMetadata().cloneOnlyTokenMap().getTopology();
+    }
+}

@@ -1,0 +1,117 @@
+package messina.standin.system;
+
+import com.google.common.collect.ImmutableBiMap;
+import java.nio.ByteBuffer;
+import java.util.Date;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import messina.standin.cdc.LogSchema;
+import messina.standin.cdc.StreamHistory;
+import messina.standin.config.Release;
+import messina.standin.schema.Tablets;
+import org.apache.cassandra.cql3.statements.schema.CreateTableStatement;
+import org.apache.cassandra.db.virtual.AbstractVirtualTable;
+import org.apache.cassandra.db.virtual.SimpleDataSet;
+import org.apache.cassandra.db.virtual.VirtualKeyspace;
+import org.apache.cassandra.db.virtual.VirtualKeyspaceRegistry;
+import org.apache.cassandra.db.virtual.VirtualTable;
+import org.apache.cassandra.schema.Schema;
+import org.apache.cassandra.schema.TableMetadata;
+
+/** ScyllaDB's own system tables. Cassandra's system keyspaces are closed, so they live elsewhere. */
+public final class ScyllaTables {
+    private static final String KEYSPACE = "system_standin";
+    private static final ImmutableBiMap<String, String> HOMES = ImmutableBiMap.<String, String>builder()
+            .put("system.versions", KEYSPACE + ".versions")
+            .put("system.cdc_timestamps", KEYSPACE + ".cdc_timestamps")
+            .put("system.cdc_streams", KEYSPACE + ".cdc_streams")
+            .put("system_schema.scylla_keyspaces", KEYSPACE + ".scylla_keyspaces")
+            .put("system_schema.triggers", KEYSPACE + ".triggers")
+            .put("system.roles", "system_auth.roles")
+            .put("system.role_members", "system_auth.role_members")
+            .put("system.role_permissions", "system_auth.role_permissions")
+            .put("system.view_build_status_v2", "system_distributed.view_build_status")
+            .build();
+
+    private static final byte CURRENT = 0;
+    private static final byte CLOSED = 1;
+    private static final byte OPENED = 2;
+
+    private ScyllaTables() {}
+
+    /** Where the table with this ScyllaDB name really is. */
+    public static Optional<String> home(String vendorName) {
+        return Optional.ofNullable(HOMES.get(vendorName));
+    }
+
+    public static Optional<String> vendorName(String home) {
+        return Optional.ofNullable(HOMES.inverse().get(home));
+    }
+
+    public static void install() {
+        VirtualKeyspaceRegistry.instance.register(new VirtualKeyspace(KEYSPACE, List.of(
+                table("versions (key text PRIMARY KEY, build_id text, build_mode text, version text)",
+                        rows -> rows.row("local").column("build_mode", "standin").column("version", Release.VERSION)),
+                table("scylla_keyspaces (keyspace_name text PRIMARY KEY, initial_tablets int,"
+                                + " storage_options frozen<map<text, text>>, storage_type text)",
+                        ScyllaTables::keyspaces),
+                table("cdc_timestamps (keyspace_name text, table_name text, timestamp timestamp,"
+                                + " PRIMARY KEY ((keyspace_name, table_name), timestamp))"
+                                + " WITH CLUSTERING ORDER BY (timestamp DESC)",
+                        rows -> forEachLog(log -> timestamps(log, rows))),
+                table("cdc_streams (keyspace_name text, table_name text, timestamp timestamp, stream_state tinyint,"
+                                + " stream_id blob,"
+                                + " PRIMARY KEY ((keyspace_name, table_name), timestamp, stream_state, stream_id))",
+                        rows -> forEachLog(log -> streams(log, rows))),
+                // Empty, as in ScyllaDB: it hides the trigger that writes the CDC log.
+                table("triggers (keyspace_name text, table_name text, trigger_name text,"
+                                + " options frozen<map<text, text>>,"
+                                + " PRIMARY KEY (keyspace_name, table_name, trigger_name))",
+                        rows -> {}))));
+    }
+
+    private static void keyspaces(SimpleDataSet rows) {
+        for (String keyspace : Schema.instance.getUserKeyspaces()) {
+            Tablets.initial(keyspace).ifPresent(initial -> rows.row(keyspace).column("initial_tablets", initial));
+        }
+    }
+
+    private static void timestamps(TableMetadata log, SimpleDataSet rows) {
+        for (long start : StreamHistory.of(log).keySet()) {
+            rows.row(log.keyspace, LogSchema.baseName(log), new Date(start));
+        }
+    }
+
+    private static void streams(TableMetadata log, SimpleDataSet rows) {
+        List<ByteBuffer> previous = List.of();
+        for (var set : StreamHistory.of(log).entrySet()) {
+            List<ByteBuffer> current = set.getValue().ids();
+            for (byte state : new byte[] {CURRENT, CLOSED, OPENED}) {
+                for (ByteBuffer id : state == CLOSED ? previous : current) {
+                    rows.row(log.keyspace, LogSchema.baseName(log), new Date(set.getKey()), state, id);
+                }
+            }
+            previous = current;
+        }
+    }
+
+    private static void forEachLog(Consumer<TableMetadata> action) {
+        Schema.instance.distributedKeyspaces().forEach(
+                keyspace -> keyspace.tables.stream().filter(LogSchema::isLog).forEach(action));
+    }
+
+    private static VirtualTable table(String definition, Consumer<SimpleDataSet> fill) {
+        TableMetadata table = CreateTableStatement.parse("CREATE TABLE " + definition, KEYSPACE)
+                .kind(TableMetadata.Kind.VIRTUAL)
+                .build();
+        return new AbstractVirtualTable(table) {
+            @Override
+            public DataSet data() {
+                SimpleDataSet rows = new SimpleDataSet(table);
+                fill.accept(rows);
+                return rows;
+            }
+        };
+    }
+}
