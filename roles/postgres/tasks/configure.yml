@@ -1,0 +1,27 @@
+---
+- name: configure | Write the settings
+  ansible.builtin.template:
+    src: messina.conf.j2
+    dest: "{{ _postgres_directory }}/conf.d/messina.conf"
+    mode: "0644"
+    # Asking for one setting makes the server check them all.
+    validate: >-
+      /usr/lib/postgresql/{{ _postgres_version }}/bin/postgres -C port --config-file=%s
+      -D /var/lib/postgresql/{{ _postgres_version }}/main
+  register: _postgres_settings_file
+
+- name: configure | Say who may connect
+  ansible.builtin.template:
+    src: pg_hba.conf.j2
+    dest: "{{ _postgres_directory }}/pg_hba.conf"
+    owner: postgres
+    group: postgres
+    mode: "0640"
+  register: _postgres_access_file
+
+- name: configure | Have systemd restart the server whenever it stops
+  ansible.builtin.copy:
+    src: restart.conf
+    dest: /etc/systemd/system/{{ _postgres_unit }}.d/
+    mode: "0644"
+    directory_mode: "0755"

@@ -1,0 +1,38 @@
+---
+- name: preflight | Look for a cluster that this role did not create
+  ansible.builtin.command:
+    argv: [sh, -c, '[ -e "$1" ] || ls -d /etc/postgresql/*/*', sh, "{{ _postgres_mark }}"]
+    expand_argument_vars: false
+  register: _postgres_foreign
+  changed_when: false
+  failed_when: _postgres_foreign.rc not in [0, 2]
+  check_mode: false
+
+- name: preflight | Refuse to take over its logins and access rules
+  ansible.builtin.assert:
+    that: _postgres_foreign.stdout == ''
+    fail_msg: >-
+      {{ inventory_hostname }} has a PostgreSQL cluster that Messina did not create
+      ({{ _postgres_foreign.stdout_lines | join(', ') }}), and it was left alone. Choose another host.
+      Or, to let Messina replace its pg_hba.conf and its superuser's password, create an empty {{ _postgres_mark }}.
+    quiet: true
+
+- name: preflight | Refuse a system or a client that cannot work
+  ansible.builtin.assert:
+    that: item.holds
+    fail_msg: "{{ item.otherwise }}"
+    quiet: true
+  loop:
+    - name: system
+      holds: "{{ _messina_system != 'Ubuntu 22' }}"
+      otherwise: Messina needs PostgreSQL 15 or later, and Ubuntu 22.04 has 14. Use Ubuntu 24.04 or Debian for this host.
+    - name: clients
+      holds: "{{ (postgres_clients + postgres_extra_clients) | reject('match', '[\\w.:-]+(/\\d{1,3})?\\Z') | list == [] }}"
+      otherwise: Each of postgres_clients and postgres_extra_clients must be one address, network or host name.
+  loop_control:
+    label: "{{ item.name }}"
+
+- name: preflight | Measure the memory
+  ansible.builtin.setup:
+    gather_subset: ["!all", "!min", hardware]
+  when: _messina_production and ansible_facts['memtotal_mb'] is not defined
