@@ -43,6 +43,21 @@ argument_specs:
       messina_address:
         description: The address at which other hosts reach this one. By default, C(ansible_host).
         type: str
+      messina_backup_repository:
+        description: Where backups go, as C(s3://BUCKET/PREFIX) or a directory that every node mounts.
+        type: str
+      messina_backup_endpoint:
+        description: The URL of an S3-compatible store.
+        type: str
+      messina_backup_region:
+        description: The bucket's region.
+        type: str
+      messina_backup_settings:
+        description: More keys for the configuration's C(backup) section, such as C(local_retention).
+        type: dict
+      messina_node_settings:
+        description: Keys for the configuration's C(node) section, such as C(data_directory).
+        type: dict
       messina_scylla_hosts:
         description: The ScyllaDB nodes. By default, the group C(scylla).
         type: list

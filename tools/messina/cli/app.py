@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from messina import __version__
-from messina.cli import secrets
+from messina.cli import backup, restore, secrets
 from messina.cli.common import Config, note, remember_config
 from messina.errors import ExitStatus, MessinaError
 
@@ -24,6 +24,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(backup.app, name="backup")
+app.add_typer(restore.app)
 app.add_typer(secrets.app, name="secrets")
 
 

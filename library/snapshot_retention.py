@@ -1,0 +1,65 @@
+"""Clear a node's old snapshots."""
+
+DOCUMENTATION = r"""
+module: snapshot_retention
+short_description: Clear a node's old snapshots
+description:
+  - Clears the snapshots that Messina took on this node more than C(backup.local_retention) ago.
+  - Leaves all other snapshots, and the repository, alone.
+author: The Messina project
+attributes:
+  check_mode:
+    description: Predicts the result without changing anything.
+    support: full
+  diff_mode:
+    description: Shows what changes.
+    support: full
+options:
+  config:
+    description: The host's configuration file.
+    type: path
+    default: /etc/messina/messina.yml
+"""
+
+EXAMPLES = r"""
+- name: Clear old snapshots
+  messina.stack.snapshot_retention:
+"""
+
+RETURN = r"""
+cleared:
+  description: The tags that were cleared.
+  returned: success
+  type: list
+  elements: str
+"""
+
+from pathlib import Path
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from messina.ansible_module import run
+from messina.config.settings import load
+from messina.operations.backup import expire_snapshots
+from messina.provision.change import Change
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "config": {"type": "path", "default": "/etc/messina/messina.yml"},
+        },
+        supports_check_mode=True,
+    )
+
+    def work() -> dict[str, Any]:
+        settings = load(Path(module.params["config"]))
+        tags = expire_snapshots(settings, dry_run=module.check_mode)
+        return {"cleared": tags, **Change({"expired": tags}, {"expired": []}).as_result()}
+
+    run(module, work)
+
+
+if __name__ == "__main__":
+    main()

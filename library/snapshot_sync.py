@@ -1,0 +1,70 @@
+"""Upload a snapshot of the cluster to the repository."""
+
+DOCUMENTATION = r"""
+module: snapshot_sync
+short_description: Upload a snapshot of the cluster to the repository
+description:
+  - Has every node send the files that the repository lacks, then publishes the backup.
+  - Changes nothing if that has been done, and fails unless the backup is complete.
+  - Run it once, on any node.
+author: The Messina project
+attributes:
+  check_mode:
+    description: Predicts the result without changing anything.
+    support: full
+  diff_mode:
+    description: Shows what changes.
+    support: none
+options:
+  id:
+    description: The id that M(messina.stack.scylla_snapshot) returned.
+    type: str
+    required: true
+  config:
+    description: The host's configuration file.
+    type: path
+    default: /etc/messina/messina.yml
+"""
+
+EXAMPLES = r"""
+- name: Upload the snapshot
+  messina.stack.snapshot_sync:
+    id: "{{ snapshot.id }}"
+  run_once: true
+"""
+
+RETURN = r"""
+backup:
+  description: The backup, as C(messina backup list --json) shows it.
+  returned: once it has been uploaded
+  type: dict
+"""
+
+from pathlib import Path
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from messina.ansible_module import run
+from messina.config.settings import load
+from messina.operations.backup import sync
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "id": {"type": "str", "required": True},
+            "config": {"type": "path", "default": "/etc/messina/messina.yml"},
+        },
+        supports_check_mode=True,
+    )
+
+    def work() -> dict[str, Any]:
+        settings = load(Path(module.params["config"]))
+        return sync(settings, module.params["id"], dry_run=module.check_mode)
+
+    run(module, work)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,99 @@
+"""Restore a table from a backup."""
+
+DOCUMENTATION = r"""
+module: table_restore
+short_description: Restore a table from a backup
+description:
+  - Replaces the table's rows on the whole cluster, creating the table if it is gone.
+  - Verifies the backup first, and keeps a safety snapshot. Run it once, on any node.
+author: The Messina project
+attributes:
+  check_mode:
+    description: Predicts the result without changing anything.
+    support: full
+  diff_mode:
+    description: Shows what changes.
+    support: full
+options:
+  table:
+    description: The table as it was backed up, in CQL spelling.
+    type: str
+    required: true
+  backup:
+    description: A backup's id. The default is the newest complete backup that has the table.
+    type: str
+  into:
+    description: Restore under this name instead.
+    type: str
+  until:
+    description: V(backup) or V(latest). Needed to overwrite a table.
+    type: str
+  confirm:
+    description: The cluster's name. Needed to overwrite a table.
+    type: str
+  config:
+    description: The host's configuration file.
+    type: path
+    default: /etc/messina/messina.yml
+"""
+
+EXAMPLES = r"""
+- name: Restore the ledger
+  messina.stack.table_restore:
+    table: trading.balance_ledger
+    until: backup
+    confirm: production
+  run_once: true
+  async: 86400
+  poll: 5
+"""
+
+RETURN = r"""
+restore:
+  description: The plan and what came of it, as C(messina restore --json) prints them.
+  returned: success
+  type: dict
+summary:
+  description: The same in words.
+  returned: success
+  type: list
+  elements: str
+"""
+
+from pathlib import Path
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from messina.ansible_module import run
+from messina.config.settings import load
+from messina.operations.restore import restore
+from messina.restore.report import as_lines
+from messina.restore.request import Request
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "table": {"type": "str", "required": True},
+            "backup": {"type": "str"},
+            "into": {"type": "str"},
+            "until": {"type": "str"},
+            "confirm": {"type": "str"},
+            "config": {"type": "path", "default": "/etc/messina/messina.yml"},
+        },
+        supports_check_mode=True,
+    )
+
+    def work() -> dict[str, Any]:
+        settings = load(Path(module.params["config"]))
+        asked = {key: value for key, value in module.params.items() if key != "config"}
+        result = restore(settings, Request.parse(**asked), dry_run=module.check_mode)
+        steps = {"prepared": "\n".join(result["steps"])}
+        return {"changed": True, "restore": result, "summary": as_lines(result), "diff": steps}
+
+    run(module, work)
+
+
+if __name__ == "__main__":
+    main()

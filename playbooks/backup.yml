@@ -1,0 +1,11 @@
+---
+# Take a backup now:  ansible-playbook playbooks/backup.yml -i INVENTORY
+- name: Back up the cluster
+  hosts: scylla
+  become: true
+  gather_facts: false
+  tasks:
+    - name: Snapshot, upload, and clear old snapshots
+      ansible.builtin.import_role:
+        name: messina.stack.backup
+        tasks_from: now

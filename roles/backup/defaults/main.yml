@@ -1,0 +1,2 @@
+---
+backup_schedule: 0 3 * * *

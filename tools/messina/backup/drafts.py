@@ -1,0 +1,28 @@
+"""Where a snapshot waits when it is taken by one call and uploaded by another."""
+
+from urllib.parse import quote
+
+from messina.backup.snapshot import Draft
+from messina.errors import MessinaError
+from messina.repository.repository import Repository
+
+
+def keep(repository: Repository, draft: Draft) -> None:
+    repository.write(_key(draft.id), draft)
+
+
+def find(repository: Repository, backup_id: str) -> Draft:
+    draft = repository.read(Draft, _key(backup_id))
+    if draft is None:
+        raise MessinaError(
+            f"No snapshot has the id {backup_id!r}", "Pass the id that scylla_snapshot returned."
+        )
+    return draft
+
+
+def discard(repository: Repository, backup_id: str) -> None:
+    repository.store.delete(_key(backup_id))
+
+
+def _key(backup_id: str) -> str:
+    return f"drafts/{quote(backup_id, safe='')}.json"

@@ -1,0 +1,71 @@
+"""The files of one table's snapshot, checked against what ScyllaDB says should be there."""
+
+import json
+import os
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from messina.errors import DataError, MessinaError
+from messina.repository.catalog import TableRef
+from messina.repository.objects import read_file
+
+_TOC = "TOC.txt"
+_DATA = "Data.db"
+_DIGEST = "Digest.crc32"
+_DAMAGE_HINT = "Scrub or replace that node and repair the table, then back up again."
+
+
+def list_components(data_directory: Path, table: TableRef, tag: str) -> list[Path]:
+    """Return every component of every SSTable in the snapshot. An empty table has none."""
+    directory = data_directory / table.directory / "snapshots" / tag
+    try:
+        present = {path.name for path in directory.iterdir()}
+        prefixes = _listed_prefixes(directory / "manifest.json")
+    except OSError as error:
+        raise MessinaError(
+            f"Cannot read the snapshot of {table.name}: {error.filename}: {error.strerror}",
+            "Check that node.data_directory is ScyllaDB's, and run as root.",
+        ) from error
+    prefixes |= {_prefix(name) for name in present if name.endswith((_TOC, _DATA))}
+    components = []
+    for prefix in sorted(prefixes):
+        toc = _readable(directory / (prefix + _TOC)).read_text(errors="replace").split()
+        components += [_readable(directory / (prefix + c)) for c in sorted({*toc, _TOC, _DATA})]
+    return components
+
+
+def read_component(path: Path) -> Iterator[bytes]:
+    """Yield a component. After the end of a Data.db, raise if it fails its own digest."""
+    digest = path.with_name(_prefix(path.name) + _DIGEST)
+    if not path.name.endswith(_DATA) or not digest.exists():
+        yield from read_file(path)
+        return
+    crc = 0
+    for chunk in read_file(path):
+        crc = zlib.crc32(chunk, crc)
+        yield chunk
+    if digest.read_bytes().strip() != b"%d" % crc:
+        raise DataError(f"{path} does not match its {_DIGEST}", _DAMAGE_HINT)
+
+
+def _listed_prefixes(manifest: Path) -> set[str]:
+    try:
+        listed = json.loads(manifest.read_bytes())
+        # `files` until ScyllaDB 2025.4, and `sstables` since.
+        names = [*listed.get("files", ()), *(s["toc_name"] for s in listed.get("sstables", ()))]
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise DataError(f"{manifest} is not a snapshot's manifest", "Back up again.") from error
+    return set(map(_prefix, names))
+
+
+def _prefix(component: str) -> str:
+    return component[: component.rfind("-") + 1]
+
+
+def _readable(path: Path) -> Path:
+    if not path.is_file():
+        raise DataError(f"{path} is missing from its SSTable", _DAMAGE_HINT)
+    if not os.access(path, os.R_OK):
+        raise MessinaError(f"Cannot read {path}", "Run as root.")
+    return path

@@ -1,0 +1,61 @@
+"""What backup, restore and the agent share: this node's worker, and a leader under the lock."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+
+from messina.backup import share as backup_share
+from messina.config.settings import Settings, need
+from messina.repository.describe import check_cluster_name
+from messina.repository.leader import Leader
+from messina.repository.lock import Lock
+from messina.repository.repository import Repository
+from messina.repository.worker import Worker
+from messina.restore import share as restore_share
+from messina.scylla.cql import Cql
+from messina.scylla.rest import Rest
+
+Tell = Callable[[str], None]
+
+
+def quiet(_: str) -> None:
+    """Tell nobody."""
+
+
+@contextmanager
+def open_worker(settings: Settings, repository: Repository) -> Iterator[Worker]:
+    node = need(settings.node, "node")
+    handlers = {**backup_share.HANDLERS, **restore_share.HANDLERS}
+    with closing(Rest(node.api_url)) as rest:
+        yield Worker(node, rest, repository, need(settings.backup, "backup").time_limit, handlers)
+
+
+@dataclass(frozen=True)
+class Cluster:
+    settings: Settings
+    repository: Repository
+    cql: Cql
+    worker: Worker | None
+    """None on a controller, where the nodes' agents do all the work."""
+
+    def leader(self, lock: Lock, tell: Tell) -> Leader:
+        limit = need(self.settings.backup, "backup").time_limit
+        return Leader(lock, limit, tell, self.worker.serve if self.worker else None)
+
+    @contextmanager
+    def leading(self, purpose: str, tell: Tell) -> Iterator[Leader]:
+        lock = Lock.take(self.repository, purpose)
+        with lock.held():
+            yield self.leader(lock, tell)
+
+
+@contextmanager
+def connect(settings: Settings) -> Iterator[Cluster]:
+    repository = Repository.open(settings)
+    with Cql(need(settings.scylla, "scylla")) as cql:
+        check_cluster_name(cql, settings.cluster_name)
+        if settings.node is None:
+            yield Cluster(settings, repository, cql, None)
+        else:
+            with open_worker(settings, repository) as worker:
+                yield Cluster(settings, repository, cql, worker)

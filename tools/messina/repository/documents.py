@@ -1,0 +1,53 @@
+"""The JSON that Messina stores: versioned, and open to fields that a later release adds."""
+
+from datetime import datetime, timezone
+from typing import Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from messina.errors import DataError, MessinaError
+
+
+class Part(BaseModel):
+    """A piece of a document."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True, hide_input_in_errors=True)
+
+
+class Document(Part):
+    format: Literal[1] = 1
+
+    def encode(self) -> bytes:
+        return self.model_dump_json(indent=1).encode() + b"\n"
+
+
+D = TypeVar("D", bound=Document)
+
+
+def decode(kind: type[D], body: bytes, origin: str) -> D:
+    try:
+        return kind.model_validate_json(body)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        if problem["loc"] == ("format",):
+            raise MessinaError(
+                f"{origin} is in a format that this release cannot read", "Upgrade Messina here."
+            ) from None
+        where = ".".join(map(str, problem["loc"])) or "content"
+        raise DataError(
+            f"{origin} is damaged ({where}: {problem['msg']})",
+            "Bring back an earlier version of it, or remove it.",
+        ) from None
+
+
+def now() -> datetime:
+    return datetime.now(timezone.utc)
+
+
+def new_id() -> str:
+    """An id that sorts by time, such as 20260314T030000.125Z."""
+    return now().strftime("%Y%m%dT%H%M%S.%f")[:-3] + "Z"
+
+
+def spell_time(moment: datetime) -> str:
+    return moment.astimezone(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")

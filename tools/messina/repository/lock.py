@@ -1,0 +1,124 @@
+"""The cluster-wide lock: one record, won and kept by conditional writes."""
+
+import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from messina.errors import MessinaError
+from messina.repository.documents import decode, new_id, now
+from messina.repository.heartbeat import beating
+from messina.repository.repository import Repository
+from messina.repository.run_record import RUN_KEY, Holder, RunRecord
+from messina.waiting import attempts
+
+LEASE_SECONDS = 30.0
+
+
+class LockLostError(MessinaError):
+    """The holder was silent past its deadline, and another run took over."""
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """The lock as it was read. Only an unchanged one can be taken."""
+
+    record: RunRecord | None = None
+    version: str | None = None
+
+    @property
+    def live(self) -> RunRecord | None:
+        return self.record if self.record and self.record.is_live() else None
+
+
+def look(repository: Repository) -> Sighting:
+    found = repository.store.get(RUN_KEY)
+    if found is None:
+        return Sighting()
+    return Sighting(decode(RunRecord, found.body, repository.store.url(RUN_KEY)), found.version)
+
+
+class Lock:
+    def __init__(self, repository: Repository, record: RunRecord, version: str) -> None:
+        self.repository = repository
+        self.record = record
+        self._version = version
+        self._writing = threading.Lock()
+
+    @classmethod
+    def try_take(
+        cls, repository: Repository, seen: Sighting, purpose: str, *, scheduled: bool = False
+    ) -> "Lock | None":
+        if seen.live:
+            return None
+        record = RunRecord(
+            id=f"{new_id()}-{secrets.token_hex(3)}",
+            purpose=purpose,
+            scheduled=scheduled,
+            holder=Holder.this_process(),
+            started_at=now(),
+            deadline=_next_deadline(),
+            balancing_paused=bool(seen.record and seen.record.balancing_paused),
+        )
+        version = repository.store.put_if(RUN_KEY, record.encode(), seen.version)
+        return cls(repository, record, version) if version else None
+
+    @classmethod
+    def take(cls, repository: Repository, purpose: str) -> "Lock":
+        """Outwait a holder that has died, and refuse as soon as one proves to be alive."""
+        first = look(repository)
+        for _ in attempts(2 * LEASE_SECONDS, 0.5):
+            seen = look(repository)
+            if lock := cls.try_take(repository, seen, purpose):
+                return lock
+            if seen.live and seen.version != first.version:
+                break
+        raise MessinaError(
+            f"The cluster {repository.cluster} is busy with {seen.record or 'another run'}",
+            "Wait for it to end. If its process is killed, the lock frees itself "
+            f"within {LEASE_SECONDS:.0f} seconds.",
+        )
+
+    def update(self, **changes: Any) -> None:
+        """Extend the deadline. Returning proves that the lock is still ours."""
+        with self._writing:
+            record = self.record.model_copy(update={**changes, "deadline": _next_deadline()})
+            store = self.repository.store
+            version = store.put_if(RUN_KEY, record.encode(), self._version)
+            if version is None:
+                # A write of ours that seemed to fail may have landed.
+                seen = look(self.repository)
+                if seen.record and seen.record.id == record.id:
+                    version = store.put_if(RUN_KEY, record.encode(), seen.version)
+            if version is None:
+                raise LockLostError(
+                    f"This {record.purpose} was silent for too long, and lost the cluster's lock",
+                    "Run it again.",
+                )
+            self.record, self._version = record, version
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keep the lock during the block, then record how the run ended."""
+        try:
+            with beating(self.update):
+                self.repository.initialise()
+                yield
+        except BaseException as error:
+            with suppress(MessinaError):  # the first failure is the one to report
+                self._release("failed", str(error) or type(error).__name__)
+            raise
+        self._release("done", "")
+
+    def _release(self, state: str, error: str) -> None:
+        self.update(step=None)
+        self.repository.delete_folder("reports")  # also those that a killed run left
+        self.update(state=state, error=error)
+        self.repository.write(f"log/{self.record.id}.json", self.record)
+
+
+def _next_deadline() -> datetime:
+    return now() + timedelta(seconds=LEASE_SECONDS)

@@ -1,0 +1,77 @@
+"""What a run's leader can ask of a node. An order's class name is part of the stored format."""
+
+from datetime import datetime
+
+from messina.repository.catalog import TableRef
+from messina.repository.documents import Part
+from messina.repository.manifest import Blob
+
+
+class Order(Part):
+    """Carrying one out twice is harmless, because a node that is killed starts it again."""
+
+
+class Survey(Order):
+    """Answered with `Health`."""
+
+
+class Health(Part):
+    scylla_version: str
+    members: dict[str, str]
+    """Addresses by host id."""
+    down: tuple[str, ...]
+    tablet_keyspaces: tuple[str, ...]
+
+
+class SetBalancing(Order):
+    enabled: bool
+
+
+class TakeSnapshot(Order):
+    """Answered with `LocalSnapshot`. The node lengthens a tag that is taken."""
+
+    owner: str
+    """The backup or restore that it is for."""
+    tag: str
+    tables: tuple[TableRef, ...]
+    check_files: bool = True
+    """Off for a table that is about to be restored, whose files may well be damaged."""
+
+
+class UploadSnapshot(Order):
+    """Answered with `Upload`."""
+
+    backup_id: str
+    tag: str
+    tables: tuple[TableRef, ...]
+    announce_until: datetime
+
+
+class StageFiles(Order):
+    """Download and verify a table's files, and touch no live data."""
+
+    source: str
+    file_lists: tuple[Blob, ...]
+    target: TableRef | None
+    """The table that will be loaded, if it exists yet."""
+
+
+class LoadFiles(Order):
+    source: str
+    file_lists: tuple[Blob, ...]
+    target: TableRef
+    primary_only: bool
+
+
+class Repair(Order):
+    table: TableRef
+    tablets: bool
+
+
+class AwaitViews(Order):
+    keyspace: str
+    views: tuple[str, ...]
+
+
+class DiscardStaged(Order):
+    """Free the space that `StageFiles` took."""

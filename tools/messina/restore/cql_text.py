@@ -1,0 +1,75 @@
+"""Small edits to the CQL that DESCRIBE prints, leaving strings and quoted names alone."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from messina.model.names import TableName, parse_identifier, quote
+
+_TOKEN = re.compile(
+    r"""'(?:[^']|'')*' | "(?:[^"]|"")*" | \$\$.*?\$\$ | /\*.*?\*/ | (?:--|//)[^\n]* | \w+ | \S""",
+    re.DOTALL | re.VERBOSE,
+)
+_NAME = re.compile(r'".+"|[A-Za-z]\w*', re.ASCII)
+
+
+def split_statements(text: str) -> list[str]:
+    """Return each statement without its semicolon, or any comment around it."""
+    statements: list[list[re.Match[str]]] = [[]]
+    for token in _tokens(text):
+        if token[0] == ";":
+            statements.append([])
+        else:
+            statements[-1].append(token)
+    return [text[tokens[0].start() : tokens[-1].end()] for tokens in statements if tokens]
+
+
+def without_options(statement: str, options: Collection[str]) -> str:
+    """Remove options from a statement's WITH clause."""
+    cuts: list[re.Match[str]] = []
+    depth = 0
+    for token in _tokens(statement):
+        depth += (token[0] in "({") - (token[0] in ")}")
+        if depth == 0 and token[0].upper() == ("AND" if cuts else "WITH"):
+            cuts.append(token)
+    if not cuts:
+        return statement
+    ends = [*(cut.start() for cut in cuts[1:]), len(statement)]
+    clauses = [statement[cut.end() : end].strip() for cut, end in zip(cuts, ends, strict=True)]
+    kept = [clause for clause in clauses if next(_tokens(clause))[0].lower() not in options]
+    head = statement[: cuts[0].start()].rstrip()
+    return f"{head} WITH {' AND '.join(kept)}" if kept else head
+
+
+def renamed(statement: str, old: TableName, new: TableName) -> str:
+    """Put `new` for `old`, and its keyspace for the old one wherever that is named."""
+    tokens = list(_tokens(statement))
+    words = ["", *(token[0] for token in tokens), "", ""]
+    for index in reversed(range(len(tokens))):
+        before, word, after, second = words[index : index + 4]
+        if _name(word) != old.keyspace or before == ".":
+            continue
+        start, end = tokens[index].span()
+        if after == "." and _name(second) == old.table and before.upper() != "TYPE":
+            statement = statement[:start] + new.cql + statement[tokens[index + 2].end() :]
+        elif after == "." or before.upper() in ("KEYSPACE", "EXISTS"):
+            statement = statement[:start] + quote(new.keyspace) + statement[end:]
+    return statement
+
+
+def granted_on(statement: str) -> TableName | str | None:
+    """Return the table or the keyspace that a GRANT is about."""
+    words = [token[0] for token in _tokens(statement)]
+    if [word.upper() for word in words[:3:2]] != ["GRANT", "ON"]:
+        return None
+    resource = words[4:] if words[3].upper() == "TABLE" else words[3:]
+    if resource[0].upper() == "KEYSPACE":
+        return _name(resource[1])
+    return TableName(_name(resource[0]), _name(resource[2])) if resource[1] == "." else None
+
+
+def _tokens(text: str) -> Iterator[re.Match[str]]:
+    return (token for token in _TOKEN.finditer(text) if token[0][:2] not in ("/*", "--", "//"))
+
+
+def _name(word: str) -> str:
+    return parse_identifier(word) if _NAME.fullmatch(word) else ""

@@ -1,0 +1,100 @@
+"""What must happen to the schema, from the backup's catalog and the live one."""
+
+from messina.errors import MessinaError
+from messina.model.names import TableName
+from messina.repository.catalog import Catalog, Statement, Table
+from messina.repository.restores import PutBack
+from messina.restore.cql_text import granted_on, renamed, split_statements, without_options
+from messina.restore.request import Request
+
+_DEFAULT_TOMBSTONE_GC = {"mode": "timeout"}
+
+
+def creation(request: Request, saved: Catalog, live: Catalog) -> list[str]:
+    """Return the statements that create the target, and whatever it lacks around it."""
+    source, target = request.source, request.target
+    if target.dotted in live.tables:
+        return []
+    if target.dotted in live.skipped:
+        raise MessinaError(f"{target} is a view or an internal table", "Name a base table.")
+    rows = [] if target.keyspace in live.replication else saved.find(source.keyspace, "keyspace")
+    live_types = {row.name for row in live.find(target.keyspace, "type")}
+    rows += [row for row in saved.find(source.keyspace, "type") if row.name not in live_types]
+    rows += [row for row in saved.find(source.keyspace, "table") if row.name == source.table]
+    # A new id keeps the table out of the dropped one's directory. CDC goes on after the load.
+    return [
+        without_options(renamed(statement, source, target), ("id", "cdc"))
+        for row in rows
+        for statement in split_statements(row.cql)
+    ]
+
+
+def check_fit(saved: Table, live: Table) -> list[str]:
+    """Refuse a table that could not load the files, and return warnings about one that can."""
+    lost = [name for name in saved.columns if name not in live.columns]
+    problems = [
+        *(f"{name} is not in the backup's key" for name in _key(live) - _key(saved)),
+        *(f"it lacks {name}" for name in lost if name not in live.dropped_columns),
+        *(
+            f"{name} has another type or place"
+            for name, column in saved.columns.items()
+            if live.columns.get(name, column) != column
+        ),
+        *(
+            f"it does not know that {name} was dropped"
+            for name in saved.dropped_columns
+            if name not in live.dropped_columns
+        ),
+    ]
+    if problems:
+        raise MessinaError(
+            f"{live.ref.name} does not fit the backup: {'; '.join(problems)}",
+            "Restore beside it with recovery_into (--into), or drop it and restore again.",
+        )
+    return [
+        f"The column {name} was dropped after the backup, and its values do not come back."
+        for name in live.dropped_columns
+        if name in saved.columns and name not in saved.dropped_columns
+    ]
+
+
+def put_back(request: Request, saved: Catalog, live: Catalog, owed: PutBack | None) -> PutBack:
+    """Keep what the live table has, and add what it lost. An interrupted restore's debt wins."""
+    was = saved.tables[request.source.dotted]
+    table = live.tables.get(request.target.dotted)
+    derived = _distinct(*(table.derived if table else ()), *(owed.derived if owed else ()))
+    optional = [*(owed.optional if owed else ())]
+    cdc = table.cdc if table else None
+    if request.in_place:
+        optional += was.derived
+        if table is None or table.ref.id != was.ref.id:
+            cdc = cdc or was.cdc
+        if table is None:
+            optional += _grants(request.source, saved, live)
+    return PutBack(
+        cdc=owed.cdc if owed else cdc,
+        tombstone_gc=(owed or table or was).tombstone_gc or _DEFAULT_TOMBSTONE_GC,
+        derived=derived,
+        optional=_distinct(*derived, *optional)[len(derived) :],
+    )
+
+
+def _grants(table: TableName, saved: Catalog, live: Catalog) -> list[Statement]:
+    """DROP also revokes what was granted on the thing dropped."""
+    dropped = [table] if table.keyspace in live.replication else [table, table.keyspace]
+    return [
+        Statement(keyspace=None, type="grant", name=row.cql.rstrip("; \n"), cql=row.cql)
+        for row in saved.statements
+        if granted_on(row.cql) in dropped
+    ]
+
+
+def _distinct(*statements: Statement) -> tuple[Statement, ...]:
+    first: dict[tuple[str, str], Statement] = {}
+    for statement in statements:
+        first.setdefault((statement.type, statement.name), statement)
+    return tuple(first.values())
+
+
+def _key(table: Table) -> set[str]:
+    return {name for name, column in table.columns.items() if column.in_key}

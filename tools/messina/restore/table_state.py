@@ -1,0 +1,55 @@
+"""Empty a table for a load, and give it back its options and views afterwards."""
+
+from messina.model.names import TableName
+from messina.repository.catalog import Statement, Table
+from messina.repository.restores import PutBack
+from messina.restore.cql_text import split_statements, without_options
+from messina.scylla.cdc import set_cdc_options
+from messina.scylla.cql import Cql, CqlRefusedError
+
+_TRUNCATE_SECONDS = 600
+
+
+def strip(cql: Cql, table: Table) -> None:
+    name = table.ref.name
+    for row in table.derived:
+        kind = "INDEX" if row.type == "index" else "MATERIALIZED VIEW"
+        cql.execute(f"DROP {kind} IF EXISTS {TableName(name.keyspace, row.name).cql}")
+    # Otherwise compaction could purge a tombstone before the rows that it hides are loaded.
+    _set_tombstone_gc(cql, name, {"mode": "disabled"})
+    if table.cdc:
+        set_cdc_options(cql, name, {"enabled": "false"})
+    # A load only merges: newer writes and deletes would win over the backup's rows.
+    cql.execute(f"TRUNCATE {name.cql}", timeout=_TRUNCATE_SECONDS)
+
+
+def put_back(cql: Cql, name: TableName, owed: PutBack) -> list[str]:
+    """Return a warning for each thing from the backup that no longer fits."""
+    _set_tombstone_gc(cql, name, owed.tombstone_gc)
+    if owed.cdc:
+        set_cdc_options(cql, name, owed.cdc)
+    for row in owed.derived:
+        _create(cql, row)
+    warnings = []
+    for row in owed.optional:
+        try:
+            _create(cql, row)
+        except CqlRefusedError as error:
+            warnings.append(f"The backup's {row.type} {row.name} was not put back. {error}")
+    return warnings
+
+
+def view_names(cql: Cql, name: TableName) -> tuple[str, ...]:
+    """These include the views behind the table's indexes."""
+    query = "SELECT view_name, base_table_name FROM system_schema.views WHERE keyspace_name = %s"
+    rows = cql.read_system(query, [name.keyspace])
+    return tuple(view for view, base in rows if base == name.table)
+
+
+def _create(cql: Cql, row: Statement) -> None:
+    for statement in split_statements(row.cql):
+        cql.execute(without_options(statement, ("id",)))
+
+
+def _set_tombstone_gc(cql: Cql, name: TableName, options: dict[str, str]) -> None:
+    cql.execute(f"ALTER TABLE {name.cql} WITH tombstone_gc = %s", [options])

@@ -1,0 +1,16 @@
+"""From the `backup.repository` setting to a store."""
+
+from pathlib import Path
+
+from messina.config.backup import BackupSettings
+from messina.s3.bucket import BucketStore
+from messina.s3.directory import DirectoryStore
+from messina.s3.store import Store
+
+
+def open_store(settings: BackupSettings, folder: str) -> Store:
+    """Return a store that sees only `folder` of the configured location."""
+    if not settings.repository.startswith("s3://"):
+        return DirectoryStore(Path(settings.repository), folder)
+    bucket, *prefix = filter(None, settings.repository.removeprefix("s3://").split("/"))
+    return BucketStore(settings, bucket, "/".join([*prefix, folder]))

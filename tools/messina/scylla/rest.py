@@ -1,0 +1,139 @@
+"""One node's REST API, which listens on that node's loopback."""
+
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+
+from messina.errors import MessinaError, UnavailableError
+from messina.model.names import TableName
+from messina.waiting import attempts
+
+_CONNECT_SECONDS = 5
+_REQUEST_SECONDS = 60
+_SNAPSHOT_SECONDS = 900  # it flushes first, and pausing the balancer awaits moving tablets
+_SERVICE = "/storage_service"
+_LOG_HINT = "`journalctl -u scylla-server` on that node has the details."
+
+
+class RestRefusedError(MessinaError):
+    """The node answered with an error."""
+
+
+class SnapshotExistsError(RestRefusedError):
+    """The tag is taken in that keyspace."""
+
+
+class Rest:
+    def __init__(self, url: str) -> None:
+        self._url = url
+        # A proxy named in the environment cannot reach this host's loopback.
+        self._client = httpx.Client(base_url=url, trust_env=False)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def host_id(self) -> str:
+        return str(self._call("GET", f"{_SERVICE}/hostid/local"))
+
+    def version(self) -> str:
+        return str(self._call("GET", f"{_SERVICE}/scylla_release_version"))
+
+    def members(self) -> dict[str, str]:
+        """The address of each node that owns data, by host id."""
+        return {pair["value"]: pair["key"] for pair in self._call("GET", f"{_SERVICE}/host_id")}
+
+    def down_addresses(self) -> list[str]:
+        return list(self._call("GET", "/gossiper/endpoint/down/"))
+
+    def tablet_keyspaces(self) -> list[str]:
+        return list(self._call("GET", f"{_SERVICE}/keyspaces", replication="tablets"))
+
+    def set_balancing(self, *, enabled: bool) -> None:
+        self._call("POST", f"{_SERVICE}/tablets/balancing", _SNAPSHOT_SECONDS, enabled=enabled)
+
+    def snapshots(self) -> dict[str, set[str]]:
+        """The keyspaces under each tag."""
+        found: dict[str, set[str]] = {}
+        for entry in self._call("GET", f"{_SERVICE}/snapshots", _SNAPSHOT_SECONDS):
+            found.setdefault(entry["key"], set()).update(part["ks"] for part in entry["value"])
+        return found
+
+    def take_snapshot(self, tag: str, keyspace: str, tables: Sequence[str]) -> None:
+        path = f"{_SERVICE}/snapshots"
+        try:
+            self._call("POST", path, _SNAPSHOT_SECONDS, tag=tag, kn=keyspace, cf=",".join(tables))
+        except RestRefusedError as error:
+            if "already exists" in error.cause:
+                raise SnapshotExistsError(error.cause, "Choose another tag.") from error
+            raise
+
+    def clear_snapshot(self, tag: str, keyspace: str | None = None) -> None:
+        if not tag.strip():
+            raise MessinaError(
+                "Refusing to clear a snapshot with an empty tag: ScyllaDB would delete them all",
+                "Name the snapshot.",
+            )
+        scope = {"kn": keyspace} if keyspace else {}
+        self._call("DELETE", f"{_SERVICE}/snapshots", _SNAPSHOT_SECONDS, tag=tag, **scope)
+
+    def load_and_stream(self, table: TableName, seconds: float, *, primary_only: bool) -> None:
+        """Load what is in the table's `upload/`, after any load that is still running."""
+        path = f"{_SERVICE}/sstables/{quote(table.keyspace)}"
+        options = {"load_and_stream": True, "primary_replica_only": primary_only}
+        for _ in attempts(seconds, 1):
+            try:
+                self._call("POST", path, seconds, cf=table.table, **options)
+            except RestRefusedError as error:
+                if "Already loading" not in error.cause:
+                    raise
+            else:
+                return
+        raise MessinaError("An earlier load of SSTables has not ended", _LOG_HINT)
+
+    def repair_primary_ranges(self, table: TableName, seconds: float) -> None:
+        """Repair this node's part of a vnode table."""
+        path = f"{_SERVICE}/repair_async/{quote(table.keyspace)}"
+        repair = self._call("POST", path, primaryRange=True, columnFamilies=table.table)
+        for _ in attempts(seconds, 0.5):
+            if (state := self._call("GET", path, id=repair)) != "RUNNING":
+                break
+        if state != "SUCCESSFUL":
+            raise MessinaError(f"The repair of {table} did not succeed: it is {state}", _LOG_HINT)
+
+    def repair_tablets(self, table: TableName, seconds: float) -> None:
+        """Repair the whole of a tablet table."""
+        task = self._call(
+            "POST", f"{_SERVICE}/tablets/repair", ks=table.keyspace, table=table.table, tokens="all"
+        )
+        status = self._call("GET", f"/task_manager/wait_task/{task['tablet_task_id']}", seconds)
+        if status["state"] != "done":
+            raise MessinaError(f"The repair of {table} failed: {status.get('error')}", _LOG_HINT)
+
+    def view_build_statuses(self, view: TableName) -> dict[str, str]:
+        path = f"{_SERVICE}/view_build_statuses/{quote(view.keyspace)}/{quote(view.table)}"
+        return {pair["key"]: pair["value"] for pair in self._call("GET", path)}
+
+    def _call(
+        self, method: str, path: str, seconds: float = _REQUEST_SECONDS, /, **query: Any
+    ) -> Any:
+        timeout = httpx.Timeout(seconds, connect=_CONNECT_SECONDS)
+        try:
+            reply = self._client.request(method, path, params=query, timeout=timeout)
+        except httpx.HTTPError as error:
+            raise UnavailableError(
+                f"ScyllaDB's REST API at {self._url} did not answer: {error}",
+                "Check `systemctl status scylla-server` on that node, and node.api_url.",
+            ) from error
+        try:
+            body = reply.json() if reply.content.strip() else None
+        except ValueError:
+            raise RestRefusedError(
+                f"{self._url}{path} answered {reply.status_code}, and not in JSON",
+                "Check that node.api_url is ScyllaDB's REST API.",
+            ) from None
+        if not reply.is_success:
+            message = body.get("message") if isinstance(body, dict) else reply.status_code
+            raise RestRefusedError(f"ScyllaDB refused {method} {path}: {message}", _LOG_HINT)
+        return body
