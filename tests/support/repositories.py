@@ -1,0 +1,78 @@
+"""Small repositories and catalogs in a directory."""
+
+from uuid import uuid4
+
+from messina.config.settings import Settings
+from messina.repository.catalog import Catalog, Column, Node, Statement, Table, TableRef
+from messina.repository.documents import now
+from messina.repository.manifest import FileList, LocalSnapshot, Manifest, Share
+from messina.repository.repository import Repository
+
+KEY = Column(type="int", kind="partition_key", position=0, order="none")
+TEXT = Column(type="text", kind="regular", position=-1, order="none")
+
+
+def open_repository(directory, cluster="prod"):
+    return Repository.open(Settings(cluster_name=cluster, backup={"repository": str(directory)}))
+
+
+def table(name="t", **fields):
+    ref = TableRef(keyspace="ks", table=name, id=uuid4())
+    return Table(**{"ref": ref, "columns": {"id": KEY, "v": TEXT}, **fields})
+
+
+def statement(kind, name, cql="", keyspace="ks"):
+    return Statement(keyspace=keyspace, type=kind, name=name, cql=cql)
+
+
+def catalog(*tables, hosts=("a",), statements=(), factor=1):
+    replication = {"class": "NetworkTopologyStrategy", "dc1": str(factor)}
+    return Catalog(
+        statements=statements,
+        replication={"ks": replication} if factor else {},
+        tables={table.ref.name.dotted: table for table in tables},
+        skipped=[f"ks.{row.name}" for table in tables for row in table.derived],
+        nodes={host: Node(address=host, datacenter="dc1", rack="r", tokens=()) for host in hosts},
+    )
+
+
+def store_bytes(repository, content):
+    blob = repository.objects.identify([content])
+    repository.objects.add(blob, [content], "test")
+    return blob
+
+
+def object_path(directory, blob):
+    return directory / "clusters/prod/objects" / blob.hash[:2] / blob.hash
+
+
+def publish(repository, backup_id, saved, content=b"rows", **fields):
+    """Publish a backup in which each node has one file of each table."""
+
+    def share(host):
+        files = {f"{host}-Data.db": store_bytes(repository, content)} if content else {}
+        return Share(
+            files=repository.objects.add_document(
+                FileList(tables=dict.fromkeys(saved.tables, files))
+            ),
+            table_bytes=dict.fromkeys(saved.tables, len(content)),
+            bytes_sent=0,
+            address=host,
+            scylla_version="2026.1",
+            snapshot=LocalSnapshot(tag="tag", started_at=now(), finished_at=now()),
+        )
+
+    manifest = Manifest(
+        id=backup_id,
+        cluster=repository.cluster,
+        status="degraded" if fields.get("missing") else "complete",
+        started_at=now(),
+        snapshot_ended_at=now(),
+        finished_at=now(),
+        catalog=repository.objects.add_document(saved),
+        shares={host: share(host) for host in saved.nodes},
+        skipped=saved.skipped,
+        **fields,
+    )
+    repository.publish(manifest, now().replace(year=9999, day=1))
+    return manifest

@@ -1,0 +1,202 @@
+"""The lock, the steps and the schedule, with threads for nodes."""
+
+import os
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import pytest
+from tests.support.repositories import open_repository
+
+from messina.backup.balancing import resume_if_abandoned, tablets_held
+from messina.backup.schedule import lead_or_join
+from messina.backup.share import HANDLERS
+from messina.config.backup import NodeSettings
+from messina.errors import DataError, MessinaError
+from messina.repository import heartbeat, leader
+from messina.repository.documents import now
+from messina.repository.leader import Leader
+from messina.repository.lock import Lock, LockLostError, look
+from messina.repository.orders import DiscardStaged, Health
+from messina.repository.run_record import RUN_KEY, Report, Step, report_key
+from messina.repository.worker import Worker
+
+ORDER = DiscardStaged()
+WITH_TABLETS = {"a": Health(scylla_version="", members={}, down=(), tablet_keyspaces=("ks",))}
+
+
+@dataclass
+class Node:
+    """The little of a node's REST API that coordination uses."""
+
+    name: str
+    balancing: list = field(default_factory=list)
+
+    def host_id(self):
+        return self.name
+
+    def set_balancing(self, *, enabled):
+        self.balancing.append(enabled)
+
+
+@pytest.fixture(autouse=True)
+def _beat_quickly(monkeypatch):
+    monkeypatch.setattr(heartbeat, "BEAT_SECONDS", 0.05)
+
+
+@pytest.fixture
+def repository(tmp_path):
+    return open_repository(tmp_path)
+
+
+@pytest.fixture
+def worker(repository, tmp_path):
+    def make(name, handler=None):
+        node = NodeSettings(state_directory=tmp_path / name)
+        return Worker(node, Node(name), repository, 60, {**HANDLERS, DiscardStaged: handler})
+
+    return make
+
+
+@contextmanager
+def leading(repository, *workers):
+    lock = Lock.take(repository, "backup")
+    with lock.held():
+        yield Leader(lock, 60, print, lambda run: [worker.serve(run) for worker in workers])
+
+
+def expire(lock):
+    expired = lock.record.model_copy(update={"deadline": now()})
+    lock.repository.write(RUN_KEY, expired)
+
+
+def test_a_live_holder_is_named_in_the_refusal(repository):
+    with leading(repository), pytest.raises(MessinaError, match=rf"backup by .*pid {os.getpid()}"):
+        Lock.take(repository, "restore")
+    assert Lock.take(repository, "restore").record.purpose == "restore"
+
+
+def test_a_holder_that_died_on_this_machine_is_replaced_before_its_deadline(repository, tmp_path):
+    script = (
+        "from tests.support.repositories import open_repository as at; import sys\n"
+        "from messina.repository.lock import Lock; Lock.take(at(sys.argv[1]), 'backup')"
+    )
+    subprocess.run([sys.executable, "-c", script, tmp_path], check=True)
+    seen = look(repository)
+    assert seen.record.state == "running"
+    assert Lock.try_take(repository, seen, "restore").record.started_at < seen.record.deadline
+
+
+def test_a_frozen_holder_cannot_go_on_after_a_takeover(repository):
+    frozen = Lock.take(repository, "backup")
+    expire(frozen)
+    successor = Lock.take(repository, "restore")
+    with pytest.raises(LockLostError):
+        frozen.update()
+    assert look(repository).live == successor.record
+
+
+def test_each_node_answers_or_is_named_as_failed(repository, worker, monkeypatch):
+    def corrupt(*_):
+        raise DataError("bad file", "Scrub it.")
+
+    monkeypatch.setattr(leader, "SILENCE_SECONDS", 0.3)
+    with leading(repository, worker("a", lambda *_: None), worker("b", corrupt)) as lead:
+        answers = lead.ask(dict.fromkeys("abc", ORDER))
+    assert list(answers.results) == ["a"]
+    with pytest.raises(DataError, match="Node b: bad file; Node c has not answered"):
+        answers.from_all()
+    assert list(repository.store.keys("reports")) == []
+
+
+def test_a_step_is_taken_up_after_a_crash_and_not_repeated_once_done(repository, worker):
+    calls = []
+    lock = Lock.take(repository, "backup")
+    lock.update(step=Step(number=1, action="DiscardStaged", orders={"a": {}}))
+    repository.write(report_key(lock.record.id, lock.record.step, "a"), Report(state="working"))
+    for _ in range(2):
+        worker("a", lambda *_: calls.append(1)).serve(lock.record)
+    assert calls == [1]
+
+
+def test_a_node_stops_when_its_run_has_been_replaced(repository, worker):
+    lock = Lock.take(repository, "backup")
+    lock.update(step=Step(number=1, action="DiscardStaged", orders={"a": {}}))
+    stopped = []
+
+    def work(place, _):
+        expire(lock)
+        Lock.take(repository, "restore")
+        stopped.append(place.withdrawn.wait(30))
+
+    worker("a", work).serve(lock.record)
+    assert stopped == [True]
+
+
+def test_balancing_is_resumed_when_the_snapshot_fails(repository, worker):
+    node = worker("a")
+    with (
+        pytest.raises(MessinaError, match="disk full"),
+        leading(repository, node) as lead,
+        tablets_held(lead, WITH_TABLETS),
+    ):
+        raise MessinaError("disk full")
+    assert node.rest.balancing == [False, True]
+    ended = look(repository).record
+    assert (ended.state, ended.balancing_paused) == ("failed", False)
+
+
+def test_any_node_resumes_balancing_once_the_leader_is_dead(repository):
+    node, lock = Node("b"), Lock.take(repository, "backup")
+    lock.update(balancing_paused=True)
+    resume_if_abandoned(repository, look(repository), node)
+    assert node.balancing == []
+    expire(lock)
+    with leading(repository):
+        pass  # an unrelated run in between must not lose the debt
+    for _ in range(2):
+        resume_if_abandoned(repository, look(repository), node)
+    assert node.balancing == [True]
+
+
+def test_nodes_that_start_together_share_one_backup(repository, worker):
+    shares, leads = [], []
+
+    def cron(name):
+        node = worker(name, lambda *_: shares.append(name))
+
+        def lead(lock):
+            leads.append(name)
+            Leader(lock, 60, print, node.serve).ask(dict.fromkeys("abc", ORDER)).from_all()
+
+        lead_or_join(node, lead)
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(cron, "abc"))
+    assert (len(leads), sorted(shares)) == (1, ["a", "b", "c"])
+
+
+def test_a_late_starter_takes_no_backup_but_the_next_firing_does(worker):
+    leads = []
+    for name in "abba":
+        lead_or_join(worker(name), lambda _, name=name: leads.append(name))
+    assert leads == ["a", "b"]
+
+
+def test_a_node_that_joined_a_failed_backup_fails_too(worker):
+    begun = threading.Event()
+
+    def lead(lock):
+        begun.set()
+        Leader(lock, 60, print).ask({"b": ORDER}).from_all()
+        raise MessinaError("bucket is full")
+
+    with ThreadPoolExecutor(1) as pool:
+        first = pool.submit(lead_or_join, worker("a"), lead)
+        assert begun.wait(30)
+        with pytest.raises(MessinaError, match="bucket is full"):
+            lead_or_join(worker("b", lambda *_: None), lead)
+    assert "bucket is full" in str(first.exception())

@@ -1,0 +1,170 @@
+import pytest
+from tests.support.repositories import (
+    KEY,
+    TEXT,
+    catalog,
+    open_repository,
+    publish,
+    statement,
+    table,
+)
+
+from messina.errors import MessinaError
+from messina.repository import restores
+from messina.repository.documents import now
+from messina.restore.plan import make_plan
+from messina.restore.request import Request
+
+VIEW = statement("view", "by_v")
+CDC = {"enabled": "true", "ttl": "600"}
+SAVED = table(cdc=CDC, tombstone_gc={"mode": "repair"}, derived=[VIEW])
+SCHEMA = [
+    statement("keyspace", "ks", "CREATE KEYSPACE ks WITH replication = {};"),
+    statement("type", "pair", "CREATE TYPE ks.pair (a int);"),
+    statement("table", "other", "CREATE TABLE ks.other (id int);"),
+    statement("table", "t", "CREATE TABLE ks.t (id int) WITH ID = 1; ALTER TABLE ks.t DROP old;"),
+    statement("grant_permission", "app", "GRANT SELECT ON ks.t TO app;", keyspace=None),
+    statement("grant_permission", "app", "GRANT SELECT ON ks.other TO app;", keyspace=None),
+]
+
+
+@pytest.fixture
+def repository(tmp_path):
+    repository = open_repository(tmp_path)
+    publish(repository, "1", catalog(SAVED, statements=SCHEMA))
+    return repository
+
+
+@pytest.fixture
+def plan(repository):
+    def make(live=None, name="ks.t", dry_run=False, **asked):
+        request = Request.parse(name, **{"until": "backup", "confirm": "prod", **asked})
+        return make_plan(repository, live or catalog(SAVED), request, dry_run=dry_run)
+
+    return make
+
+
+def interrupt(repository, plan):
+    record = restores.RestoreRecord(
+        id="1",
+        backup="1",
+        source="ks.t",
+        target="ks.t",
+        reached=now(),
+        started_at=now(),
+        put_back=plan.put_back,
+    )
+    restores.save(repository, record)
+
+
+@pytest.mark.parametrize(
+    ("asked", "message"),
+    [
+        ({"confirm": None}, "replaces every row.*recovery_confirm"),
+        ({"confirm": "yes"}, "this cluster is 'prod'"),
+        ({"confirm": "yes", "dry_run": True}, "this cluster is 'prod'"),
+        ({"until": None}, "recovery_until"),
+        ({"until": "yesterday"}, "not a point"),
+        ({"until": "2026-03-14T09:00:00Z"}, "event archive"),
+        ({"backup": "7"}, "no backup '7'"),
+        ({"backup": ""}, "no backup ''"),
+        ({"name": "ks.u"}, "has: ks.t"),
+        ({"name": "ks.by_v"}, "restore its base table"),
+        ({"into": "ks.by_v"}, "is a view"),
+        ({"into": ""}, "not a table name"),
+        ({"name": "ks.t_scylla_cdc_log"}, "CDC log"),
+    ],
+)
+def test_refusals(plan, asked, message):
+    with pytest.raises(MessinaError, match=message):
+        plan(**asked)
+
+
+def test_latest_says_that_it_stops_at_the_backup(plan):
+    assert plan().warnings == []
+    assert "stops at the backup" in plan(until="latest").warnings[0]
+
+
+def test_a_new_table_needs_no_consent_and_gets_neither_cdc_nor_views(plan):
+    made = plan(catalog(SAVED, statements=SCHEMA), into="ks.copy", confirm=None, until=None)
+    assert made.create == ['CREATE TABLE "ks"."copy" (id int)', 'ALTER TABLE "ks"."copy" DROP old']
+    assert (made.put_back.cdc, made.put_back.derived, made.put_back.optional) == (None, (), ())
+
+
+def test_a_dropped_keyspace_comes_back_with_types_views_cdc_and_grants(plan):
+    made = plan(catalog(factor=0))
+    assert [text.split()[1] for text in made.create] == ["KEYSPACE", "TYPE", "TABLE", "TABLE"]
+    assert (made.put_back.cdc, made.put_back.tombstone_gc) == (CDC, {"mode": "repair"})
+    assert [row.name for row in made.put_back.optional] == ["by_v", "GRANT SELECT ON ks.t TO app"]
+
+
+def test_cdc_comes_from_the_backup_only_for_a_recreated_table(plan):
+    assert plan(catalog(table())).put_back.cdc == CDC
+    assert plan(catalog(table(ref=SAVED.ref))).put_back.cdc is None
+
+
+def test_a_rerun_puts_back_what_the_first_attempt_took_off(repository, plan):
+    newer = statement("view", "made_after_the_backup")
+    live = table(ref=SAVED.ref, cdc=CDC, tombstone_gc={"mode": "immediate"}, derived=[newer])
+    first = plan(catalog(live))
+    interrupt(repository, first)
+    again = plan(catalog(table(ref=SAVED.ref, tombstone_gc={"mode": "disabled"})))
+    assert again.put_back == restores.PutBack(
+        cdc=CDC, tombstone_gc={"mode": "immediate"}, derived=[newer], optional=[VIEW]
+    )
+
+
+def test_the_default_passes_over_degraded_backups_and_those_without_the_table(repository, plan):
+    publish(repository, "2", catalog(SAVED))
+    publish(repository, "3", catalog(SAVED), missing={"b": "Node b is down"})
+    publish(repository, "4", catalog())
+    assert plan().manifest.id == "2"
+    with pytest.raises(MessinaError, match="lacks a node"):
+        plan(backup="3")
+
+
+def test_a_backup_of_the_emptied_table_is_used_only_when_named(repository, plan):
+    publish(repository, "2", catalog(SAVED), content=b"")
+    with pytest.raises(MessinaError, match="empty in the newest backup"):
+        plan()
+    assert plan(backup="2").size == 0
+
+
+def test_a_backup_of_a_half_restored_table_is_not_the_default(repository, plan):
+    interrupt(repository, plan())
+    publish(repository, "2", catalog(SAVED))
+    with pytest.raises(MessinaError, match="from 1 was unfinished"):
+        plan()
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"id": KEY}, "it lacks v"),
+        ({"id": KEY, "v": TEXT.model_copy(update={"type": "int"})}, "v has another type"),
+        ({"id": KEY, "v": TEXT, "c": KEY}, "c is not in the backup's key"),
+    ],
+)
+def test_a_table_that_could_not_load_the_files_is_refused(plan, columns, message):
+    with pytest.raises(MessinaError, match=message):
+        plan(catalog(table(columns=columns)))
+
+
+def test_columns_added_or_dropped_since_do_not_stop_it(plan):
+    live = table(columns={"id": KEY, "w": TEXT}, dropped_columns=["v"])
+    [warning] = plan(catalog(live)).warnings
+    assert "column v was dropped" in warning
+
+
+@pytest.mark.parametrize("hosts", ["abc", "ab", "abd", "x", "vwxyz"])
+def test_every_source_node_is_loaded_once_on_any_topology(repository, plan, hosts):
+    shares = publish(repository, "2", catalog(SAVED, hosts="abc")).shares
+    dealt = plan(catalog(SAVED, hosts=hosts)).file_lists()
+    loaded = [blob.hash for blobs in dealt.values() for blob in blobs]
+    assert sorted(loaded) == sorted(share.files.hash for share in shares.values())
+    assert set(dealt) == set(hosts)
+
+
+@pytest.mark.parametrize(("hosts", "factor", "repair"), [("a", 3, 0), ("ab", 1, 0), ("ab", 2, 1)])
+def test_repair_follows_a_load_onto_several_replicas(plan, hosts, factor, repair):
+    assert plan(catalog(SAVED, hosts=hosts, factor=factor)).needs_repair == repair
