@@ -5,6 +5,7 @@ from pathlib import Path
 
 from messina_lab import network
 from messina_lab.daemons import Daemon, listens
+from messina_lab.standin.build import build_repository
 from messina_lab.state import Lab
 
 _PORT = 80
@@ -16,10 +17,6 @@ def role_variables(lab: Lab) -> dict[str, str]:
 
 
 def build(lab: Lab) -> None:
-    try:
-        from messina_lab.standin.build import build_repository
-    except ImportError:
-        return
     build_repository(_directory(lab))
 
 

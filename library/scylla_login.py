@@ -1,0 +1,100 @@
+"""Let a role log in to ScyllaDB."""
+
+DOCUMENTATION = r"""
+module: scylla_login
+short_description: Let a role log in to ScyllaDB
+description:
+  - Creates the role, or sets its password if a trial login fails.
+  - Grants the permissions that it lacks, and revokes none.
+author: The Messina project
+attributes:
+  check_mode:
+    description: Predicts the result without changing anything.
+    support: full
+  diff_mode:
+    description: Shows what changes.
+    support: full
+options:
+  scylla:
+    description: How to reach the cluster as a superuser.
+    type: dict
+    required: true
+    suboptions:
+      hosts: {description: Addresses of nodes., type: list, elements: str, required: true}
+      port: {description: The CQL port., type: int, default: 9042}
+      user: {description: The role to log in as., type: str}
+      password: {description: Its password., type: str}
+      ca: {description: A CA file on the host. It turns TLS on., type: path}
+      local_datacenter: {description: The datacenter to send requests to., type: str}
+  name:
+    description: The role's name.
+    type: str
+    required: true
+  password:
+    description: The role's password.
+    type: str
+    required: true
+  permissions:
+    description: What it may do in all keyspaces.
+    type: list
+    elements: str
+    choices: [ALTER, AUTHORIZE, CREATE, DROP, MODIFY, SELECT]
+    default: []
+"""
+
+EXAMPLES = r"""
+- name: Let the reports read everything
+  messina.stack.scylla_login:
+    scylla:
+      hosts: [10.0.0.11]
+      user: admin
+      password: "{{ messina_scylla_admin_password }}"
+    name: reports
+    password: "{{ reports_password }}"
+    permissions: [SELECT]
+"""
+
+RETURN = r"""
+diff:
+  description: The state before and after.
+  returned: changed
+  type: dict
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from messina.ansible_module import run
+from messina.provision import scylla_login
+from messina.provision.scylla_options import SCYLLA, scylla_settings
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "scylla": SCYLLA,
+            "name": {"type": "str", "required": True},
+            "password": {"type": "str", "required": True, "no_log": True},
+            "permissions": {
+                "type": "list",
+                "elements": "str",
+                "choices": ["ALTER", "AUTHORIZE", "CREATE", "DROP", "MODIFY", "SELECT"],
+                "default": [],
+            },
+        },
+        supports_check_mode=True,
+    )
+    given = module.params
+    run(
+        module,
+        lambda: scylla_login.ensure(
+            scylla_settings(given),
+            given["name"],
+            given["password"],
+            given["permissions"],
+            check=module.check_mode,
+        ).as_result(),
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,88 @@
+"""Run a ScyllaDB node with its present configuration."""
+
+DOCUMENTATION = r"""
+module: scylla_node
+short_description: Run a ScyllaDB node with its present configuration
+description:
+  - Starts C(scylla-server), or restarts it if O(files) differ from those it was started with.
+  - Returns once the node accepts the login. Fails at once, with its log, if the node dies.
+author: The Messina project
+attributes:
+  check_mode:
+    description: Predicts the result without changing anything.
+    support: full
+  diff_mode:
+    description: Shows what changes.
+    support: full
+options:
+  scylla:
+    description: The node's own address, and a login.
+    type: dict
+    required: true
+    suboptions:
+      hosts: {description: Addresses of nodes., type: list, elements: str, required: true}
+      port: {description: The CQL port., type: int, default: 9042}
+      user: {description: The role to log in as., type: str}
+      password: {description: Its password., type: str}
+      ca: {description: A CA file on the host. It turns TLS on., type: path}
+      local_datacenter: {description: The datacenter to send requests to., type: str}
+  files:
+    description: The files that the node reads when it starts.
+    type: list
+    elements: path
+    required: true
+  timeout:
+    description: How many seconds a living node may take to serve CQL.
+    type: int
+    default: 14400
+"""
+
+EXAMPLES = r"""
+- name: Run the node
+  messina.stack.scylla_node:
+    scylla:
+      hosts: [10.0.0.11]
+      user: admin
+      password: "{{ messina_scylla_admin_password }}"
+    files: [/etc/scylla/scylla.yaml]
+"""
+
+RETURN = r"""
+diff:
+  description: The state before and after.
+  returned: changed
+  type: dict
+"""
+
+from pathlib import Path
+
+from ansible.module_utils.basic import AnsibleModule
+
+from messina.ansible_module import run
+from messina.provision import scylla_node
+from messina.provision.scylla_options import SCYLLA, scylla_settings
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "scylla": SCYLLA,
+            "files": {"type": "list", "elements": "path", "required": True},
+            "timeout": {"type": "int", "default": 14400},
+        },
+        supports_check_mode=True,
+    )
+    given = module.params
+    run(
+        module,
+        lambda: scylla_node.ensure_running(
+            scylla_settings(given),
+            [Path(p) for p in given["files"]],
+            given["timeout"],
+            check=module.check_mode,
+        ).as_result(),
+    )
+
+
+if __name__ == "__main__":
+    main()

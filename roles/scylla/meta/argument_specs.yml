@@ -1,0 +1,57 @@
+---
+argument_specs:
+  main:
+    short_description: Run ScyllaDB nodes, create the pipeline's login and apply CQL files
+    description:
+      - Needs messina_scylla_admin_password, for the superuser C(admin), and messina_scylla_pipeline_password.
+      - Refuses a host that has a running node, or data, that this role did not put there.
+    options:
+      scylla_managed:
+        description: With false, the nodes are yours, and the role neither installs nor configures them.
+        type: bool
+        default: true
+      scylla_cql_files:
+        description: Files on the controller. Each statement in them is applied once, in order.
+        type: list
+        elements: path
+        default: []
+      scylla_version:
+        description: A release line or a release, in quotes, from 2025.1 on. The role never upgrades a node.
+        type: str
+        default: "2026.1"
+      scylla_repository_url:
+        description: An apt repository with the suite C(stable). By default, the vendor's for that line.
+        type: str
+      scylla_repository_key_url:
+        description: Where the controller fetches the repository's armoured key. By default, the vendor's key.
+        type: str
+      scylla_datacenter:
+        description: The node's datacenter. It cannot change later.
+        type: str
+        default: dc1
+      scylla_rack:
+        description: The node's rack. It cannot change later.
+        type: str
+        default: rack1
+      scylla_seed_hosts:
+        description: Inventory names of the seeds. By default, the first three nodes.
+        type: list
+        elements: str
+      scylla_settings:
+        description: Keys of scylla.yaml, which win over the role's own.
+        type: dict
+        default: {}
+      scylla_developer_mode:
+        description: Skip the machine's tuning and the demand for XFS. By default, in the development profile.
+        type: bool
+      scylla_disks_to_format:
+        description:
+          - Devices to erase and mount as XFS on /var/lib/scylla, before a node's first start.
+          - Outside developer mode, that directory must be on XFS, this way or yours.
+        type: list
+        elements: str
+        default: []
+      scylla_start_timeout:
+        description: How many seconds a living node may take to serve CQL. A dead one fails the run at once.
+        type: int
+        default: 14400

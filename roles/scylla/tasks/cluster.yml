@@ -1,0 +1,29 @@
+---
+- name: cluster | Change what the nodes share
+  when:
+    - inventory_hostname == ansible_play_batch | first
+    - _messina_runtime_ready
+    # A check has nobody to ask while the node is still to be installed or started.
+    - not (ansible_check_mode and _scylla_found.stdout is defined and 'port 9042' not in _scylla_found.stdout)
+  vars:
+    ansible_python_interpreter: "{{ _messina_python }}"
+  block:
+    - name: cluster | Let the pipeline read every keyspace
+      messina.stack.scylla_login:
+        scylla: "{{ _messina_scylla_admin }}"
+        name: "{{ _messina_scylla_pipeline.user }}"
+        password: "{{ _messina_scylla_pipeline.password }}"
+        permissions: [SELECT]
+      when: scylla_managed | bool or messina_pipeline_hosts | length > 0
+
+    - name: cluster | Apply the CQL files
+      messina.stack.scylla_cql_files:
+        scylla: "{{ _messina_scylla_admin }}"
+        files: >-
+          {%- set files = [] -%}
+          {%- for path in scylla_cql_files -%}
+          {%- set _ = files.append({'path': path, 'content': lookup('ansible.builtin.file', path, rstrip=false)}) -%}
+          {%- endfor -%}
+          {{ files }}
+      when: scylla_cql_files | length > 0
+      tags: [tables]

@@ -1,0 +1,40 @@
+---
+- name: preflight | Refuse someone else's node
+  ansible.builtin.import_tasks: refuse_foreign.yml
+
+- name: preflight | See which release is installed
+  ansible.builtin.command:
+    argv: [dpkg-query, --show, "--showformat=${db:Status-Status} ${Version}", scylla]
+    expand_argument_vars: false
+  register: _scylla_package
+  changed_when: false
+  failed_when: _scylla_package.rc > 1
+  check_mode: false
+
+- name: preflight | Refuse what would break the node
+  ansible.builtin.assert:
+    that: item.holds
+    fail_msg: "{{ item.otherwise }}"
+    quiet: true
+  loop:
+    - name: passwords
+      holds: "{{ messina_scylla_admin_password | default('') | string is match('[^\\n]{1,256}\\Z') }}"
+      otherwise: "messina_scylla_admin_password must be one line of 1 to 256 characters. Run: messina secrets init INVENTORY_DIR"
+    - name: version
+      holds: "{{ scylla_version is string and scylla_version is match('20(2[5-9]|[3-9]\\d)\\.\\d+(\\.\\d+)?$') }}"
+      otherwise: Give scylla_version in quotes, as a line ("2026.1") or a release ("2026.1.11"), from 2025.1 on.
+    - name: no upgrade
+      holds: "{{ not _scylla_is_installed or _scylla_package.stdout is match('installed ' ~ scylla_version | string | regex_escape ~ '\\D') }}"
+      otherwise: >-
+        The host has ScyllaDB {{ _scylla_package.stdout.split() | last | default('') }}, not {{ scylla_version }}.
+        Upgrade it by the vendor's procedure, or set scylla_version to match.
+    - name: seeds
+      holds: "{{ scylla_seed_hosts | length > 0 and scylla_seed_hosts is subset(messina_scylla_hosts) }}"
+      otherwise: scylla_seed_hosts must name one or more of {{ messina_scylla_hosts | join(', ') }}.
+    - name: identity
+      holds: "{{ _scylla_found.stdout_lines[1:] | select | list == [] or _scylla_found.stdout_lines[0] | from_json == _scylla_identity }}"
+      otherwise: >-
+        A node cannot change its cluster name, datacenter or rack, and this one began as {{ _scylla_found.stdout_lines[0] }}.
+        Restore messina_cluster_name, scylla_datacenter and scylla_rack.
+  loop_control:
+    label: "{{ item.name }}"

@@ -1,0 +1,13 @@
+---
+- name: start | Run the node and wait for CQL on {{ _scylla_turn }}
+  messina.stack.scylla_node:
+    scylla: "{{ _messina_scylla_admin | combine({'hosts': [messina_address]}) }}"
+    files:
+      - /etc/scylla/scylla.yaml
+      - /etc/scylla/cassandra-rackdc.properties
+      - /etc/scylla.d/dev-mode.conf
+      - "{{ _scylla_drop_in }}"
+    timeout: "{{ scylla_start_timeout }}"
+  when: inventory_hostname == _scylla_turn and _messina_runtime_ready and _scylla_has_packages
+  vars:
+    ansible_python_interpreter: "{{ _messina_python }}"

@@ -1,0 +1,76 @@
+---
+_scylla_line: "{{ scylla_version.split('.')[:2] | join('.') }}"
+_scylla_package_version: "{{ scylla_version }}{{ '.*' if scylla_version == _scylla_line else '-*' }}"
+_scylla_key_id: "{{ 'c503c686b007f39e' if _scylla_line is version('2026.1', '>=') else 'a43e06657bac99e3' }}"
+# Named after its address, so that it is fetched once, and again only if that changes.
+_scylla_key_file: /etc/apt/keyrings/scylladb-{{ (scylla_repository_key_url | hash('sha256'))[:12] }}.asc
+
+# A node cannot change these once it has data.
+_scylla_identity:
+  version: 1
+  cluster_name: "{{ messina_cluster_name }}"
+  datacenter: "{{ scylla_datacenter }}"
+  rack: "{{ scylla_rack }}"
+
+_scylla_is_installed: "{{ _scylla_package.stdout is match('installed ') }}"
+# False only in a check of a host that lacks the packages.
+_scylla_has_packages: "{{ _scylla_is_installed or not ansible_check_mode }}"
+
+_scylla_drop_in: /etc/systemd/system/scylla-server.service.d/messina.conf
+_scylla_start_order: "{{ (scylla_seed_hosts + messina_scylla_hosts) | unique | select('in', ansible_play_batch) }}"
+
+# The shipped scylla.yaml differs from the built-in defaults, so what it sets is restated here.
+_scylla_shipped_settings:
+  audit: table
+  audit_categories: DCL,DDL,AUTH,ADMIN
+  batch_size_fail_threshold_in_kb: 1024
+  batch_size_warn_threshold_in_kb: 128
+  cas_contention_timeout_in_ms: 1000
+  commitlog_segment_size_in_mb: 32
+  commitlog_sync: periodic
+  commitlog_sync_period_in_ms: 10000
+  commitlog_total_space_in_mb: -1
+  maintenance_socket: "{{ 'workdir' if _scylla_line is version('2026.2', '>=') else 'ignore' }}"
+  murmur3_partitioner_ignore_msb_bits: 12
+  native_shard_aware_transport_port: 19042
+  native_transport_port: 9042
+  num_tokens: 256
+  partitioner: org.apache.cassandra.dht.Murmur3Partitioner
+  read_request_timeout_in_ms: 5000
+  rf_rack_valid_keyspaces: false
+  schema_commitlog_segment_size_in_mb: 128
+  strict_is_not_null_in_views: true
+  tablets_mode_for_new_keyspaces: enabled
+  write_request_timeout_in_ms: 2000
+
+_scylla_own_settings:
+  cluster_name: "{{ messina_cluster_name }}"
+  listen_address: "{{ messina_address }}"
+  rpc_address: "{{ messina_address }}"
+  seed_provider:
+    - class_name: org.apache.cassandra.locator.SimpleSeedProvider
+      parameters:
+        - seeds: "{{ scylla_seed_hosts | map('extract', _messina_addresses) | join(',') }}"
+  endpoint_snitch: GossipingPropertyFileSnitch
+  # The REST API has no login, and would otherwise listen on rpc_address.
+  api_address: 127.0.0.1
+  api_port: 10000
+  authenticator: PasswordAuthenticator
+  authorizer: CassandraAuthorizer
+  # A new cluster creates this superuser in place of cassandra/cassandra.
+  auth_superuser_name: "{{ _messina_scylla_admin.user }}"
+
+_scylla_all_settings: >-
+  {{ _scylla_shipped_settings | combine(
+       {'sstable_format': 'mt'} if _scylla_line is version('2026.2', '>=') else {},
+       _scylla_own_settings, scylla_settings) }}
+
+# What scylla_setup would run. It is not used, because it always calls the vendor's version check.
+_scylla_setup_steps: >-
+  {{ ([['scylla_raid_setup', '--enable-on-nextboot', '--disks', scylla_disks_to_format | join(',')]] if scylla_disks_to_format else [])
+     + [['scylla_ntp_setup'],
+        ['scylla_coredump_setup'] + (['--dump-to-raiddir'] if scylla_disks_to_format else []),
+        ['scylla_sysconfig_setup', '--nic', ansible_facts['default_ipv4']['interface'] | default('eth0')],
+        ['scylla_io_setup'],
+        ['scylla_cpuscaling_setup'],
+        ['scylla_memory_setup', '--lock-memory']] }}

@@ -1,0 +1,136 @@
+"""Keep this host's ScyllaDB node running with its present configuration."""
+
+import hashlib
+import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from messina.config.services import ScyllaSettings
+from messina.errors import MessinaError, UnavailableError
+from messina.provision.change import Change
+from messina.scylla.cql import Cql
+from messina.waiting import attempts
+
+_UNIT = "scylla-server.service"
+# A handler is forgotten when a run dies. This digest of the files it started with is not.
+_RECORD = Path("/var/lib/messina-started/scylla-server")
+_SYSTEMCTL_SECONDS = 1000  # The vendor's unit allows 900 s for a stop.
+_SUPERUSER_SECONDS = 60
+_POLL_SECONDS = 0.5
+
+
+def ensure_running(
+    login: ScyllaSettings, files: Sequence[Path], timeout: float, *, check: bool
+) -> Change:
+    """Start or restart the node if need be, and return once it accepts `login`."""
+    digest = _digest(files)
+    running = _is_alive(_unit_state())
+    current = _RECORD.exists() and _RECORD.read_text() == digest
+    change = Change(
+        {"running": running, "configuration_loaded": running and current},
+        {"running": True, "configuration_loaded": True},
+    )
+    if check:
+        return change
+    if change.changed:
+        if running:
+            # A wrong password changes the files too, and is no reason to disturb the node.
+            with suppress(UnavailableError):
+                _log_in(login)
+        _restart(digest)
+    _wait_for_cql(login, timeout)
+    return change
+
+
+def _restart(digest: str) -> None:
+    _run("systemctl", "daemon-reload")
+    _run("systemctl", "stop", _UNIT)
+    _RECORD.parent.mkdir(exist_ok=True)
+    _RECORD.write_text(digest)
+    # The vendor's unit allows a year for a start, so the waiting is ours.
+    _run("systemctl", "start", "--no-block", _UNIT)
+
+
+def _wait_for_cql(login: ScyllaSettings, timeout: float) -> None:
+    """Wait as long as a joining node may need, but give up at once on a dead one."""
+    restarts = None
+    for _ in attempts(timeout, _POLL_SECONDS):
+        state = _unit_state()
+        if not _is_alive(state) or restarts not in (None, state["NRestarts"]):
+            raise MessinaError(
+                f"{_UNIT} stopped while it was starting. Its log ends:\n{_log_tail()}",
+                "Correct the cause and run again.",
+            )
+        if not state["Job"]:
+            restarts = state["NRestarts"]
+        if state["ActiveState"] == "active":
+            with suppress(UnavailableError):
+                return _wait_for_superuser(login)
+    raise UnavailableError(
+        f"{_UNIT} is running, but does not serve CQL after {timeout:.0f} s."
+        f" Its log ends:\n{_log_tail()}",
+        "If it is still streaming or replaying, run again: it will not be restarted.",
+    )
+
+
+def _wait_for_superuser(login: ScyllaSettings) -> None:
+    """A new cluster may open its port before it has created its superuser."""
+    for _ in attempts(_SUPERUSER_SECONDS, _POLL_SECONDS):
+        try:
+            return _log_in(login)
+        except UnavailableError:
+            raise
+        except MessinaError:
+            continue
+    return _log_in(login)
+
+
+def _log_in(login: ScyllaSettings) -> None:
+    try:
+        with Cql(login):
+            pass
+    except UnavailableError:
+        raise
+    except MessinaError as error:
+        raise MessinaError(
+            f"The node refuses the password of {login.user}",
+            "Restore messina_scylla_admin_password. To change it, first run ALTER ROLE.",
+        ) from error
+
+
+def _unit_state() -> dict[str, str]:
+    shown = _run("systemctl", "show", "--property=ActiveState,SubState,NRestarts,Job", _UNIT)
+    return {"Job": ""} | dict(line.split("=", 1) for line in shown.splitlines())
+
+
+def _is_alive(state: dict[str, str]) -> bool:
+    if state["SubState"].startswith("auto-restart"):
+        return False
+    return state["ActiveState"] in ("active", "activating") or bool(state["Job"])
+
+
+def _digest(files: Sequence[Path]) -> str:
+    digest = hashlib.sha256()
+    for path in files:
+        digest.update(hashlib.sha256(path.read_bytes() if path.exists() else b"").digest())
+    return digest.hexdigest()
+
+
+def _log_tail() -> str:
+    return _run("journalctl", f"--unit={_UNIT}", "--lines=30", "--output=cat", "--no-pager")
+
+
+def _run(*command: str) -> str:
+    try:
+        return subprocess.run(
+            command,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=_SYSTEMCTL_SECONDS,
+            check=True,
+        ).stdout
+    except subprocess.SubprocessError as error:
+        complaint = getattr(error, "stderr", None) or error
+        raise MessinaError(f"`{' '.join(command)}` failed: {complaint}") from error
