@@ -1,9 +1,12 @@
 package messina.standin;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import messina.standin.auth.CryptRoleManager;
 import messina.standin.cdc.Generations;
 import messina.standin.cdc.PaxosClock;
 import messina.standin.config.ScyllaConfig;
+import messina.standin.rest.ApiServer;
 import messina.standin.schema.ClusterState;
 import messina.standin.storage.TableStores;
 import messina.standin.system.ScyllaTables;
@@ -22,6 +25,12 @@ final class Node extends CassandraDaemon {
         ScyllaTables.install();
         ClusterState.install();
         Generations.install();
+        Membership.completeJoin();
         CryptRoleManager.createFirstSuperuser(ScyllaConfig.current());
+        try {
+            ApiServer.start(ScyllaConfig.current());
+        } catch (IOException e) {
+            throw new UncheckedIOException("Could not start the REST API", e);
+        }
     }
 }

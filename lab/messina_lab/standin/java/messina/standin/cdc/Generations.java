@@ -22,7 +22,6 @@ import org.apache.cassandra.schema.TableMetadata;
 public final class Generations {
     public static final int DEFAULT_STREAMS = 64;
 
-    private static final int DEFAULT_TABLETS = 16;
     private static final long LEEWAY_MS = 5_000;
 
     /** ScyllaDB reports this one as a server error, not as an invalid request. */
@@ -49,8 +48,7 @@ public final class Generations {
 
     /** Marks a new table as a log and, on tablets, gives it its first stream set. */
     static TableMetadata start(TableMetadata log) {
-        Map<String, String> sets = Tablets.initial(log.keyspace)
-                .map(initial -> initial == 0 ? DEFAULT_TABLETS : Integer.highestOneBit(2 * initial - 1))
+        Map<String, String> sets = Tablets.count(log.keyspace)
                 .map(tablets -> entry(System.currentTimeMillis() - LEEWAY_MS, tablets))
                 .orElse(Map.of());
         return Extensions.with(log, StreamHistory.EXTENSION, sets);

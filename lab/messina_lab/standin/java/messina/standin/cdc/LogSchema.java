@@ -43,6 +43,11 @@ public final class LogSchema {
         return table.params.extensions.containsKey(StreamHistory.EXTENSION) && table.name.endsWith(SUFFIX);
     }
 
+    /** Whether this is the log of a table that has CDC enabled. */
+    public static boolean isActiveLog(KeyspaceMetadata keyspace, TableMetadata table) {
+        return isLog(table) && CdcOptions.of(keyspace.tables.getNullable(baseName(table))).enabled();
+    }
+
     public static String logName(String baseName) {
         return baseName + SUFFIX;
     }

@@ -42,14 +42,21 @@ public final class CassandraConfigLoader implements ConfigurationLoader {
         settings.put("storage_port", scylla.number("storage_port", 7000));
         settings.put("native_transport_port", scylla.number("native_transport_port", 9042));
         settings.put("endpoint_snitch", scylla.text("endpoint_snitch", "SimpleSnitch"));
-        settings.put("seed_provider", scylla.get("seed_provider", List.of(Map.of(
+        settings.put("seed_provider", List.of(Map.of(
                 "class_name", "org.apache.cassandra.locator.SimpleSeedProvider",
-                "parameters", List.of(Map.of("seeds", "127.0.0.1"))))));
+                "parameters", List.of(Map.of("seeds", String.join(",", seeds()))))));
         for (String key : List.of("broadcast_address", "broadcast_rpc_address")) {
             if (!scylla.text(key, "").isEmpty()) {
                 settings.put(key, scylla.text(key, ""));
             }
         }
+    }
+
+    /** A Cassandra node that is its own seed joins without streaming, so only the first seed may be. */
+    private List<String> seeds() {
+        List<String> seeds = scylla.seeds();
+        String self = scylla.text("broadcast_address", scylla.text("listen_address", "localhost"));
+        return seeds.get(0).equals(self) ? seeds : seeds.stream().filter(seed -> !seed.equals(self)).toList();
     }
 
     private void storage() {

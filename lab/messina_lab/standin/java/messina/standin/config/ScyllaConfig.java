@@ -114,6 +114,17 @@ public final class ScyllaConfig {
         return text("api_address", rpcAddress());
     }
 
+    public List<String> seeds() {
+        if (values.get("seed_provider") instanceof List<?> providers
+                && providers.get(0) instanceof Map<?, ?> provider
+                && provider.get("parameters") instanceof List<?> parameters
+                && parameters.get(0) instanceof Map<?, ?> first
+                && first.get("seeds") instanceof String seeds) {
+            return List.of(seeds.strip().split("\\s*,\\s*"));
+        }
+        return List.of("127.0.0.1");
+    }
+
     /** One of disabled, enabled and enforced. */
     public String tabletsMode() {
         return text("tablets_mode_for_new_keyspaces", flag("enable_tablets", false) ? "enabled" : "disabled");

@@ -21,7 +21,7 @@ final class SchemaDialect {
     private static final List<String> OBSOLETE = List.of("dclocal_read_repair_chance", "read_repair_chance");
     /** Tuning whose values differ between the two: kept for DESCRIBE, and not acted on. */
     private static final List<String> RECORDED = List.of(
-            "caching", "compression", "paxos_grace_seconds", "synchronous_updates", "tablets");
+            "caching", "compression", "paxos_grace_seconds", "speculative_retry", "synchronous_updates", "tablets");
 
     private SchemaDialect() {}
 

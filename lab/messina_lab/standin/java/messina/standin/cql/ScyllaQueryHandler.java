@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import messina.standin.cdc.LoggedWrite;
+import messina.standin.storage.Snapshots;
 import org.apache.cassandra.cql3.BatchQueryOptions;
 import org.apache.cassandra.cql3.CQLStatement;
 import org.apache.cassandra.cql3.QueryHandler;
@@ -12,6 +13,7 @@ import org.apache.cassandra.cql3.QueryOptions;
 import org.apache.cassandra.cql3.QueryProcessor;
 import org.apache.cassandra.cql3.statements.BatchStatement;
 import org.apache.cassandra.cql3.statements.SelectStatement;
+import org.apache.cassandra.cql3.statements.TruncateStatement;
 import org.apache.cassandra.service.ClientState;
 import org.apache.cassandra.service.QueryState;
 import org.apache.cassandra.transport.Dispatcher;
@@ -46,7 +48,7 @@ public final class ScyllaQueryHandler implements QueryHandler {
             String grantee = source.at(source.size() - 1).name();
             return Optional.of(new SystemTableGrant(cassandra.apply(source.edited()), grantee));
         }
-        return SchemaDialect.parse(source, cassandra);
+        return SchemaDialect.parse(source, cassandra).or(() -> DescribeParser.parse(source, client.getRawKeyspace()));
     }
 
     private static CQLStatement cassandraStatement(Source source, ClientState client) {
@@ -68,8 +70,12 @@ public final class ScyllaQueryHandler implements QueryHandler {
         if (statement instanceof SelectStatement select) {
             return Reads.execute(select, state, options, time);
         }
-        return LoggedWrite.run(statement, options.getConsistency(),
+        ResultMessage result = LoggedWrite.run(statement, options.getConsistency(),
                 () -> QueryProcessor.instance.process(statement, state, options, time));
+        if (statement instanceof TruncateStatement || result instanceof ResultMessage.SchemaChange) {
+            Snapshots.renameAutomatic();
+        }
+        return result;
     }
 
     @Override

@@ -5,14 +5,14 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /** A statement's tokens, and the edits that turn it into one that Cassandra understands. */
-public final class Source {
+final class Source {
     private record Edit(int end, String replacement) {}
 
     private final String text;
     private final List<Token> tokens;
     private final Map<Integer, Edit> edits = new TreeMap<>();
 
-    public Source(String text) {
+    Source(String text) {
         this.text = text;
         tokens = Lexer.tokenize(text);
         while (at(size() - 1).is(";")) {
@@ -20,18 +20,18 @@ public final class Source {
         }
     }
 
-    public int size() {
+    int size() {
         return tokens.size();
     }
 
     /** The token at an index; outside the statement, one that matches nothing. */
-    public Token at(int index) {
+    Token at(int index) {
         return index >= 0 && index < tokens.size()
                 ? tokens.get(index)
                 : new Token(Token.Kind.END, "", text.length(), text.length());
     }
 
-    public boolean has(int index, String... keywords) {
+    boolean has(int index, String... keywords) {
         for (int i = 0; i < keywords.length; i++) {
             if (!at(index + i).is(keywords[i])) {
                 return false;

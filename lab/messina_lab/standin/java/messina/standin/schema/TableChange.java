@@ -48,7 +48,7 @@ public final class TableChange extends AmendedSchemaStatement {
     }
 
     private void checkLogChange(KeyspaceMetadata keyspace, TableMetadata log, TableMetadata changed) {
-        boolean active = CdcOptions.of(keyspace.tables.getNullable(LogSchema.baseName(log))).enabled();
+        boolean active = LogSchema.isActiveLog(keyspace, log);
         if (active && changed == null) {
             throw new UnauthorizedException("Cannot drop CDC log table " + log + " while CDC is enabled");
         }

@@ -11,12 +11,19 @@ import org.apache.cassandra.service.StorageService;
 /** Which keyspaces use tablets, and the rules that follow. Their data is still placed by vnodes. */
 public final class Tablets {
     private static final String STATE = "standin_tablet_keyspaces";
+    private static final int AUTOMATIC_COUNT = 16;
 
     private Tablets() {}
 
     /** The keyspace's initial tablet count, 0 for automatic; empty if it uses vnodes. */
     public static Optional<Integer> initial(String keyspace) {
         return Optional.ofNullable(Extensions.read(ClusterState.holder(), STATE).get(keyspace)).map(Integer::valueOf);
+    }
+
+    /** How many tablets a new table has: a power of two. */
+    public static Optional<Integer> count(String keyspace) {
+        return initial(keyspace)
+                .map(initial -> initial == 0 ? AUTOMATIC_COUNT : Integer.highestOneBit(2 * initial - 1));
     }
 
     public static boolean usedBy(String keyspace) {

@@ -24,6 +24,10 @@ public final class TableStores implements SchemaChangeListener {
         }
     }
 
+    public static void flush(ColumnFamilyStore store) {
+        store.forceBlockingFlush(ColumnFamilyStore.FlushReason.USER_FORCED);
+    }
+
     static Path directory(ColumnFamilyStore store) {
         return store.getDirectories().getCFDirectories().get(0).toPath();
     }
