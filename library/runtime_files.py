@@ -5,7 +5,7 @@ module: runtime_files
 short_description: Prepare Messina's own code for a host
 description:
   - Runs on the controller, for the role C(messina). It writes only to the controller's cache.
-  - Builds a wheel of the controller's package, and downloads the dependencies if the host lacks them.
+  - Builds a wheel of our package, and downloads the dependencies if the host lacks them.
 author: The Messina project
 attributes:
   check_mode:

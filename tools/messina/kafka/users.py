@@ -14,10 +14,10 @@ from messina.kafka.client import REQUEST_SECONDS, LoginRefusedError, connect_adm
 _ITERATIONS = 4096
 
 
-def exists(admin: AdminClient, name: str) -> bool:
+def names(admin: AdminClient) -> set[str]:
     with kafka_errors("list Kafka's users"):
         answer = admin.describe_user_scram_credentials(request_timeout=REQUEST_SECONDS)
-        return name in answer.result()  # type: ignore[union-attr]
+        return set(answer.result())  # type: ignore[union-attr]
 
 
 def can_log_in(settings: KafkaSettings, name: str, password: str) -> bool:

@@ -1,0 +1,124 @@
+"""Create Kafka topics and keep their settings."""
+
+DOCUMENTATION = r"""
+module: kafka_topic
+short_description: Create Kafka topics and keep their settings
+description:
+  - Never deletes, shrinks or recreates a topic; a change that needs that fails.
+  - The broker validates every change before the first is made, in check mode too.
+author: The Messina project
+attributes:
+  check_mode:
+    description: Predicts the result without changing anything.
+    support: full
+  diff_mode:
+    description: Shows what changes.
+    support: full
+options:
+  kafka:
+    description: How to reach Kafka, as in the configuration file.
+    type: dict
+    required: true
+    suboptions:
+      client:
+        description: librdkafka settings.
+        type: dict
+        required: true
+      password:
+        description: Becomes C(sasl.password).
+        type: str
+  topics:
+    description: The topics. Others are left alone.
+    type: list
+    elements: dict
+    required: true
+    suboptions:
+      name:
+        description: Its name.
+        type: str
+        required: true
+      partitions:
+        description: How many partitions. Adding some changes which partition a key goes to.
+        type: int
+      replication_factor:
+        description: How many replicas. It cannot be changed here once the topic exists.
+        type: int
+      config:
+        description: The topic's own settings. One that is not listed is removed.
+        type: dict
+  defaults:
+    description: Values for what a topic leaves out. Its C(config) is merged over this one.
+    type: dict
+    suboptions:
+      partitions:
+        description: How many partitions. Adding some changes which partition a key goes to.
+        type: int
+      replication_factor:
+        description: How many replicas. It cannot be changed here once the topic exists.
+        type: int
+      config:
+        description: The topic's own settings. One that is not listed is removed.
+        type: dict
+"""
+
+EXAMPLES = r"""
+- name: Create two topics
+  messina.stack.kafka_topic:
+    kafka:
+      client:
+        bootstrap.servers: kafka1:9092
+        security.protocol: SASL_PLAINTEXT
+        sasl.mechanism: SCRAM-SHA-512
+        sasl.username: admin
+      password: "{{ messina_kafka_admin_password }}"
+    defaults: {partitions: 8, replication_factor: 3}
+    topics:
+      - name: trading.balance_ledger
+      - name: checkpoints
+        partitions: 1
+        config: {cleanup.policy: compact}
+"""
+
+RETURN = r"""
+diff:
+  description: Each topic that differs, by name, under C(before) and C(after).
+  returned: changed
+  type: dict
+"""
+
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from messina.ansible_module import run
+from messina.config.services import KafkaSettings
+from messina.provision import kafka_topics, options
+
+
+def main() -> None:
+    shape = {
+        "partitions": {"type": "int"},
+        "replication_factor": {"type": "int"},
+        "config": {"type": "dict"},
+    }
+    topic = {"name": {"type": "str", "required": True}, **shape}
+    module = AnsibleModule(
+        argument_spec={
+            "kafka": options.KAFKA,
+            "topics": {"type": "list", "elements": "dict", "required": True, "options": topic},
+            "defaults": {"type": "dict", "options": shape},
+        },
+        supports_check_mode=True,
+    )
+
+    def work() -> dict[str, Any]:
+        kafka = options.section(KafkaSettings, module.params, "kafka")
+        defaults = module.params["defaults"]
+        topics = [kafka_topics.declare(entry, defaults) for entry in module.params["topics"]]
+        return kafka_topics.ensure(kafka, topics, check=module.check_mode).as_result()
+
+    run(module, work)
+
+
+if __name__ == "__main__":
+    main()

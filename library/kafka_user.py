@@ -1,0 +1,98 @@
+"""Create Kafka users and keep their passwords."""
+
+DOCUMENTATION = r"""
+module: kafka_user
+short_description: Create Kafka users and keep their passwords
+description:
+  - Manages SCRAM-SHA-512 credentials. It compares a password by logging in with it.
+author: The Messina project
+attributes:
+  check_mode:
+    description: Predicts the result without changing anything.
+    support: full
+  diff_mode:
+    description: Shows what changes.
+    support: full
+options:
+  kafka:
+    description: How to reach Kafka, as in the configuration file.
+    type: dict
+    required: true
+    suboptions:
+      client:
+        description: librdkafka settings.
+        type: dict
+        required: true
+      password:
+        description: Becomes C(sasl.password).
+        type: str
+  users:
+    description: The users. Others are left alone.
+    type: list
+    elements: dict
+    required: true
+    suboptions:
+      name:
+        description: Its name.
+        type: str
+        required: true
+      password:
+        description: Its password.
+        type: str
+        required: true
+"""
+
+EXAMPLES = r"""
+- name: Create a user
+  messina.stack.kafka_user:
+    kafka:
+      client:
+        bootstrap.servers: kafka1:9092
+        security.protocol: SASL_PLAINTEXT
+        sasl.mechanism: SCRAM-SHA-512
+        sasl.username: admin
+      password: "{{ messina_kafka_admin_password }}"
+    users:
+      - name: analytics
+        password: "{{ analytics_password }}"
+"""
+
+RETURN = r"""
+diff:
+  description: Each user that differs, by name, under C(before) and C(after).
+  returned: changed
+  type: dict
+"""
+
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from messina.ansible_module import run
+from messina.config.services import KafkaSettings
+from messina.provision import kafka_users, options
+
+
+def main() -> None:
+    user = {
+        "name": {"type": "str", "required": True},
+        "password": {"type": "str", "required": True, "no_log": True},
+    }
+    module = AnsibleModule(
+        argument_spec={
+            "kafka": options.KAFKA,
+            "users": {"type": "list", "elements": "dict", "required": True, "options": user},
+        },
+        supports_check_mode=True,
+    )
+
+    def work() -> dict[str, Any]:
+        kafka = options.section(KafkaSettings, module.params, "kafka")
+        change = kafka_users.ensure(kafka, module.params["users"], check=module.check_mode)
+        return change.as_result()
+
+    run(module, work)
+
+
+if __name__ == "__main__":
+    main()

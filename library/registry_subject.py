@@ -1,0 +1,105 @@
+"""Register Avro schemas."""
+
+DOCUMENTATION = r"""
+module: registry_subject
+short_description: Register Avro schemas
+description:
+  - Adds a schema to its subject unless some version there has it. It never removes a version.
+  - An incompatible schema fails the task before any is registered, in check mode too.
+author: The Messina project
+attributes:
+  check_mode:
+    description: Predicts the result without changing anything.
+    support: full
+  diff_mode:
+    description: Shows what changes.
+    support: full
+options:
+  registry:
+    description: How to reach the registry's Confluent API, as in the configuration file.
+    type: dict
+    required: true
+    suboptions:
+      url:
+        description: The base URL.
+        type: str
+        required: true
+      user:
+        description: The user for basic authentication.
+        type: str
+      password:
+        description: That user's password.
+        type: str
+      ca:
+        description: A file of certificates to trust in place of the system's.
+        type: path
+  subjects:
+    description: The subjects. Others are left alone.
+    type: list
+    elements: dict
+    required: true
+    suboptions:
+      name:
+        description: Its name.
+        type: str
+        required: true
+      schema:
+        description: The Avro schema, as JSON text or as a mapping.
+        type: raw
+        required: true
+"""
+
+EXAMPLES = r"""
+- name: Register a schema
+  messina.stack.registry_subject:
+    registry:
+      url: http://registry1:8080/apis/ccompat/v7
+      user: messina
+      password: "{{ messina_registry_password }}"
+    subjects:
+      - name: orders-value
+        schema:
+          type: record
+          name: Order
+          fields: [{name: id, type: long}]
+"""
+
+RETURN = r"""
+diff:
+  description: Each schema that differs, by subject, under C(before) and C(after).
+  returned: changed
+  type: dict
+"""
+
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from messina.ansible_module import run
+from messina.config.services import HttpSettings
+from messina.provision import options, registry_subjects
+
+
+def main() -> None:
+    subject = {
+        "name": {"type": "str", "required": True},
+        "schema": {"type": "raw", "required": True},
+    }
+    module = AnsibleModule(
+        argument_spec={
+            "registry": options.HTTP,
+            "subjects": {"type": "list", "elements": "dict", "required": True, "options": subject},
+        },
+        supports_check_mode=True,
+    )
+
+    def work() -> dict[str, Any]:
+        registry = options.section(HttpSettings, module.params, "registry")
+        subjects = module.params["subjects"]
+        return registry_subjects.ensure(registry, subjects, check=module.check_mode).as_result()
+
+    run(module, work)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,48 @@
+"""Module options that are shaped like sections of the configuration file."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from messina.config.fields import Section
+from messina.config.settings import parse
+
+_S = TypeVar("_S", bound=Section)
+
+KAFKA = {
+    "type": "dict",
+    "required": True,
+    "options": {
+        "client": {"type": "dict", "required": True},
+        "password": {"type": "str", "no_log": True},
+    },
+}
+HTTP = {
+    "type": "dict",
+    "required": True,
+    "options": {
+        "url": {"type": "str", "required": True},
+        "user": {"type": "str"},
+        "password": {"type": "str", "no_log": True},
+        "ca": {"type": "path"},
+    },
+}
+
+
+def section(kind: type[_S], params: Mapping[str, Any], option: str) -> _S:
+    return parse(kind, given(params[option]), f"The option `{option}`")
+
+
+def given(values: Mapping[str, Any] | None) -> dict[str, Any]:
+    """Drop the keys that Ansible filled with None because the task left them out."""
+    return {key: value for key, value in (values or {}).items() if value is not None}
+
+
+def java_settings(values: Mapping[str, Any]) -> dict[str, str]:
+    """Spell YAML's values as Kafka reports them back. None leaves a key out."""
+    return {key: _java_text(value) for key, value in given(values).items()}
+
+
+def _java_text(value: Any) -> str:
+    if isinstance(value, list):
+        return ",".join(map(_java_text, value))
+    return str(value).lower() if isinstance(value, bool) else str(value)
