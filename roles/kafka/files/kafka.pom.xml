@@ -1,4 +1,4 @@
-<!-- The broker, its admin commands and the Connect worker. -->
+<!-- The broker and its admin commands. -->
 <project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>messina</groupId>
@@ -14,19 +14,6 @@
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka-tools</artifactId>
       <version>4.4.0</version>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.kafka</groupId>
-      <artifactId>connect-runtime</artifactId>
-      <version>4.4.0</version>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.kafka</groupId>
-      <artifactId>connect-basic-auth-extension</artifactId>
-      <version>4.3.1</version>
-      <exclusions>
-        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
-      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.apache.logging.log4j</groupId>

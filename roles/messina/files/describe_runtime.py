@@ -3,6 +3,7 @@
 Usage: describe_runtime.py VENV
 """
 
+import importlib.util
 import json
 import platform
 import sys
@@ -13,6 +14,7 @@ description = {
     "python": platform.python_version(),
     "machine": platform.machine(),
     "glibc": platform.libc_ver()[1],
+    "has_ensurepip": importlib.util.find_spec("ensurepip") is not None,
     "installed": record.read_text().split() if record.exists() else [],
 }
 print(json.dumps(description))

@@ -3,8 +3,8 @@
   ansible.builtin.apt:
     name: python3-venv
     install_recommends: false
-    cache_valid_time: 3600
-  when: _messina_runtime.files | length > 1
+    update_cache: true
+  when: not (_messina_found.stdout | from_json).has_ensurepip
 
 - name: install_runtime | Make room for the wheels
   ansible.builtin.tempfile:

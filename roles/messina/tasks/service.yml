@@ -31,6 +31,7 @@
         state: "{{ 'restarted' if _messina_stale else 'started' }}"
         enabled: true
         daemon_reload: "{{ _messina_stale }}"
+      register: _messina_service_run
       when: _messina_inputs.rc in [0, 3]
 
     - name: service | Record what it was started with

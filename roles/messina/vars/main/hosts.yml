@@ -6,12 +6,6 @@ _messina_system: "{{ ansible_facts['distribution'] }} {{ ansible_facts['distribu
 _messina_venv: /opt/messina/venv
 _messina_python: "{{ _messina_venv }}/bin/python"
 
-# Debian 12 stops at Java 17, and Debian 13 starts at 21.
-_messina_java_version: "{{ 17 if _messina_system == 'Debian 12' else 21 }}"
-_messina_java_package: openjdk-{{ _messina_java_version }}-jre-headless
-_messina_debian_architecture: "{{ 'arm64' if ansible_facts['architecture'] == 'aarch64' else 'amd64' }}"
-_messina_java: /usr/lib/jvm/java-{{ _messina_java_version }}-openjdk-{{ _messina_debian_architecture }}/bin/java
-
 # Another host's role defaults are out of sight, so this repeats that of messina_address.
 _messina_addresses: >-
   {%- set found = {} -%}
@@ -20,3 +14,6 @@ _messina_addresses: >-
   {%- set _ = found.update({host: own.messina_address | default(own.ansible_host) | default(host)}) -%}
   {%- endfor -%}
   {{ found }}
+
+# After tasks/service.yml: false in a check that would have had to start the service.
+_messina_service_ready: "{{ not ansible_check_mode or not (_messina_service_run is skipped or _messina_service_run is changed) }}"

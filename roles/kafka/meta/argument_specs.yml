@@ -1,0 +1,31 @@
+---
+argument_specs:
+  main:
+    short_description: Run a Kafka broker
+    description:
+      - The first three hosts of C(messina_kafka_hosts), or the first of fewer, are also controllers.
+    options:
+      kafka_node_id:
+        description: The broker's id. By default, its place in C(messina_kafka_hosts), from 1.
+        type: int
+      kafka_data_directory:
+        description: Holds the directory C(data), where the broker keeps everything.
+        type: str
+        default: /var/lib/kafka
+      kafka_format_blank_controller:
+        description:
+          - Let a controller with a blank disk join a cluster that has run before.
+          - Safe only while a majority of the controllers still have their data.
+        type: bool
+        default: false
+      kafka_heap:
+        description: The Java heap. By default, V(4g) in production and V(512m) in development.
+        type: str
+      kafka_java_options:
+        description: Further arguments for Java. The default depends on C(messina_profile).
+        type: list
+        elements: str
+      kafka_settings:
+        description: Broker settings, merged over the role's. A null value removes one.
+        type: dict
+        default: {}

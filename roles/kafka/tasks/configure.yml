@@ -1,0 +1,40 @@
+---
+- name: configure | Create the directory of settings
+  ansible.builtin.file:
+    path: /etc/kafka/secrets
+    state: directory
+    group: kafka
+    mode: "0750"
+
+# Apart from the settings, so that a diff of those shows no password.
+- name: configure | Write the passwords
+  ansible.builtin.copy:
+    content: "{{ _kafka_secrets[item] }}"
+    dest: /etc/kafka/secrets/{{ item }}
+    group: kafka
+    mode: "0640"
+  loop: "{{ _kafka_secrets | list }}"
+  diff: false
+
+- name: configure | Write the settings
+  ansible.builtin.template:
+    src: "{{ _messina_roles }}/messina/templates/java.properties.j2"
+    dest: /etc/kafka/server.properties
+    group: kafka
+    mode: "0640"
+  vars:
+    _messina_properties: "{{ _kafka_defaults | combine(kafka_settings) }}"
+
+- name: configure | Send the log to the journal
+  ansible.builtin.template:
+    src: "{{ _messina_roles }}/messina/templates/log4j2.properties.j2"
+    dest: /etc/kafka/log4j2.properties
+    mode: "0644"
+
+- name: configure | Write the unit
+  ansible.builtin.template:
+    src: "{{ _messina_roles }}/messina/templates/java.service.j2"
+    dest: /etc/systemd/system/kafka.service
+    mode: "0644"
+  vars:
+    _messina_unit: "{{ _kafka_unit }}"

@@ -1,0 +1,22 @@
+---
+- name: Check that the data on disk fits the inventory
+  ansible.builtin.import_tasks: preflight.yml
+
+- name: Install Kafka
+  ansible.builtin.import_tasks: install.yml
+
+- name: Configure the broker
+  ansible.builtin.import_tasks: configure.yml
+
+- name: Format a blank data directory
+  ansible.builtin.include_tasks: format.yml
+  when: not (_kafka_formatted or ansible_check_mode)
+
+- name: Run the broker
+  ansible.builtin.import_tasks: run.yml
+
+- name: Wait for the broker
+  ansible.builtin.import_tasks: health.yml
+
+- name: Create the users
+  ansible.builtin.import_tasks: users.yml

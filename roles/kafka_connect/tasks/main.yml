@@ -1,0 +1,15 @@
+---
+- name: Check that the worker has brokers
+  ansible.builtin.import_tasks: preflight.yml
+
+- name: Install Connect and its plug-ins
+  ansible.builtin.import_tasks: install.yml
+
+- name: Configure the worker
+  ansible.builtin.import_tasks: configure.yml
+
+- name: Run the worker
+  ansible.builtin.import_tasks: run.yml
+
+- name: Wait for the worker
+  ansible.builtin.import_tasks: health.yml

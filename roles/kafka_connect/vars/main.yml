@@ -1,0 +1,77 @@
+---
+_kafka_connect_lock: "{{ _messina_roles }}/kafka_connect/files/worker.lock"
+_kafka_connect_jars: "{{ _messina_bundles }}/connect-{{ (lookup('ansible.builtin.file', _kafka_connect_lock) | hash('sha256'))[:12] }}"
+
+_kafka_connect_sink_lock: "{{ _messina_roles }}/kafka_connect/files/jdbc-sink.lock"
+_kafka_connect_converter_lock: "{{ _messina_roles }}/kafka_connect/files/avro-converter.lock"
+_kafka_connect_plugins: >-
+  {{ _messina_bundles }}/connect-plugins-{{
+     (lookup('ansible.builtin.file', _kafka_connect_sink_lock, _kafka_connect_converter_lock) | hash('sha256'))[:12] }}
+
+# Connectors can refer to whatever is in secrets/, so the REST login is kept outside it.
+_kafka_connect_secrets: >-
+  {{ {'secrets/kafka_password': messina_kafka_connect_password | string,
+      'rest-users.properties': 'messina=' ~ messina_connect_password}
+     | combine({'secrets/postgres_sink_password': messina_postgres_sink_password | string} if messina_postgres_hosts else {},
+               {'secrets/registry_password': messina_registry_password | string} if messina_schema_registry_hosts else {}) }}
+
+_kafka_connect_login:
+  security.protocol: SASL_PLAINTEXT
+  sasl.mechanism: SCRAM-SHA-512
+  sasl.jaas.config: >-
+    org.apache.kafka.common.security.scram.ScramLoginModule required
+    username="messina_connect" password="${dir:/etc/kafka-connect/secrets:kafka_password}";
+# The worker's own client and those of its connectors each need the login.
+_kafka_connect_logins: >-
+  {%- set logins = {} -%}
+  {%- for prefix in ['', 'admin.', 'consumer.', 'producer.'] -%}
+  {%- for key, value in _kafka_connect_login.items() -%}
+  {%- set _ = logins.update({prefix ~ key: value}) -%}
+  {%- endfor -%}
+  {%- endfor -%}
+  {{ logins }}
+
+_kafka_connect_worker:
+  bootstrap.servers: "{{ _messina_kafka_servers }}"
+  group.id: messina-connect
+  config.storage.topic: connect-configs
+  config.storage.replication.factor: "{{ _messina_kafka_replicas }}"
+  offset.storage.topic: connect-offsets
+  offset.storage.replication.factor: "{{ _messina_kafka_replicas }}"
+  offset.storage.partitions: "{{ none if _messina_production else 1 }}"
+  status.storage.topic: connect-status
+  status.storage.replication.factor: "{{ _messina_kafka_replicas }}"
+  status.storage.partitions: "{{ none if _messina_production else 1 }}"
+  # By default a lost worker's tasks wait five minutes for it.
+  scheduled.rebalance.max.delay.ms: "{{ 30000 if _messina_production else 0 }}"
+  offset.flush.interval.ms: 5000
+
+  listeners: http://0.0.0.0:8083
+  rest.advertised.host.name: "{{ messina_address }}"
+  rest.extension.classes: org.apache.kafka.connect.rest.basic.auth.extension.BasicAuthSecurityRestExtension
+
+  plugin.path: "{{ _kafka_connect_plugins }}"
+  # The converter has no service manifest, so the faster service_load would miss it.
+  plugin.discovery: hybrid_warn
+  key.converter: org.apache.kafka.connect.converters.ByteArrayConverter
+  value.converter: org.apache.kafka.connect.converters.ByteArrayConverter
+  connector.client.config.override.policy: All
+  config.providers: dir
+  config.providers.dir.class: org.apache.kafka.common.config.provider.DirectoryConfigProvider
+  config.providers.dir.param.allowed.paths: /etc/kafka-connect/secrets
+_kafka_connect_defaults: "{{ _kafka_connect_worker | combine(_kafka_connect_logins) }}"
+
+_kafka_connect_files: >-
+  {{ ['/etc/kafka-connect/'] | product(['worker.properties', 'log4j2.properties', 'rest-jaas.conf'] + _kafka_connect_secrets | list) | map('join') }}
+_kafka_connect_unit:
+  description: Kafka Connect worker
+  # So that it stops first, and can still leave its group.
+  after: kafka.service schema-registry.service
+  user: kafka-connect
+  java: "{{ _messina_java }}"
+  arguments: >-
+    {{ ['-Xmx' ~ kafka_connect_heap] + kafka_connect_java_options
+       + ['-Dlog4j2.configurationFile=/etc/kafka-connect/log4j2.properties',
+          '-Djava.security.auth.login.config=/etc/kafka-connect/rest-jaas.conf',
+          '-cp', _kafka_connect_jars ~ '/*',
+          'org.apache.kafka.connect.cli.ConnectDistributed', '/etc/kafka-connect/worker.properties'] }}

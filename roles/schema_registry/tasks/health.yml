@@ -1,0 +1,30 @@
+---
+- name: health | Wait until the registry serves from its database
+  when: _messina_service_ready
+  block:
+    - name: health | Wait for its port
+      ansible.builtin.wait_for:
+        host: 127.0.0.1
+        port: 8080
+        timeout: 180
+
+    - name: health | List the subjects
+      ansible.builtin.uri:
+        url: http://127.0.0.1:8080/apis/ccompat/v7/subjects
+        url_username: messina
+        url_password: "{{ messina_registry_password }}"
+        force_basic_auth: true
+        use_proxy: false
+        timeout: 15
+      register: _schema_registry_health
+      until: _schema_registry_health.status in [200, 401]
+      retries: 30
+      delay: 2
+      check_mode: false
+  rescue:
+    - name: health | Explain the failure
+      ansible.builtin.import_role:
+        name: messina.stack.messina
+        tasks_from: service_failed
+      vars:
+        _messina_service: schema-registry

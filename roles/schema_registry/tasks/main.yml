@@ -1,0 +1,15 @@
+---
+- name: Check that the registry has a database
+  ansible.builtin.import_tasks: preflight.yml
+
+- name: Install the registry
+  ansible.builtin.import_tasks: install.yml
+
+- name: Configure the registry
+  ansible.builtin.import_tasks: configure.yml
+
+- name: Run the registry
+  ansible.builtin.import_tasks: run.yml
+
+- name: Wait for the registry
+  ansible.builtin.import_tasks: health.yml
