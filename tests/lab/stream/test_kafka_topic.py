@@ -1,0 +1,78 @@
+import pytest
+from confluent_kafka.admin import ConfigResource
+
+from messina.config.services import KafkaSettings
+from messina.errors import MessinaError
+from messina.kafka.topics import Topic
+from messina.provision import kafka_topics
+
+
+def observe(admin, name):
+    """Return the partitions and retention.ms, or None if there is no such topic."""
+    topic = admin.list_topics(timeout=30).topics.get(name)
+    if topic is None:
+        return None
+    [answer] = admin.describe_configs([ConfigResource("topic", name)]).values()
+    return len(topic.partitions), answer.result(30)["retention.ms"].value
+
+
+@pytest.fixture
+def ensure(kafka_option):
+    settings = KafkaSettings.model_validate(kafka_option)
+    return lambda *topics, check=False: kafka_topics.ensure(settings, topics, check=check)
+
+
+def test_check_then_apply_then_repeat(module, kafka_option, admin, name):
+    other = f"{name}.Other"
+    task = {
+        "kafka": kafka_option,
+        "defaults": {"partitions": 2, "replication_factor": 1, "config": {"retention.ms": 70000}},
+        "topics": [
+            {"name": name},
+            {"name": other, "partitions": 1, "config": {"preallocate": False}},
+        ],
+    }
+
+    predicted = module("kafka_topic", task, check=True)
+    assert predicted["changed"]
+    assert observe(admin, name) is None
+
+    assert module("kafka_topic", task)["diff"] == predicted["diff"]
+    assert observe(admin, name) == (2, "70000")
+    assert observe(admin, other) == (1, "70000")
+
+    repeated = module("kafka_topic", task)
+    assert not repeated["changed"]
+    assert not repeated.get("failed")
+
+
+def test_grows_and_notices_a_removed_setting(ensure, admin, name):
+    ensure(Topic(name, 1, 1, {"retention.ms": "70000"}))
+    wanted = Topic(name, 3, 1, {})
+
+    assert ensure(wanted, check=True).before[name]["config"] == {"retention.ms": "70000"}
+    assert observe(admin, name) == (1, "70000")
+
+    assert ensure(wanted).changed
+    assert observe(admin, name) == (3, str(7 * 24 * 3600 * 1000))
+    assert not ensure(wanted).changed
+
+
+@pytest.mark.parametrize("check", [True, False])
+@pytest.mark.parametrize(
+    ("shape", "message"),
+    [
+        ((1, 1, {}), "cannot shrink"),
+        ((2, 3, {}), "has 1 replicas"),
+        ((2, 1, {"retention.ms": "soon"}), "retention.ms"),
+        ((2, 1, {"no.such.setting": "1"}), "no.such.setting"),
+    ],
+)
+def test_one_refused_change_stops_all(ensure, admin, name, shape, message, check):
+    ensure(Topic(name, 2, 1, {"retention.ms": "70000"}))
+
+    with pytest.raises(MessinaError, match=message):
+        ensure(Topic(f"{name}_new", 1, 1, {}), Topic(name, *shape), check=check)
+
+    assert observe(admin, name) == (2, "70000")
+    assert observe(admin, f"{name}_new") is None

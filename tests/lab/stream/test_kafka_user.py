@@ -1,0 +1,58 @@
+import json
+
+import pytest
+from confluent_kafka import KafkaException
+from confluent_kafka.admin import AdminClient, ScramMechanism, UserScramCredentialDeletion
+
+from messina.config.services import KafkaSettings
+from messina.kafka.client import LoginRefusedError, connect_admin
+from messina.provision import kafka_users
+
+
+def logs_in(lab, user, password):
+    login = {"sasl.username": user, "sasl.password": password, "log_level": 0}
+    try:
+        AdminClient(lab.info["kafka"] | login).list_topics(timeout=3)
+    except KafkaException:
+        return False
+    return True
+
+
+@pytest.fixture
+def user(admin, name):
+    yield name
+    deletion = UserScramCredentialDeletion(name, ScramMechanism.SCRAM_SHA_512)
+    admin.alter_user_scram_credentials([deletion])[name].result(30)
+
+
+def test_check_then_apply_then_repeat(lab, module, kafka_option, admin, user):
+    task = {"kafka": kafka_option, "users": [{"name": user, "password": "first,='x"}]}
+
+    assert module("kafka_user", task, check=True)["changed"]
+    assert user not in admin.describe_user_scram_credentials().result(30)
+
+    applied = module("kafka_user", task)
+    assert applied["changed"]
+    assert "first," not in json.dumps(applied)
+    assert logs_in(lab, user, "first,='x")
+
+    repeated = module("kafka_user", task)
+    assert not repeated["changed"]
+    assert not repeated.get("failed")
+
+
+def test_replaces_a_password(lab, kafka_option, user):
+    settings = KafkaSettings.model_validate(kafka_option)
+    kafka_users.ensure(settings, [{"name": user, "password": "first"}], check=False)
+    wanted = [{"name": user, "password": "second"}]
+
+    assert kafka_users.ensure(settings, wanted, check=True).changed
+    assert logs_in(lab, user, "first")
+
+    assert kafka_users.ensure(settings, wanted, check=False).changed
+    assert logs_in(lab, user, "second")
+
+
+def test_a_wrong_password_is_not_taken_for_an_outage(kafka_option):
+    with pytest.raises(LoginRefusedError):
+        connect_admin(KafkaSettings.model_validate(kafka_option | {"password": "wrong"}))
