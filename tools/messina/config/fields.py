@@ -60,7 +60,7 @@ class Secret(Section):
         return self.value.get_secret_value() if self.value else ""
 
 
-def _seconds(given: Any) -> Any:
+def parse_seconds(given: Any) -> Any:
     if not isinstance(given, str):
         return given
     match = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*(ms|s|m|h|d)?\s*", given.lower())
@@ -83,6 +83,6 @@ def _identifier(given: Any) -> str:
         raise ValueError(str(error)) from error
 
 
-Seconds = Annotated[float, BeforeValidator(_seconds)]
+Seconds = Annotated[float, BeforeValidator(parse_seconds)]
 CqlTableName = Annotated[TableName, PlainValidator(_table_name)]
 CqlIdentifier = Annotated[str, PlainValidator(_identifier)]

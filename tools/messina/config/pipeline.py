@@ -9,8 +9,12 @@ class TableSettings(Section):
     name: CqlTableName
     sequence_column: CqlIdentifier | None = None
     images: bool = False
+    slices: int = Field(default=1, ge=1, le=256)
+    """How many capture processes can share the table."""
 
 
 class CaptureSettings(Section):
     confidence_window: Seconds = Field(default=5, gt=0)
     """How long after its timestamp a write may still reach the log: write timeout plus skew."""
+    max_reads_per_second: int = Field(default=2000, gt=0)
+    """Each window reads every stream of a slice once, so this makes windows longer."""

@@ -100,3 +100,8 @@ class Cql:
         """Read a table that each node keeps for itself, where a quorum means nothing."""
         local = SimpleStatement(statement, consistency_level=cassandra.ConsistencyLevel.ONE)
         return self.execute(local, values)
+
+    def read_shared(self, statement: str, values: Sequence[Any] | None = None) -> list[Any]:
+        """Read from `system_distributed`, whose three replicas a single node cannot muster."""
+        alone = len(self.cluster.metadata.all_hosts()) == 1
+        return self.read_system(statement, values) if alone else self.execute(statement, values)

@@ -1,0 +1,64 @@
+"""How far capture has read one slice of a table."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+
+from messina.errors import MessinaError
+from messina.model.names import TableName
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Slice:
+    """One of `count` equal shares of a table's streams, by token."""
+
+    table: TableName
+    index: int = 0
+    count: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.table.dotted}/{self.index}/{self.count}"
+
+
+@dataclass(frozen=True)
+class Partway:
+    """A place inside the window that starts at the checkpoint's time."""
+
+    window_end: int
+    stream: str
+    """In hex. The streams that sort before it are done."""
+    after: str
+    """The last `cdc$time` read from that stream, in hex."""
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    time: int
+    """Every write stamped earlier is in Kafka."""
+    offsets: Mapping[str, int] = field(default_factory=dict)
+    """The offset of the slice's last event in each partition."""
+    partway: Partway | None = None
+
+    def is_covered_by(self, offsets: Mapping[str, int]) -> bool:
+        return all(offsets.get(partition, -1) >= last for partition, last in self.offsets.items())
+
+    def to_json(self) -> str:
+        return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)})
+
+    @classmethod
+    def from_json(cls, stored: bytes) -> "Checkpoint":
+        try:
+            values = json.loads(stored)
+            if values["format_version"] > FORMAT_VERSION:
+                raise MessinaError(
+                    "A newer Messina wrote the checkpoints", "Upgrade Messina on this host."
+                )
+            partway = Partway(**values["partway"]) if values["partway"] else None
+            return cls(values["time"], values["offsets"], partway)
+        except (ValueError, KeyError, TypeError) as error:
+            raise MessinaError(
+                "The checkpoint topic holds a record that is not a checkpoint",
+                "Only capture may write to it.",
+            ) from error

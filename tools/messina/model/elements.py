@@ -1,0 +1,88 @@
+"""Changes to non-frozen collections and UDTs, which CQL merges element by element.
+
+A change is JSON: `clear` empties the column first; `put` maps an element's id to null, which
+removes it, or to its value `v`, its name `k` in a map or UDT, and its expiry `x`. Ids sort as the
+elements do.
+"""
+
+import struct
+from collections.abc import Iterator
+
+from messina.model import framing
+from messina.model.nested import json_string, member_name, to_json
+from messina.model.ordering import sort_key
+from messina.model.scalars import escape_text
+from messina.model.types import CqlType
+
+_LIST_ID = CqlType("timeuuid")
+_FIELD_ID = CqlType("smallint")
+# SELECT hides a list's ids. ScyllaDB dates prepended elements before 2010 and appended ones
+# after it, so made-up ids dated 2010-01-01 sort between the two.
+_GUESSED_ID = "0311def6689ab0c000~"
+
+
+def logged_change(
+    cql_type: CqlType, added: bytes | None, removed: bytes | None, cleared: bool, expiry: int | None
+) -> str:
+    """The change that a row of the CDC log records."""
+    id_type = _id_type(cql_type)
+    if cql_type.kind == "list":
+        cql_type = CqlType("map", (_LIST_ID, *cql_type.parts))
+        put = {i: _element(v, None, expiry) for i, _, v in _elements(cql_type, added)}
+    else:
+        put = {i: _element(v, k, expiry) for i, k, v in _elements(cql_type, added)}
+    for key in framing.split(CqlType("set", (id_type,)), removed or b""):
+        put[sort_key(id_type, key).hex()] = "null"
+    return _change(put, '"clear":true,' if cleared else "")
+
+
+def observed_change(cql_type: CqlType, whole: bytes | None, at: int) -> str:
+    """The change that makes a column what a SELECT showed at the time `at`."""
+    put = {i: _element(v, k, None) for i, k, v in _elements(cql_type, whole)}
+    return _change(put, f'"clear":true,"observed":{at},')
+
+
+def logged_value(cql_type: CqlType, cell: bytes) -> bytes:
+    """A value from the CDC log as the base table would give it: the log keeps a list as a map."""
+    if cql_type.kind != "list":
+        return cell
+    as_map = CqlType("map", (_LIST_ID, *cql_type.parts))
+    return framing.join(cql_type, framing.split(as_map, cell)[1::2])
+
+
+def _id_type(cql_type: CqlType) -> CqlType:
+    return {"list": _LIST_ID, "udt": _FIELD_ID}.get(cql_type.kind, cql_type.parts[0])
+
+
+def _elements(cql_type: CqlType, cell: bytes | None) -> Iterator[tuple[str, str | None, str]]:
+    """Yield each element's id, its name if it has one, and its value as JSON."""
+    parts = framing.split(cql_type, cell) if cell else []
+    first = cql_type.parts[0]
+    if cql_type.kind == "map":
+        for key, value in zip(parts[::2], parts[1::2], strict=True):
+            yield (
+                sort_key(first, key).hex(),
+                member_name(first, key),
+                to_json(cql_type.parts[1], value),
+            )
+        return
+    for index, part in enumerate(parts):
+        value_json = to_json(framing.part_type(cql_type, index), part)
+        if cql_type.kind == "set":
+            yield sort_key(first, part).hex(), None, value_json
+        elif cql_type.kind == "list":
+            yield f"{_GUESSED_ID}{index:08x}", None, value_json
+        elif part is not None:
+            field_id = sort_key(_FIELD_ID, struct.pack(">h", index)).hex()
+            yield field_id, escape_text(cql_type.field_names[index]), value_json
+
+
+def _element(value_json: str, name: str | None, expiry: int | None) -> str:
+    named = "" if name is None else f',"k":{json_string(name)}'
+    expiring = "" if expiry is None else f',"x":{expiry}'
+    return f'{{"v":{value_json}{named}{expiring}}}'
+
+
+def _change(put: dict[str, str], flags: str) -> str:
+    members = ",".join(f'"{element_id}":{element}' for element_id, element in put.items())
+    return f'{{{flags}"put":{{{members}}}}}'

@@ -1,0 +1,127 @@
+"""The change event: what capture publishes, and what backfill and rechecks stage."""
+
+from collections.abc import Mapping
+from hashlib import blake2b
+from typing import Any, Literal, TypedDict
+
+from messina.model import clock
+from messina.model.scalars import SCALARS
+from messina.model.table import Column, Table
+
+FORMAT_VERSION = 1
+
+Operation = Literal["INSERT", "UPDATE", "DELETE", "TRUNCATE"]
+Scope = Literal["ROW", "STATIC", "RANGE", "PARTITION", "TABLE"]
+Origin = Literal["stream", "backfill", "repair"]
+
+
+class Event(TypedDict):
+    """A plain dictionary, as the Avro library takes it. `docs/events.md` explains the fields."""
+
+    correlation_id: str
+    operation: Operation
+    table_name: str
+    primary_key: dict[str, Any]
+    before: dict[str, Any] | None
+    after: dict[str, Any] | None
+    commit_timestamp: int
+    captured_at: int
+    schema_version: int
+    format_version: int
+    scope: Scope
+    touched: list[str]
+    ttl: int | None
+    elements: str | None
+    clustering_range: str | None
+    row_key: bytes
+    row_key_end: bytes | None
+
+
+def new_event(
+    table: Table,
+    position: bytes,
+    written_at: int,
+    operation: Operation,
+    scope: Scope,
+    key: dict[str, Any],
+    row_key: bytes,
+) -> Event:
+    """An event that changes no column yet. The same `position` always gives the same id."""
+    table_name = table.name.dotted
+    return {
+        "correlation_id": _correlation_id(table_name.encode() + position),
+        "operation": operation,
+        "table_name": table_name,
+        "primary_key": key,
+        "before": None,
+        "after": None,
+        "commit_timestamp": written_at,
+        "captured_at": clock.now() // 1000,
+        "schema_version": 0,
+        "format_version": FORMAT_VERSION,
+        "scope": scope,
+        "touched": [],
+        "ttl": None,
+        "elements": None,
+        "clustering_range": None,
+        "row_key": row_key,
+        "row_key_end": None,
+    }
+
+
+def join_elements(changes: Mapping[str, str]) -> str | None:
+    """The `elements` field, from each field's change as JSON."""
+    members = ",".join(f'"{field}":{change}' for field, change in changes.items())
+    return f"{{{members}}}" if members else None
+
+
+def _correlation_id(position: bytes) -> str:
+    bits = bytearray(blake2b(position, digest_size=16).digest())
+    bits[6] = bits[6] & 0x0F | 0x40  # version 4
+    bits[8] = bits[8] & 0x3F | 0x80  # the RFC's variant
+    return str(SCALARS["uuid"].decode(bytes(bits)))
+
+
+def avro_schema(table: Table) -> dict[str, Any]:
+    def enum(name: str, *symbols: str) -> dict[str, Any]:
+        return {"type": "enum", "name": name, "symbols": list(symbols)}
+
+    def record(name: str, columns: tuple[Column, ...]) -> dict[str, Any]:
+        fields = [
+            {**_optional(c.field, c.codec.wire_type), "cql_name": c.name, "cql_type": str(c.type)}
+            for c in columns
+        ]
+        return {"type": "record", "name": name, "fields": fields}
+
+    operation = enum("OperationType", "INSERT", "UPDATE", "DELETE", "TRUNCATE")
+    return {
+        "type": "record",
+        "name": "ChangeEvent",
+        "namespace": "com.scylla.cdc",
+        "fields": [
+            {"name": "correlation_id", "type": "string"},
+            {"name": "operation", "type": operation},
+            {"name": "table_name", "type": "string"},
+            {"name": "primary_key", "type": record("PrimaryKey", table.primary_key)},
+            _optional("before", record("Row", table.columns)),
+            _optional("after", "com.scylla.cdc.Row"),
+            {"name": "commit_timestamp", "type": "long"},
+            {"name": "captured_at", "type": "long"},
+            {"name": "schema_version", "type": "int"},
+            {"name": "format_version", "type": "int"},
+            {
+                "name": "scope",
+                "type": enum("Scope", "ROW", "STATIC", "RANGE", "PARTITION", "TABLE"),
+            },
+            {"name": "touched", "type": {"type": "array", "items": "string"}},
+            _optional("ttl", "long"),
+            _optional("elements", "string"),
+            _optional("clustering_range", "string"),
+            {"name": "row_key", "type": "bytes"},
+            _optional("row_key_end", "bytes"),
+        ],
+    }
+
+
+def _optional(name: str, avro_type: object) -> dict[str, Any]:
+    return {"name": name, "type": ["null", avro_type], "default": None}

@@ -1,0 +1,95 @@
+"""A source table's shape."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property, partial
+from uuid import UUID
+
+from messina.model.names import TableName
+from messina.model.nested import from_json, to_json
+from messina.model.scalars import SCALARS, Codec
+from messina.model.types import CqlType
+
+# With its longest prefix, `primary_key_`, a field must fit PostgreSQL's 63 bytes.
+_USABLE_AS_FIELD = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,50}")
+
+
+class Kind(str, Enum):
+    """A column's role, as `system_schema.columns` names it."""
+
+    PARTITION_KEY = "partition_key"
+    CLUSTERING = "clustering"
+    STATIC = "static"
+    REGULAR = "regular"
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: CqlType
+    kind: Kind = Kind.REGULAR
+    descending: bool = False
+
+    @cached_property
+    def field(self) -> str:
+        """The column's name in events: its own, unless Avro or the stage would not take that."""
+        if _USABLE_AS_FIELD.fullmatch(self.name):
+            return self.name
+        readable = re.sub(r"[^A-Za-z0-9]", "_", self.name)[:36]
+        return f"_{readable}_{hashlib.sha256(self.name.encode()).hexdigest()[:12]}"
+
+    @cached_property
+    def codec(self) -> Codec:
+        if not self.type.parts:
+            return SCALARS[self.type.kind]
+        return Codec(
+            "string", partial(to_json, self.type), lambda text: from_json(self.type, text) or b""
+        )
+
+
+@dataclass(frozen=True)
+class Table:
+    name: TableName
+    id: UUID
+    """Changes when the table is dropped and made again."""
+    columns: tuple[Column, ...]
+    """The partition key and the clustering key, each in its order, then the rest."""
+
+    def _of_kind(self, kind: Kind) -> tuple[Column, ...]:
+        return tuple(column for column in self.columns if column.kind is kind)
+
+    @cached_property
+    def partition_key(self) -> tuple[Column, ...]:
+        return self._of_kind(Kind.PARTITION_KEY)
+
+    @cached_property
+    def clustering(self) -> tuple[Column, ...]:
+        return self._of_kind(Kind.CLUSTERING)
+
+    @cached_property
+    def primary_key(self) -> tuple[Column, ...]:
+        return self.partition_key + self.clustering
+
+    @cached_property
+    def cells(self) -> tuple[Column, ...]:
+        """The columns outside the primary key."""
+        return self.columns[len(self.primary_key) :]
+
+    @cached_property
+    def shapes(self) -> tuple["RowShape", ...]:
+        """The ordinary rows, and the static ones if the table has any."""
+        rows = RowShape(self, False, self.primary_key, self._of_kind(Kind.REGULAR))
+        statics = self._of_kind(Kind.STATIC)
+        return (rows, RowShape(self, True, self.partition_key, statics)) if statics else (rows,)
+
+
+@dataclass(frozen=True, eq=False)
+class RowShape:
+    """One kind of row. Static columns form a row of their own, one to a partition."""
+
+    table: Table
+    static: bool
+    key: tuple[Column, ...]
+    cells: tuple[Column, ...]

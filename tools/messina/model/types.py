@@ -1,0 +1,106 @@
+"""CQL types, parsed from the way `system_schema` spells them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from messina.errors import MessinaError
+from messina.model.names import spell
+
+NATIVE_TYPES = frozenset(
+    {"ascii", "text", "blob", "boolean", "inet", "uuid", "timeuuid", "counter"}
+    | {"tinyint", "smallint", "int", "bigint", "varint", "decimal", "float", "double"}
+    | {"timestamp", "date", "time", "duration"}
+)
+_TOKEN = re.compile(r'"(?:[^"]|"")+"|\w+|\S')
+
+UserTypes = Mapping[str, Sequence[tuple[str, str]]]
+"""A keyspace's user-defined types: the name and the type's spelling of each field."""
+
+
+@dataclass(frozen=True)
+class CqlType:
+    kind: str
+    """A native type's name, or `list`, `set`, `map`, `tuple`, `vector` or `udt`."""
+    parts: tuple["CqlType", ...] = ()
+    """The types of the elements or fields."""
+    field_names: tuple[str, ...] = ()
+    dimension: int = 0
+    multi_cell: bool = False
+    """A collection or UDT that is not frozen: each element has its own write time."""
+
+    def __str__(self) -> str:
+        if not self.parts:
+            return self.kind
+        inside = [str(part) for part in self.parts]
+        if self.kind == "udt":
+            inside = [f"{spell(n)} {t}" for n, t in zip(self.field_names, inside, strict=True)]
+        if self.kind == "vector":
+            return f"vector<{inside[0]}, {self.dimension}>"
+        spelling = f"{self.kind}<{', '.join(inside)}>"
+        return spelling if self.multi_cell else f"frozen<{spelling}>"
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> "CqlType":
+        """The inverse of `dataclasses.asdict`."""
+        return cls(
+            stored["kind"],
+            tuple(cls.from_dict(part) for part in stored["parts"]),
+            tuple(stored["field_names"]),
+            stored["dimension"],
+            stored["multi_cell"],
+        )
+
+    def can_read(self, older: "CqlType") -> bool:
+        """Whether every value of `older` means the same in this type. A UDT may gain fields."""
+        fields = len(older.field_names)
+        return (
+            (self.kind, self.dimension, self.multi_cell, self.field_names[:fields])
+            == (older.kind, older.dimension, older.multi_cell, older.field_names)
+            and (self.kind == "udt" or len(self.parts) == len(older.parts))
+            and all(new.can_read(old) for new, old in zip(self.parts, older.parts, strict=False))
+        )
+
+
+def parse_type(spelling: str, user_types: UserTypes | None = None) -> CqlType:
+    tokens = _TOKEN.findall(spelling)[::-1]
+    try:
+        parsed = _parse(tokens, user_types or {})
+    except (IndexError, KeyError, ValueError):
+        parsed = None
+    if parsed is None or tokens:
+        raise MessinaError(f"The CQL type {spelling} is not one that Messina knows")
+    return parsed
+
+
+def _parse(tokens: list[str], user_types: UserTypes) -> CqlType:
+    word = tokens.pop()
+    if not tokens or tokens[-1] != "<":
+        return _named(word, user_types)
+    tokens.pop()
+    parts = [_frozen(_parse(tokens, user_types))]
+    dimension = 0
+    while tokens.pop() == ",":
+        if word == "vector":
+            dimension = int(tokens.pop())
+        else:
+            parts.append(_frozen(_parse(tokens, user_types)))
+    if word == "frozen":
+        return parts[0]
+    multi_cell = {"list": True, "set": True, "map": True, "tuple": False, "vector": False}[word]
+    return CqlType(word, tuple(parts), dimension=dimension, multi_cell=multi_cell)
+
+
+def _named(word: str, user_types: UserTypes) -> CqlType:
+    if word == "varchar":
+        return CqlType("text")
+    if word in NATIVE_TYPES:
+        return CqlType(word)
+    fields = user_types[word[1:-1].replace('""', '"') if word.startswith('"') else word]
+    parts = tuple(_frozen(parse_type(spelling, user_types)) for _, spelling in fields)
+    return CqlType("udt", parts, tuple(name for name, _ in fields), multi_cell=True)
+
+
+def _frozen(cql_type: CqlType) -> CqlType:
+    return replace(cql_type, multi_cell=False)

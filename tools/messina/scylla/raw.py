@@ -1,0 +1,103 @@
+"""Queries that take and return cells as the protocol's bytes.
+
+That is several times faster than the driver's decoding, and loses nothing.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from threading import Lock
+from typing import Any, ClassVar
+
+from cassandra.cqltypes import BytesType
+from cassandra.protocol import ProtocolHandler, ResultMessage
+
+from messina.config.services import ScyllaSettings
+from messina.scylla.cql import Cql, translated_errors
+
+RawRow = tuple[bytes | None, ...]
+_Values = Sequence[bytes | None]
+
+
+class _RawResult(ProtocolHandler.message_types_by_opcode[ResultMessage.opcode]):  # type: ignore[misc]
+    @classmethod
+    def read_type(cls, stream: Any, user_types: Any) -> Any:
+        ResultMessage.read_type(stream, user_types)
+        return BytesType
+
+
+class _RawProtocol(ProtocolHandler):  # type: ignore[misc]
+    message_types_by_opcode: ClassVar[dict[int, Any]] = {
+        **ProtocolHandler.message_types_by_opcode,
+        ResultMessage.opcode: _RawResult,
+    }
+
+
+class RawSession:
+    def __init__(self, cql: Cql) -> None:
+        self.cql = cql
+        with translated_errors():
+            self._session = cql.cluster.connect()
+        self._session.client_protocol_handler = _RawProtocol
+
+    def prepare(self, statement: str, page_rows: int) -> "RawQuery":
+        with translated_errors():
+            prepared = self._session.prepare(statement)
+        prepared.column_metadata = [c._replace(type=BytesType) for c in prepared.column_metadata]
+        prepared.fetch_size = page_rows
+        prepared.is_idempotent = True
+        return RawQuery(self._session, prepared)
+
+
+class SharedSource:
+    """One session for all of a service's threads, opened by the first that finds ScyllaDB up."""
+
+    def __init__(self, settings: ScyllaSettings) -> None:
+        self._settings = settings
+        self._lock = Lock()
+        self._session: RawSession | None = None
+
+    def __enter__(self) -> "SharedSource":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._session:
+            self._session.cql.cluster.shutdown()
+
+    def session(self) -> RawSession:
+        with self._lock:
+            self._session = self._session or RawSession(Cql(self._settings))
+            return self._session
+
+
+class RawQuery:
+    def __init__(self, session: Any, prepared: Any) -> None:
+        self._session = session
+        self._prepared = prepared
+
+    def pages(self, values: _Values) -> Iterator[list[RawRow]]:
+        """Yield the result page by page, asking for the next while the caller works."""
+        return self._pages(values, self._send(values))
+
+    def each(self, runs: Iterable[_Values], in_flight: int) -> Iterator[Iterator[RawRow]]:
+        """Yield the rows of each run in turn, with the next few runs already under way."""
+        sent = ((values, self._send(values)) for values in runs)
+        waiting = deque(islice(sent, in_flight))
+        while waiting:
+            pages = self._pages(*waiting.popleft())
+            waiting.extend(islice(sent, 1))
+            yield (row for page in pages for row in page)
+
+    def _send(self, values: _Values, paging_state: bytes | None = None) -> Any:
+        # Without the description that PREPARE gave, the driver has the server describe each
+        # result, and `_RawResult` gets to replace the types. Preparing again brings it back.
+        self._prepared.update_result_metadata(None, self._prepared.result_metadata_id)
+        with translated_errors():
+            return self._session.execute_async(self._prepared, values, paging_state=paging_state)
+
+    def _pages(self, values: _Values, reply: Any) -> Iterator[list[RawRow]]:
+        while reply is not None:
+            with translated_errors():
+                result = reply.result()
+            reply = self._send(values, result.paging_state) if result.has_more_pages else None
+            yield result.current_rows

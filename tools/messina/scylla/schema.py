@@ -1,0 +1,81 @@
+"""Table definitions, read from `system_schema`."""
+
+import struct
+from collections.abc import Iterator
+from uuid import UUID
+
+from messina.errors import MessinaError
+from messina.model.names import TableName
+from messina.model.table import Column, Kind, Table
+from messina.model.types import parse_type
+from messina.scylla.cql import Cql
+
+_OF_TABLE = "WHERE keyspace_name = %s AND table_name = %s"
+_MAP_EXTENSIONS = ("cdc", "tombstone_gc")
+_COLUMN_ORDER = {Kind.PARTITION_KEY: 0, Kind.CLUSTERING: 1, Kind.STATIC: 2, Kind.REGULAR: 2}
+
+
+class NoSuchTableError(MessinaError):
+    """The source has no table of that name."""
+
+
+def read_schema_version(cql: Cql) -> UUID:
+    """An id that changes with every change to any table."""
+    version: UUID = cql.read_system("SELECT schema_version FROM system.local WHERE key = 'local'")[
+        0
+    ][0]
+    return version
+
+
+def read_table(cql: Cql, name: TableName) -> Table:
+    key = (name.keyspace, name.table)
+    found = cql.read_system(f"SELECT id FROM system_schema.tables {_OF_TABLE}", key)
+    rows = cql.read_system(
+        "SELECT kind, position, column_name, type, clustering_order"
+        f" FROM system_schema.columns {_OF_TABLE}",
+        key,
+    )
+    if not found and rows:
+        raise MessinaError(f"{name} is a materialized view", "Name its base table instead.")
+    if not found or not rows:
+        raise NoSuchTableError(
+            f"ScyllaDB has no table {name}",
+            "Check the spelling (quote a mixed-case name), create the table, or restore it.",
+        )
+    user_types = {
+        type_name: list(zip(field_names, field_types, strict=True))
+        for type_name, field_names, field_types in cql.read_system(
+            "SELECT type_name, field_names, field_types FROM system_schema.types"
+            " WHERE keyspace_name = %s",
+            (name.keyspace,),
+        )
+    }
+    rows.sort(key=lambda row: (_COLUMN_ORDER[Kind(row[0])], row[1], row[2]))
+    columns = tuple(
+        Column(column, parse_type(spelling, user_types), Kind(kind), order.lower() == "desc")
+        for kind, _, column, spelling, order in rows
+    )
+    return Table(name, found[0][0], columns)
+
+
+def read_extensions(cql: Cql, name: TableName) -> dict[str, dict[str, str]]:
+    """The table's `cdc` and `tombstone_gc` options, which ScyllaDB keeps as extensions."""
+    rows = cql.read_system(
+        f"SELECT extensions FROM system_schema.tables {_OF_TABLE}", (name.keyspace, name.table)
+    )
+    stored = (rows[0][0] if rows else None) or {}
+    return {key: _decode_map(stored[key]) for key in _MAP_EXTENSIONS if key in stored}
+
+
+def _decode_map(blob: bytes) -> dict[str, str]:
+    """A count, then each key and value after its length, all little-endian."""
+
+    def texts() -> Iterator[str]:
+        at = 4
+        while at < len(blob):
+            (size,) = struct.unpack_from("<i", blob, at)
+            yield blob[at + 4 : at + 4 + size].decode()
+            at += 4 + size
+
+    keys_and_values = texts()
+    return dict(zip(keys_and_values, keys_and_values, strict=True))
