@@ -1,0 +1,93 @@
+"""The PostgreSQL connection."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+
+from messina.config.services import PostgresSettings
+from messina.errors import MessinaError, UnavailableError
+
+Connection = psycopg.Connection[tuple[Any, ...]]
+
+# The user's DSN wins over these. A peer that vanishes is noticed within about a minute.
+_DEFAULTS = {
+    "application_name": "messina",
+    "client_encoding": "UTF8",
+    "connect_timeout": 10,
+    "keepalives_idle": 20,
+    "keepalives_interval": 10,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 60_000,
+}
+_SESSION = """
+    SET statement_timeout = '30min';
+    SET lock_timeout = '2min';
+    SET tcp_keepalives_idle = 20;
+    SET timezone = 'UTC';
+    SET client_min_messages = warning;
+    SET jit = off;
+    SET work_mem = '64MB'
+"""
+
+
+@contextmanager
+def connect(settings: PostgresSettings) -> Iterator[Connection]:
+    """Connect in autocommit mode, and word any failure inside the block as one of ours.
+
+    Statements mark their parameters `$1`, `$2`, so a `%` in somebody's name is only text.
+    """
+    try:
+        options: dict[str, Any] = {**_DEFAULTS, **conninfo_to_dict(settings.dsn)}
+    except psycopg.ProgrammingError:
+        # The library's message quotes the DSN, which may hold a password.
+        raise MessinaError(
+            "postgres.dsn is not a connection string", "Write postgresql://USER@HOST/DATABASE."
+        ) from None
+    if settings.password is not None:
+        options["password"] = settings.password.reveal()
+    try:
+        with psycopg.connect(autocommit=True, cursor_factory=psycopg.RawCursor, **options) as db:
+            db.execute(_SESSION)
+            yield db
+    except psycopg.OperationalError as error:
+        raise UnavailableError(
+            f"PostgreSQL did not answer: {reason(error)}",
+            "Check that it is running, and the address and login under `postgres`.",
+        ) from error
+    except psycopg.Error as error:
+        raise MessinaError(
+            f"PostgreSQL refused a statement: {reason(error)}",
+            "If a table or a grant was changed by hand, undo that.",
+        ) from error
+
+
+def reason(error: psycopg.Error) -> str:
+    """The message without its detail, which can quote a row's values."""
+    return error.diag.message_primary or " ".join(str(error).split())
+
+
+def value(db: Connection, statement: str, *parameters: object) -> Any:
+    """The first column of the first row, or None if there is no row."""
+    row = db.execute(statement, parameters).fetchone()
+    return row[0] if row else None
+
+
+class Reconnecting:
+    """A long-lived connection that is closed by any error in its use, and opened again later."""
+
+    def __init__(self, settings: PostgresSettings) -> None:
+        self._settings = settings
+        self._open: tuple[ExitStack, Connection] | None = None
+
+    @contextmanager
+    def use(self) -> Iterator[Connection]:
+        if self._open is None:
+            stack = ExitStack()
+            self._open = stack, stack.enter_context(connect(self._settings))
+        (stack, db), self._open = self._open, None
+        with stack:
+            yield db
+            self._open = stack.pop_all(), db

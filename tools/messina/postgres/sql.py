@@ -1,0 +1,19 @@
+"""Quoting, for the statements that are written per table."""
+
+from collections.abc import Iterable
+
+from psycopg import sql
+
+MAX_NAME_BYTES = 63
+
+
+def identifier(*names: str) -> str:
+    return sql.Identifier(*names).as_string()
+
+
+def literal(text: str) -> str:
+    return sql.Literal(text).as_string()
+
+
+def commas(items: Iterable[str]) -> str:
+    return ", ".join(items)

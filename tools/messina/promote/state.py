@@ -1,0 +1,70 @@
+"""SQL that judges a row's state, as the journal and the replay hold it."""
+
+from messina.postgres.sql import commas
+from messina.stage.layout import MARKER, SEEN, Slot, Target
+
+
+def alive_at(target: Target, moment: str) -> str:
+    """Whether a row in a journal's state would be returned by a SELECT at `moment`."""
+    seen = f"{_seen_counts()} AND {live(SEEN, moment)}"
+    return f"({_alive_by_log(target, moment)} OR {seen})"
+
+
+def next_expiry(target: Target, moment: str) -> str:
+    return f"""CASE WHEN {any_expiry(target, "value")} THEN
+        (SELECT min(due) FROM unnest({expiries(target, "value")}) AS due WHERE due > {moment})
+    END"""
+
+
+def fingerprint(target: Target) -> str:
+    """Equal for two states exactly when a reader could not tell them apart."""
+    values = [slot.value for slot in target.scalars]
+    for slot in target.collections:
+        values.append(f"cdc_metadata.elements_as_array({slot.value})")
+        values.append(f"jsonb_path_query_array({slot.value}, '$.*.k')")
+    return f"record_send(ROW({commas(values)}))"
+
+
+def live(slot: Slot, moment: str) -> str:
+    return f"({slot.value} IS NOT NULL AND ({slot.expiry} > {moment}) IS NOT FALSE)"
+
+
+def _alive_by_log(target: Target, moment: str) -> str:
+    tests = [live(slot, moment) for slot in (MARKER, *target.scalars)]
+    tests += [
+        f"cdc_metadata.apply_elements({slot.value}, NULL, {moment}) IS NOT NULL"
+        for slot in target.collections
+    ]
+    return " OR ".join(tests)
+
+
+def _seen_counts() -> str:
+    """Having seen the row stands for a marker, unless the log's own marker explains it."""
+    explained = live(MARKER, SEEN.value)
+    return f"({SEEN.value} IS NOT NULL AND NOT {explained})"
+
+
+def in_doubt(target: Target) -> str:
+    """Whether the state rests on something that only the source knows."""
+    only_seen = f"{_seen_counts()} AND NOT {SEEN.touched} AND NOT ({_alive_by_log(target, 'ts')})"
+    doubts = ["conflict", only_seen]
+    for slot in target.collections:
+        guessed_ids = f"""{slot.value} @? '$.keyvalue() ? (@.key like_regex "~")'"""
+        doubts += [f"{slot.change} ? 'conflict'", f"NOT {slot.change} ? 'clear' AND {guessed_ids}"]
+    return f"({' OR '.join(doubts)}) IS TRUE"
+
+
+def _states(target: Target, source: str) -> list[str]:
+    """Each collection's elements: those in its `value`, or those that its `change` puts."""
+    return [s.value if source == "value" else f"{s.change} -> 'put'" for s in target.collections]
+
+
+def expiries(target: Target, source: str) -> str:
+    of_cells = f"ARRAY[{commas(slot.expiry for slot in target.slots)}]"
+    of_elements = (f"cdc_metadata.element_expiries({state})" for state in _states(target, source))
+    return " || ".join([of_cells, *of_elements])
+
+
+def any_expiry(target: Target, source: str) -> str:
+    of_cells = f"coalesce({commas(slot.expiry for slot in target.slots)}) IS NOT NULL"
+    return " OR ".join([of_cells, *(f"({state}) @? '$.*.x'" for state in _states(target, source))])

@@ -1,0 +1,39 @@
+"""Finding the time up to which a table's replica is complete."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from threading import Lock
+
+from messina.model.checkpoint import Checkpoint, Slice
+
+_MOST_PENDING = 1000
+
+
+class PendingCheckpoints:
+    """The checkpoints whose events may not all be promoted yet. Safe between threads."""
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._pending: defaultdict[str, list[Checkpoint]] = defaultdict(list)
+
+    def add(self, part: str, checkpoint: Checkpoint) -> None:
+        with self._lock:
+            pending = self._pending[part]
+            if pending and pending[-1].offsets == checkpoint.offsets:
+                pending.pop()  # idle since then, so the newer one is reached just as soon
+            if len(pending) >= _MOST_PENDING:
+                del pending[1::2]  # a long outage only makes the watermark's steps coarser
+            pending.append(checkpoint)
+
+    def watermark(self, slices: Iterable[Slice], promoted: Mapping[str, int]) -> int | None:
+        """The time that every slice has reached, given the offsets promoted without a gap."""
+        times = []
+        with self._lock:
+            for part in slices:
+                pending = self._pending[str(part)]
+                reached = [i for i, found in enumerate(pending) if found.is_covered_by(promoted)]
+                if not reached:
+                    return None
+                del pending[: reached[-1]]
+                times.append(pending[0].time)
+        return min(times)

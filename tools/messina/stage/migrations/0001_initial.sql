@@ -1,0 +1,161 @@
+-- Times called "microseconds" count from 1970, as CQL write timestamps do.
+
+CREATE TABLE cdc_metadata.tables (
+    table_name text PRIMARY KEY,
+    source_id uuid NOT NULL,
+    revision integer NOT NULL DEFAULT 0,  -- rises with each change of columns
+    capture_from bigint NOT NULL,  -- microseconds: earlier writes come by backfill
+    watermark bigint,  -- microseconds: every write stamped earlier is promoted or set aside
+    horizon bigint NOT NULL DEFAULT 0,  -- microseconds: earlier events have left the journal
+    offsets_seen jsonb NOT NULL DEFAULT '{}',  -- by Kafka partition, the highest promoted
+    offsets_complete jsonb NOT NULL DEFAULT '{}'  -- the same, when the stage was last emptied
+);
+
+CREATE TABLE cdc_metadata.columns (
+    table_name text NOT NULL REFERENCES cdc_metadata.tables ON DELETE CASCADE,
+    column_name text NOT NULL,
+    ordinal integer NOT NULL,
+    kind text NOT NULL,
+    descending boolean NOT NULL,
+    cql_type jsonb NOT NULL,
+    dropped_at timestamptz,
+    PRIMARY KEY (table_name, column_name)
+);
+
+CREATE TABLE cdc_metadata.backfill_ranges (
+    table_name text NOT NULL REFERENCES cdc_metadata.tables ON DELETE CASCADE,
+    first_token bigint NOT NULL,
+    last_token bigint NOT NULL,
+    next_token bigint,  -- null once the range is done
+    resync_at bigint,  -- microseconds: when it was asked for; null for the first backfill
+    rows_read bigint NOT NULL DEFAULT 0,
+    PRIMARY KEY (table_name, first_token)
+);
+
+-- What stops a job from making progress with a table. The job removes its row when it recovers.
+CREATE TABLE cdc_metadata.problems (
+    table_name text NOT NULL,
+    job text NOT NULL,
+    message text NOT NULL,
+    since timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (table_name, job)
+);
+
+CREATE TABLE cdc_metadata.quarantine (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    table_name text NOT NULL,
+    correlation_id text,
+    event json NOT NULL,
+    error text NOT NULL,
+    quarantined_at timestamptz NOT NULL DEFAULT now()
+);
+CREATE INDEX ON cdc_metadata.quarantine (table_name);
+
+-- In two steps, because an interval is multiplied in floating point.
+CREATE FUNCTION cdc_metadata.to_timestamptz(microseconds bigint) RETURNS timestamptz
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN (
+    timestamp 'epoch' + microseconds / 86400000000 * interval '1 day'
+    + microseconds % 86400000000 * interval '1 microsecond'
+) AT TIME ZONE 'UTC';
+
+CREATE FUNCTION cdc_metadata.to_numeric(spelling text) RETURNS numeric
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE
+    WHEN spelling IS NULL OR strpos(spelling, 'E') = 0 THEN spelling::numeric
+    WHEN length(spelling) < 120000 AND spelling ~ 'E[+-]\d{1,4}$' THEN spelling::numeric
+    ELSE 'NaN'
+END;
+
+CREATE FUNCTION cdc_metadata.to_interval(duration text) RETURNS interval
+LANGUAGE sql STABLE STRICT PARALLEL SAFE
+RETURN (
+    SELECT make_interval(months => (p[1] || p[2])::numeric::integer)
+        + make_interval(days => (p[1] || p[3])::numeric::integer)
+        + (div((p[1] || p[4])::numeric, 1000) || ' microseconds')::interval
+    FROM regexp_match(duration, '^(-?)(\d+)mo(\d+)d(\d+)ns$') AS p
+);
+
+CREATE FUNCTION cdc_metadata.to_duration(span interval) RETURNS text
+LANGUAGE sql STABLE STRICT PARALLEL SAFE
+RETURN (
+    SELECT format(
+        '%s%smo%sd%sns', CASE WHEN least(months, days, micros) < 0 THEN '-' END,
+        abs(months), abs(days), abs(micros) * 1000
+    )
+    FROM (
+        SELECT extract(year FROM span) * 12 + extract(month FROM span) AS months,
+            extract(day FROM span) AS days,
+            extract(hour FROM span) * 3600000000 + extract(minute FROM span) * 60000000
+            + extract(microseconds FROM span) AS micros
+    ) AS parts
+);
+
+-- Non-frozen collections and UDTs. A column's state maps each element's id to the element, or is
+-- null when it has none. `messina.model.elements` describes elements and changes.
+
+CREATE FUNCTION cdc_metadata.elements_as_array(state jsonb) RETURNS jsonb
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+RETURN (SELECT jsonb_agg(value -> 'v' ORDER BY key COLLATE "C") FROM jsonb_each(state));
+
+CREATE FUNCTION cdc_metadata.elements_as_object(state jsonb) RETURNS jsonb
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+RETURN (SELECT jsonb_object_agg(value ->> 'k', value -> 'v') FROM jsonb_each(state));
+
+CREATE FUNCTION cdc_metadata.element_expiries(state jsonb) RETURNS bigint[]
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+RETURN ARRAY(SELECT (value ->> 'x')::bigint FROM jsonb_each(state) WHERE value ? 'x');
+
+CREATE FUNCTION cdc_metadata.apply_elements(state jsonb, change jsonb, moment bigint)
+RETURNS jsonb LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
+BEGIN
+    IF change ? 'observed' THEN
+        -- SELECT hides expiries and a list's ids, so keep what the log told where it still holds.
+        state := cdc_metadata.apply_elements(state, NULL, moment);
+        IF EXISTS (SELECT FROM jsonb_object_keys(change -> 'put') AS id WHERE id LIKE '%~%')
+            AND cdc_metadata.elements_as_array(state)::text
+                = cdc_metadata.elements_as_array(change -> 'put')::text
+        THEN
+            RETURN state;
+        END IF;
+        SELECT jsonb_object_agg(key, CASE
+            WHEN (state -> key -> 'v')::text = (value -> 'v')::text THEN state -> key ELSE value
+        END) INTO state FROM jsonb_each(change -> 'put');
+    ELSIF change ? 'clear' OR state IS NULL THEN
+        state := change -> 'put';
+    ELSIF change IS NOT NULL THEN
+        state := state || (change -> 'put');
+    END IF;
+    RETURN (
+        SELECT jsonb_object_agg(key, value) FROM jsonb_each(state)
+        WHERE value <> 'null' AND coalesce((value ->> 'x')::bigint > moment, true)
+    );
+END
+$$;
+
+CREATE AGGREGATE cdc_metadata.fold_elements(change jsonb, moment bigint) (
+    SFUNC = cdc_metadata.apply_elements, STYPE = jsonb
+);
+
+-- Two changes with one timestamp. A removal wins; between two values, only the source can say.
+CREATE FUNCTION cdc_metadata.tie_elements(a jsonb, b jsonb) RETURNS jsonb
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+RETURN CASE
+    WHEN a ? 'observed' AND b ? 'clear' AND NOT b ? 'observed' THEN b
+    WHEN b ? 'observed' AND a ? 'clear' AND NOT a ? 'observed' THEN a
+    ELSE a || b || (
+        SELECT jsonb_build_object('put', coalesce(jsonb_object_agg(key, CASE
+                WHEN 'null' IN (x.value, y.value) THEN 'null' ELSE greatest(x.value, y.value)
+            END), '{}'))
+            || CASE
+                WHEN bool_or((x.value -> 'v')::text <> (y.value -> 'v')::text)
+                    OR (a ? 'observed') <> (b ? 'observed')
+                THEN '{"conflict": true}'::jsonb ELSE '{}'
+            END
+        FROM jsonb_each(a -> 'put') AS x FULL JOIN jsonb_each(b -> 'put') AS y USING (key)
+    )
+END;
+
+CREATE AGGREGATE cdc_metadata.merge_elements(change jsonb) (
+    SFUNC = cdc_metadata.tie_elements, STYPE = jsonb
+);

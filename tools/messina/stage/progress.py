@@ -1,0 +1,84 @@
+"""How far a table's replica has come, and waiting for it to come further."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from messina.errors import InconclusiveError
+from messina.model import clock
+from messina.model.names import TableName
+from messina.postgres.connection import Connection, value
+from messina.stage import catalog, layout, problems
+from messina.waiting import attempts
+
+
+@dataclass(frozen=True)
+class Progress:
+    watermark: int | None
+    backfill_done: float
+    """From 0 to 1, by token."""
+    backfill_rows: int
+    backfilling: bool
+    observations_pending: bool
+    """Rows read from the source, or about to be, that are not in the replica yet."""
+    set_aside: int
+
+    def has_reached(self, moment: int) -> bool:
+        pending = self.backfilling or self.observations_pending
+        return not pending and self.watermark is not None and self.watermark > moment
+
+    def describe(self) -> str:
+        if self.backfilling:
+            return f"the backfill is {self.backfill_done:.0%} done"
+        if self.watermark is None:
+            return "capture has not reported yet"
+        if self.observations_pending:
+            return "rows read from the source are still being promoted"
+        return f"the replica is {(clock.now() - self.watermark) / clock.SECOND:.0f} s behind"
+
+
+def watermark(db: Connection, name: TableName) -> int | None:
+    found: int | None = value(
+        db, "SELECT watermark FROM cdc_metadata.tables WHERE table_name = $1", name.dotted
+    )
+    return found
+
+
+def read(db: Connection, name: TableName, moment: int) -> Progress:
+    """Rechecks count only if a write before `moment` caused them."""
+    rechecks = "".join(
+        f" OR EXISTS (SELECT FROM {target.rechecks} WHERE due <= $2)"
+        for target in layout.targets(catalog.read(db, name).table)
+    )
+    # One statement, so that no row slips from one of these places to the next unseen.
+    rows = db.execute(
+        f"""SELECT (SELECT watermark FROM cdc_metadata.tables WHERE table_name = $1),
+            sum(coalesce(next_token::float8, last_token) - first_token) / 2 ^ 64,
+            sum(rows_read)::bigint,
+            count(next_token) > 0,
+            EXISTS (SELECT FROM {layout.stage_table(name)} WHERE origin <> 'stream') {rechecks},
+            (SELECT count(*) FROM cdc_metadata.quarantine WHERE table_name = $1)
+        FROM cdc_metadata.backfill_ranges WHERE table_name = $1""",
+        [name.dotted, moment],
+    ).fetchall()
+    return Progress(*rows[0])
+
+
+def wait(
+    db: Connection,
+    name: TableName,
+    moment: int,
+    seconds: float,
+    watch: Callable[[TableName, Progress], None] | None = None,
+) -> Progress:
+    """Return once the backfill and every write stamped up to `moment` are promoted."""
+    for _ in attempts(seconds, interval=0.25):
+        progress = read(db, name, moment)
+        if watch:
+            watch(name, progress)
+        if progress.has_reached(moment):
+            return progress
+    causes = "".join(f"; {problem}" for problem in problems.of(db, name))
+    raise InconclusiveError(
+        f"{name} did not catch up in time: {progress.describe()}{causes}",
+        "Allow more time with --timeout, or see `journalctl -u 'messina-*'` on the pipeline host.",
+    )
