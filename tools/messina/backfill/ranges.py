@@ -1,0 +1,74 @@
+"""Reading one token range of a table into the stage, a transaction to a page."""
+
+from collections.abc import Iterator
+from threading import Event as Flag
+
+from messina.backfill.observation import Reading, present
+from messina.model import clock
+from messina.model.row_keys import AFTER_ALL, token_of, token_prefix
+from messina.model.table import Table
+from messina.postgres.connection import Connection
+from messina.postgres.sql import commas
+from messina.scan.source import SourceRows
+from messina.scylla.raw import RawRow, RawSession
+from messina.stage import backfills, catalog, observations
+from messina.stage.backfills import Range
+from messina.stage.layout import Target
+
+
+def read_range(
+    db: Connection, session: RawSession, table: Table, part: Range, confidence: float, stop: Flag
+) -> None:
+    """Return when the range is done, or has been asked for anew, or `stop` is set."""
+    first_backfill = part.resync_at is None
+    logged_from = catalog.read(db, table.name).capture_from if first_backfill else None
+    # Static rows first: progress counts ordinary rows, and must not pass a static one unread.
+    for shape in reversed(table.shapes):
+        source = SourceRows(session, shape, with_times=True)
+        after = token_prefix(part.next_token)
+        for began, page in _timed(source.scan(part.next_token, part.last_token)):
+            reading = Reading(began, began - round(confidence * clock.SECOND), logged_from)
+            rows = {source.row_key(row): row for row in page}
+            events = (e for key, row in rows.items() for e in present(source, row, key, reading))
+            through = max(rows, default=after)
+            with db.transaction():
+                observations.write(db, table, "backfill" if first_backfill else "repair", events)
+                if not first_backfill:
+                    _recheck_unseen(db, Target(shape), after, through, list(rows))
+                reached = part.next_token if shape.static else token_of(through)
+                wanted = backfills.advance(db, table.name, part, reached, len(rows))
+            if not wanted or stop.is_set():
+                return
+            after = through
+        if not first_backfill:
+            _recheck_unseen(
+                db, Target(shape), after, token_prefix(part.last_token) + AFTER_ALL * 32, []
+            )
+    backfills.advance(db, table.name, part, None, 0)
+
+
+def _timed(pages: Iterator[list[RawRow]]) -> Iterator[tuple[int, list[RawRow]]]:
+    """Give each page a time from before it was asked for, which is while the last one came."""
+    asked = clock.now()
+    while True:
+        next_asked = clock.now()
+        if (page := next(pages, None)) is None:
+            return
+        yield asked, page
+        asked = next_asked
+
+
+def _recheck_unseen(
+    db: Connection, target: Target, after: bytes, through: bytes, seen: list[bytes]
+) -> None:
+    """Ask about each row that the replica has here and the scan did not return."""
+    keys = commas(target.keys)
+    db.execute(
+        f"""INSERT INTO {target.rechecks} (due, {keys})
+        SELECT 0, {keys} FROM (
+            SELECT DISTINCT ON (row_key) row_key, alive, {keys} FROM {target.journal}
+            WHERE row_key > $1 AND row_key <= $2 ORDER BY row_key DESC, ts DESC
+        ) AS known WHERE alive AND row_key <> ALL ($3::bytea[])""",
+        [after, through, seen],
+        prepare=False,
+    )

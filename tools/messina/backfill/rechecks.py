@@ -1,0 +1,46 @@
+"""Asking the source about single rows, where the log cannot say."""
+
+from messina.backfill.observation import Reading, absent, present
+from messina.model import clock
+from messina.model.event import Event
+from messina.model.names import TableName
+from messina.model.table import RowShape
+from messina.postgres.connection import Connection, value
+from messina.postgres.sql import commas
+from messina.scan.source import SourceRows
+from messina.scylla.raw import RawSession
+from messina.stage import catalog, layout, observations
+
+_BATCH = 2000
+
+
+def any_due(db: Connection, name: TableName, confidence: float) -> bool:
+    tests = (
+        f"EXISTS (SELECT FROM {target.rechecks} WHERE due < $1)"
+        for target in layout.targets(catalog.read(db, name).table)
+    )
+    return bool(value(db, f"SELECT {' OR '.join(tests)}", clock.ago(confidence)))
+
+
+def recheck_batch(db: Connection, session: RawSession, shape: RowShape, confidence: float) -> None:
+    """A request is due once an observation would outrank the write that raised it."""
+    target = layout.Target(shape)
+    source = SourceRows(session, shape, with_times=True)
+    reading = Reading(clock.now(), clock.ago(confidence))
+    with db.transaction():
+        requests = db.execute(
+            f"""DELETE FROM {target.rechecks} WHERE id = ANY (ARRAY(
+                SELECT id FROM {target.rechecks} WHERE due < $1
+                ORDER BY id LIMIT {_BATCH} FOR UPDATE SKIP LOCKED
+            )) RETURNING {commas(target.keys)}""",
+            [reading.settled],
+            binary=True,
+        ).fetchall()
+        keys = list({repr(key): key for key in requests}.values())  # repr tells 0.0 from -0.0
+        events: list[Event] = []
+        for key, row in zip(keys, source.fetch(keys), strict=True):
+            if row is None:
+                events.append(absent(source, key, reading))
+            else:
+                events += present(source, row, source.row_key(row), reading)
+        observations.write(db, shape.table, "repair", events)
