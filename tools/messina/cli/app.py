@@ -12,9 +12,9 @@ from typing import Annotated
 import typer
 
 from messina import __version__
-from messina.cli import backup, restore, secrets
+from messina.cli import backup, replica, restore, secrets, services
 from messina.cli.common import Config, note, remember_config
-from messina.errors import ExitStatus, MessinaError
+from messina.errors import MessinaError
 
 app = typer.Typer(
     help="Replicate, check, back up and restore ScyllaDB tables.",
@@ -24,6 +24,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(replica.app)
+app.add_typer(services.app)
 app.add_typer(backup.app, name="backup")
 app.add_typer(restore.app)
 app.add_typer(secrets.app, name="secrets")

@@ -26,6 +26,14 @@ HTTP = {
         "ca": {"type": "path"},
     },
 }
+POSTGRES = {
+    "type": "dict",
+    "required": True,
+    "options": {
+        "dsn": {"type": "str", "required": True},
+        "password": {"type": "str", "no_log": True},
+    },
+}
 
 
 def section(kind: type[_S], params: Mapping[str, Any], option: str) -> _S:

@@ -1,0 +1,2 @@
+---
+pipeline_sink_settings: {}

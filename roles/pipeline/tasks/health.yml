@@ -1,0 +1,15 @@
+---
+# It does not wait for the backfills, which can take hours. `messina wait` does.
+- name: health | Wait until no service reports a problem with a table
+  ansible.builtin.command:
+    argv: [runuser, --user=messina, --, "{{ _messina_venv }}/bin/messina", status, --json]
+  register: _pipeline_status
+  changed_when: false
+  # Status 1 is for events in quarantine, which a run of this role cannot help.
+  failed_when: _pipeline_status.rc > 1
+  until: >-
+    _pipeline_status.rc > 1
+    or (_pipeline_status.stdout | from_json).tables | selectattr('problems') | length == 0
+  retries: 30
+  delay: 2
+  when: not ansible_check_mode

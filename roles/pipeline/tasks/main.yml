@@ -1,0 +1,18 @@
+---
+- name: Run the pipeline
+  tags: [tables]
+  block:
+    - name: Check the inventory
+      ansible.builtin.import_tasks: preflight.yml
+
+    - name: Apply the table list, from one host
+      ansible.builtin.import_tasks: tables.yml
+
+    - name: Write the settings and the units
+      ansible.builtin.import_tasks: configure.yml
+
+    - name: Run the services
+      ansible.builtin.import_tasks: run.yml
+
+    - name: Check that they work
+      ansible.builtin.import_tasks: health.yml

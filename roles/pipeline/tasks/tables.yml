@@ -1,0 +1,34 @@
+---
+- name: tables | Bring every service in line with the list # noqa: run-once[task]
+  when: _messina_runtime_ready
+  run_once: true
+  vars:
+    ansible_python_interpreter: "{{ _messina_python }}"
+  block:
+    - name: tables | Switch CDC on and make the PostgreSQL tables
+      messina.stack.replicated_tables:
+        scylla: "{{ _messina_scylla_admin }}"
+        postgres: "{{ _messina_postgres }}"
+        tables: "{{ messina_tables }}"
+        capture: "{{ _messina_common_settings.capture }}"
+        sink_user: "{{ _pipeline_sink_settings['connection.username'] }}"
+        sink_settings: "{{ _pipeline_sink_settings | combine(pipeline_sink_settings) }}"
+      register: _pipeline_plan
+
+    - name: tables | Declare the topics
+      messina.stack.kafka_topic:
+        kafka: "{{ _messina_kafka }}"
+        defaults: "{{ _messina_topic_defaults }}"
+        topics: "{{ _pipeline_plan.topics }}"
+
+    - name: tables | Register the schemas
+      messina.stack.registry_subject:
+        registry: "{{ _messina_registry }}"
+        subjects: "{{ _pipeline_plan.subjects }}"
+      when: messina_tables | length > 0
+
+    - name: tables | Run the sinks
+      messina.stack.kafka_connector:
+        connect: "{{ _messina_connect }}"
+        connectors: "{{ _pipeline_plan.connectors }}"
+      when: messina_tables | length > 0

@@ -1,0 +1,22 @@
+---
+_pipeline_services:
+  capture: publish the CDC logs to Kafka
+  promote: move staged events into replica and history
+  scan: carry out backfills and rechecks
+
+_pipeline_missing_groups: >-
+  {{ {'scylla': messina_scylla_hosts, 'kafka': messina_kafka_hosts,
+      'schema_registry': messina_schema_registry_hosts, 'kafka_connect': messina_kafka_connect_hosts,
+      'postgres': messina_postgres_hosts} | dict2items | rejectattr('value') | map(attribute='key') }}
+
+_pipeline_sink_settings:
+  connection.url: jdbc:postgresql://{{ _messina_postgres_address }}:5432/messina?reWriteBatchedInserts=true&socketTimeout=120
+  connection.username: messina_sink
+  connection.password: ${dir:/etc/kafka-connect/secrets:postgres_sink_password}
+  value.converter: io.apicurio.registry.utils.converter.AvroConverter
+  value.converter.apicurio.registry.url: "{{ _messina_registry_base_url }}/apis/registry/v2"
+  value.converter.apicurio.registry.as-confluent: true
+  value.converter.apicurio.registry.use-id: contentId
+  value.converter.apicurio.registry.headers.enabled: false
+  value.converter.apicurio.auth.username: "{{ _messina_registry.user }}"
+  value.converter.apicurio.auth.password: ${dir:/etc/kafka-connect/secrets:registry_password}

@@ -1,0 +1,3 @@
+---
+- name: Converge everything
+  ansible.builtin.import_playbook: messina.stack.site

@@ -1,0 +1,49 @@
+"""The commands that systemd keeps running on the pipeline's hosts."""
+
+import logging
+import signal
+from collections.abc import Callable
+from threading import Event as Flag
+from typing import TYPE_CHECKING
+
+import typer
+
+from messina.cli.common import Config, Json, emit, load_settings
+
+if TYPE_CHECKING:
+    from messina.config.settings import Settings
+
+app = typer.Typer()
+
+
+@app.command()
+def capture(config: Config = None, as_json: Json = False) -> None:
+    """Publish the CDC logs to Kafka, until stopped."""
+    from messina.capture.service import serve
+
+    _serve(serve, load_settings(config), as_json)
+
+
+@app.command()
+def promote(config: Config = None, as_json: Json = False) -> None:
+    """Move staged events into replica and history, until stopped."""
+    from messina.promote.service import serve
+
+    _serve(serve, load_settings(config), as_json)
+
+
+@app.command()
+def scan(config: Config = None, as_json: Json = False) -> None:
+    """Carry out the backfills and rechecks asked for, until stopped."""
+    from messina.backfill.service import serve
+
+    _serve(serve, load_settings(config), as_json)
+
+
+def _serve(serve: Callable[["Settings", Flag], None], settings: "Settings", as_json: bool) -> None:
+    logging.getLogger("messina").setLevel(logging.INFO)
+    stop = Flag()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop.set())
+    serve(settings, stop)
+    emit({"stopped": True}, "", as_json=as_json)
