@@ -43,7 +43,9 @@ def ensure() -> None:
             *_QUICK_INSTALLS,
             f'--customize-hook=chroot "$1" systemctl mask {_MASKED_UNITS}',
             '--customize-hook=cd "$1" && rm -f etc/ssh/ssh_host_* etc/resolv.conf etc/hostname',
-            *(_SUITE, draft, *_own_debian_sources()),
+            _SUITE,
+            draft,
+            *_own_debian_sources(),
             timeout=_BUILD_SECONDS,
         )
         run("sync", "--file-system", draft, timeout=_BUILD_SECONDS)
@@ -52,6 +54,8 @@ def ensure() -> None:
 
 def _own_debian_sources() -> list[str]:
     """This machine's sources of Debian 12. With none, mmdebstrap uses its default."""
+    if machine.codename() != _SUITE:
+        return []
     if not _package_indexes():
         machine.update_package_lists()
     return [

@@ -56,6 +56,7 @@ def environment(lab: Lab) -> dict[str, str]:
         **_ansible_environment(lab),
         "ANSIBLE_INVENTORY": str(lab.inventory),
         "MESSINA_CONFIG": str(lab.config),
+        "MESSINA_LAB": lab.name,
     }
 
 
@@ -78,7 +79,7 @@ def as_text(lab: Lab) -> str:
         ("Inventory", info["inventory"]),
         ("", ""),
         ("Passwords", "messina-lab info --json"),
-        ("A shell", "messina-lab exec scylla1"),
+        ("A shell", f"messina-lab exec scylla1, or ssh -F {lab.ssh_config} scylla1"),
         ("Ansible", 'eval "$(messina-lab info --env)"; ansible-playbook site.yml'),
     ]
     table = "\n".join(f"  {label:<12}{text}".rstrip() for label, text in rows)

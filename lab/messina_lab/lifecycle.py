@@ -31,10 +31,15 @@ def up(name: str, engine: Engine | None = None, scylla_nodes: int | None = None)
     with files.locked(STATE / name), _downloads_in_lab_cache():
         (STATE / name).chmod(0o700)
         lab = _define(name, engine, scylla_nodes)
+        if not (CACHE / "messina").exists():
+            jars = " and the stand-in's jars" if lab.engine is Engine.STANDIN else ""
+            note(f"Fetching SeaweedFS{jars} into {CACHE} (once)")
         jobs: list[Callable[[], object]] = [partial(_start, lab), s3.fetch_server]
         if lab.engine is Engine.STANDIN:
             jobs.append(partial(standin_repository.build, lab))
         _together(jobs)
+        if lab.engine is Engine.STANDIN:
+            standin_repository.upgrade_nodes(lab)
     return lab
 
 
@@ -74,8 +79,7 @@ def _define(name: str, engine: Engine | None, scylla_nodes: int | None) -> Lab:
             _refuse_conversion(found, engine, scylla_nodes)
         engine = engine or (found.engine if found else Engine.STANDIN)
         scylla_nodes = scylla_nodes or (found.scylla_nodes if found else 1)
-        if packages := machine.missing_packages(engine):
-            machine.install(packages)
+        _install_packages(engine)
         if found:
             subnet = found.subnet
         else:
@@ -84,6 +88,16 @@ def _define(name: str, engine: Engine | None, scylla_nodes: int | None) -> Lab:
         lab = Lab(name=name, subnet=subnet, engine=engine, scylla_nodes=scylla_nodes)
         lab.save()
     return lab
+
+
+def _install_packages(engine: Engine) -> None:
+    """Announce all of them. The stand-in's are installed later, while the image is built."""
+    now = machine.missing_for_hosts()
+    later = machine.missing_for_standin() if engine is Engine.STANDIN else []
+    if now or later:
+        note(f"Installing on this machine, with apt: {' '.join(now + later)}")
+        machine.update_package_lists()
+        machine.install(now)
 
 
 def _refuse_conversion(lab: Lab, engine: Engine | None, scylla_nodes: int | None) -> None:

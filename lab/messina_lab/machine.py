@@ -9,7 +9,6 @@ from messina.cli.common import note
 from messina.errors import MessinaError
 from messina_lab.daemons import unified_hierarchy
 from messina_lab.programs import SYSTEM_PATH, run, succeeds
-from messina_lab.state import Engine
 
 _APT_SECONDS = 1200
 _CAP_NET_ADMIN, _CAP_SYS_ADMIN = 12, 21
@@ -28,8 +27,8 @@ _STANDIN_PACKAGE_OF_PROGRAM = {
     "apt-ftparchive": "apt-utils",
     "gpg": "gpg",
     "gpg-agent": "gpg-agent",
-    "javac": "openjdk-17-jdk-headless",
 }
+_DEFAULT_JDK_TOO_OLD = ("bullseye", "jammy")
 
 
 def require_root() -> None:
@@ -60,18 +59,23 @@ def require_suitable() -> None:
         )
 
 
-def missing_packages(engine: Engine) -> list[str]:
-    wanted = _PACKAGE_OF_PROGRAM | (_STANDIN_PACKAGE_OF_PROGRAM if engine is Engine.STANDIN else {})
-    missing = {package for program, package in wanted.items() if not _installed(program)}
-    if not DEBIAN_KEYRING.exists():
-        missing.add("debian-archive-keyring")
-    return sorted(missing)
+def codename() -> str:
+    return platform.freedesktop_os_release().get("VERSION_CODENAME", "")
+
+
+def missing_for_hosts() -> list[str]:
+    keyring = [] if DEBIAN_KEYRING.exists() else ["debian-archive-keyring"]
+    return [*_missing(_PACKAGE_OF_PROGRAM), *keyring]
+
+
+def missing_for_standin() -> list[str]:
+    jdk = "openjdk-17" if codename() in _DEFAULT_JDK_TOO_OLD else "default"
+    return _missing(_STANDIN_PACKAGE_OF_PROGRAM | {"javac": f"{jdk}-jdk-headless"})
 
 
 def install(packages: list[str]) -> None:
-    note(f"Installing on this machine, with apt: {' '.join(packages)}")
-    update_package_lists()
-    _apt("install", "--yes", "--no-install-recommends", *packages)
+    if packages:
+        _apt("install", "--yes", "--no-install-recommends", *packages)
     if "apt-cacher-ng" in packages:
         # The package starts a proxy for the whole network. Each lab runs a private one.
         run("update-rc.d", "apt-cacher-ng", "disable")
@@ -92,6 +96,10 @@ def _apt(*arguments: str) -> None:
         timeout=_APT_SECONDS,
         env={"DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_SUSPEND": "1"},
     )
+
+
+def _missing(package_of_program: dict[str, str]) -> list[str]:
+    return [package for program, package in package_of_program.items() if not _installed(program)]
 
 
 def _installed(program: str) -> bool:

@@ -16,6 +16,12 @@ def ensure_keys(lab: Lab) -> None:
     _generate(lab.inventory / KEY)
     lines = [f"{lab.address(host)} {_generate(_host_key(lab, host))}" for host in lab.hosts]
     files.write(lab.inventory / KNOWN_HOSTS, "".join(lines))
+    aliases = "".join(f"Host {host.name}\n  HostName {lab.address(host)}\n" for host in lab.hosts)
+    files.write(
+        lab.ssh_config,
+        f"User root\nIdentityFile {lab.inventory / KEY}\nIdentitiesOnly yes\n"
+        f"UserKnownHostsFile {lab.inventory / KNOWN_HOSTS}\nStrictHostKeyChecking yes\n{aliases}",
+    )
 
 
 def install_keys(lab: Lab, host: Host, root: Path) -> None:

@@ -3,12 +3,21 @@
 import sys
 from pathlib import Path
 
-from messina_lab import network
+from messina.cli.common import note
+from messina_lab import hosts, machine, network
 from messina_lab.daemons import Daemon, listens
-from messina_lab.standin.build import build_repository
+from messina_lab.programs import run
+from messina_lab.standin.build import build_repository, release
 from messina_lab.state import Lab
 
 _PORT = 80
+_UPGRADE_SECONDS = 600
+_INSTALLED_VERSION = "dpkg-query --show --showformat='${Version}' scylla || true"
+_UPGRADE = (
+    "export DEBIAN_FRONTEND=noninteractive; apt-get update"
+    " && apt-get install --yes --allow-downgrades -o Dpkg::Options::=--force-confold scylla"
+    " && systemctl try-restart scylla-server"
+)
 
 
 def role_variables(lab: Lab) -> dict[str, str]:
@@ -17,6 +26,7 @@ def role_variables(lab: Lab) -> dict[str, str]:
 
 
 def build(lab: Lab) -> None:
+    machine.install(machine.missing_for_standin())
     build_repository(_directory(lab))
 
 
@@ -33,6 +43,17 @@ def serve(lab: Lab) -> None:
             ]
         )
     daemon.wait_until(lambda: listens(lab.bridge_address, _PORT))
+
+
+def upgrade_nodes(lab: Lab) -> None:
+    """The role never upgrades a node, but tests must run on the stand-in of this checkout."""
+    for host in lab.hosts:
+        if "scylla" in host.groups:
+            shell = [*hosts.entry_command(lab, host), "sh", "-c"]
+            installed = run(*shell, _INSTALLED_VERSION)
+            if installed and not installed.startswith(release()):
+                note(f"The stand-in has changed: upgrading and restarting it on {host.name}")
+                run(*shell, _UPGRADE, timeout=_UPGRADE_SECONDS)
 
 
 def _directory(lab: Lab) -> Path:

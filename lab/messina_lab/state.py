@@ -45,6 +45,10 @@ class Lab(BaseModel, frozen=True):
         return self.directory / "vault-password"
 
     @property
+    def ssh_config(self) -> Path:
+        return self.directory / "ssh_config"
+
+    @property
     def config(self) -> Path:
         return self.directory / "controller" / "messina.yml"
 

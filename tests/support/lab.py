@@ -14,6 +14,8 @@ import yaml
 from cassandra.auth import PlainTextAuthProvider
 from cassandra.cluster import EXEC_PROFILE_DEFAULT, Cluster, ConsistencyLevel, ExecutionProfile
 
+from messina_lab import state
+
 REPOSITORY = Path(__file__).parents[2]
 _SECONDS = 1800
 
@@ -42,7 +44,7 @@ class Lab:
     """Each method fails the test when its command fails, unless it is given `check=False`."""
 
     def __init__(self, name=None):
-        self.name = name or os.environ.get("MESSINA_LAB") or "default"
+        self.name = name or state.chosen_name()
 
     def command(self, *args, **options):
         """Run `messina-lab`."""
@@ -104,7 +106,18 @@ class Lab:
         return os.environ | {"MESSINA_LAB": self.name, "PATH": path, "ANSIBLE_NOCOLOR": "1"}
 
 
+def hosts_of(group):
+    """The lab's hosts in an inventory group, or in `all`, as a module's `testinfra_hosts`."""
+    lab = state.load(state.chosen_name())
+    return [
+        f"ssh://{host.name}?ssh_config={lab.ssh_config}"
+        for host in lab.hosts
+        if group in ("all", *host.groups)
+    ]
+
+
 def _run(command, env, *, check=True, input="", cwd=REPOSITORY, timeout=_SECONDS, **options):  # noqa: A002
+    __tracebackhide__ = True  # Its arguments hold the whole environment.
     words = [str(word) for word in command]
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
     done = subprocess.run(words, env=env, input=input, cwd=cwd, timeout=timeout, **options)

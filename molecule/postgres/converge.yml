@@ -1,0 +1,7 @@
+---
+- name: Converge
+  hosts: postgres
+  become: true
+  gather_facts: false
+  roles:
+    - messina.stack.postgres

@@ -1,0 +1,73 @@
+import psycopg
+import pytest
+from tests.support.lab import hosts_of
+
+testinfra_hosts = hosts_of("postgres")
+
+CONVERGE = "molecule/postgres/converge.yml"
+
+
+def connect(lab, login, database, password=None):
+    return psycopg.connect(
+        lab.info["postgres"]["dsn"],
+        user=f"messina_{login}",
+        password=password or lab.secret(f"messina_postgres_{login}_password"),
+        dbname=database,
+    )
+
+
+def test_the_server_runs_as_postgres_and_returns_by_itself(host):
+    unit = host.service("postgresql@15-main")
+    assert unit.is_running
+    assert unit.is_enabled
+    assert unit.systemd_properties["Restart"] == "always"
+    assert host.process.get(pid=int(unit.systemd_properties["MainPID"])).user == "postgres"
+
+
+@pytest.mark.parametrize(
+    ("login", "database", "may_create"),
+    [
+        ("pipeline", "messina", True),
+        ("sink", "messina", False),
+        ("registry", "messina_registry", True),
+    ],
+)
+def test_a_login_reaches_its_database(lab, login, database, may_create):
+    with connect(lab, login, database) as connection:
+        found = connection.execute(
+            "SELECT has_database_privilege(current_database(), 'CREATE'),"
+            " current_setting('is_superuser'), length('Σκύλλα')"
+        ).fetchone()
+    assert found == (may_create, "off", 6)
+
+
+@pytest.mark.parametrize(
+    ("login", "database"), [("sink", "messina_registry"), ("registry", "messina")]
+)
+def test_a_login_reaches_no_other(lab, login, database):
+    with pytest.raises(psycopg.OperationalError, match="permission denied for database"):
+        connect(lab, login, database)
+
+
+def test_a_wrong_password_is_refused(lab):
+    with pytest.raises(psycopg.OperationalError, match="password authentication failed"):
+        connect(lab, "pipeline", "messina", password="wrong")
+
+
+def test_access_is_by_single_address_and_password(host):
+    rules = host.check_output(
+        "runuser -u postgres -- psql -Atc %s",
+        "SELECT DISTINCT netmask, auth_method FROM pg_hba_file_rules WHERE address LIKE '%.%'",
+    )
+    assert rules == "255.255.255.255|scram-sha-256"
+
+
+def test_a_bad_setting_never_reaches_the_server(lab, host):
+    settings = host.file("/etc/postgresql/15/main/conf.d/messina.conf")
+    before = settings.content_string
+
+    run = lab.playbook(CONVERGE, variables={"postgres_settings": {"work_mem": "lots"}}, check=False)
+
+    assert run.returncode != 0
+    assert 'invalid value for parameter "work_mem"' in run.output
+    assert settings.content_string == before

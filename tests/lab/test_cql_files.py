@@ -1,0 +1,118 @@
+"""`scylla_cql_files` and the logins, against the lab's cluster."""
+
+import uuid
+
+import pytest
+
+from messina.config.services import ScyllaSettings
+from messina.errors import MessinaError
+from messina.provision import cql_files, scylla_login
+
+
+@pytest.fixture
+def admin(lab):
+    return ScyllaSettings.model_validate(lab.info["cql"])
+
+
+@pytest.fixture
+def name(cql):
+    """Names this test's keyspace, file and role."""
+    name = f"files_{uuid.uuid4().hex[:8]}"
+    yield name
+    cql.execute(f"DROP KEYSPACE IF EXISTS {name}")
+    cql.execute(f"DROP ROLE IF EXISTS {name}")
+    if "messina_provision" in cql.cluster.metadata.keyspaces:
+        cql.execute("DELETE FROM messina_provision.statements_v1 WHERE file = %s", [f"{name}.cql"])
+
+
+@pytest.fixture
+def schema(name):
+    return (
+        f"CREATE KEYSPACE {name} WITH replication ="
+        " {'class': 'NetworkTopologyStrategy', 'replication_factor': 1};\n"
+        f"USE {name};\n"
+        "CREATE TABLE visits (k int PRIMARY KEY, pages list<text>);\n"
+    )
+
+
+@pytest.fixture
+def apply(admin, name):
+    def apply(text, directory="/a", check=False):
+        change = cql_files.apply(admin, [(f"{directory}/{name}.cql", text)], check=check)
+        return len(change.after["applied"])
+
+    return apply
+
+
+def visit(page):
+    """A statement that shows how often it ran."""
+    return f"UPDATE visits SET pages = pages + ['{page}'] WHERE k = 1;\n"
+
+
+def pages(cql, name):
+    return cql.execute(f"SELECT pages FROM {name}.visits").one().pages
+
+
+def test_each_statement_runs_once_from_any_controller(apply, cql, name, schema):
+    text = schema + visit("100%s") + visit("100%s")
+    assert apply(text) == 4
+    assert apply(text.replace("\n", "\r\n"), directory="/b") == 0
+    assert apply(text + visit("new"), check=True) == 1
+    assert apply(text + visit("new")) == 1
+    assert pages(cql, name) == ["100%s", "100%s", "new"]
+
+
+def test_a_file_that_failed_resumes(apply, cql, name, schema):
+    with pytest.raises(MessinaError, match=rf"/a/{name}\.cql, line 5: "):
+        apply(schema + visit("a") + visit("b").replace("visits", "typo") + visit("c"))
+    assert apply(schema + visit("a") + visit("b") + visit("c")) == 2
+    assert pages(cql, name) == ["a", "b", "c"]
+
+
+def test_a_run_that_died_before_recording_a_table_resumes(apply, cql, name, schema):
+    apply(schema)
+    ledger, file = "messina_provision.statements_v1", f"file = '{name}.cql'"
+    for (digest,) in list(cql.execute(f"SELECT digest FROM {ledger} WHERE {file}")):
+        key = f"{file} AND digest = '{digest}' AND occurrence = 1"
+        cql.execute(f"DELETE applied_at FROM {ledger} WHERE {key}")
+    assert apply(schema) == 2
+    assert apply(schema) == 0
+
+
+def test_an_edited_table_is_refused_every_time(apply, schema):
+    apply(schema)
+    for _ in range(2):
+        with pytest.raises(MessinaError, match=r"line 3: .*append an ALTER"):
+            apply(schema.replace("k int", "k text"))
+
+
+def test_a_dropped_table_stays_dropped(apply, cql, name, schema):
+    apply(schema)
+    cql.execute(f"DROP TABLE {name}.visits")
+    assert apply(schema) == 0
+    assert not list(cql.execute(f"SELECT * FROM system_schema.tables WHERE keyspace_name='{name}'"))
+
+
+def test_the_tables_tag_applies_a_file_and_a_check_only_predicts(lab, cql, name, schema, tmp_path):
+    path = tmp_path / f"{name}.cql"
+    path.write_text(schema + visit("{{ 1 + 1 }} Σκύλλα"), encoding="utf-8-sig")
+    query = f"SELECT * FROM system_schema.keyspaces WHERE keyspace_name = '{name}'"
+
+    def run(*args):
+        files = {"scylla_cql_files": [path]}
+        return lab.playbook("molecule/scylla/converge.yml", "-t", "tables", *args, variables=files)
+
+    assert "line 3: CREATE TABLE visits" in run("--check", "--diff").output
+    assert not list(cql.execute(query))
+    assert run().changed == 1
+    assert pages(cql, name) == ["{{ 1 + 1 }} Σκύλλα"]
+
+
+def test_a_login_follows_its_password(lab, admin, name):
+    def ensure(password, check=False):
+        return scylla_login.ensure(admin, name, password, ["SELECT"], check=check).changed
+
+    assert [ensure("it's", check=True), ensure("it's"), ensure("it's")] == [True, True, False]
+    assert ensure("100%s")
+    with lab.cql_cluster(name, "100%s") as cluster:
+        assert cluster.connect().execute("SELECT cluster_name FROM system.local").one() == ("lab",)

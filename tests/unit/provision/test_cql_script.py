@@ -1,0 +1,83 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from messina.errors import MessinaError
+from messina.provision.cql_script import split
+
+
+def texts(script):
+    return [statement.text for statement in split("a.cql", script)]
+
+
+def digest(script):
+    (statement,) = split("a.cql", script)
+    return statement.digest
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "INSERT INTO t (v) VALUES ('a;b -- c /* d')",
+        "INSERT INTO t (v) VALUES ('it''s; here')",
+        "INSERT INTO t (v) VALUES ('C:\\')",
+        "INSERT INTO t (v) VALUES ($$it's; $here$$)",
+        'SELECT "a;""b" FROM t',
+        "SELECT a -- it's; a comment\nFROM t",
+        "SELECT a // it's; a comment\nFROM t",
+        "SELECT a /* it's;\n a comment */ FROM t",
+        "BEGIN BATCH DELETE FROM t WHERE k = 1; DELETE FROM t WHERE k = 2; APPLY BATCH",
+        "begin unlogged batch DELETE FROM t WHERE k = 'APPLY BATCH'; apply /* now */ batch",
+    ],
+)
+def test_only_a_real_semicolon_ends_a_statement(statement):
+    assert texts(f"{statement};\nDROP TABLE t;") == [statement, "DROP TABLE t"]
+
+
+@given(st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\0"))))
+def test_any_text_survives_as_a_literal(values):
+    statements = ["UPDATE t SET v = '{}'".format(value.replace("'", "''")) for value in values]
+    assert texts(";".join(statements)) == statements
+
+
+def test_a_file_from_windows_keeps_its_line_numbers():
+    found = split("a.cql", "\ufeff-- note\r\n\r\nDROP TABLE a;;\r\nDROP\r\nTABLE b\r\n-- end")
+    assert [(s.line, s.summary) for s in found] == [(3, "DROP TABLE a"), (4, "DROP TABLE b")]
+
+
+@pytest.mark.parametrize("opening", ["'a", '"a', "$$a", "/* a", "BEGIN BATCH DROP TABLE a"])
+def test_what_is_never_closed_is_named_by_its_line(opening):
+    with pytest.raises(MessinaError, match=r"a\.cql, line 2: .* never closed"):
+        split("a.cql", f"DROP TABLE t;\n{opening};\nDROP TABLE u;")
+
+
+def test_utf_16_is_refused():
+    with pytest.raises(MessinaError, match="not UTF-8"):
+        split("a.cql", "DROP TABLE t;".encode("utf-16").decode(errors="surrogateescape"))
+
+
+def test_use_applies_to_what_follows():
+    found = split("a.cql", 'DROP TABLE t; USE "Shop"; DROP TABLE t; use Bank; DROP TABLE t;')
+    assert [statement.keyspace for statement in found] == [None, '"Shop"', "bank"]
+    assert len({statement.digest for statement in found}) == 3
+
+
+def test_layout_does_not_make_a_statement_new():
+    assert digest("UPDATE t SET v='a\nb'") == digest("update T -- x\r\n set v = 'a\r\nb' ;")
+
+
+def test_a_value_does():
+    assert digest("UPDATE t SET v = 'a'") != digest("UPDATE t SET v = 'A'")
+
+
+def test_the_digest_is_the_one_that_clusters_have_recorded():
+    # printf '[null, "drop", "table", "t"]' | sha256sum
+    assert (
+        digest("DROP TABLE t") == "488c95c3fe2bfe6d2798f3ba785141b7ac19c2bad112c516ccc3f253c4e6efe7"
+    )
+
+
+@pytest.mark.parametrize("password", ["= 'hunter2'", "$$hunter2$$", "'hunter2'"])
+def test_a_summary_holds_no_password(password):
+    (statement,) = split("a.cql", f"CREATE USER a WITH PASSWORD {password}")
+    assert statement.summary == "CREATE USER a WITH PASSWORD"
