@@ -1,0 +1,43 @@
+"""Declarations are checked before any service is called."""
+
+import pytest
+
+from messina.config.services import HttpSettings, KafkaSettings
+from messina.errors import MessinaError
+from messina.kafka.topics import Topic
+from messina.provision import kafka_topics, kafka_users, registry_subjects
+
+KAFKA = KafkaSettings(client={})
+
+
+def test_a_topic_is_laid_over_the_defaults_and_spelt_as_kafka_does():
+    defaults = {"partitions": 8, "replication_factor": 3, "config": {"a": 1, "b": 2, "c": 3}}
+    config = {"b": None, "c": True, "d": ["compact", "delete"]}
+    entry = {"name": "t", "partitions": 1, "replication_factor": None, "config": config}
+    assert kafka_topics.declare(entry, defaults) == Topic(
+        "t", 1, 3, {"a": "1", "c": "true", "d": "compact,delete"}
+    )
+
+
+def test_a_topic_needs_its_size():
+    with pytest.raises(MessinaError, match="replication_factor"):
+        kafka_topics.declare({"name": "t", "partitions": 1})
+
+
+def test_a_topic_is_listed_once():
+    with pytest.raises(MessinaError, match="t is listed 2 times"):
+        kafka_topics.ensure(KAFKA, [Topic("t", 1, 1, {}), Topic("t", 2, 1, {})], check=True)
+
+
+def test_a_user_needs_a_password():
+    with pytest.raises(MessinaError, match="empty password"):
+        kafka_users.ensure(KAFKA, [{"name": "u", "password": ""}], check=True)
+
+
+@pytest.mark.parametrize("schema", ["{", {"type": "record"}, {"type": "no_such_type"}])
+def test_a_schema_must_be_avro(server, schema):
+    with pytest.raises(MessinaError, match="not valid Avro"):
+        registry_subjects.ensure(
+            HttpSettings(url=server.url), [{"name": "s", "schema": schema}], check=False
+        )
+    assert server.requests == []

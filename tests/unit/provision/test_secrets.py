@@ -1,0 +1,94 @@
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from ansible.parsing.vault import VaultLib, VaultSecret
+from tests.support.lab import REPOSITORY
+
+from messina.errors import MessinaError
+from messina.provision import secrets
+from messina.provision.vault import Vault
+
+CIPHER = VaultLib([("default", VaultSecret(b"open sesame"))])
+
+
+@pytest.fixture
+def password_file(tmp_path):
+    path = tmp_path / "password"
+    path.write_text("open sesame\n")
+    return path
+
+
+@pytest.fixture
+def vault(tmp_path, password_file):
+    (tmp_path / "inventory" / "group_vars" / "all").mkdir(parents=True)
+    return Vault(tmp_path / "inventory", password_file)
+
+
+def stored(vault):
+    return CIPHER.decrypt(vault.path.read_bytes()).decode()
+
+
+def test_the_command_generates_every_password_that_a_role_reads(vault, password_file):
+    done = subprocess.run(
+        [Path(sys.executable).with_name("messina"), "secrets", "init", vault.inventory, "--json"],
+        env=os.environ | {"ANSIBLE_VAULT_PASSWORD_FILE": str(password_file)},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+
+    values = yaml.safe_load(stored(vault))
+    roles = "".join(path.read_text() for path in REPOSITORY.glob("roles/*/[tv]*/**/*.yml"))
+    assert set(values) == set(re.findall(r"\bmessina_\w+_password\b", roles))
+    assert len(set(values.values())) == len(values)
+    assert json.loads(done.stdout)["added"] == list(values)
+    assert not any(value in done.stdout + done.stderr for value in values.values())
+
+
+def test_keeps_what_the_file_holds(vault):
+    own = "# Mine.\nmessina_connect_password: '007'\n"
+    vault.path.write_bytes(CIPHER.encrypt(own))
+
+    assert "messina_connect_password" not in secrets.init(vault)
+    assert stored(vault).startswith(own)
+
+    before = vault.path.read_bytes()
+    assert secrets.init(vault) == vault.add({"messina_connect_password": "other"}) == []
+    assert vault.path.read_bytes() == before
+
+
+def test_does_not_outrank_a_definition_elsewhere(vault):
+    (vault.path.parent / "main.yml").write_text(
+        "messina_connect_password: \"{{ lookup('env', 'X') }}\"\n# messina_registry_password: x\n"
+    )
+    added = secrets.init(vault)
+    assert "messina_connect_password" not in added
+    assert "messina_registry_password" in added
+
+
+def test_a_wrong_vault_password_changes_nothing(vault, password_file):
+    secrets.init(vault)
+    before = vault.path.read_bytes()
+    password_file.write_text("wrong")
+    with pytest.raises(MessinaError, match="does not open"):
+        Vault(vault.inventory, password_file).add({"new": "x"})
+    assert vault.path.read_bytes() == before
+
+
+def test_refuses_to_hide_a_file_of_variables(vault):
+    vault.path.parent.rmdir()
+    (vault.inventory / "group_vars" / "all.yml").write_text("messina_profile: development\n")
+    with pytest.raises(MessinaError, match=r"would ignore .*all\.yml"):
+        secrets.init(vault)
+    assert not vault.path.parent.exists()
+
+
+def test_names_a_password_file_that_is_missing(vault, tmp_path):
+    with pytest.raises(MessinaError, match="absent"):
+        Vault(vault.inventory, tmp_path / "absent")
