@@ -23,13 +23,14 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
+EngineOption = Annotated[
+    Engine | None, typer.Option(help="What the scylla role installs. A new lab's default: standin.")
+]
+
 
 @app.command()
 def up(
-    engine: Annotated[
-        Engine | None,
-        typer.Option(help="What the scylla role installs. A new lab's default: standin."),
-    ] = None,
+    engine: EngineOption = None,
     scylla_nodes: Annotated[
         int | None, typer.Option(min=1, max=MAX_SCYLLA_NODES, help="A new lab's default: 1.")
     ] = None,
@@ -99,6 +100,18 @@ def reboot(
     from messina_lab import lifecycle
 
     lifecycle.reboot(state.chosen_name(), hosts or [])
+
+
+@app.command()
+def demo(
+    engine: EngineOption = None,
+    flights: Annotated[int | None, typer.Option(min=1, help="Load only this many flights.")] = None,
+) -> None:
+    """Provision the lab, replicate and check real data, back up, and recover a dropped table."""
+    machine.require_root()
+    from messina_lab.demo import job
+
+    job.run(state.chosen_name(), engine, flights)
 
 
 def main() -> None:

@@ -1,0 +1,54 @@
+"""A made-up balance ledger, and the demo's own record of what it should hold."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import Any
+
+from messina.scylla.cql import Cql
+from messina_lab.demo.writing import write
+
+TABLE = "trading.balance_ledger"
+VIEW = "trading.user_balances_by_user"
+COLUMNS = "user_id, asset_id, seq, avail, frozen, created_at"
+CORRECTED = (1001, "BTC", 10)
+
+_USERS = range(1001, 1201)
+_ASSETS = ("BTC", "ETH", "USD")
+_OPENED = datetime(2025, 1, 1)  # noqa: DTZ001 - the driver's times are UTC without a zone
+_WHERE = "WHERE user_id = ? AND asset_id = ? AND seq = ?"
+
+
+class Ledger:
+    def __init__(self, cql: Cql) -> None:
+        self._cql = cql
+        self.rows: dict[tuple[Any, ...], tuple[Any, ...]] = {}
+
+    def write_opening_entries(self) -> None:
+        self._insert(range(1, 11))
+
+    def write_later_changes(self) -> None:
+        """Five more entries for each account, two corrections to one, and some reversals."""
+        self._insert(range(11, 16))
+        for column, index, amount in (("frozen", 4, "2.50000000"), ("avail", 3, "7.51001000")):
+            update = f"UPDATE {TABLE} SET {column} = ? {_WHERE}"
+            write(self._cql, update, [(Decimal(amount), *CORRECTED)])
+            row = self.rows[CORRECTED]
+            self.rows[CORRECTED] = (*row[:index], Decimal(amount), *row[index + 1 :])
+        reversed_entries = [(user, "USD", 15) for user in _USERS[::10]]
+        write(self._cql, f"DELETE FROM {TABLE} {_WHERE}", reversed_entries)
+        for key in reversed_entries:
+            del self.rows[key]
+
+    def _insert(self, sequence: range) -> None:
+        rows = list(_entries(sequence))
+        write(self._cql, f"INSERT INTO {TABLE} ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)", rows)
+        self.rows |= {row[:3]: row for row in rows}
+
+
+def _entries(sequence: range) -> Iterator[tuple[Any, ...]]:
+    for user in _USERS:
+        for asset in _ASSETS:
+            for seq in sequence:
+                avail = Decimal(seq * (10**8 + user * 100)).scaleb(-8)
+                yield user, asset, seq, avail, Decimal("0.00"), _OPENED + timedelta(hours=seq)
