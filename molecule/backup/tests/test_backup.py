@@ -1,0 +1,68 @@
+import json
+import re
+
+import pytest
+from tests.support.lab import hosts_of
+from tests.support.ledger import Ledger
+
+testinfra_hosts = hosts_of("scylla")
+
+CONVERGE = "molecule/backup/converge.yml"
+CRON_FILE = "/etc/cron.d/messina-backup"
+
+
+def cron_job(host):
+    """The schedule, the user and the command."""
+    [line] = re.findall(r"^[^#].*", host.file(CRON_FILE).content_string, re.M)
+    *schedule, user, command = line.split(maxsplit=6)
+    return " ".join(schedule), user, command
+
+
+def backups(lab):
+    return json.loads(lab.messina("backup", "list", "--json").stdout)["backups"]
+
+
+def test_cron_and_the_agent_run_and_return_after_a_reboot(host):
+    for name in ("cron", "messina-agent"):
+        assert host.service(name).is_running
+        assert host.service(name).is_enabled
+    assert cron_job(host)[:2] == ("0 3 * * *", "root")
+
+
+def test_the_command_in_the_cron_file_quietly_makes_a_backup_that_restores(host, lab, cql):
+    ledger = Ledger(cql)
+    try:
+        before = backups(lab)
+        done = host.run("env -i PATH=/usr/bin:/bin sh -c %s", cron_job(host)[2])
+        assert (done.rc, done.stdout, done.stderr) == (0, "", "")
+        newest, *older = backups(lab)
+        assert (newest["status"], older) == ("complete", before)
+        assert all(re.match(r"snapshot_\d{8}", tag) for tag in newest["snapshots"].values())
+
+        lab.messina("restore", ledger.name, "--into", f"{ledger.keyspace}.copy")
+        assert ledger.read(f"{ledger.keyspace}.copy") == ledger.rows
+    finally:
+        ledger.drop()
+
+
+def test_a_failing_job_says_why_in_the_journal_too(host):
+    done = host.run(cron_job(host)[2].replace("messina.yml", "absent.yml"))
+    assert done.rc == 2
+    assert "absent.yml" in done.stderr
+    assert "absent.yml" in host.check_output("journalctl --sync; journalctl -t messina-backup -n 1")
+
+
+def test_only_root_can_read_the_key_to_the_bucket(host, lab):
+    key, path = lab.info["s3"]["secret_key"], "/etc/messina/secrets/backup_secret_key"
+    assert host.file(path).content_string == key
+    assert "Permission denied" in host.run("runuser -u scylla cat %s", path).stderr
+    for public in (CRON_FILE, "/etc/messina/messina.yml"):
+        assert key not in host.file(public).content_string
+
+
+@pytest.mark.parametrize("schedule", ["0 25 * * *", "0 3 * * *\n* * * * * root true"])
+def test_a_schedule_that_cron_would_misread_is_refused(host, lab, schedule):
+    refused = lab.playbook(CONVERGE, variables={"backup_schedule": schedule}, check=False)
+    assert refused.returncode != 0
+    assert "five time fields" in " ".join(refused.output.split())
+    assert cron_job(host)[0] == "0 3 * * *"
