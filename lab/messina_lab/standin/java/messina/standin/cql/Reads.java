@@ -6,6 +6,7 @@ import java.util.Optional;
 import messina.standin.cdc.LogSchema;
 import messina.standin.config.Release;
 import messina.standin.system.ScyllaTables;
+import org.apache.cassandra.auth.DataResource;
 import org.apache.cassandra.auth.Permission;
 import org.apache.cassandra.cql3.ColumnSpecification;
 import org.apache.cassandra.cql3.QueryOptions;
@@ -38,10 +39,14 @@ final class Reads {
     }
 
     private static void authorize(SelectStatement select, ClientState client) {
+        client.validateLogin();
+        // Cassandra leaves the system keyspaces out of a grant ON ALL KEYSPACES. ScyllaDB does not.
+        if (client.getUser().getPermissions(DataResource.root()).contains(Permission.SELECT)) {
+            return;
+        }
         Optional<String> vendorName = ScyllaTables.vendorName(select.table.toString());
         if (vendorName.isPresent()) {
             String[] name = vendorName.get().split("\\.");
-            client.validateLogin();
             if (!name[0].equals(SchemaConstants.SCHEMA_KEYSPACE_NAME)) {
                 client.ensureTablePermission(name[0], name[1], Permission.SELECT);
             }
