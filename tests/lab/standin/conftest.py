@@ -1,0 +1,107 @@
+import json
+import uuid
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+import pytest
+from cassandra.cluster import EXEC_PROFILE_DEFAULT
+from cassandra.query import dict_factory
+from tests.support.lab import REPOSITORY
+
+NODE = "scylla1"
+_CALL = """
+import http.client, json, sys
+connection = http.client.HTTPConnection("127.0.0.1", 10000, timeout=120)
+connection.request(*sys.argv[1:])
+reply = connection.getresponse()
+print(json.dumps([reply.status, json.loads(reply.read() or "null")]))
+"""
+
+
+@dataclass
+class Node:
+    """The stand-in's host, where REST listens on loopback."""
+
+    lab: object
+
+    def request(self, method, path, **query):
+        """Return the status and the body."""
+        target = f"{path}?{urlencode(query)}"
+        return json.loads(self.lab.exec(NODE, "python3", "-c", _CALL, method, target).stdout)
+
+    def call(self, method, path, **query):
+        status, body = self.request(method, path, **query)
+        assert status == 200, body
+        return body
+
+    def shell(self, script, **options):
+        return self.lab.exec(NODE, "sh", "-ec", script, **options)
+
+
+@pytest.fixture
+def node(lab):
+    return Node(lab)
+
+
+@pytest.fixture(scope="module")
+def session(lab):
+    with lab.cql_cluster() as cluster:
+        cluster.schema_metadata_enabled = False  # refreshing it slows each schema change
+        yield cluster.connect()
+
+
+@pytest.fixture
+def run(session):
+    """Execute a statement, and return its rows as dicts with the columns' own names."""
+    profile = session.execution_profile_clone_update(
+        session.get_execution_profile(EXEC_PROFILE_DEFAULT), row_factory=dict_factory
+    )
+    return lambda *statement: list(session.execute(*statement, execution_profile=profile))
+
+
+@pytest.fixture(scope="module")
+def make_keyspace(lab, session):
+    names = []
+
+    def make(options=""):
+        name = f"standin_{uuid.uuid4().hex[:10]}"
+        replication = "{'class': 'NetworkTopologyStrategy', 'replication_factor': 1}"
+        session.execute(f"CREATE KEYSPACE {name} WITH replication = {replication} {options}")
+        names.append(name)
+        return name
+
+    yield make
+    for name in names:
+        session.execute(f"DROP KEYSPACE IF EXISTS {name}")
+        Node(lab).call("DELETE", "/storage_service/snapshots", kn=name)
+
+
+@pytest.fixture(scope="module")
+def tablets(make_keyspace):
+    return make_keyspace("AND tablets = {'enabled': true}")
+
+
+@pytest.fixture(scope="module")
+def vnodes(make_keyspace):
+    return make_keyspace("AND tablets = {'enabled': false}")
+
+
+@pytest.fixture
+def make_table(session, tablets):
+    """Create a table from what follows its name in CQL, and return that name."""
+
+    def make(definition, keyspace=tablets):
+        name = f"{keyspace}.t_{uuid.uuid4().hex[:8]}"
+        session.execute(f"CREATE TABLE {name} {definition}")
+        return name
+
+    return make
+
+
+@pytest.fixture
+def reference():
+    """The vendor's recordings and descriptions, whose licences keep them out of the repository."""
+    directory = REPOSITORY.parent / "shared/reference"
+    if not directory.is_dir():
+        pytest.skip(f"the vendor's reference files are not in {directory}")
+    return directory

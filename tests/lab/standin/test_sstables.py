@@ -1,0 +1,117 @@
+"""Snapshot files, and loading them through upload/."""
+
+import base64
+import json
+import time
+import zlib
+
+import pytest
+
+SERVICE = "/storage_service"
+
+
+class Stored:
+    """A table with some rows, and a snapshot of them."""
+
+    def __init__(self, node, run, name):
+        self.node, self.name = node, name
+        self.keyspace, self.table = name.split(".")
+        self.directory = f"/var/lib/scylla/data/{self.keyspace}/{self.table}-*"
+        self.files = f"{self.directory}/snapshots/saved"
+        for key in range(5):
+            run(f"INSERT INTO {name} (k, v) VALUES ({key}, {key + 10})")
+        node.call("POST", f"{SERVICE}/snapshots", tag="saved", kn=self.keyspace, cf=self.table)
+
+    def stage(self, then="true"):
+        self.node.shell(f"cd {self.directory}/upload; cp -p {self.files}/* .; {then}")
+
+    def load(self, **options):
+        path = f"{SERVICE}/sstables/{self.keyspace}"
+        return self.node.request("POST", path, **{"cf": self.table} | options)
+
+    def read(self, pattern):
+        return base64.b64decode(self.node.shell(f"base64 {self.files}/{pattern}").stdout)
+
+
+@pytest.fixture
+def stored(node, run, make_table, vnodes):
+    def make(options=""):
+        return Stored(node, run, make_table(f"(k int PRIMARY KEY, v int) {options}", vnodes))
+
+    return make
+
+
+def test_a_snapshot_has_what_a_backup_tool_reads(node, run, stored):
+    table = stored()
+    manifest = json.loads(table.read("manifest.json"))
+    [sstable] = manifest["sstables"]
+    prefix = sstable["toc_name"].removesuffix("TOC.txt")
+    components = {prefix + name for name in table.read("*TOC.txt").decode().split()}
+    listed = node.shell(f"ls {table.files}").stdout.split()
+    assert set(listed) == components | {"manifest.json", "schema.cql"}
+
+    data = table.read("*Data.db")
+    assert (zlib.crc32(data), len(data)) == (int(table.read("*Digest.crc32")), sstable["data_size"])
+    tokens = [row["t"] for row in run(f"SELECT token(k) AS t FROM {table.name}")]
+    assert (sstable["first_token"], sstable["last_token"]) == (min(tokens), max(tokens))
+    assert (manifest["snapshot"]["name"], manifest["table"]["table_name"]) == ("saved", table.table)
+
+
+@pytest.mark.parametrize(
+    "mode", [{}, {"load_and_stream": "true", "primary_replica_only": "true"}], ids=str
+)
+def test_loading_keeps_timestamps_fills_views_and_logs_nothing(node, run, stored, mode):
+    table = stored("WITH cdc = {'enabled': true}")
+    view = f"{table.name}_by_v"
+    run(
+        f"CREATE MATERIALIZED VIEW {view} AS SELECT * FROM {table.name}"
+        " WHERE k IS NOT NULL AND v IS NOT NULL PRIMARY KEY (v, k)"
+    )
+    queries = [
+        f"SELECT k, v, WRITETIME(v) FROM {table.name}",
+        f"SELECT * FROM {table.name}_scylla_cdc_log",
+    ]
+    before = list(map(run, queries))
+    run(f"TRUNCATE {table.name}")
+    assert table.load(**mode) == [200, None]  # of an empty upload/
+    assert run(queries[0]) == []
+
+    table.stage()
+    assert table.load(**mode) == [200, None]
+    assert list(map(run, queries)) == before
+    assert sorted(row["v"] for row in run(f"SELECT v FROM {view}")) == [10, 11, 12, 13, 14]
+    assert "Data.db" not in node.shell(f"ls {table.directory}/upload").stdout
+
+    status, error = table.load(cf=view.split(".")[1], **mode)
+    assert (status, "Materialized View SSTables is not supported" in str(error)) == (500, True)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "touch stray.txt; chown scylla stray.txt",
+        "rm *-TOC.txt",
+        "rm *-Index.db",
+        "chown root *",
+        "printf damaged | dd of=$(ls *-Data.db) bs=1 seek=8 conv=notrunc",
+    ],
+)
+def test_bad_files_fail_the_load(run, stored, damage):
+    table = stored()
+    run(f"TRUNCATE {table.name}")
+    table.stage(then=damage)
+    status, error = table.load()
+    assert status == 500
+    assert error["message"].startswith("Failed to load new sstables")
+    assert run(f"SELECT * FROM {table.name}") == []
+
+
+@pytest.mark.parametrize(("mode", "comes_back"), [("disabled", False), ("timeout", True)])
+def test_tombstone_gc_decides_whether_a_deleted_row_comes_back(node, run, stored, mode, comes_back):
+    table = stored(f"WITH gc_grace_seconds = 0 AND tombstone_gc = {{'mode': '{mode}'}}")
+    run(f"DELETE FROM {table.name} WHERE k = 1")
+    time.sleep(2)  # a tombstone is kept for the second in which it was written
+    node.call("POST", f"{SERVICE}/keyspace_compaction/{table.keyspace}", cf=table.table)
+    table.stage()
+    assert table.load() == [200, None]
+    assert bool(run(f"SELECT * FROM {table.name} WHERE k = 1")) is comes_back
