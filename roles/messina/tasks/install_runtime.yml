@@ -4,6 +4,7 @@
     name: python3-venv
     install_recommends: false
     update_cache: true
+  timeout: 900
   when: not (_messina_found.stdout | from_json).has_ensurepip
 
 - name: install_runtime | Make room for the wheels

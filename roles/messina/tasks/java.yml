@@ -12,4 +12,5 @@
     name: "{{ _messina_java_package }}"
     install_recommends: false
     update_cache: true
+  timeout: 900
   when: not (_messina_java_found.stat.exists or ansible_check_mode)

@@ -1,0 +1,7 @@
+---
+- name: Converge
+  hosts: kafka_connect
+  become: true
+  gather_facts: false
+  roles:
+    - messina.stack.kafka_connect
