@@ -18,7 +18,7 @@ def write(cql: Cql, statement: str, rows: Sequence[Sequence[Any]]) -> int:
 
     def batches() -> Iterator[tuple[Any, None]]:
         for _, partition in groupby(map(prepared.bind, rows), lambda bound: bound.routing_key):
-            while some := list(islice(partition, _BATCH_ROWS)):  # noqa: B031 - each takes the next
+            while some := list(islice(partition, _BATCH_ROWS)):
                 batch = BatchStatement(BatchType.UNLOGGED)
                 batch.add_all(some, [None] * len(some))
                 yield batch, None

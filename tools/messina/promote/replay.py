@@ -63,7 +63,7 @@ def points(target: Target) -> str:
     """
 
 
-def _event(target: Target, why: int, **given: str) -> str:
+def _event(target: Target, why: int, /, **given: str) -> str:
     """The select list that every source of events shares. What is not given is null."""
     columns = {"row_key": "row_key", "ts": "ts", "why": str(why), "deleted": "false"}
     columns |= {"correlation_id": "NULL::uuid", "origin": "NULL::text"}

@@ -1,0 +1,182 @@
+"""Promote alone, on a PostgreSQL database of its own."""
+
+import itertools
+import random
+
+import pytest
+from psycopg.conninfo import make_conninfo
+from tests.support import writes as model
+from tests.support.writes import TABLE, Write, microseconds, moment
+
+from messina.config.services import PostgresSettings
+from messina.errors import MessinaError
+from messina.postgres.connection import connect, value
+from messina.promote.batch import Promoter
+from messina.promote.prune import prune
+from messina.stage import catalog, migrate, observations
+
+END = 60
+
+
+@pytest.fixture(scope="module")
+def database(lab):
+    dsn = lab.info["postgres"]["dsn"]
+    with connect(PostgresSettings(dsn=dsn)) as admin:
+        admin.execute("DROP DATABASE IF EXISTS promote_test WITH (FORCE)")
+        admin.execute("CREATE DATABASE promote_test")
+        yield PostgresSettings(dsn=make_conninfo(dsn, dbname="promote_test"))
+        admin.execute("DROP DATABASE promote_test WITH (FORCE)")
+
+
+class Pipeline:
+    def __init__(self, db):
+        self.db = db
+        self.reset()
+
+    def reset(self):
+        self.db.execute("DROP SCHEMA IF EXISTS ks, ks_history, ks_stage, cdc_metadata CASCADE")
+        migrate.migrate(self.db)
+        catalog.register(self.db, TABLE, capture_from=0)
+        self.db.execute("UPDATE cdc_metadata.backfill_ranges SET next_token = NULL")
+        self.promoter = Promoter(self.db, TABLE.name)
+
+    def stage(self, writes):
+        observations.write(self.db, TABLE, "stream", [e for w in writes for e in w.events()])
+
+    def promote(self, *writes):
+        self.stage(writes)
+        self.promoter.promote_batch()
+
+    def replica(self):
+        return {row[:2]: row[2:] for row in self.db.execute("SELECT p, c, a, b, s FROM ks.t")}
+
+    def history(self):
+        found = {}
+        for p, c, start, end, deleted, *row in self.db.execute(
+            "SELECT p, c, _valid_from, _valid_to, _deleted, a, b, s FROM ks_history.t ORDER BY 3"
+        ):
+            found.setdefault((p, c), []).append((start, end, None if deleted else tuple(row)))
+        return found
+
+    def assert_equals_model(self, writes):
+        expected = model.history(writes, END)
+        assert self.history() == expected
+        assert self.replica() == {key: v[-1][2] for key, v in expected.items() if v[-1][2]}
+
+
+@pytest.fixture
+def pipeline(database):
+    with connect(database) as db:
+        db.execute("SET synchronous_commit = off")
+        yield Pipeline(db)
+
+
+def random_write(rng):
+    kind = rng.choices(
+        ["insert", "update", "delete", "delete range", "delete partition"], [6, 12, 2, 1, 0.5]
+    )[0]
+    c = rng.randint(-2, 2)
+    where = {"second": rng.randrange(40), "kind": kind, "p": rng.randrange(3), "c": c}
+    if kind.startswith("delete"):
+        return Write(**where, before_c=c + rng.randint(1, 3))
+    values = {"a": rng.choice([None, -1, 0, 7]), "b": rng.choice([None, "", "x", "y"])}
+    return Write(
+        **where,
+        cells={name: values[name] for name in rng.sample("ab", rng.randint(0, 2))},
+        add=tuple(sorted(rng.sample(range(-1, 3), rng.choice([0, 0, 1, 2])))),
+        remove=tuple(rng.sample(range(-1, 3), rng.choice([0, 0, 1]))),
+        ttl=rng.choice([None, None, None, rng.randint(1, 30)]),
+    )
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_order_batching_and_duplicates_change_nothing(pipeline, seed):
+    rng = random.Random(seed)
+    writes = [random_write(rng) for _ in range(150)]
+    pipeline.promote(*sorted(writes, key=lambda write: write.second))
+    pipeline.promoter.reach(microseconds(END))
+    pipeline.assert_equals_model(writes)
+
+    pipeline.reset()
+    shuffled = rng.sample(writes, len(writes)) + rng.sample(writes, 40)
+    for start in range(0, len(shuffled), 19):
+        pipeline.promote(*shuffled[start : start + 19])
+        pipeline.promoter.reach(microseconds(start // 5))
+    pipeline.promoter.reach(microseconds(END))
+    pipeline.assert_equals_model(writes)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_pruning_the_journal_changes_nothing(pipeline, seed):
+    rng = random.Random(seed)
+    writes = [random_write(rng) for _ in range(150)]
+    for start in range(0, END, 10):
+        pipeline.promote(*(write for write in writes if start <= write.second < start + 10))
+        pipeline.promoter.reach(microseconds(start + 10))
+        while prune(pipeline.db, TABLE.name, microseconds(start + 10)):
+            pass
+    pipeline.assert_equals_model(writes)
+    kept = value(pipeline.db, 'SELECT count(*) FROM ks_stage."t$journal"')
+    assert kept == sum(
+        1 for key in model.history(writes, END) if model.row_at(writes, *key, END - 1)
+    )
+
+
+def test_a_late_event_splits_the_version_it_falls_in(pipeline):
+    for p, order in enumerate(itertools.permutations([(1, "a"), (2, "b"), (3, "a")])):
+        for second, b in order:
+            pipeline.promote(Write(second, "insert", p=p, cells={"b": b}))
+        assert pipeline.history()[p, 1] == [
+            (moment(1), moment(2), (None, "a", None)),
+            (moment(2), moment(3), (None, "b", None)),
+            (moment(3), None, (None, "a", None)),
+        ]
+
+
+def test_a_cell_expires_by_the_watermark(pipeline):
+    pipeline.promote(Write(1, "insert", cells={"a": 5}, ttl=10))
+    pipeline.promoter.reach(microseconds(11) - 1)
+    assert pipeline.replica() == {(1, 1): (5, None, None)}
+    pipeline.promoter.reach(microseconds(11))
+    assert pipeline.replica() == {}
+
+
+def test_an_event_from_before_the_horizon_asks_for_a_recheck(pipeline):
+    pipeline.promote(Write(5, "insert", cells={"a": 1}), Write(6, "delete"))
+    pipeline.promote(Write(5, "insert", c=2, cells={"a": 2}))
+    prune(pipeline.db, TABLE.name, microseconds(10))
+    pipeline.promote(Write(4, "insert", cells={"a": 0}), Write(3, "delete partition"))
+    assert pipeline.replica() == {(1, 2): (2, None, None)}
+    asked = pipeline.db.execute('SELECT primary_key_p, primary_key_c FROM ks_stage."t$rechecks"')
+    assert sorted(asked) == [(1, 1), (1, 2)]
+
+
+def test_a_row_that_breaks_a_constraint_is_set_aside_alone(pipeline):
+    pipeline.db.execute("ALTER TABLE ks.t ADD CONSTRAINT not_37 CHECK (a <> 37)")
+    pipeline.promote(*(Write(1, "insert", p=n, cells={"a": n}) for n in range(100)))
+    assert (
+        set(pipeline.replica())
+        == set(pipeline.history())
+        == {(n, 1) for n in range(100) if n != 37}
+    )
+    ((event, error),) = pipeline.db.execute("SELECT event, error FROM cdc_metadata.quarantine")
+    assert (event["primary_key_p"], event["origin"]) == (37, "stream")
+    assert "not_37" in error
+
+
+def test_a_broken_database_sets_nothing_aside(pipeline, database):
+    pipeline.stage([Write(1, "insert", cells={"a": 1})])
+    pipeline.db.execute("ALTER TABLE ks.t RENAME TO away")
+    with pytest.raises(MessinaError, match="does not exist"), connect(database) as other:
+        Promoter(other, TABLE.name).promote_batch()
+    pipeline.db.execute("ALTER TABLE ks.away RENAME TO t")
+    pipeline.promote()
+    assert pipeline.replica() == {(1, 1): (1, None, None)}
+
+
+def test_an_edit_by_hand_never_reaches_history(pipeline):
+    writes = [Write(1, "insert", cells={"a": 1, "b": "x"}), Write(2, "update", cells={"a": 2})]
+    pipeline.promote(writes[0])
+    pipeline.db.execute("UPDATE ks.t SET b = 'edited'")
+    pipeline.promote(writes[1])
+    pipeline.assert_equals_model(writes)
