@@ -1,0 +1,42 @@
+.DEFAULT_GOAL := help
+.PHONY: help demo test lint test-fast test-lab bench lock
+
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+VENV := .venv/installed
+LOCK := uv pip compile --quiet --universal --generate-hashes --no-header --no-annotate pyproject.toml
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 16
+
+$(VENV): pyproject.toml requirements.lock scripts/setup.sh
+	@scripts/setup.sh venv
+	@touch $@
+
+demo: $(VENV) ## Run the main job in a lab, and leave it running. ENGINE=scylladb installs the vendor's packages.
+	@messina-lab demo $(if $(ENGINE),--engine $(ENGINE))
+
+test: lint test-fast ## Everything: lint, types and all tests, in a new lab that is removed afterwards.
+	@scripts/in_new_lab.sh test pytest tests/lab --durations=15
+
+lint: $(VENV) ## The linters, the type checker and the import rules.
+	@scripts/setup.sh jdk
+	ruff check
+	ruff format --check
+	mypy
+	lint-imports
+	python -m messina_lab.standin.build --lint
+	ansible-lint </dev/null
+
+test-fast: $(VENV) ## The tests that need no lab.
+	pytest tests/unit
+
+test-lab: $(VENV) ## The lab's tests, in a lab called test that stays up. ONLY=EXPRESSION picks some.
+	MESSINA_LAB=test pytest tests/lab $(if $(ONLY),-k '$(ONLY)')
+
+bench: $(VENV) ## Measure beside peers, into build/bench.json. ONLY=NAME runs one.
+	python -m benchmarks $(ONLY)
+
+lock: $(VENV) ## Renew the Python lock files: the controller's, and the hosts'.
+	$(LOCK) --python-version 3.11 --group dev --output-file requirements.lock
+	printf '%s\n' ansible packaging pip py-rattler | \
+	    $(LOCK) --python-version 3.10 --excludes - --output-file roles/messina/files/requirements.lock

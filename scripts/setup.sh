@@ -1,0 +1,53 @@
+#!/usr/bin/env bash
+# What the Makefile needs on a fresh machine. Usage: setup.sh venv|jdk
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+apt_install() {
+    if [ "$(id -u)" != 0 ] || ! command -v apt-get >/dev/null; then
+        echo "This machine lacks $*. Install that, or run make as root on Debian or Ubuntu." >&2
+        exit 2
+    fi
+    echo "Installing with apt: $*"
+    timeout 300 apt-get update -qq || true # One broken source need not hold the package.
+    DEBIAN_FRONTEND=noninteractive timeout 900 apt-get install -qq --no-install-recommends "$@" >/dev/null
+}
+
+find_python() {
+    for python in python3 python3.13 python3.12 python3.11; do
+        if "$python" -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+            echo "$python"
+            return
+        fi
+    done
+}
+
+venv() {
+    if ! .venv/bin/python -c '' 2>/dev/null; then
+        [ -n "$(find_python)" ] || apt_install python3-venv ca-certificates
+        [ -n "$(find_python)" ] || apt_install python3.11-venv # Ubuntu 22.04's own is too old for Ansible.
+        "$(find_python)" -m venv --clear .venv
+    fi
+    echo "Installing Messina and its locked dependencies into .venv"
+    if [ ! -x .venv/bin/uv ]; then
+        sed -n '/^uv==/,/[^\\]$/p' requirements.lock >.venv/uv.lock.txt
+        .venv/bin/python -m pip install --quiet --disable-pip-version-check --requirement .venv/uv.lock.txt
+    fi
+    # uv reads none of pip's settings, so hand it the mirror and the certificates that pip uses.
+    index=${PIP_INDEX_URL:-$(.venv/bin/python -m pip config get global.index-url 2>/dev/null || true)}
+    [ -z "$index" ] || export UV_DEFAULT_INDEX=${UV_DEFAULT_INDEX:-$index}
+    export UV_SYSTEM_CERTS=true VIRTUAL_ENV=$PWD/.venv
+    .venv/bin/uv pip sync --quiet --require-hashes requirements.lock
+    .venv/bin/uv pip install --quiet --no-deps --no-build-isolation --editable .
+}
+
+jdk() {
+    javac --release 17 --version >/dev/null 2>&1 && return
+    if apt-cache show openjdk-17-jdk-headless >/dev/null 2>&1; then
+        apt_install openjdk-17-jdk-headless
+    else
+        apt_install default-jdk-headless
+    fi
+}
+
+"$1"
