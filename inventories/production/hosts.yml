@@ -1,0 +1,26 @@
+---
+all:
+  children:
+    # Views on a tablet keyspace need as many racks as replicas.
+    scylla:
+      hosts:
+        scylla1: { ansible_host: 192.0.2.11, scylla_rack: rack1 }
+        scylla2: { ansible_host: 192.0.2.12, scylla_rack: rack2 }
+        scylla3: { ansible_host: 192.0.2.13, scylla_rack: rack3 }
+    kafka:
+      hosts:
+        kafka1: { ansible_host: 192.0.2.21 }
+        kafka2: { ansible_host: 192.0.2.22 }
+        kafka3: { ansible_host: 192.0.2.23 }
+    schema_registry:
+      hosts:
+        worker1: { ansible_host: 192.0.2.31 }
+    kafka_connect:
+      hosts:
+        worker1:
+    pipeline:
+      hosts:
+        worker1:
+    postgres:
+      hosts:
+        postgres1: { ansible_host: 192.0.2.41 }

@@ -1,0 +1,11 @@
+---
+# `messina secrets init INVENTORY_DIR` writes the passwords to vault.yml, beside this file.
+messina_cluster_name: trial
+messina_profile: development
+messina_backup_repository: /var/backups/messina
+
+scylla_cql_files:
+  - "{{ inventory_dir }}/schema.cql"
+messina_tables:
+  - name: trading.balance_ledger
+    sequence_column: seq

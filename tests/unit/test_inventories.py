@@ -1,0 +1,37 @@
+"""The examples that users copy are ones that Ansible and the roles accept."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from tests.support.lab import REPOSITORY
+
+from messina.config.settings import Settings, parse
+
+
+def documented_variables():
+    specs = (
+        yaml.safe_load(p.read_text()) for p in REPOSITORY.glob("roles/*/meta/argument_specs.yml")
+    )
+    return {
+        name for spec in specs for name in spec["argument_specs"].get("main", {}).get("options", {})
+    }
+
+
+@pytest.mark.parametrize("example", ["single_host", "production", "existing_cluster"])
+def test_an_example_sets_only_variables_that_exist(example):
+    command = [Path(sys.executable).with_name("ansible-inventory"), "--list", "-i"]
+    listing = subprocess.check_output(
+        [*command, REPOSITORY / "inventories" / example],
+        stdin=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        timeout=60,
+    )
+    inventory = json.loads(listing)
+    variables = inventory["_meta"]["hostvars"][inventory["scylla"]["hosts"][0]]
+    unknown = set(variables) - documented_variables() - {"ansible_host"}
+    assert not {name for name in unknown if not name.endswith("_password")}
+    parse(Settings, {"tables": variables.get("messina_tables", [])}, example)
