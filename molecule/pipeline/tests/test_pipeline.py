@@ -1,0 +1,45 @@
+import psycopg
+import pytest
+from tests.support.lab import hosts_of
+from tests.support.replication import new_keyspace
+from tests.support.services import assert_hidden, assert_supervised
+
+testinfra_hosts = hosts_of("pipeline")
+
+
+@pytest.mark.parametrize("unit", ["messina-capture", "messina-promote", "messina-scan"])
+def test_each_service_is_supervised_and_keeps_its_passwords(host, lab, unit):
+    assert_supervised(host, unit, "messina")
+    logins = ("scylla_pipeline", "postgres_pipeline", "kafka_pipeline", "registry", "connect")
+    assert_hidden(host, unit, *(lab.secret(f"messina_{login}_password") for login in logins))
+
+
+def test_a_table_is_refused_then_predicted_then_replicated(lab, cql, postgres):
+    def logs():
+        tables = "SELECT table_name FROM system_schema.tables WHERE keyspace_name = %s"
+        return [name for (name,) in cql.execute(tables, [ks.name]) if name.endswith("_log")]
+
+    with new_keyspace(lab, tablets=True) as ks:
+        cql.execute(f"CREATE TABLE {ks.name}.t (id int PRIMARY KEY, v text)")
+        cql.execute(f"CREATE TABLE {ks.name}.hits (id int PRIMARY KEY, n counter)")
+        cql.execute(f"INSERT INTO {ks.name}.t (id, v) VALUES (1, 'before')")
+
+        refused = ks.replicate("t", "hits", check=False)
+        assert refused.returncode != 0
+        assert "n is a counter" in refused.output
+        assert logs() == []
+
+        ks.declare("t")
+        predicted = lab.playbook("site.yml", "--tags", "tables", "--check", "--diff")
+        assert f"+messina-sink-{ks.name}.t" in predicted.output
+        assert logs() == []
+
+        ks.replicate("t")
+        cql.execute(f"INSERT INTO {ks.name}.t (id, v) VALUES (2, 'after')")
+        ks.wait("t")
+        rows = postgres.execute(f"SELECT id, v FROM {ks.name}.t ORDER BY id").fetchall()
+        assert rows == [(1, "before"), (2, "after")]
+
+        postgres.execute("SET ROLE messina_sink")
+        with pytest.raises(psycopg.errors.InsufficientPrivilege):
+            postgres.execute(f"SELECT FROM {ks.name}.t")

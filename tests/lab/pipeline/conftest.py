@@ -1,0 +1,46 @@
+"""One keyspace for all the tests of the flow, because applying a table list takes a while.
+
+A test file declares its tables in `TABLES`, as {name: "(columns) options"}. It may also have
+`SETTINGS` for them in messina_tables, and `before_replication(cql)` to write the first rows.
+"""
+
+import pytest
+from tests.support.replication import new_keyspace
+
+
+@pytest.fixture(scope="package")
+def keyspace(lab, request):
+    modules = {item.module for item in request.session.items if "keyspace" in item.fixturenames}
+    entries = []
+    with new_keyspace(lab, tablets=False) as keyspace, lab.cql_cluster() as cluster:
+        cql = cluster.connect(keyspace.name)
+        for module in sorted(modules, key=str):
+            for name, fields in getattr(module, "TYPES", {}).items():
+                cql.execute(f"CREATE TYPE {name} {fields}")
+            for name, definition in module.TABLES.items():
+                cql.execute(f"CREATE TABLE {name} {definition}")
+                entries.append({"name": name, **getattr(module, "SETTINGS", {}).get(name, {})})
+            getattr(module, "before_replication", lambda _: None)(cql)
+        cluster.shutdown()
+        keyspace.replicate(*entries)
+        lab.messina("wait", "--timeout", "5m")
+        yield keyspace
+
+
+@pytest.fixture
+def source(keyspace, cql):
+    """A driver session in the keyspace."""
+    cql.set_keyspace(keyspace.name)
+    return cql
+
+
+@pytest.fixture
+def replica(keyspace, postgres):
+    """Runs SQL with the keyspace's replicas in its path. `{ks}` stands for the keyspace."""
+    postgres.execute(f"SET search_path = {keyspace.name}; SET timezone = 'UTC'")
+
+    def query(statement, *values):
+        result = postgres.execute(statement.replace("{ks}", keyspace.name), values or None)
+        return result.fetchall() if result.description else None
+
+    return query

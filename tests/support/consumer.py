@@ -1,0 +1,37 @@
+"""Reading a topic with nothing but Confluent's own client."""
+
+import secrets
+
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, TopicPartition
+from confluent_kafka.schema_registry import SchemaRegistryClient
+from confluent_kafka.schema_registry.avro import AvroDeserializer
+from confluent_kafka.serialization import MessageField, SerializationContext
+
+
+def committed_events(lab, topic):
+    """Every committed event, each partition's in order."""
+    registry = lab.info["registry"]
+    login = f"{registry['user']}:{registry['password']}"
+    decode = AvroDeserializer(
+        SchemaRegistryClient({"url": registry["url"], "basic.auth.user.info": login})
+    )
+    settings = {"group.id": secrets.token_hex(4), "isolation.level": "read_committed"}
+    settings |= {"enable.partition.eof": True, "enable.auto.commit": False}
+    consumer = Consumer(lab.info["kafka"] | settings | {"enable.metrics.push": False})
+    try:
+        unfinished = set(consumer.list_topics(topic, timeout=30).topics[topic].partitions)
+        consumer.assign([TopicPartition(topic, p, OFFSET_BEGINNING) for p in unfinished])
+        events = []
+        while unfinished:
+            record = consumer.poll(60)
+            assert record is not None, f"{topic} went silent before its end"
+            if record.error():
+                assert record.error().code() == KafkaError._PARTITION_EOF, record.error()
+                unfinished.discard(record.partition())
+            else:
+                events.append(
+                    decode(record.value(), SerializationContext(topic, MessageField.VALUE))
+                )
+        return events
+    finally:
+        consumer.close()

@@ -1,0 +1,43 @@
+import pytest
+
+from messina.errors import MessinaError
+from messina.model.checkpoint import Checkpoint, Partway, Slice
+from messina.model.names import TableName
+from messina.promote.watermark import PendingCheckpoints
+
+HALVES = [Slice(TableName("ks", "t"), index, 2) for index in range(2)]
+
+
+def test_the_watermark_waits_for_every_partition_of_every_slice():
+    pending = PendingCheckpoints()
+    for time, offsets in ((10, {"0": 4}), (20, {"0": 4, "1": 0}), (40, {"0": 9, "1": 0})):
+        pending.add("ks.t/0/2", Checkpoint(time, offsets))
+    assert pending.watermark(HALVES, {"0": 4}) is None
+    pending.add("ks.t/1/2", Checkpoint(30, {}))
+    promoted = [{"0": 3}, {"0": 9}, {"0": 8, "1": 0}, {"0": 9, "1": 0}]
+    assert [pending.watermark(HALVES, offsets) for offsets in promoted] == [None, 10, 20, 30]
+
+
+def test_a_long_outage_never_puts_the_watermark_ahead():
+    pending = PendingCheckpoints()
+    for n in range(10_000):
+        pending.add("ks.t/0/2", Checkpoint(n, {"0": n}))
+    assert pending.watermark(HALVES[:1], {"0": 5000}) <= 5000
+    assert pending.watermark(HALVES[:1], {"0": 9999}) == 9999
+
+
+def test_a_stored_checkpoint_opens():
+    stored = b"""{"format_version": 1, "time": 5, "offsets": {"0": 7},
+        "partway": {"window_end": 9, "stream": "ab", "after": "cd"}}"""
+    expected = Checkpoint(5, {"0": 7}, Partway(9, "ab", "cd"))
+    assert Checkpoint.from_json(stored) == expected
+    assert Checkpoint.from_json(expected.to_json().encode()) == expected
+
+
+@pytest.mark.parametrize(
+    ("stored", "complaint"),
+    [(b'{"format_version": 2}', "newer Messina"), (b"x", "not a checkpoint")],
+)
+def test_another_format_is_refused(stored, complaint):
+    with pytest.raises(MessinaError, match=complaint):
+        Checkpoint.from_json(stored)

@@ -1,0 +1,42 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+
+def messina(*arguments):
+    command = [Path(sys.executable).with_name("messina"), *arguments]
+    return subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
+
+
+@pytest.fixture
+def config(tmp_path):
+    """PostgreSQL is at a socket directory where nothing listens."""
+    path = tmp_path / "messina.yml"
+    path.write_text(f"postgres: {{dsn: host={tmp_path}}}\ntables: [{{name: ks.t}}]")
+    return path
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["wait"], "PostgreSQL did not answer"),
+        (["wait", "ks.other"], "ks.other is not a replicated table"),
+        (["wait", "--timeout", "soon"], "'soon' is not a duration"),
+        (["reconcile", "ks.t"], "no `scylla` section"),
+        (["capture"], "no `kafka` section"),
+    ],
+)
+def test_a_command_that_cannot_run_exits_2_with_the_cause(config, arguments, complaint):
+    done = messina("--config", config, *arguments)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert complaint in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_with_json_a_failure_is_json_too(tmp_path):
+    done = messina("status", "--json", "--config", tmp_path / "absent.yml")
+    assert done.returncode == 2
+    assert "absent.yml" in json.loads(done.stdout)["error"]
