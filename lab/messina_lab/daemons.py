@@ -91,8 +91,8 @@ class Daemon:
             if not (self.pids() or self.pids()):
                 break
         raise MessinaError(
-            f"{self.name} did not start:\n{tail(self.log.read_text(errors='replace'))}",
-            f"Its log is {self.log}.",
+            f"{self.name} did not start",
+            f"Its log, {self.log}, ends:\n{tail(self.log.read_text(errors='replace'))}",
         )
 
     def kill(self) -> None:

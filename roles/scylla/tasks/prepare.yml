@@ -7,6 +7,11 @@
   loop: [daily, restart]
   when: _scylla_has_packages
 
+# Before developer mode goes off, since an untuned node cannot start without it.
+- name: prepare | Tune the machine
+  ansible.builtin.include_tasks: tune.yml
+  when: not scylla_developer_mode | bool
+
 - name: prepare | See whether developer mode is on
   ansible.builtin.command:
     argv: [grep, -qsE, "^DEV_MODE=.*developer-mode=1", /etc/scylla.d/dev-mode.conf]
@@ -20,7 +25,3 @@
     argv: [scylla_dev_mode_setup, --developer-mode, "{{ scylla_developer_mode | bool | int }}"]
   when: (_scylla_developer_mode.rc == 0) != scylla_developer_mode | bool
   changed_when: true
-
-- name: prepare | Tune the machine
-  ansible.builtin.include_tasks: tune.yml
-  when: not scylla_developer_mode | bool

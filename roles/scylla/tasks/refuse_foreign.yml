@@ -4,7 +4,7 @@
   ansible.builtin.shell:
     cmd: |
       if [ -e "$MARK" ]; then cat "$MARK"; echo; else echo '{}'; fi
-      case $(systemctl is-active scylla-server) in active | activating) echo 'scylla-server is running' ;; esac
+      case $(systemctl is-active scylla-server) in activ*) echo 'scylla-server is running' ;; esac
       if [ -n "$(ss -Hltn 'sport = :9042')" ]; then echo 'port 9042 is in use'; fi
       if [ -n "$(ls -A /var/lib/scylla/data)" ]; then echo '/var/lib/scylla/data holds data'; fi
   environment:

@@ -59,8 +59,8 @@ def _wait_for_cql(login: ScyllaSettings, timeout: float) -> None:
         state = _unit_state()
         if not _is_alive(state) or restarts not in (None, state["NRestarts"]):
             raise MessinaError(
-                f"{_UNIT} stopped while it was starting. Its log ends:\n{_log_tail()}",
-                "Correct the cause and run again.",
+                f"{_UNIT} stopped while it was starting",
+                f"Correct the cause and run again. Its log ends:\n{_log_tail()}",
             )
         if not state["Job"]:
             restarts = state["NRestarts"]
@@ -68,9 +68,9 @@ def _wait_for_cql(login: ScyllaSettings, timeout: float) -> None:
             with suppress(UnavailableError):
                 return _wait_for_superuser(login)
     raise UnavailableError(
-        f"{_UNIT} is running, but does not serve CQL after {timeout:.0f} s."
+        f"{_UNIT} is running, but does not serve CQL after {timeout:.0f} s",
+        "If it is still streaming or replaying, run again: it will not be restarted."
         f" Its log ends:\n{_log_tail()}",
-        "If it is still streaming or replaying, run again: it will not be restarted.",
     )
 
 
@@ -118,7 +118,7 @@ def _digest(files: Sequence[Path]) -> str:
 
 
 def _log_tail() -> str:
-    return _run("journalctl", f"--unit={_UNIT}", "--lines=30", "--output=cat", "--no-pager")
+    return _run("journalctl", f"--unit={_UNIT}", "--lines=20", "--output=cat", "--no-pager")
 
 
 def _run(*command: str) -> str:
