@@ -73,6 +73,8 @@ public final class CassandraConfigLoader implements ConfigurationLoader {
         settings.put("materialized_views_enabled", true);
         settings.put("storage_compatibility_mode", "NONE");
         settings.put("uuid_sstable_identifiers_enabled", true);
+        // An SSTable that was streamed whole has no TOC.txt, and ScyllaDB's always have one.
+        settings.put("stream_entire_sstables", false);
         // Switched on once each table's tombstone_gc is in force.
         settings.put("autocompaction_on_startup_enabled", false);
     }
