@@ -3,6 +3,7 @@
   ansible.builtin.import_role:
     name: messina.stack.messina
     tasks_from: config
+  tags: [tables]
 
 - name: configure | Write the cron job and the agent's unit
   ansible.builtin.template:

@@ -23,6 +23,7 @@
       vars:
         _messina_service: messina-agent
         _messina_service_files: "{{ _messina_job_files }}"
+      tags: [tables]
 
     - name: Check that backups can work
       ansible.builtin.import_tasks: health.yml
