@@ -12,6 +12,7 @@ from messina_lab.state import Engine, Lab
 
 # Not apt-cacher-ng's usual port, which a system-wide one would hold on every address.
 _PORT = 13142
+_WARM_SECONDS = 600
 _VENDOR_HOST = "downloads.scylladb.com"
 
 
@@ -21,6 +22,9 @@ def client_settings(lab: Lab) -> str:
         f'Acquire::http::Proxy "{url}";\n'
         f'Acquire::https::Proxy "{url}";\n'
         f'Acquire::http::Proxy::{lab.bridge_address} "DIRECT";\n'
+        'Acquire::http::Pipeline-Depth "0";\n'
+        'Acquire::http::Timeout "30";\n'
+        'Acquire::Retries "3";\n'
     )
 
 
@@ -43,6 +47,14 @@ def ensure(lab: Lab) -> None:
     if changed or not daemon.pids():
         daemon.start(["apt-cacher-ng", "-c", directory])
     daemon.wait_until(lambda: listens(lab.machine_address, _PORT))
+
+
+def warm(lab: Lab, on_a_host: list[str]) -> None:
+    """Fetch the indexes through one host, once. Hosts that share a download can stall in it."""
+    done = lab.directory / "apt-proxy" / "warm"
+    if not done.exists():
+        run(*on_a_host, "apt-get", "update", "--error-on=any", timeout=_WARM_SECONDS)
+        done.touch()
 
 
 def tunnel_pattern(lab: Lab, sources: str) -> str:

@@ -124,6 +124,7 @@ def _start(lab: Lab) -> None:
     s3.ensure(lab, secret["messina_backup_access_key"], secret["messina_backup_secret_key"])
     for host in lab.hosts:
         hosts.wait(lab, host)
+    apt_proxy.warm(lab, hosts.entry_command(lab, lab.hosts[0]))
 
 
 def _together(jobs: Sequence[Callable[[], object]]) -> None:
