@@ -12,12 +12,12 @@ _kafka_node_id: "{{ _kafka_node_ids[inventory_hostname] }}"
 # Kafka wants 16 bytes in base64. Deriving them leaves nothing for a controller to remember.
 _kafka_cluster_id: "{{ (('kafka:' ~ messina_cluster_name) | hash('sha256'))[:16] | b64encode | trim('=') }}"
 
-_kafka_controllers: "{{ messina_kafka_hosts[:(3 if messina_kafka_hosts | length >= 3 else 1)] }}"
+_kafka_controllers: "{{ messina_kafka_hosts[:3] if messina_kafka_hosts | length >= 3 else messina_kafka_hosts[:1] }}"
 _kafka_is_controller: "{{ inventory_hostname in _kafka_controllers }}"
 _kafka_voters: >-
-  {%- for host in _kafka_controllers -%}
-  {{ _kafka_node_ids[host] }}@{{ _messina_addresses[host] }}:9093{{ '' if loop.last else ',' }}
-  {%- endfor -%}
+  {{ _kafka_controllers | map('extract', _kafka_node_ids)
+     | zip(_kafka_controllers | map('extract', _messina_addresses)) | map('join', '@')
+     | product([':9093']) | map('join') }}
 
 # A subdirectory, because Kafka refuses the lost+found of a mount point.
 _kafka_log_directory: "{{ kafka_data_directory }}/data"
