@@ -32,6 +32,10 @@ argument_specs:
             description: Whether events carry the whole row before and after the write.
             type: bool
             default: false
+          slices:
+            description: How many capture processes can share the table.
+            type: int
+            default: 1
       messina_confidence_window:
         description: How long after its timestamp a write may still reach the CDC log.
         type: str
