@@ -4,7 +4,7 @@
 - name: Check the inventory and the hosts, then install Messina on each
   hosts: scylla:kafka:schema_registry:kafka_connect:postgres:pipeline
   become: true
-  gather_subset: [min]
+  gather_facts: false
   any_errors_fatal: true
   tags: [always]
   tasks:
