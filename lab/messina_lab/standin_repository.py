@@ -13,9 +13,11 @@ from messina_lab.state import Lab
 _PORT = 80
 _UPGRADE_SECONDS = 600
 _INSTALLED_VERSION = "dpkg-query --show --showformat='${Version}' scylla || true"
+# Versions end in a hash, which has no order, so each package is asked for by its exact version.
 _UPGRADE = (
     "export DEBIAN_FRONTEND=noninteractive; apt-get update"
-    " && apt-get install --yes --allow-downgrades -o Dpkg::Options::=--force-confold scylla"
+    " && apt-get install --yes --allow-downgrades -o Dpkg::Options::=--force-confold"
+    """ $(dpkg-query --show --showformat="\\${Package}=$1-1 " 'scylla*')"""
     " && systemctl try-restart scylla-server"
 )
 
@@ -53,7 +55,7 @@ def upgrade_nodes(lab: Lab) -> None:
             installed = run(*shell, _INSTALLED_VERSION)
             if installed and not installed.startswith(release()):
                 note(f"The stand-in has changed: upgrading and restarting it on {host.name}")
-                run(*shell, _UPGRADE, timeout=_UPGRADE_SECONDS)
+                run(*shell, _UPGRADE, "upgrade", release(), timeout=_UPGRADE_SECONDS)
 
 
 def _directory(lab: Lab) -> Path:
