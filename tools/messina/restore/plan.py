@@ -65,7 +65,10 @@ class Plan:
             steps.append(f"Create {target}{' and its keyspace' if new_keyspace else ''}")
         steps.append("Load the files" + (", and repair" if self.needs_repair else ""))
         steps.append(f"Switch {'CDC and ' if owed.cdc else ''}tombstone collection on")
-        steps += [f"Put back the {row.type} {row.name}" for row in (*owed.derived, *owed.optional)]
+        rows = (*owed.derived, *owed.optional)
+        steps += [f"Build the {row.type} {row.name}" for row in rows if row.type != "grant"]
+        if grants := sum(row.type == "grant" for row in rows):
+            steps.append(f"Put back {grants} grant(s)")
         return [*steps, "Read rows back", "Take a fresh backup"]
 
     def describe(self) -> dict[str, Any]:
