@@ -38,6 +38,8 @@ def present(source: SourceRows, row: RawRow, row_key: bytes, reading: Reading) -
     groups: dict[tuple[int, int | None], list[str]] = {(seen_at, last_expiry): []}
     changes = {}
     for index, column in enumerate(source.shape.cells, start=len(key)):
+        if row[index] is None and reading.logged_from is not None:
+            continue  # nothing comes before a first backfill, and a null would beat a logged value
         at, expiry = written.get(column.field, (moment, last_expiry))
         groups.setdefault((max(at, moment), expiry), []).append(column.field)
         if column.type.multi_cell:
