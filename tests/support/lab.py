@@ -6,6 +6,7 @@ import re
 import shlex
 import subprocess
 import sys
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -65,6 +66,14 @@ class Lab:
 
     def exec(self, host, *command, **options):
         return self.command("exec", host, "--", *command, **options)
+
+    @contextmanager
+    def stopped(self, host, service):
+        self.exec(host, "systemctl", "stop", service)
+        try:
+            yield
+        finally:
+            self.exec(host, "systemctl", "start", service)
 
     def messina(self, *args, **options):
         return self.run("messina", *args, **options)

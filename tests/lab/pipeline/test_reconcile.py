@@ -2,7 +2,6 @@
 
 import threading
 import time
-from contextlib import contextmanager
 
 TABLES = {
     "damaged": "(id int PRIMARY KEY, v text)",
@@ -17,15 +16,6 @@ def before_replication(cql):
         cql.execute(f"INSERT INTO damaged (id, v) VALUES ({n}, 'v{n}')")
     for n in range(200):
         cql.execute(f"INSERT INTO busy (id, v) VALUES ({n}, 0)")
-
-
-@contextmanager
-def stopped(lab, host, service):
-    lab.exec(host, "systemctl", "stop", service)
-    try:
-        yield
-    finally:
-        lab.exec(host, "systemctl", "start", service)
 
 
 def test_each_kind_of_difference_is_found_and_a_backfill_mends_it(lab, keyspace, source, replica):
@@ -68,7 +58,7 @@ def test_live_writes_raise_no_false_alarm(keyspace, source, replica):
 
 
 def test_a_stalled_pipeline_is_inconclusive(lab, keyspace):
-    with stopped(lab, "warehouse1", "messina-promote"):
+    with lab.stopped("warehouse1", "messina-promote"):
         assert keyspace.reconcile("busy", "--timeout", "7s")[0] == 3
         waited = lab.messina("wait", f"{keyspace.name}.busy", "--timeout", "1s", check=False)
     assert waited.returncode == 3

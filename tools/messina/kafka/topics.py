@@ -9,10 +9,12 @@ from confluent_kafka.admin import (
     ConfigEntry,
     ConfigResource,
     ConfigSource,
+    OffsetSpec,
     ResourceType,
 )
-from confluent_kafka.cimpl import NewPartitions, NewTopic
+from confluent_kafka.cimpl import NewPartitions, NewTopic, TopicPartition
 
+from messina.errors import MessinaError
 from messina.kafka.client import REQUEST_SECONDS, kafka_errors
 
 
@@ -37,6 +39,17 @@ def describe(admin: AdminClient, name: str) -> Topic | None:
     own = {e.name: e.value for e in entries if e.source == ConfigSource.DYNAMIC_TOPIC_CONFIG.value}
     replicas = min(len(partition.replicas) for partition in found.partitions.values())
     return Topic(name, len(found.partitions), replicas, own)
+
+
+def first_offsets(admin: AdminClient, name: str) -> list[tuple[int, int]]:
+    """Each partition, with the first offset that it still has."""
+    with kafka_errors(f"find where the topic {name} starts"):
+        found = admin.list_topics(timeout=REQUEST_SECONDS).topics.get(name)
+        if found is None or not found.partitions:
+            raise MessinaError(f"Kafka has no topic {name}", "Run site.yml --tags tables.")
+        wanted = {TopicPartition(name, index): OffsetSpec.earliest() for index in found.partitions}
+        answers = admin.list_offsets(wanted, request_timeout=REQUEST_SECONDS)
+        return [(asked.partition, answer.result().offset) for asked, answer in answers.items()]
 
 
 def create(admin: AdminClient, topic: Topic, *, validate_only: bool = False) -> None:

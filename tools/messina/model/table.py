@@ -31,6 +31,8 @@ class Column:
     type: CqlType
     kind: Kind = Kind.REGULAR
     descending: bool = False
+    last_dropped: int = 0
+    """When a column of this name was last dropped, in milliseconds. Its cells went with it."""
 
     @cached_property
     def field(self) -> str:

@@ -94,7 +94,8 @@ class Promoter:
                 self._watermark = max(self._watermark, watermark)
                 if finished := not any(self._expire(plan) for plan in self._plans):
                     db.execute(
-                        "UPDATE cdc_metadata.tables SET watermark = $2 WHERE table_name = $1",
+                        "UPDATE cdc_metadata.tables SET watermark = $2,"
+                        " offsets_at_watermark = offsets_complete WHERE table_name = $1",
                         [self._name.dotted, self._watermark],
                     )
 

@@ -50,9 +50,22 @@ def read_table(cql: Cql, name: TableName) -> Table:
             (name.keyspace,),
         )
     }
+    drops = dict(
+        cql.read_system(
+            "SELECT column_name, toUnixTimestamp(dropped_time)"
+            f" FROM system_schema.dropped_columns {_OF_TABLE}",
+            key,
+        )
+    )
     rows.sort(key=lambda row: (_COLUMN_ORDER[Kind(row[0])], row[1], row[2]))
     columns = tuple(
-        Column(column, parse_type(spelling, user_types), Kind(kind), order.lower() == "desc")
+        Column(
+            column,
+            parse_type(spelling, user_types),
+            Kind(kind),
+            order.lower() == "desc",
+            drops.get(column, 0),
+        )
         for kind, _, column, spelling, order in rows
     )
     return Table(name, found[0][0], columns)

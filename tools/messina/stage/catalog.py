@@ -43,7 +43,7 @@ class Entry:
 def find(db: Connection, name: TableName) -> Entry | None:
     rows = db.execute(
         """SELECT source_id, revision, capture_from,
-            column_name, cql_type, kind, descending, dropped_at
+            column_name, cql_type, kind, descending, last_dropped, dropped_at
         FROM cdc_metadata.tables JOIN cdc_metadata.columns USING (table_name)
         WHERE table_name = $1 ORDER BY ordinal""",
         [name.dotted],
@@ -51,8 +51,8 @@ def find(db: Connection, name: TableName) -> Entry | None:
     if not rows:
         return None
     source_id, revision, capture_from = rows[0][:3]
-    columns = tuple(Column(r[3], CqlType.from_dict(r[4]), Kind(r[5]), r[6]) for r in rows)
-    dropped = frozenset(row[3] for row in rows if row[7])
+    columns = tuple(Column(r[3], CqlType.from_dict(r[4]), Kind(r[5]), r[6], r[7]) for r in rows)
+    dropped = frozenset(row[3] for row in rows if row[8])
     return Entry(Table(name, source_id, columns), dropped, revision, capture_from)
 
 
@@ -122,7 +122,8 @@ def follow(db: Connection, source: Table) -> None:
         for column in entry.current_columns:
             if column.name not in names:
                 _log.warning("%s dropped %s; the replica keeps it", source.name, spell(column.name))
-        if entry.table.id != source.id or names & entry.dropped:
+        pairs = zip(entry.table.columns, table.columns, strict=False)
+        if entry.table.id != source.id or any(a.last_dropped != b.last_dropped for a, b in pairs):
             _log.warning("%s or a column of it was made anew; reading it again", source.name)
             backfills.request_resync(db, source.name)
 
@@ -154,9 +155,10 @@ def _run(db: Connection, name: TableName, statements: list[str]) -> None:
 def _save_columns(db: Connection, table: Table, source: Table) -> None:
     db.cursor().executemany(
         """INSERT INTO cdc_metadata.columns AS saved
-        VALUES ($1, $2, $3, $4, $5, $6, CASE WHEN $7 THEN now() END)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, CASE WHEN $8 THEN now() END)
         ON CONFLICT (table_name, column_name) DO UPDATE SET cql_type = excluded.cql_type,
-            dropped_at = CASE WHEN $7 THEN coalesce(saved.dropped_at, now()) END""",
+            last_dropped = excluded.last_dropped,
+            dropped_at = CASE WHEN $8 THEN coalesce(saved.dropped_at, now()) END""",
         [
             (
                 table.name.dotted,
@@ -165,6 +167,7 @@ def _save_columns(db: Connection, table: Table, source: Table) -> None:
                 column.kind.value,
                 column.descending,
                 Jsonb(asdict(column.type)),
+                column.last_dropped,
                 column not in source.columns,
             )
             for ordinal, column in enumerate(table.columns)

@@ -8,7 +8,8 @@ CREATE TABLE cdc_metadata.tables (
     watermark bigint,  -- microseconds: every write stamped earlier is promoted or set aside
     horizon bigint NOT NULL DEFAULT 0,  -- microseconds: earlier events have left the journal
     offsets_seen jsonb NOT NULL DEFAULT '{}',  -- by Kafka partition, the highest promoted
-    offsets_complete jsonb NOT NULL DEFAULT '{}'  -- the same, when the stage was last emptied
+    offsets_complete jsonb NOT NULL DEFAULT '{}',  -- the same, when the stage was last emptied
+    offsets_at_watermark jsonb NOT NULL DEFAULT '{}'  -- and when the watermark last moved
 );
 
 CREATE TABLE cdc_metadata.columns (
@@ -18,7 +19,8 @@ CREATE TABLE cdc_metadata.columns (
     kind text NOT NULL,
     descending boolean NOT NULL,
     cql_type jsonb NOT NULL,
-    dropped_at timestamptz,
+    last_dropped bigint NOT NULL,  -- milliseconds: when the source last dropped one of this name
+    dropped_at timestamptz,  -- null while the source has the column
     PRIMARY KEY (table_name, column_name)
 );
 

@@ -1,0 +1,72 @@
+"""One turn at a table: promote a batch, move the watermark, and tidy up."""
+
+import time
+from collections.abc import Sequence
+
+from confluent_kafka.admin import AdminClient
+
+from messina.config.pipeline import TableSettings
+from messina.config.settings import Settings, need
+from messina.kafka.client import connect_admin
+from messina.model import clock
+from messina.model.checkpoint import Slice
+from messina.model.names import TableName
+from messina.postgres.connection import Connection, Reconnecting
+from messina.promote.batch import BATCH_ROWS, Promoter
+from messina.promote.prune import prune
+from messina.promote.retention import make_up_for_deleted_events
+from messina.promote.watermark import PendingCheckpoints
+from messina.stage import migrate
+
+_JOURNAL_KEEPS = 24 * 3600 * clock.SECOND
+_PRUNE_SECONDS = 60.0
+_STILL_SECONDS = 10.0
+
+
+class Worker:
+    def __init__(
+        self, settings: Settings, tables: Sequence[TableSettings], pending: PendingCheckpoints
+    ) -> None:
+        self.slices = {
+            t.name: [Slice(t.name, i, t.slices) for i in range(t.slices)] for t in tables
+        }
+        self._postgres = Reconnecting(need(settings.postgres, "postgres"))
+        self._kafka = need(settings.kafka, "kafka")
+        self._late_seconds = settings.capture.confidence_window + _STILL_SECONDS
+        self._pending = pending
+        self._db: Connection | None = None
+        self._admin: AdminClient | None = None
+        self._promoters: dict[TableName, Promoter] = {}
+        self._prune_due = dict.fromkeys(self.slices, 0.0)
+        self._retention_due = dict.fromkeys(self.slices, 0.0)
+
+    def turn(self, name: TableName) -> bool:
+        """Return whether more work is waiting."""
+        with self._postgres.use() as db:
+            if db is not self._db:
+                migrate.require_current(db)
+                self._db, self._promoters = (
+                    db,
+                    {table: Promoter(db, table) for table in self.slices},
+                )
+            if self._promoters[name].promote_batch() == BATCH_ROWS:
+                return True
+            watermark = self._move_watermark(db, name)
+            if time.monotonic() > self._prune_due[name]:
+                if prune(db, name, watermark - _JOURNAL_KEEPS):
+                    return True
+                self._prune_due[name] = time.monotonic() + _PRUNE_SECONDS
+        return False
+
+    def _move_watermark(self, db: Connection, name: TableName) -> int:
+        watermark, promoted = self._promoters[name].position()
+        reached = max(self._pending.watermark(self.slices[name], promoted) or 0, watermark)
+        # Also while it stands still: it may be waiting for an event that no longer exists.
+        look = reached > watermark or time.monotonic() > self._retention_due[name]
+        if look and watermark < clock.ago(self._late_seconds):
+            self._admin = self._admin or connect_admin(self._kafka)
+            make_up_for_deleted_events(db, self._admin, name)
+            self._retention_due[name] = time.monotonic() + _STILL_SECONDS
+        if reached > watermark:
+            self._promoters[name].reach(reached)
+        return reached
