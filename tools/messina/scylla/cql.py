@@ -1,9 +1,11 @@
 """The CQL connection."""
 
+import atexit
 import logging
 import ssl
+import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import cassandra
@@ -27,6 +29,16 @@ _RECONNECT_SECONDS = 2
 
 # The driver logs a traceback for each failure that it also raises.
 logging.getLogger("cassandra").setLevel(logging.CRITICAL)
+
+
+@atexit.register
+def _let_the_drivers_loop_end() -> None:
+    """The driver's own exit hook, which runs next, can leave a timer on and wait 5 s for it."""
+    with suppress(AttributeError):  # it has another event loop, or never started this one
+        loop = getattr(sys.modules.get("cassandra.io.libevreactor"), "_global_loop")  # noqa: B009
+        loop._shutdown = True
+        loop.notify()
+        loop._thread.join(0.2)
 
 
 class CqlRefusedError(MessinaError):
@@ -90,16 +102,23 @@ class Cql:
         self.cluster.shutdown()
 
     def execute(
-        self, statement: Any, values: Sequence[Any] | None = None, timeout: float = _REQUEST_SECONDS
+        self,
+        statement: Any,
+        values: Sequence[Any] | None = None,
+        timeout: float = _REQUEST_SECONDS,
+        host: Any = None,
     ) -> list[Any]:
         """Run a statement and return all its rows. `values` fill its `%s` marks."""
         with translated_errors():
-            return list(self.session.execute(statement, values, timeout=timeout))
+            return list(self.session.execute(statement, values, timeout=timeout, host=host))
 
     def read_system(self, statement: str, values: Sequence[Any] | None = None) -> list[Any]:
-        """Read a table that each node keeps for itself, where a quorum means nothing."""
+        """Read a table that each node keeps for itself, where a quorum means nothing.
+
+        One node answers them all, so that no answer is older than the one before it.
+        """
         local = SimpleStatement(statement, consistency_level=cassandra.ConsistencyLevel.ONE)
-        return self.execute(local, values)
+        return self.execute(local, values, host=self.cluster.get_control_connection_host())
 
     def read_shared(self, statement: str, values: Sequence[Any] | None = None) -> list[Any]:
         """Read from `system_distributed`, whose three replicas a single node cannot muster."""
