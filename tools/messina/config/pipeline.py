@@ -12,6 +12,11 @@ class TableSettings(Section):
     slices: int = Field(default=1, ge=1, le=256)
     """How many capture processes can share the table."""
 
+    def cdc_options(self, current: dict[str, str]) -> dict[str, str]:
+        """Others may read the log too, so options that Messina does not need stay as they are."""
+        images = {"preimage": "full", "postimage": "true"} if self.images else {}
+        return current | {"enabled": "true", "delta": "full"} | images
+
 
 class CaptureSettings(Section):
     confidence_window: Seconds = Field(default=5, gt=0)

@@ -13,6 +13,7 @@ from messina.repository.leader import Leader
 from messina.restore.plan import Plan, make_plan
 from messina.restore.procedure import Procedure, way_back
 from messina.restore.request import Request
+from messina.scylla.cdc import read_cdc_options, set_cdc_options
 
 _DRAIN_SECONDS = 60
 _REALIGN_SECONDS = 900
@@ -50,6 +51,7 @@ def _apply(cluster: Cluster, leader: Leader, plan: Plan) -> dict[str, Any]:
             )
     record = procedure.replace()
     if replicated:
+        _switch_cdc_on(cluster, target)
         leader.tell("Bringing the replica in line")
         seconds = _REALIGN_SECONDS if drained else _REALIGN_SECONDS_IF_STALLED
         procedure.warnings += _realign(settings, target, seconds)
@@ -69,6 +71,14 @@ def _apply(cluster: Cluster, leader: Leader, plan: Plan) -> dict[str, Any]:
         "fresh_backup": fresh_backup,
         "warnings": procedure.warnings,
     }
+
+
+def _switch_cdc_on(cluster: Cluster, name: TableName) -> None:
+    """The backup may be from before the table was replicated."""
+    (declared,) = cluster.settings.select_tables(str(name))
+    current = read_cdc_options(cluster.cql, name) or {}
+    if (wanted := declared.cdc_options(current)) != current:
+        set_cdc_options(cluster.cql, name, wanted)
 
 
 def _drain(settings: Settings, table: TableName) -> bool:

@@ -67,12 +67,8 @@ def _observe(cql: Cql, db: Connection | None, declared: TableSettings, sink_user
     if entry:
         catalog.check_can_follow(entry, table)
     cdc = read_cdc_options(cql, table.name) or {}
-    # Others may read the log too, so options that Messina does not need stay as they are.
-    wanted = cdc | {"enabled": "true", "delta": "full"}
-    if declared.images:
-        wanted |= {"preimage": "full", "postimage": "true"}
     granted = bool(db and entry and catalog.sink_may_write(db, table.name, sink_user))
-    return _Found(table, cdc, wanted, entry, granted)
+    return _Found(table, cdc, declared.cdc_options(cdc), entry, granted)
 
 
 def _apply(cql: Cql, db: Connection, found: _Found, sink_user: str, confidence: float) -> None:

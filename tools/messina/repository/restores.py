@@ -35,6 +35,8 @@ class RestoreRecord(Document):
     put_back: PutBack
     safety_snapshots: dict[str, str] = Field(default_factory=dict)
     """Tags by node address."""
+    retry_snapshots: dict[str, str] = Field(default_factory=dict)
+    """The same for the latest attempt, if there was more than one."""
 
     def was_running_at(self, moment: datetime) -> bool:
         return self.started_at <= moment and (self.finished_at is None or moment < self.finished_at)

@@ -6,7 +6,7 @@ from messina.errors import DataError, MessinaError, UnavailableError
 from messina.repository import restores, witnesses
 from messina.repository.catalog import Table
 from messina.repository.describe import read_catalog
-from messina.repository.documents import new_id, now
+from messina.repository.documents import new_id, now, spell_time
 from messina.repository.leader import Leader, combine
 from messina.repository.orders import (
     AwaitViews,
@@ -100,12 +100,13 @@ class Procedure:
             reached=plan.manifest.started_at,
             started_at=earlier.started_at if earlier else now(),
             put_back=plan.put_back,
-            # Only the first attempt saw the table as it was.
+            # Only the first attempt saw the table as it was, unless someone has mended it since.
             safety_snapshots=earlier.safety_snapshots if earlier else tags,
+            retry_snapshots=tags if earlier else {},
         )
         restores.save(self.leader.lock.repository, record)
-        if record.safety_snapshots:
-            self.leader.tell(way_back(record))
+        if advice := way_back(record):
+            self.leader.tell(advice)
         return record
 
     def _take_safety_snapshot(self, table: Table) -> dict[str, str]:
@@ -163,12 +164,21 @@ class Procedure:
 
 
 def way_back(record: RestoreRecord) -> str:
-    if not record.safety_snapshots:
+    attempts = {
+        f"as it was at {spell_time(record.started_at)}": record.safety_snapshots,
+        "as this attempt found it": record.retry_snapshots,
+    }
+    kept = [
+        f"{when} in snapshots/{' or '.join(sorted(set(tags.values())))}"
+        for when, tags in attempts.items()
+        if tags
+    ]
+    if not kept:
         return ""
-    tags = " or ".join(sorted(set(record.safety_snapshots.values())))
     keyspace, table = record.target.split(".")
     return (
-        f"The way back: each node keeps the table as it was in snapshots/{tags} of its directory. "
-        f"TRUNCATE it, copy those files to upload/ there as the scylla user, and run "
-        f"`nodetool refresh {keyspace} {table} --load-and-stream` on each node."
+        f"The way back: each node's directory for the table keeps it {', and '.join(kept)}. "
+        "See that those files are still there, TRUNCATE the table, copy them to upload/ as the "
+        f"scylla user, and run `nodetool refresh {keyspace} {table} --load-and-stream` on each "
+        "node. If the table is replicated, then run `messina backfill`."
     )
