@@ -22,7 +22,7 @@ def config(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
-        (["wait"], "PostgreSQL did not answer"),
+        (["status"], "PostgreSQL did not answer"),
         (["wait", "ks.other"], "ks.other is not a replicated table"),
         (["wait", "--timeout", "soon"], "'soon' is not a duration"),
         (["reconcile", "ks.t"], "no `scylla` section"),
@@ -40,3 +40,9 @@ def test_with_json_a_failure_is_json_too(tmp_path):
     done = messina("status", "--json", "--config", tmp_path / "absent.yml")
     assert done.returncode == 2
     assert "absent.yml" in json.loads(done.stdout)["error"]
+
+
+def test_wait_outlasts_an_outage_until_its_timeout(config):
+    done = messina("--config", config, "wait", "--timeout", "1s")
+    assert done.returncode == 3
+    assert "PostgreSQL did not answer" in done.stderr

@@ -1,19 +1,23 @@
 """What operators and other procedures ask of a running pipeline."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from time import monotonic
 
 from messina.config.settings import Settings, need
-from messina.errors import InconclusiveError
+from messina.errors import InconclusiveError, UnavailableError
 from messina.model import clock
 from messina.model.names import TableName
 from messina.postgres.connection import Connection, connect
 from messina.stage import backfills, catalog, migrate, problems, progress
 from messina.stage.progress import Progress
+from messina.waiting import attempts
 
 Watcher = Callable[[TableName, Progress], None]
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -38,11 +42,19 @@ def wait(
 ) -> list[TableStatus]:
     """Return once each table's backfill, and every write before this call, is in the replica."""
     moment, deadline = clock.now(), monotonic() + timeout
-    with connect(need(settings.postgres, "postgres")) as db:
-        migrate.require_current(db)
-        for table in tables:
-            progress.wait(db, table, moment, max(deadline - monotonic(), 0), watch)
-        return [_status(db, table) for table in tables]
+    outage = None
+    for _ in attempts(timeout, interval=1):
+        try:
+            with connect(need(settings.postgres, "postgres")) as db:
+                migrate.require_current(db)
+                for table in tables:
+                    progress.wait(db, table, moment, max(deadline - monotonic(), 0), watch)
+                return [_status(db, table) for table in tables]
+        except UnavailableError as error:
+            if outage is None:
+                _log.warning("%s Waiting for it.", error)
+            outage = error
+    raise InconclusiveError(f"Time ran out. {outage}")
 
 
 def request_backfill(settings: Settings, table: TableName) -> None:

@@ -1,5 +1,6 @@
 """The PostgreSQL connection."""
 
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -53,6 +54,11 @@ def connect(settings: PostgresSettings) -> Iterator[Connection]:
             db.execute(_SESSION)
             yield db
     except psycopg.OperationalError as error:
+        # libpq gives no code for a failure to connect.
+        if re.search("authentication failed|pg_hba|no password|does not exist", str(error)):
+            raise MessinaError(
+                f"PostgreSQL refused the login: {reason(error)}", "Check the `postgres` settings."
+            ) from error
         raise UnavailableError(
             f"PostgreSQL did not answer: {reason(error)}",
             "Check that it is running, and the address and login under `postgres`.",
