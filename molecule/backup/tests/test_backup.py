@@ -4,6 +4,7 @@ import re
 import pytest
 from tests.support.lab import hosts_of
 from tests.support.ledger import Ledger
+from tests.support.services import assert_supervised
 
 testinfra_hosts = hosts_of("scylla")
 
@@ -23,9 +24,9 @@ def backups(lab):
 
 
 def test_cron_and_the_agent_run_and_return_after_a_reboot(host):
-    for name in ("cron", "messina-agent"):
-        assert host.service(name).is_running
-        assert host.service(name).is_enabled
+    assert host.service("cron").is_running
+    assert host.service("cron").is_enabled
+    assert_supervised(host, "messina-agent", "messina-agent")
     assert cron_job(host)[:2] == ("0 3 * * *", "root")
 
 
