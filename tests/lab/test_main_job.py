@@ -14,8 +14,6 @@ from tests.support import installs
 
 from messina_lab.demo import flights
 
-pytestmark = pytest.mark.timeout(1800)
-
 UNITS = {
     "scylla1": ["scylla-server", "messina-agent", "cron"],
     "stream1": ["kafka", "schema-registry", "kafka-connect"],
@@ -26,11 +24,6 @@ NUMBERS = [
     *("flight", "distance", "air_time", "dep_delay", "arr_delay"),
     *("dep_time", "arr_time", "sched_dep_time", "sched_arr_time"),
 ]
-
-
-@pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
-    return installs.from_wheel(tmp_path_factory.mktemp("wheel"))
 
 
 @pytest.fixture(scope="module")
@@ -128,6 +121,19 @@ def test_the_dropped_ledger_is_back(lab, demo, cql, postgres):
     lab.messina("backup", "verify", "--deep")
 
 
+def test_history_keeps_the_mistakes_that_the_restore_undid(demo, postgres):
+    def latest(seq):
+        return postgres.execute(
+            "SELECT avail, _deleted, _origin FROM trading_history.balance_ledger"
+            " WHERE (user_id, asset_id, seq) = (1002, 'BTC', %s) ORDER BY _valid_from DESC LIMIT 2",
+            [seq],
+        ).fetchall()[::-1]
+
+    assert latest(1) == [(-1, False, "stream"), (Decimal("1.001002"), False, "repair")]
+    assert latest(2) == [(None, True, "stream"), (Decimal("2.002004"), False, "repair")]
+    assert latest(99) == [(-1, False, "stream"), (None, True, "repair")]
+
+
 def test_a_second_run_changes_nothing_and_restarts_nothing(lab, demo):
     before = started(lab)
     assert lab.playbook("site.yml").changed == 0
@@ -158,7 +164,6 @@ def test_the_job_runs_again_from_a_git_install(lab, demo, tmp_path, cql, postgre
 def test_the_pipeline_returns_by_itself_after_a_reboot(lab, demo):
     before = started(lab)
     lab.command("reboot")
-    lab.messina("wait", "--timeout", "5m", check=False)  # PostgreSQL may not be up to be asked
     lab.messina("wait", "--timeout", "5m")
     where = "WHERE user_id = 1 AND asset_id = 'BTC' AND seq = 1"
     with lab.cql_cluster() as cluster:

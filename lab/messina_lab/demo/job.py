@@ -29,6 +29,9 @@ def run(lab_name: str, engine: Engine | None, flight_limit: int | None) -> None:
     commands = Commands(lab, console)
     if not _variables_file(lab).exists():
         _declare(lab, tables=[])
+    if _dropped_mark(lab).exists():
+        console.say("The last run stopped while the ledger was gone.")
+        _recover(lab, commands)
     commands.playbook("site")
     settings = load(lab.config)
     with Cql(need(settings.scylla, "scylla")) as cql:
@@ -82,12 +85,14 @@ class _Demo:
         job = commands.output(*on_node, "cat", _CRON_FILE)[-1]
         commands.run(*on_node, *shlex.split(job)[_CRON_FIELDS_BEFORE_COMMAND:])
         commands.run("messina", "backup", "list")
+        self._ledger.make_mistakes()
+        say("Wrote three mistakes to the ledger, which the replica will have to unlearn too.")
+        commands.run("messina", "wait", ledger.TABLE)
+        _dropped_mark(self._lab).touch()
         for statement in (f"DROP MATERIALIZED VIEW {ledger.VIEW}", f"DROP TABLE {ledger.TABLE}"):
             say(f"cql> {statement}")
             self._cql.execute(statement)
-        variables = {"table": ledger.TABLE, "until": "backup", "confirm": CLUSTER_NAME}
-        options = (word for k, v in variables.items() for word in ("-e", f"recovery_{k}={v}"))
-        commands.playbook("recovery.table", *options)
+        _recover(self._lab, commands)
         for name in (ledger.TABLE, ledger.VIEW):
             self._compare(name, self._cql.execute(f"SELECT {ledger.COLUMNS} FROM {name}"))
         with connect(self._postgres) as db:
@@ -116,6 +121,17 @@ class _Demo:
         for row in rows:
             cells = [f"{v:%H:%M:%S.%f}" if isinstance(v, datetime) else str(v) for v in row]
             self._console.say("  " + "".join(f"{c.replace('None', ''):<17}" for c in cells))
+
+
+def _recover(lab: Lab, commands: Commands) -> None:
+    variables = {"table": ledger.TABLE, "until": "backup", "confirm": CLUSTER_NAME}
+    options = (word for k, v in variables.items() for word in ("-e", f"recovery_{k}={v}"))
+    commands.playbook("recovery.table", *options)
+    _dropped_mark(lab).unlink()
+
+
+def _dropped_mark(lab: Lab) -> Path:
+    return lab.directory / "demo-dropped-the-ledger"
 
 
 def _variables_file(lab: Lab) -> Path:

@@ -40,6 +40,15 @@ class Ledger:
         for key in reversed_entries:
             del self.rows[key]
 
+    def make_mistakes(self) -> None:
+        """An invented row, a wrong balance and a lost entry, none of them in `rows`."""
+        write(
+            self._cql,
+            f"UPDATE {TABLE} SET avail = -1 {_WHERE}",
+            [(1002, "BTC", 99), (1002, "BTC", 1)],
+        )
+        write(self._cql, f"DELETE FROM {TABLE} {_WHERE}", [(1002, "BTC", 2)])
+
     def _insert(self, sequence: range) -> None:
         rows = list(_entries(sequence))
         write(self._cql, f"INSERT INTO {TABLE} ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)", rows)

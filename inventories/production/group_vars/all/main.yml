@@ -9,7 +9,8 @@ messina_backup_region: eu-west-1
 # /var/lib/scylla must be on XFS. Mount that yourself, or name disks for the role to erase:
 # scylla_disks_to_format: [/dev/nvme1n1]
 
-# Who else may reach PostgreSQL: the people and programs that read the replica.
+# Who else may reach PostgreSQL: those who read the replica, and this controller if it sets
+# messina_controller_config to run `messina` itself.
 postgres_extra_clients: [192.0.2.128/25]
 
 # Name the tables once they exist, or let scylla_cql_files create them.
