@@ -7,13 +7,8 @@ description:
   - Runs on the controller, and checks each file against its SHA-256 in the lock.
   - It writes only to the controller's cache, so it reports no change. A check fetches nothing.
 author: The Messina project
-attributes:
-  check_mode:
-    description: Predicts the result without changing anything.
-    support: full
-  diff_mode:
-    description: Shows what changes.
-    support: none
+extends_documentation_fragment:
+  - messina.stack.shared.without_diff
 options:
   lock:
     description: The lock file.

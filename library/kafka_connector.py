@@ -7,13 +7,8 @@ description:
   - Connect validates each new configuration before any is stored, in check mode too.
   - Restarts failed tasks, resumes a paused connector, and waits until all are running.
 author: The Messina project
-attributes:
-  check_mode:
-    description: Predicts the result without changing anything.
-    support: full
-  diff_mode:
-    description: Shows what changes.
-    support: full
+extends_documentation_fragment:
+  - messina.stack.shared
 options:
   connect:
     description: How to reach Connect's REST API, as in the configuration file.

@@ -7,26 +7,10 @@ description:
   - Never deletes, shrinks or recreates a topic; a change that needs that fails.
   - The broker validates every change before the first is made, in check mode too.
 author: The Messina project
-attributes:
-  check_mode:
-    description: Predicts the result without changing anything.
-    support: full
-  diff_mode:
-    description: Shows what changes.
-    support: full
+extends_documentation_fragment:
+  - messina.stack.shared
+  - messina.stack.shared.kafka
 options:
-  kafka:
-    description: How to reach Kafka, as in the configuration file.
-    type: dict
-    required: true
-    suboptions:
-      client:
-        description: librdkafka settings.
-        type: dict
-        required: true
-      password:
-        description: Becomes C(sasl.password).
-        type: str
   topics:
     description: The topics. Others are left alone.
     type: list

@@ -6,26 +6,10 @@ short_description: Create Kafka users and keep their passwords
 description:
   - Manages SCRAM-SHA-512 credentials. It compares a password by logging in with it.
 author: The Messina project
-attributes:
-  check_mode:
-    description: Predicts the result without changing anything.
-    support: full
-  diff_mode:
-    description: Shows what changes.
-    support: full
+extends_documentation_fragment:
+  - messina.stack.shared
+  - messina.stack.shared.kafka
 options:
-  kafka:
-    description: How to reach Kafka, as in the configuration file.
-    type: dict
-    required: true
-    suboptions:
-      client:
-        description: librdkafka settings.
-        type: dict
-        required: true
-      password:
-        description: Becomes C(sasl.password).
-        type: str
   users:
     description: The users. Others are left alone.
     type: list

@@ -7,13 +7,8 @@ description:
   - Adds a schema to its subject unless some version there has it. It never removes a version.
   - An incompatible schema fails the task before any is registered, in check mode too.
 author: The Messina project
-attributes:
-  check_mode:
-    description: Predicts the result without changing anything.
-    support: full
-  diff_mode:
-    description: Shows what changes.
-    support: full
+extends_documentation_fragment:
+  - messina.stack.shared
 options:
   registry:
     description: How to reach the registry's Confluent API, as in the configuration file.

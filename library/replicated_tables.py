@@ -8,25 +8,12 @@ description:
   - Refuses, before changing anything, a list with a table that cannot be replicated.
   - Returns what the modules for topics, subjects and connectors need.
 author: The Messina project
-attributes:
-  check_mode:
-    description: Predicts the result without changing anything.
-    support: full
-  diff_mode:
-    description: Shows what changes.
-    support: full
+extends_documentation_fragment:
+  - messina.stack.shared
+  - messina.stack.shared.scylla
+notes:
+  - The login in O(scylla) must be allowed to alter the tables.
 options:
-  scylla:
-    description: How to reach the cluster as a role that may alter the tables.
-    type: dict
-    required: true
-    suboptions:
-      hosts: {description: Addresses of nodes., type: list, elements: str, required: true}
-      port: {description: The CQL port., type: int, default: 9042}
-      user: {description: The role to log in as., type: str}
-      password: {description: Its password., type: str}
-      ca: {description: A CA file on the host. It turns TLS on., type: path}
-      local_datacenter: {description: The datacenter to send requests to., type: str}
   postgres:
     description: How to reach PostgreSQL as the role that is to own the tables.
     type: dict

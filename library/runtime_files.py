@@ -7,13 +7,8 @@ description:
   - Runs on the controller, for the role C(messina). It writes only to the controller's cache.
   - Builds a wheel of our package, and downloads the dependencies if the host lacks them.
 author: The Messina project
-attributes:
-  check_mode:
-    description: Predicts the result without changing anything.
-    support: full
-  diff_mode:
-    description: Shows what changes.
-    support: none
+extends_documentation_fragment:
+  - messina.stack.shared.without_diff
 options:
   lock:
     description: The requirements file, with hashes.

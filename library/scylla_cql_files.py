@@ -9,25 +9,12 @@ description:
   - A statement is known by its file's base name and its words. Layout and comments do not count.
   - Nothing is run again because its table was dropped since.
 author: The Messina project
-attributes:
-  check_mode:
-    description: Predicts the result without changing anything.
-    support: full
-  diff_mode:
-    description: Shows what changes.
-    support: full
+extends_documentation_fragment:
+  - messina.stack.shared
+  - messina.stack.shared.scylla
+notes:
+  - The login in O(scylla) must be allowed to create a keyspace and to run the files.
 options:
-  scylla:
-    description: How to reach the cluster, as a role that may create a keyspace and run the files.
-    type: dict
-    required: true
-    suboptions:
-      hosts: {description: Addresses of nodes., type: list, elements: str, required: true}
-      port: {description: The CQL port., type: int, default: 9042}
-      user: {description: The role to log in as., type: str}
-      password: {description: Its password., type: str}
-      ca: {description: A CA file on the host. It turns TLS on., type: path}
-      local_datacenter: {description: The datacenter to send requests to., type: str}
   files:
     description: The files, in order.
     type: list

@@ -7,25 +7,12 @@ description:
   - Creates the role, or sets its password if a trial login fails.
   - Grants the permissions that it lacks, and revokes none.
 author: The Messina project
-attributes:
-  check_mode:
-    description: Predicts the result without changing anything.
-    support: full
-  diff_mode:
-    description: Shows what changes.
-    support: full
+extends_documentation_fragment:
+  - messina.stack.shared
+  - messina.stack.shared.scylla
+notes:
+  - The login in O(scylla) must be a superuser.
 options:
-  scylla:
-    description: How to reach the cluster as a superuser.
-    type: dict
-    required: true
-    suboptions:
-      hosts: {description: Addresses of nodes., type: list, elements: str, required: true}
-      port: {description: The CQL port., type: int, default: 9042}
-      user: {description: The role to log in as., type: str}
-      password: {description: Its password., type: str}
-      ca: {description: A CA file on the host. It turns TLS on., type: path}
-      local_datacenter: {description: The datacenter to send requests to., type: str}
   name:
     description: The role's name.
     type: str

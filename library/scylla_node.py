@@ -7,25 +7,12 @@ description:
   - Starts C(scylla-server), or restarts it if O(files) differ from those it was started with.
   - Returns once the node accepts the login. Fails at once, with its log, if the node dies.
 author: The Messina project
-attributes:
-  check_mode:
-    description: Predicts the result without changing anything.
-    support: full
-  diff_mode:
-    description: Shows what changes.
-    support: full
+extends_documentation_fragment:
+  - messina.stack.shared
+  - messina.stack.shared.scylla
+notes:
+  - Give the node's own address in O(scylla).
 options:
-  scylla:
-    description: The node's own address, and a login.
-    type: dict
-    required: true
-    suboptions:
-      hosts: {description: Addresses of nodes., type: list, elements: str, required: true}
-      port: {description: The CQL port., type: int, default: 9042}
-      user: {description: The role to log in as., type: str}
-      password: {description: Its password., type: str}
-      ca: {description: A CA file on the host. It turns TLS on., type: path}
-      local_datacenter: {description: The datacenter to send requests to., type: str}
   files:
     description: The files that the node reads when it starts.
     type: list

@@ -8,18 +8,9 @@ description:
   - Run it once, on any node.
   - It becomes a backup when M(messina.stack.snapshot_sync) has uploaded it.
 author: The Messina project
-attributes:
-  check_mode:
-    description: Predicts the result without changing anything.
-    support: full
-  diff_mode:
-    description: Shows what changes.
-    support: none
-options:
-  config:
-    description: The host's configuration file.
-    type: path
-    default: /etc/messina/messina.yml
+extends_documentation_fragment:
+  - messina.stack.shared.without_diff
+  - messina.stack.shared.config
 """
 
 EXAMPLES = r"""

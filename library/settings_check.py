@@ -6,13 +6,8 @@ short_description: Check settings against the configuration file's schema
 description:
   - Fails, naming each wrong key, unless Messina would accept the settings. It changes nothing.
 author: The Messina project
-attributes:
-  check_mode:
-    description: Predicts the result without changing anything.
-    support: full
-  diff_mode:
-    description: Shows what changes.
-    support: none
+extends_documentation_fragment:
+  - messina.stack.shared.without_diff
 options:
   settings:
     description: Any sections of the configuration file. Leave passwords out, since this is logged.

@@ -7,18 +7,9 @@ description:
   - Clears the snapshots that Messina took on this node more than C(backup.local_retention) ago.
   - Leaves all other snapshots, and the repository, alone.
 author: The Messina project
-attributes:
-  check_mode:
-    description: Predicts the result without changing anything.
-    support: full
-  diff_mode:
-    description: Shows what changes.
-    support: full
-options:
-  config:
-    description: The host's configuration file.
-    type: path
-    default: /etc/messina/messina.yml
+extends_documentation_fragment:
+  - messina.stack.shared
+  - messina.stack.shared.config
 """
 
 EXAMPLES = r"""

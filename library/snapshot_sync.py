@@ -8,22 +8,14 @@ description:
   - Changes nothing if that has been done, and fails unless the backup is complete.
   - Run it once, on any node.
 author: The Messina project
-attributes:
-  check_mode:
-    description: Predicts the result without changing anything.
-    support: full
-  diff_mode:
-    description: Shows what changes.
-    support: none
+extends_documentation_fragment:
+  - messina.stack.shared.without_diff
+  - messina.stack.shared.config
 options:
   id:
     description: The id that M(messina.stack.scylla_snapshot) returned.
     type: str
     required: true
-  config:
-    description: The host's configuration file.
-    type: path
-    default: /etc/messina/messina.yml
 """
 
 EXAMPLES = r"""

@@ -7,13 +7,9 @@ description:
   - Replaces the table's rows on the whole cluster, creating the table if it is gone.
   - Verifies the backup first, and keeps a safety snapshot. Run it once, on any node.
 author: The Messina project
-attributes:
-  check_mode:
-    description: Predicts the result without changing anything.
-    support: full
-  diff_mode:
-    description: Shows what changes.
-    support: full
+extends_documentation_fragment:
+  - messina.stack.shared
+  - messina.stack.shared.config
 options:
   table:
     description: The table as it was backed up, in CQL spelling.
@@ -31,10 +27,6 @@ options:
   confirm:
     description: The cluster's name. Needed to overwrite a table.
     type: str
-  config:
-    description: The host's configuration file.
-    type: path
-    default: /etc/messina/messina.yml
 """
 
 EXAMPLES = r"""

@@ -1,0 +1,59 @@
+"""The documentation that several modules share."""
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = r"""
+options: {}
+attributes:
+  check_mode:
+    description: Predicts the result without changing anything.
+    support: full
+  diff_mode:
+    description: Shows what changes.
+    support: full
+"""
+
+    WITHOUT_DIFF = r"""
+options: {}
+attributes:
+  check_mode:
+    description: Predicts the result without changing anything.
+    support: full
+  diff_mode:
+    description: Shows what changes.
+    support: none
+"""
+
+    CONFIG = r"""
+options:
+  config:
+    description: The host's configuration file.
+    type: path
+    default: /etc/messina/messina.yml
+"""
+
+    KAFKA = r"""
+options:
+  kafka:
+    description: How to reach Kafka, as in the configuration file.
+    type: dict
+    required: true
+    suboptions:
+      client: {description: librdkafka settings., type: dict, required: true}
+      password: {description: Becomes C(sasl.password)., type: str}
+"""
+
+    SCYLLA = r"""
+options:
+  scylla:
+    description: How to reach ScyllaDB, as in the configuration file.
+    type: dict
+    required: true
+    suboptions:
+      hosts: {description: Addresses of nodes., type: list, elements: str, required: true}
+      port: {description: The CQL port., type: int, default: 9042}
+      user: {description: The role to log in as., type: str}
+      password: {description: Its password., type: str}
+      ca: {description: A CA file on the host. It turns TLS on., type: path}
+      local_datacenter: {description: The datacenter to send requests to., type: str}
+"""
