@@ -1,5 +1,6 @@
 """What a consumer of the topics sees."""
 
+import json
 import time
 import uuid
 
@@ -51,3 +52,9 @@ def test_each_event_is_published_once_across_kills(lab, keyspace, source, replic
         times = [e["commit_timestamp"] for e in events if e["primary_key"]["p"] == p]
         assert times == sorted(times)
     assert sorted(replica("SELECT p, c FROM crashing")) == sorted(expected)
+
+
+def test_the_sinks_do_not_hoard_connections(lab, keyspace, replica):
+    tables = json.loads(lab.messina("status", "--json").stdout)["tables"]
+    ((held,),) = replica("SELECT count(*) FROM pg_stat_activity WHERE usename = 'messina_sink'")
+    assert 0 < held < 3 * len(tables)

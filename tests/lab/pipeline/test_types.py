@@ -25,7 +25,7 @@ COLUMNS = {
             (LONG, LONG),
             ("1E-8", "0.00000001"),
             ("1E+3", "1000"),
-            ("1E+200000", "NaN"),
+            ("blobAsDecimal(0xfffcf2c001)", "NaN"),
         ],
     ),
     "f4": ("float", "real", [("0.1", "0.1"), ("-Infinity", "-Infinity"), ("1.4E-45", "1e-45")]),

@@ -42,6 +42,9 @@ def _sink(table: Table) -> dict[str, Any]:
         "schema.evolution": "none",
         "quote.identifiers": True,
         "connection.restart.on.errors": True,
+        # A task writes on one connection. The default of five each would soon use up PostgreSQL's.
+        "connection.pool.min_size": 1,
+        "connection.pool.max_size": 2,
         "batch.size": 5000,
         "consumer.override.max.poll.records": 5000,
         "consumer.override.isolation.level": "read_committed",
