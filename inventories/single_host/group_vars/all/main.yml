@@ -2,7 +2,7 @@
 # `messina secrets init INVENTORY_DIR` writes the passwords to vault.yml, beside this file.
 messina_cluster_name: trial
 messina_profile: development
-messina_backup_repository: /var/backups/messina
+messina_backup_repository: /var/backups # A directory must exist already. This one dies with the host.
 
 scylla_cql_files:
   - "{{ inventory_dir }}/schema.cql"
