@@ -1,3 +1,5 @@
+import re
+
 import psycopg
 import pytest
 from tests.support.lab import hosts_of
@@ -26,12 +28,12 @@ def test_a_table_is_refused_then_predicted_then_replicated(lab, cql, postgres):
 
         refused = ks.replicate("t", "hits", check=False)
         assert refused.returncode != 0
-        assert "n is a counter" in refused.output
+        assert "n is a counter" in " ".join(refused.output.split())
         assert logs() == []
 
         ks.declare("t")
         predicted = lab.playbook("site.yml", "--tags", "tables", "--check", "--diff")
-        assert f"+messina-sink-{ks.name}.t" in predicted.output
+        assert re.search(rf"^\+\W*messina-sink-{ks.name}\.t", predicted.output, re.M)
         assert logs() == []
 
         ks.replicate("t")
