@@ -136,7 +136,9 @@ def test_history_keeps_the_mistakes_that_the_restore_undid(demo, postgres):
 
 def test_a_second_run_changes_nothing_and_restarts_nothing(lab, demo):
     before = started(lab)
-    assert lab.playbook("site.yml").changed == 0
+    run = lab.playbook("site.yml")
+    assert run.changed == 0
+    assert "Failed to parse inventory" not in run.output
     assert started(lab) == before
 
 

@@ -1,6 +1,7 @@
 """The examples that users copy are ones that Ansible and the roles accept."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -24,10 +25,12 @@ def documented_variables():
 @pytest.mark.parametrize("example", ["single_host", "production", "existing_cluster"])
 def test_an_example_sets_only_variables_that_exist(example):
     command = [Path(sys.executable).with_name("ansible-inventory"), "--list", "-i"]
+    strict = os.environ | {"ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED": "true"}
     listing = subprocess.check_output(
         [*command, REPOSITORY / "inventories" / example],
         stdin=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
+        env=strict,
         timeout=60,
     )
     inventory = json.loads(listing)

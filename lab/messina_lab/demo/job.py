@@ -18,6 +18,8 @@ from messina_lab.demo import flights, ledger
 from messina_lab.demo.commands import Commands, Console
 from messina_lab.state import CLUSTER_NAME, Engine, Lab
 
+# Anywhere else in the inventory, Ansible would read it as a list of hosts.
+_SCHEMA = "group_vars/all/demo.cql"
 _CRON_FILE = "/etc/cron.d/messina-backup"
 _CRON_FIELDS_BEFORE_COMMAND = 6
 
@@ -139,8 +141,8 @@ def _variables_file(lab: Lab) -> Path:
 
 
 def _declare(lab: Lab, tables: list[dict[str, str]]) -> None:
-    (lab.inventory / "demo.cql").write_text(Path(__file__).with_name("demo.cql").read_text())
-    variables = {"scylla_cql_files": ["{{ inventory_dir }}/demo.cql"], "messina_tables": tables}
+    (lab.inventory / _SCHEMA).write_text(Path(__file__).with_name("demo.cql").read_text())
+    variables = {"scylla_cql_files": ["{{ inventory_dir }}/" + _SCHEMA], "messina_tables": tables}
     _variables_file(lab).write_text(yaml.safe_dump(variables))
 
 
