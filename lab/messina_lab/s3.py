@@ -1,7 +1,6 @@
 """The lab's S3: SeaweedFS, with one bucket and one key."""
 
 import json
-import re
 import secrets
 from pathlib import Path
 
@@ -9,7 +8,6 @@ import boto3
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
-from messina.errors import MessinaError
 from messina.provision import artifacts
 from messina_lab import files, network
 from messina_lab.daemons import Daemon, listens
@@ -19,7 +17,6 @@ BUCKET = "messina"
 REGION = "us-east-1"
 
 _PORT = 8333
-_STARTS = 5
 _LOCK = Path(__file__).with_name("seaweedfs.lock")
 # SeaweedFS puts sockets in /tmp, where those of two labs would collide.
 _WITH_PRIVATE_TMP = ("sh", "-c", 'mount -t tmpfs tmpfs /tmp && exec "$@"', "sh")
@@ -51,50 +48,47 @@ def ensure(lab: Lab, access_key: str, secret_key: str) -> None:
     }
     identities = data.with_name("identities.json")
     changed = files.write(identities, json.dumps({"identities": [identity]}), 0o600)
-    daemon = Daemon(lab.name, "s3")
-    restart = changed or not daemon.pids()
-    for _ in range(_STARTS):
-        if restart:
-            _start(daemon, lab, data, identities)
-        daemon.wait_until(
-            lambda: (
-                listens(lab.bridge_address, _PORT) and _takes_writes(lab, access_key, secret_key)
-            )
-        )
-        if not (restart := _lost_a_race(daemon.log.read_text(errors="replace"))):
-            return
-    raise MessinaError(f"SeaweedFS started badly {_STARTS} times", "Run `messina-lab up` again.")
-
-
-def _start(daemon: Daemon, lab: Lab, data: Path, identities: Path) -> None:
-    daemon.start(
-        [
-            *network.on_bridge(lab),
-            *_WITH_PRIVATE_TMP,
-            *(fetch_server(), "-logtostderr", "server", f"-dir={data}"),
-            # Only S3 asks for a login, so only S3 listens where others can reach it.
-            *("-ip=127.0.0.1", "-s3", f"-s3.ip.bind={lab.bridge_address}"),
-            *(f"-s3.port={_PORT}", "-s3.port.iceberg=0", f"-s3.config={identities}"),
-            *("-master.telemetry=false", "-master.electionTimeout=1s"),
-            *("-master.volumeSizeLimitMB=1024", "-volume.max=1000"),
-        ]
+    store, gateway = Daemon(lab.name, "s3-store"), Daemon(lab.name, "s3")
+    if changed or not (store.pids() and gateway.pids()):
+        gateway.kill()
+        _start_store(store, lab, data)
+        _start_gateway(gateway, lab, data, identities)
+    gateway.wait_until(
+        lambda: listens(lab.bridge_address, _PORT) and _takes_writes(lab, access_key, secret_key)
     )
 
 
-def _lost_a_race(log: str) -> bool:
-    """Whether one of SeaweedFS 4.18's parts reconnected to its master before it was removed.
+def _weed(lab: Lab, command: str) -> list[str | Path]:
+    # Only S3 asks for a login, so only S3 listens where others can reach it.
+    program = (fetch_server(), "-logtostderr", command, "-ip=127.0.0.1")
+    return [*network.on_bridge(lab), *_WITH_PRIVATE_TMP, *program]
 
-    The late removal then closes the new channel, and the master spins on it for good.
+
+def _start_store(store: Daemon, lab: Lab, data: Path) -> None:
+    store.start(
+        [
+            *_weed(lab, "server"),
+            *(f"-dir={data}", "-master.peers=none", "-master.telemetry=false"),
+            *("-master.volumeSizeLimitMB=1024", "-volume.max=1000"),
+        ]
+    )
+    # A gateway that finds no master leaves a long time before it tries again.
+    store.wait_until(lambda: b"grpc server at" in store.log.read_bytes())
+
+
+def _start_gateway(gateway: Daemon, lab: Lab, data: Path, identities: Path) -> None:
+    """Apart from the store, so that it can be given the master's address as the master spells it.
+
+    Under any other spelling SeaweedFS 4.18 reconnects, and a race then leaves the master spinning.
     """
-    connected: set[str] = set()
-    for sign, client in re.findall(r"([+-]) client (\S+)", log):
-        if sign == "-":
-            connected.discard(client)
-        elif client in connected:
-            return True
-        else:
-            connected.add(client)
-    return False
+    gateway.start(
+        [
+            *_weed(lab, "filer"),
+            *("-master=127.0.0.1:9333.19333", f"-defaultStoreDir={data}"),
+            *("-s3", f"-s3.ip.bind={lab.bridge_address}", f"-s3.port={_PORT}"),
+            *("-s3.port.iceberg=0", f"-s3.config={identities}"),
+        ]
+    )
 
 
 def _takes_writes(lab: Lab, access_key: str, secret_key: str) -> bool:

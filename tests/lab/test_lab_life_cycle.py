@@ -125,6 +125,8 @@ def test_up_after_a_crash_keeps_the_data(spare, network):
     spare.command("up")
 
     assert spare.exec("warehouse1", "cat", "/root/kept").stdout == network
+    logs = Path(spare.info["inventory"]).with_name("logs")
+    assert "redirected to leader" not in (logs / "s3.log").read_text()  # it can hang the master
     kept = s3_client(spare).get_object(Bucket="messina", Key="kept")
     assert kept["Body"].read() == network.encode()
 
