@@ -57,3 +57,23 @@ options:
       ca: {description: A CA file on the host. It turns TLS on., type: path}
       local_datacenter: {description: The datacenter to send requests to., type: str}
 """
+
+    REPLICATION = r"""
+options:
+  postgres:
+    description: How to reach PostgreSQL as the role that is to own the tables.
+    type: dict
+    required: true
+    suboptions:
+      dsn: {description: A connection string without the password., type: str, required: true}
+      password: {description: The password., type: str}
+  tables:
+    description: The tables, as in C(messina_tables).
+    type: list
+    elements: dict
+    required: true
+  capture:
+    description: The configuration's C(capture) section.
+    type: dict
+    default: {}
+"""

@@ -6,30 +6,16 @@ short_description: Prepare tables for replication
 description:
   - Switches CDC on, makes each table's stage, replica and history, and asks for its first backfill.
   - Refuses, before changing anything, a list with a table that cannot be replicated.
+  - Warns of a table that has changed in a way that its replica cannot follow.
   - Returns what the modules for topics, subjects and connectors need.
 author: The Messina project
 extends_documentation_fragment:
   - messina.stack.shared
   - messina.stack.shared.scylla
+  - messina.stack.shared.replication
 notes:
   - The login in O(scylla) must be allowed to alter the tables.
 options:
-  postgres:
-    description: How to reach PostgreSQL as the role that is to own the tables.
-    type: dict
-    required: true
-    suboptions:
-      dsn: {description: A connection string without the password., type: str, required: true}
-      password: {description: The password., type: str}
-  tables:
-    description: The tables, as in C(messina_tables).
-    type: list
-    elements: dict
-    required: true
-  capture:
-    description: The configuration's C(capture) section.
-    type: dict
-    default: {}
   sink_user:
     description: The PostgreSQL role that the sink connects as. It may only add to the stage.
     type: str
@@ -75,19 +61,14 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from messina.ansible_module import run
-from messina.config.settings import Settings, parse
 from messina.provision import replicated_tables, stream_plan
-from messina.provision.options import POSTGRES, given
-from messina.provision.scylla_options import SCYLLA
+from messina.provision.options import REPLICATION, replication_settings
 
 
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
-            "scylla": SCYLLA,
-            "postgres": POSTGRES,
-            "tables": {"type": "list", "elements": "dict", "required": True},
-            "capture": {"type": "dict", "default": {}},
+            **REPLICATION,
             "sink_user": {"type": "str", "required": True},
             "sink_settings": {"type": "dict", "default": {}},
         },
@@ -96,15 +77,16 @@ def main() -> None:
     params = module.params
 
     def work() -> dict[str, Any]:
-        sections = {name: given(params[name]) for name in ("scylla", "postgres", "capture")}
-        settings = parse(Settings, {**sections, "tables": params["tables"]}, "The task")
-        change, tables = replicated_tables.ensure(
-            settings, params["sink_user"], check=module.check_mode
+        change, flows = replicated_tables.ensure(
+            replication_settings(params), params["sink_user"], check=module.check_mode
         )
+        for flow in flows:
+            if flow.blocked:
+                module.warn(flow.blocked)
         return change.as_result() | {
-            "topics": stream_plan.topics(tables),
-            "subjects": replicated_tables.subjects(tables),
-            "connectors": stream_plan.connectors(tables, params["sink_settings"]),
+            "topics": stream_plan.topics(flows),
+            "subjects": stream_plan.subjects(flows),
+            "connectors": stream_plan.connectors(flows, params["sink_settings"]),
         }
 
     run(module, work)

@@ -47,7 +47,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from messina.ansible_module import run
 from messina.provision import scylla_node
-from messina.provision.scylla_options import SCYLLA, scylla_settings
+from messina.provision.options import SCYLLA, scylla_settings
 
 
 def main() -> None:

@@ -13,6 +13,16 @@ options:
     description: Any sections of the configuration file. Leave passwords out, since this is logged.
     type: dict
     required: true
+  topics:
+    description: The names of other topics that are declared. None may be one of the pipeline's.
+    type: list
+    elements: str
+    default: []
+  connectors:
+    description: The same for connectors.
+    type: list
+    elements: str
+    default: []
   origin:
     description: What the error calls the settings.
     type: str
@@ -35,19 +45,24 @@ from ansible.module_utils.basic import AnsibleModule
 
 from messina.ansible_module import run
 from messina.config.settings import Settings, parse
+from messina.provision.stream_plan import refuse_clashes
 
 
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
             "settings": {"type": "dict", "required": True},
+            "topics": {"type": "list", "elements": "str", "default": []},
+            "connectors": {"type": "list", "elements": "str", "default": []},
             "origin": {"type": "str", "default": "The inventory"},
         },
         supports_check_mode=True,
     )
 
     def check() -> dict[str, bool]:
-        parse(Settings, module.params["settings"], module.params["origin"])
+        params = module.params
+        tables = parse(Settings, params["settings"], params["origin"]).tables
+        refuse_clashes([table.name for table in tables], params["topics"], params["connectors"])
         return {"changed": False}
 
     run(module, check)

@@ -26,6 +26,9 @@ def config(tmp_path):
         (["wait", "ks.other"], "ks.other is not a replicated table"),
         (["wait", "--timeout", "soon"], "'soon' is not a duration"),
         (["reconcile", "ks.t"], "no `scylla` section"),
+        (["pause", "ks.other"], "ks.other is not a replicated table"),
+        (["dlq", "replay", "ks.other"], "ks.other is not a replicated table"),
+        (["trace", "37"], "'37' is not a correlation id"),
         (["capture"], "no `kafka` section"),
     ],
 )

@@ -1,7 +1,8 @@
-"""Deadlines, so that no wait is endless."""
+"""Deadlines, so that no wait is endless, and pacing."""
 
 import time
 from collections.abc import Iterator
+from threading import Lock
 
 
 def attempts(seconds: float, interval: float = 0.2) -> Iterator[None]:
@@ -14,3 +15,20 @@ def attempts(seconds: float, interval: float = 0.2) -> Iterator[None]:
     while (left := deadline - time.monotonic()) > 0:
         time.sleep(min(interval, left))
         yield
+
+
+class Throttle:
+    """Spreads the work of any number of threads evenly over time."""
+
+    def __init__(self, per_second: float) -> None:
+        self._per_second = per_second
+        self._lock = Lock()
+        self._free_at = 0.0
+
+    def book(self, units: int) -> float:
+        """Return the seconds to leave before doing that much."""
+        with self._lock:
+            now = time.monotonic()
+            turn = max(self._free_at, now)
+            self._free_at = turn + units / self._per_second
+        return turn - now

@@ -20,3 +20,7 @@
 
 - name: Create the users
   ansible.builtin.import_tasks: users.yml
+
+- name: Declare further topics
+  ansible.builtin.import_tasks: topics.yml
+  tags: [topics]

@@ -13,3 +13,7 @@
 
 - name: Wait for the worker
   ansible.builtin.import_tasks: health.yml
+
+- name: Declare further connectors
+  ansible.builtin.import_tasks: connectors.yml
+  tags: [connectors]

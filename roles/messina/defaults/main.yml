@@ -4,6 +4,11 @@ messina_cluster_name: messina
 messina_profile: production
 messina_tables: []
 messina_confidence_window: 5s
+messina_capture_settings: {}
+messina_backfill_settings: {}
+messina_topic_defaults: {}
+messina_topics: []
+messina_connectors: []
 messina_controller_config: ""
 messina_address: "{{ ansible_host | default(inventory_hostname) }}"
 

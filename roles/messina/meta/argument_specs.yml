@@ -36,10 +36,43 @@ argument_specs:
             description: How many capture processes can share the table.
             type: int
             default: 1
+          columns:
+            description: The only columns to replicate, besides the primary key.
+            type: list
+            elements: str
+          exclude_columns:
+            description: Columns to keep out of Kafka and PostgreSQL.
+            type: list
+            elements: str
+          log_ttl:
+            description: How long the CDC log keeps a write, as V(3d). V(0) is for ever.
+            type: raw
       messina_confidence_window:
         description: How long after its timestamp a write may still reach the CDC log.
         type: str
         default: 5s
+      messina_capture_settings:
+        description: More keys for the configuration's C(capture) section.
+        type: dict
+        default: {}
+      messina_backfill_settings:
+        description: Keys for the configuration's C(backfill) section.
+        type: dict
+        default: {}
+      messina_topic_defaults:
+        description: The C(partitions), C(replication_factor) and C(config) to lay over the profile's.
+        type: dict
+        default: {}
+      messina_topics:
+        description: Further topics, as M(messina.stack.kafka_topic) takes them.
+        type: list
+        elements: dict
+        default: []
+      messina_connectors:
+        description: Further connectors, as M(messina.stack.kafka_connector) takes them.
+        type: list
+        elements: dict
+        default: []
       messina_controller_config:
         description: Where to write a configuration file on the controller. It holds passwords.
         type: str

@@ -19,7 +19,9 @@
 - name: validate | Check the table list and the capture settings # noqa: run-once[task]
   messina.stack.settings_check:
     settings: "{{ _messina_common_settings }}"
-    origin: messina_tables or messina_confidence_window
+    topics: "{{ messina_topics | map(attribute='name') }}"
+    connectors: "{{ messina_connectors | map(attribute='name') }}"
+    origin: messina_tables or a pipeline setting
   run_once: true
   delegate_to: localhost
   vars:

@@ -5,10 +5,10 @@
     argv: [runuser, --user=messina, --, "{{ _messina_venv }}/bin/messina", status, --json]
   register: _pipeline_status
   changed_when: false
-  # Status 1 is for events in quarantine, which a run of this role cannot help.
-  failed_when: _pipeline_status.rc > 1
+  # Status 1 is for events set aside, which a run of this role cannot help.
+  failed_when: _pipeline_status.rc not in [0, 1]
   until: >-
-    _pipeline_status.rc > 1
+    _pipeline_status.rc not in [0, 1, 3]
     or (_pipeline_status.stdout | from_json).tables | selectattr('problems') | length == 0
   retries: 30
   delay: 2

@@ -6,6 +6,7 @@ from confluent_kafka import KafkaError
 from messina.config.services import HttpSettings, KafkaSettings
 from messina.errors import MessinaError, UnavailableError
 from messina.kafka.client import LoginRefusedError, client_config, connect_admin, translate
+from messina.kafka.connect import Connect
 from messina.kafka.registry import Registry
 
 
@@ -57,7 +58,7 @@ def test_a_registry_that_is_down_is_unavailable(refusing_address):
 def test_http_failures(server, answer, kind, message):
     server.answer = lambda *_: answer
     with pytest.raises(MessinaError, match=message) as raised:
-        Registry(HttpSettings(url=server.url)).schema(1)
+        Connect(HttpSettings(url=server.url)).names()
     assert raised.type is kind
 
 

@@ -5,10 +5,10 @@ from tests.support.writes import TABLE
 
 from messina.errors import MessinaError
 from messina.model.names import TableName
-from messina.model.table import Column
+from messina.model.table import Column, Kind
 from messina.model.types import parse_type
-from messina.stage import catalog
-from messina.stage.layout import check_replicable
+from messina.stage import evolution
+from messina.stage.limits import check_replicable
 
 
 def with_columns(*names, kind="int"):
@@ -16,10 +16,18 @@ def with_columns(*names, kind="int"):
     return replace(TABLE, columns=tuple(c for c in TABLE.columns if c.name not in names) + added)
 
 
+def changed(name, **how):
+    columns = tuple(replace(c, **how) if c.name == name else c for c in TABLE.columns)
+    return replace(TABLE, columns=columns)
+
+
 @pytest.mark.parametrize(
     ("table", "reason"),
     [
-        (with_columns("hits", kind="counter"), "hits is a counter"),
+        (with_columns("hits", kind="counter"), "it has a counter"),
+        (with_columns("deep", kind="list<" * 33 + "int" + ">" * 33), "nests 33 levels"),
+        (replace(TABLE, name=TableName("k" * 56, "t")), "longer than 55"),
+        (replace(TABLE, name=TableName("ks", "t" * 47)), "longer than 46"),
         (with_columns("xmin"), "xmin is reserved"),
         (with_columns("_valid_to"), '"_valid_to" is reserved'),
         (with_columns("é" * 32), "63 bytes"),
@@ -34,7 +42,16 @@ def test_a_table_that_cannot_be_held_is_refused_with_the_reason(table, reason):
         check_replicable(table)
 
 
-def test_a_retyped_column_is_refused():
-    entry = catalog.Entry(TABLE, frozenset(), revision=0, capture_from=0)
-    with pytest.raises(catalog.SchemaEvolutionError, match="a was int and is now bigint"):
-        catalog.check_can_follow(entry, with_columns("a", kind="bigint"))
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [
+        (with_columns("a", kind="bigint"), "a was int and is now bigint"),
+        (replace(TABLE, columns=TABLE.columns[:1] + TABLE.columns[2:]), "another primary key"),
+        (changed("c", descending=True), "another primary key"),
+        (changed("p", type=parse_type("text")), "another primary key"),
+        (changed("a", kind=Kind.STATIC), "a changed role"),
+    ],
+)
+def test_a_change_that_the_replica_cannot_follow_is_named(source, reason):
+    with pytest.raises(evolution.SchemaEvolutionError, match=reason):
+        evolution.check_can_follow(TABLE, source)

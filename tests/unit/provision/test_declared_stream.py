@@ -5,7 +5,8 @@ import pytest
 from messina.config.services import HttpSettings, KafkaSettings
 from messina.errors import MessinaError
 from messina.kafka.topics import Topic
-from messina.provision import kafka_topics, kafka_users, registry_subjects
+from messina.model.names import TableName
+from messina.provision import kafka_topics, kafka_users, registry_subjects, stream_plan
 
 KAFKA = KafkaSettings(client={})
 
@@ -27,6 +28,20 @@ def test_a_topic_needs_its_size():
 def test_a_topic_is_listed_once():
     with pytest.raises(MessinaError, match="t is listed 2 times"):
         kafka_topics.ensure(KAFKA, [Topic("t", 1, 1, {}), Topic("t", 2, 1, {})], check=True)
+
+
+@pytest.mark.parametrize(
+    ("tables", "topics", "connectors", "complaint"),
+    [
+        (["a.b_c", "a_b.c"], [], [], "a.b_c or a_b.c"),
+        (["a.b"], ["a.b"], [], "called a.b;"),
+        ([], ["dlq-scylla-source"], [], "called dlq-scylla-source"),
+        (["a.b"], [], ["messina-sink-a.b"], "is a table's sink"),
+    ],
+)
+def test_a_name_has_one_owner(tables, topics, connectors, complaint):
+    with pytest.raises(MessinaError, match=complaint):
+        stream_plan.refuse_clashes(list(map(TableName.parse, tables)), topics, connectors)
 
 
 def test_a_user_needs_a_password():

@@ -50,6 +50,7 @@ def present(source: SourceRows, row: RawRow, row_key: bytes, reading: Reading) -
         seen = index == 0 and not source.shape.static
         event = _event(source, key, row_key, at, "INSERT" if seen else "UPDATE", index)
         event["touched"] = fields
+        event["hidden_value"] = seen and bool(source.shape.hidden)
         event["after"] = {field: cells[field] for field in fields}
         event["ttl"] = expiry and expiry // clock.SECOND - at // clock.SECOND
         if changes:

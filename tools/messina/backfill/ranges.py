@@ -4,30 +4,42 @@ from collections.abc import Iterator
 from threading import Event as Flag
 
 from messina.backfill.observation import Reading, present
+from messina.config.settings import Settings
 from messina.model import clock
 from messina.model.row_keys import AFTER_ALL, token_of, token_prefix
 from messina.model.table import Table
 from messina.postgres.connection import Connection
 from messina.postgres.sql import commas
-from messina.scan.source import SourceRows
+from messina.scan.source import PAGE_ROWS, SourceRows
 from messina.scylla.raw import RawRow, RawSession
 from messina.stage import backfills, catalog, observations
 from messina.stage.backfills import Range
 from messina.stage.layout import Target
+from messina.waiting import Throttle
+
+
+class Pace:
+    """What all of a process's backfills share."""
+
+    def __init__(self, settings: Settings) -> None:
+        rate = settings.backfill.max_rows_per_second
+        self.confidence = settings.capture.confidence_window
+        self.throttle = Throttle(rate)
+        self.page_rows = min(PAGE_ROWS, rate // 4 + 1)
 
 
 def read_range(
-    db: Connection, session: RawSession, table: Table, part: Range, confidence: float, stop: Flag
+    db: Connection, session: RawSession, table: Table, part: Range, pace: Pace, stop: Flag
 ) -> None:
-    """Return when the range is done, or has been asked for anew, or `stop` is set."""
+    """Return when the range is done, paused or asked for anew, or `stop` is set."""
     first_backfill = part.resync_at is None
     logged_from = catalog.read(db, table.name).capture_from if first_backfill else None
     # Static rows first: progress counts ordinary rows, and must not pass a static one unread.
     for shape in reversed(table.shapes):
-        source = SourceRows(session, shape, with_times=True)
+        source = SourceRows(session, shape, with_times=True, page_rows=pace.page_rows)
         after = token_prefix(part.next_token)
         for began, page in _timed(source.scan(part.next_token, part.last_token)):
-            reading = Reading(began, began - round(confidence * clock.SECOND), logged_from)
+            reading = Reading(began, began - round(pace.confidence * clock.SECOND), logged_from)
             rows = {source.row_key(row): row for row in page}
             events = (e for key, row in rows.items() for e in present(source, row, key, reading))
             through = max(rows, default=after)
@@ -37,7 +49,7 @@ def read_range(
                     _recheck_unseen(db, Target(shape), after, through, list(rows))
                 reached = part.next_token if shape.static else token_of(through)
                 wanted = backfills.advance(db, table.name, part, reached, len(rows))
-            if not wanted or stop.is_set():
+            if not wanted or stop.wait(pace.throttle.book(len(rows))):
                 return
             after = through
         if not first_backfill:

@@ -14,12 +14,17 @@ from messina.stage import catalog, layout, observations
 _BATCH = 2000
 
 
-def any_due(db: Connection, name: TableName, confidence: float) -> bool:
-    tests = (
-        f"EXISTS (SELECT FROM {target.rechecks} WHERE due < $1)"
-        for target in layout.targets(catalog.read(db, name).table)
-    )
-    return bool(value(db, f"SELECT {' OR '.join(tests)}", clock.ago(confidence)))
+def due_shapes(db: Connection, name: TableName, confidence: float) -> list[RowShape]:
+    """The kinds of row that have a request to serve now."""
+    entry = catalog.read(db, name)
+    if entry.paused_at or entry.blocked:
+        return []
+    due = "SELECT EXISTS (SELECT FROM {} WHERE due < $1)"
+    return [
+        target.shape
+        for target in layout.targets(entry.table)
+        if value(db, due.format(target.rechecks), clock.ago(confidence))
+    ]
 
 
 def recheck_batch(db: Connection, session: RawSession, shape: RowShape, confidence: float) -> None:

@@ -9,41 +9,40 @@ from messina.model.names import TableName
 from messina.model.table import Table
 from messina.postgres.connection import Connection, Reconnecting
 from messina.scylla.raw import SharedSource
-from messina.scylla.schema import read_table
-from messina.stage import backfills, catalog, migrate
+from messina.scylla.schema import read_declared
+from messina.stage import backfills, evolution, migrate
 from messina.stage.rota import run_together, take_turns
 
-_RANGES_AT_ONCE = 2
-_IDLE_SECONDS = 0.5
+_IDLE_SECONDS = 1.0
 
 
 def serve(settings: Settings, stop: Flag) -> None:
     postgres = need(settings.postgres, "postgres")
-    confidence = settings.capture.confidence_window
+    pace = ranges.Pace(settings)
 
     def current_table(db: Connection, name: TableName) -> Table:
         migrate.require_current(db)
-        table = read_table(source.session().cql, name)
-        catalog.follow(db, table)
-        return table
+        return evolution.follow(
+            db, partial(read_declared, source.session().cql, settings.table(name))
+        )
 
     def read_a_range(connection: Reconnecting, name: TableName) -> bool:
         with connection.use() as db:
             if part := backfills.claim(db, name):
                 table = current_table(db, name)
-                ranges.read_range(db, source.session(), table, part, confidence, stop)
+                ranges.read_range(db, source.session(), table, part, pace, stop)
                 backfills.release(db, name, part.first_token)
         return part is not None
 
     def recheck(connection: Reconnecting, name: TableName) -> bool:
         with connection.use() as db:
-            if due := rechecks.any_due(db, name, confidence):
-                for shape in current_table(db, name).shapes:
-                    rechecks.recheck_batch(db, source.session(), shape, confidence)
-        return due
+            for kind in (due := rechecks.due_shapes(db, name, pace.confidence)):
+                shape = current_table(db, name).shape(static=kind.static)
+                rechecks.recheck_batch(db, source.session(), shape, pace.confidence)
+        return bool(due)
 
     names = [table.name for table in settings.tables]
-    turns = [("recheck", recheck), *[("backfill", read_a_range)] * _RANGES_AT_ONCE]
+    turns = [("recheck", recheck), *[("backfill", read_a_range)] * settings.backfill.ranges_at_once]
     with SharedSource(need(settings.scylla, "scylla")) as source:
         jobs = [
             partial(

@@ -1,44 +1,80 @@
 """Reading a window of time from the streams of a CDC log."""
 
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
 
 from messina.capture.log_rows import TIME, LogRows
+from messina.model import framing
 from messina.model.checkpoint import Partway
 from messina.model.event import Event
 from messina.model.names import quote
 from messina.model.table import Table
+from messina.model.types import parse_type
 from messina.scylla.raw import RawSession
 from messina.scylla.timeuuid import last_before
+from messina.waiting import Throttle
 
 _PAGE_ROWS = 1000
-_STREAMS_IN_FLIGHT = 16
+_STREAMS_IN_FLIGHT = 8
+_STREAMS_PER_PROBE = 100  # ScyllaDB's default max_partition_key_restrictions_per_query
+_STREAM_IDS = parse_type("list<blob>")
+
+Write = tuple[bytes, bytes, Iterable[Event]]
+"""A stream, a `cdc$time` in it, and the events at that time."""
 
 
 class LogReader:
-    def __init__(self, session: RawSession, table: Table) -> None:
+    def __init__(self, session: RawSession, table: Table, throttle: Throttle) -> None:
         self._rows = LogRows(table)
-        self._query = session.prepare(
-            f"SELECT {', '.join(map(quote, self._rows.columns))} FROM {table.name.cdc_log.cql}"
-            ' WHERE "cdc$stream_id" = ? AND "cdc$time" > ? AND "cdc$time" <= ?',
+        self._throttle = throttle
+        self._busy: set[bytes] = set()
+        log, window = table.name.cdc_log.cql, '"cdc$time" > ? AND "cdc$time" <= ?'
+        self._read = session.prepare(
+            f"SELECT {', '.join(map(quote, self._rows.columns))} FROM {log}"
+            f' WHERE "cdc$stream_id" = ? AND {window}',
+            _PAGE_ROWS,
+        )
+        self._probe = session.prepare(
+            f'SELECT "cdc$stream_id" FROM {log} WHERE "cdc$stream_id" IN ? AND {window}'
+            " PER PARTITION LIMIT 1",
             _PAGE_ROWS,
         )
 
     def writes(
-        self, streams: Sequence[bytes], start: int, end: int, partway: Partway | None
-    ) -> Iterator[tuple[bytes, bytes, Iterator[Event]]]:
-        """Yield the stream, `cdc$time` and events of each write from `start` until before `end`.
+        self, streams: Sequence[bytes], start: int, end: int, partway: Partway | None = None
+    ) -> Iterator[Write]:
+        """Yield each write from `start` until before `end`, and now and then one of no events.
 
         A write is never split, so a checkpoint after one cannot fall inside a batch.
         """
-        after = dict.fromkeys(streams, last_before(start))
+        after, through = last_before(start), last_before(end)
         if partway:
             current = bytes.fromhex(partway.stream)
-            after = {stream: time for stream, time in after.items() if stream >= current}
-            after[current] = bytes.fromhex(partway.after)
-        through = last_before(end)
-        runs = ((stream, time, through) for stream, time in after.items())
-        for stream, rows in zip(after, self._query.each(runs, _STREAMS_IN_FLIGHT), strict=True):
-            for time, write in groupby(rows, itemgetter(TIME)):
-                yield stream, time, self._rows.events(stream, list(write))
+            if current in streams:
+                yield from self._writes([current], bytes.fromhex(partway.after), through)
+            streams = [stream for stream in streams if stream > current]
+        for first in range(0, len(streams), _STREAMS_PER_PROBE):
+            some = streams[first : first + _STREAMS_PER_PROBE]
+            yield from self._writes(self._worth_reading(some, after, through), after, through)
+            yield some[-1], through, ()
+
+    def _worth_reading(self, streams: Sequence[bytes], after: bytes, through: bytes) -> list[bytes]:
+        """Most streams are empty in most windows, and one request can ask about many."""
+        found = self._busy.intersection(streams)
+        if quiet := [stream for stream in streams if stream not in found]:
+            time.sleep(self._throttle.book(len(quiet)))
+            for page in self._probe.pages([framing.join(_STREAM_IDS, quiet), after, through]):
+                found.update(stream for (stream,) in page if stream)
+        return sorted(found)
+
+    def _writes(self, streams: Sequence[bytes], after: bytes, through: bytes) -> Iterator[Write]:
+        if streams:
+            time.sleep(self._throttle.book(len(streams)))
+        runs = ((stream, after, through) for stream in streams)
+        for stream, rows in zip(streams, self._read.each(runs, _STREAMS_IN_FLIGHT), strict=True):
+            self._busy.discard(stream)
+            for written, write in groupby(rows, itemgetter(TIME)):
+                self._busy.add(stream)
+                yield stream, written, self._rows.events(stream, list(write))

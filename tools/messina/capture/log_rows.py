@@ -45,6 +45,8 @@ class LogRows:
             self.columns += [column.name, f"cdc$deleted_{column.name}"]
             if column.type.multi_cell:
                 self.columns.append(f"cdc$deleted_elements_{column.name}")
+        self._hidden = slice(len(self.columns), None)
+        self.columns += [column.name for column in table.shape(static=False).hidden]
 
     def events(self, stream: bytes, write: Sequence[RawRow]) -> Iterator[Event]:
         """The events of one write: all the rows that share a `cdc$time`."""
@@ -65,6 +67,8 @@ class LogRows:
                 yield self._range_delete(stream, row, write[index + 1], *inclusive)
                 continue
             event = self._single(stream, operation, row)
+            if event["scope"] == "STATIC" and not event["touched"]:
+                continue  # it wrote only columns that are excluded or dropped
             if images:
                 self._add_images(event, images, row[self._key])
             yield event
@@ -120,6 +124,10 @@ class LogRows:
                 continue
             event["touched"].append(column.field)
             after[column.field] = _read(column, value)
+            if value == b"" and after[column.field] is None and not static:
+                event["hidden_value"] = True  # a value of no bytes reads as null, yet is alive
+        if not static and any(value is not None for value in row[self._hidden]):
+            event["hidden_value"] = True
         event["elements"] = join_elements(changes)
         return event
 

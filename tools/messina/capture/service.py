@@ -1,9 +1,11 @@
 """The capture service: a thread for each slice that this process owns."""
 
+from functools import partial
 from threading import Event as Flag
 from threading import Thread
 
 from messina.capture.ownership import Ownership
+from messina.capture.shared import Shared
 from messina.capture.slice_capture import SliceCapture
 from messina.config.settings import Settings, need
 from messina.model.checkpoint import Slice
@@ -11,12 +13,14 @@ from messina.scylla.raw import SharedSource
 from messina.stage.supervision import Supervisor
 
 _STOP_SECONDS = 10
+_PAUSED_SECONDS = 0.5
 
 
 def serve(settings: Settings, stop: Flag) -> None:
     kafka = need(settings.kafka, "kafka")
     need(settings.registry, "registry")
-    supervisor = Supervisor("capture", need(settings.postgres, "postgres"))
+    postgres = need(settings.postgres, "postgres")
+    supervisor = Supervisor("capture", postgres)
     slices = [Slice(t.name, index, t.slices) for t in settings.tables for index in range(t.slices)]
     workers: dict[Slice, _Worker] = {}
 
@@ -27,32 +31,44 @@ def serve(settings: Settings, stop: Flag) -> None:
                     owned = ownership.owned(wait_seconds=0.2)
                     _stop([workers.pop(part) for part in workers.keys() - owned])
                     for part in owned - workers.keys():
-                        workers[part] = _Worker(settings, source, part)
+                        workers[part] = _Worker(shared, part)
                         supervisor.progressed()
             finally:
                 _stop([workers.pop(part) for part in list(workers)])
 
     with SharedSource(need(settings.scylla, "scylla")) as source:
+        shared = Shared(settings, source)
+        orders = Supervisor("reading orders", postgres)
+        follow_orders = partial(shared.follow_orders, orders.progressed, stop)
+        Thread(target=orders.run, args=(follow_orders, stop), daemon=True).start()
         supervisor.run(follow_ownership, stop)
 
 
 class _Worker(Thread):
-    def __init__(self, settings: Settings, source: SharedSource, part: Slice) -> None:
+    def __init__(self, shared: Shared, part: Slice) -> None:
         super().__init__(name=str(part), daemon=True)
         self.stopping = Flag()
-        self._settings, self._source, self._slice = settings, source, part
-        self._supervisor = Supervisor("capture", need(settings.postgres, "postgres"), part.table)
+        self._shared, self._slice = shared, part
+        self._supervisor = Supervisor("capture", shared.postgres, part.table)
         self.start()
 
     def run(self) -> None:
-        self._supervisor.run(self._capture, self.stopping)
+        while not self.stopping.is_set():
+            self._supervisor.run(self._capture_until_paused, self.stopping)
 
-    def _capture(self) -> None:
-        with SliceCapture(self._settings, self._source.session(), self._slice) as capture:
-            while not self.stopping.is_set():
-                pause = capture.capture_window(self.stopping)
+    def _capture_until_paused(self) -> None:
+        if self._is_paused():
+            self._supervisor.progressed()
+            self.stopping.wait(_PAUSED_SECONDS)
+            return
+        with SliceCapture(self._shared, self._slice) as capture:
+            while not (self.stopping.is_set() or self._is_paused()):
+                rest = capture.step()
                 self._supervisor.progressed()
-                self.stopping.wait(pause)
+                self.stopping.wait(rest)
+
+    def _is_paused(self) -> bool:
+        return self._shared.orders(self._slice.table).paused
 
 
 def _stop(workers: list[_Worker]) -> None:

@@ -3,55 +3,51 @@
 import logging
 import time
 from dataclasses import replace
-from threading import Event as Flag
-from uuid import UUID
 
-from messina.capture.log_reader import LogReader
-from messina.config.settings import Settings, need
-from messina.errors import MessinaError
-from messina.kafka.checkpoints import CheckpointReader
-from messina.kafka.events import EventEncoder, SlicePublisher
-from messina.kafka.registry import Registry
+from messina.capture.follower import REFUSALS, Follower
+from messina.capture.outlet import Outlet
+from messina.capture.shared import Shared
+from messina.errors import DataError, MessinaError
+from messina.kafka.events import SlicePublisher
 from messina.model import clock
 from messina.model.checkpoint import Checkpoint, Partway, Slice
+from messina.model.dead_letter import SOURCE_QUEUE
+from messina.model.event import truncation
 from messina.model.row_keys import split_ring
-from messina.model.table import Table
 from messina.postgres.connection import connect
-from messina.scylla.cdc import Generations, read_cdc_options
-from messina.scylla.raw import RawSession
-from messina.scylla.schema import read_schema_version, read_table
-from messina.stage import backfills, catalog, migrate, progress
+from messina.stage import backfills, catalog, control, quarantine
 
 _BUSY_SECONDS, _IDLE_SECONDS = 0.3, 1.0
-# Streams are read one after another, so in a longer window the last could expire meanwhile.
-_LONGEST_WINDOW = 600 * clock.SECOND
+# The watermark moves only between windows, so a backlog is cut up. Empty windows grow from here.
+_BACKLOG_WINDOW = 600 * clock.SECOND
 _SECONDS_PER_TRANSACTION = 2.0
-_USUAL_LOG_TTL = "86400"
+# After the log expired, go on from this share of its TTL ago: the rest is about to go too.
+_SAFE_SHARE_OF_TTL = 0.9
+_RESTART_SECONDS = 60
 
 _log = logging.getLogger(__name__)
 
 
-class LogIncompleteError(MessinaError):
-    """The table takes writes that its log does not show in full."""
+class LogExpiredError(DataError):
+    """The log has dropped writes that capture had not read."""
 
 
 class SliceCapture:
     """Holds nothing that the last checkpoint does not. After an error, make another."""
 
-    def __init__(self, settings: Settings, session: RawSession, part: Slice) -> None:
-        self._settings = settings
-        self._postgres = need(settings.postgres, "postgres")
-        self._cql = session.cql
-        self._session = session
+    def __init__(self, shared: Shared, part: Slice) -> None:
+        self._shared = shared
         self._slice = part
-        self._schema_version: UUID | None = None
-        self._table: Table | None = None
-        self._follow_schema()
-        kafka = need(settings.kafka, "kafka")
+        self._name = part.table
+        self._follower = Follower(shared, part.table)
+        self._follower.refresh()
+        self._longest_window = _BACKLOG_WINDOW
+        self._published = False
+        self._recorded_ttl: int | None = None
         # In this order: once the last owner is fenced off, its checkpoint can no longer move.
-        self._publisher = SlicePublisher(kafka, part)
-        with CheckpointReader(kafka) as reader:
-            self._checkpoint = reader.latest(str(part)) or self._first_checkpoint()
+        self._publisher = SlicePublisher(shared.kafka, part)
+        self._checkpoint = shared.checkpoints.of(str(part)) or self._first_checkpoint()
+        self._outlet = Outlet(self._publisher, self._follower, shared.postgres)
 
     def __enter__(self) -> "SliceCapture":
         return self
@@ -59,91 +55,114 @@ class SliceCapture:
     def __exit__(self, *_: object) -> None:
         self._publisher.abort()
 
-    def capture_window(self, stop: Flag) -> float:
-        """Publish the next window, and return the seconds to leave before the one after."""
+    def step(self) -> float:
+        """Commit one transaction, and return the seconds to leave before the next."""
         began = time.monotonic()
-        settled = clock.ago(self._settings.capture.confidence_window)
+        settled = clock.ago(self._shared.settings.capture.confidence_window)
         # After choosing the window's end: any column written in the window is known by now.
-        self._follow_schema()
-        self._skip_expired_log(settled)
-        start, partway = self._checkpoint.time, self._checkpoint.partway
-        generation = self._generations.at(start)
-        end = min(settled, start + _LONGEST_WINDOW, generation.end or settled)
-        end = partway.window_end if partway else end
-        if end <= start:
-            return _BUSY_SECONDS
+        self._follower.refresh()
+        with self._shared.turns:
+            if isinstance(route := self._follower.route, MessinaError):
+                reached = self._divert(settled, route)
+            else:
+                reached = self._capture(settled)
+        if reached.partway or reached.time < settled:
+            return 0
+        return began + (_BUSY_SECONDS if self._published else _IDLE_SECONDS) - time.monotonic()
+
+    def _capture(self, settled: int) -> Checkpoint:
+        start = self._with_shortest_ttl(self._back_on_topic(self._checkpoint))
+        reached = self._read_window(start, settled, truncations=self._slice.index == 0)
+        self._check_log_reaches(start, reached, settled)  # after reading: it expires meanwhile
+        if reached.time >= settled:
+            reached = replace(reached, log_ttl=self._follower.log_ttl)
+        self._checkpoint = self._outlet.commit(reached)
+        return reached
+
+    def _divert(self, settled: int, cause: MessinaError) -> Checkpoint:
+        """The checkpoint's own time stands still, so these events can be captured again later."""
+        held = self._checkpoint
+        if held.diverted is None:
+            _log.error("Schema evolution blocked: %s Its events go to %s.", cause, SOURCE_QUEUE)
+        start = held.diverted or Checkpoint(held.time, partway=held.partway)
+        reached = self._read_window(start, settled, truncations=False)
+        self._checkpoint = self._outlet.commit(replace(held, diverted=reached))
+        with connect(self._shared.postgres) as db:
+            control.block(db, self._name, str(cause), held.time, reached.time)
+        return reached
+
+    def _back_on_topic(self, checkpoint: Checkpoint) -> Checkpoint:
+        if checkpoint.diverted:
+            with connect(self._shared.postgres) as db:
+                classes = [refusal.__name__ for refusal in REFUSALS]
+                quarantine.resolve_classes(db, self._name, "captured again", classes)
+        version = self._follower.topic_version
+        offsets = checkpoint.offsets if checkpoint.topic_version == version else {}
+        return replace(checkpoint, diverted=None, topic_version=version, offsets=offsets)
+
+    def _publish_truncations(self, checkpoint: Checkpoint, end: int) -> Checkpoint:
+        for at in sorted(self._shared.orders(self._name).truncations):
+            if checkpoint.truncated_at < at < end:
+                self._outlet.send(truncation(self._follower.table, at))
+                checkpoint = replace(checkpoint, truncated_at=at)
+        return checkpoint
+
+    def _read_window(self, start: Checkpoint, settled: int, *, truncations: bool) -> Checkpoint:
+        """Send as much of the next window as fits in a transaction, and say how far that is."""
+        generation = self._follower.generations.at(start.time)
+        end = min(settled, start.time + self._longest_window, generation.end or settled)
+        end = start.partway.window_end if start.partway else end
+        self._published = self._published and start.partway is not None
+        if end <= start.time:
+            return start
+        if truncations:
+            start = self._publish_truncations(start, end)
         first, last = split_ring(self._slice.count)[self._slice.index]
         streams = [
             stream
             for stream in generation.streams
             if first <= int.from_bytes(stream[:8], "big", signed=True) <= last
         ]
-        published = self._publish(streams, end, stop)
-        pause = 0 if end < settled else _BUSY_SECONDS if published else _IDLE_SECONDS
-        pause = max(pause, len(streams) / self._settings.capture.max_reads_per_second)
-        return began + pause - time.monotonic()
-
-    def _publish(self, streams: list[bytes], end: int, stop: Flag) -> bool:
-        publisher, encoder, checkpoint = self._publisher, self._encoder, self._checkpoint
-        published = False
         commit_by = time.monotonic() + _SECONDS_PER_TRANSACTION
-        writes = self._reader.writes(streams, checkpoint.time, end, checkpoint.partway)
+        writes = self._follower.reader.writes(streams, start.time, end, start.partway)
         for stream, written, events in writes:
             for event in events:
-                publisher.send(encoder.key(event), encoder.value(event))
-                published = True
+                self._outlet.send(event)
+                self._published = True
             if time.monotonic() > commit_by:
-                partway = Partway(end, stream.hex(), written.hex())
-                self._checkpoint = publisher.commit(replace(checkpoint, partway=partway))
-                commit_by = time.monotonic() + _SECONDS_PER_TRANSACTION
-                if stop.is_set():
-                    return published
-        self._checkpoint = publisher.commit(Checkpoint(end, checkpoint.offsets))
-        return published
+                return replace(start, partway=Partway(end, stream.hex(), written.hex()))
+        grow = end < settled and not self._published
+        self._longest_window = self._longest_window * 4 if grow else _BACKLOG_WINDOW
+        return replace(start, time=end, partway=None)
+
+    def _with_shortest_ttl(self, checkpoint: Checkpoint) -> Checkpoint:
+        """Raising the log's TTL does not lengthen the life of the rows that it has."""
+        ttl = min(filter(None, (checkpoint.log_ttl, self._follower.log_ttl)), default=0)
+        if ttl != self._recorded_ttl:
+            with connect(self._shared.postgres) as db:
+                control.record_log_ttl(db, self._name, ttl)
+            self._recorded_ttl = ttl
+        return replace(checkpoint, log_ttl=ttl)
+
+    def _check_log_reaches(self, start: Checkpoint, reached: Checkpoint, settled: int) -> None:
+        # A TTL counts whole seconds, so a row can go up to one early.
+        if not start.log_ttl or start.time >= clock.ago(start.log_ttl - 1):
+            return
+        since = clock.as_datetime(start.time).isoformat(timespec="seconds")
+        cause = f"the CDC log expired: capture stood at {since}, and it keeps {start.log_ttl} s"
+        with connect(self._shared.postgres) as db:
+            backfills.request_resync(db, self._name, cause)
+        safe = clock.ago(start.log_ttl * _SAFE_SHARE_OF_TTL - _RESTART_SECONDS)
+        sent_until = reached.partway.window_end if reached.partway else reached.time
+        resumed = max(min(safe, settled), sent_until)
+        self._outlet.commit(replace(reached, time=resumed, partway=None))
+        raise LogExpiredError(
+            f"For {self._name}, {cause}",
+            "The table will be read again; its history lacks the changes in between.",
+        )
 
     def _first_checkpoint(self) -> Checkpoint:
-        name = self._slice.table
-        with connect(self._postgres) as db:
-            return Checkpoint(progress.watermark(db, name) or catalog.read(db, name).capture_from)
-
-    def _follow_schema(self) -> None:
-        version = read_schema_version(self._cql)
-        if version == self._schema_version:
-            return
-        name = self._slice.table
-        table = read_table(self._cql, name)
-        options = read_cdc_options(self._cql, name) or {}
-        if options.get("enabled") != "true" or options.get("delta", "full") != "full":
-            self._resync()
-            raise LogIncompleteError(
-                f"CDC is off on {name}, or logs keys only",
-                "Unless a restore is running, site.yml --tags tables switches it on; the table is"
-                " then read again.",
-            )
-        self._log_ttl = int(options.get("ttl", _USUAL_LOG_TTL))
-        if table != self._table:
-            # The stage first: the sink fails on a field that has no column.
-            with connect(self._postgres) as db:
-                migrate.require_current(db)
-                catalog.follow(db, table)
-            with Registry(need(self._settings.registry, "registry")) as registry:
-                self._encoder = EventEncoder(registry, table)
-            self._reader = LogReader(self._session, table)
-            self._generations = Generations(self._cql, name)
-            self._table = table
-        self._schema_version = version
-
-    def _skip_expired_log(self, settled: int) -> None:
-        if self._log_ttl and self._checkpoint.time < clock.ago(self._log_ttl):
-            _log.error(
-                "CDC log expired: %s was last captured at %s, longer ago than its log keeps writes."
-                " The table will be read again; its history lacks the changes in between.",
-                self._slice.table,
-                clock.as_datetime(self._checkpoint.time).isoformat(timespec="seconds"),
-            )
-            self._resync()
-            self._checkpoint = Checkpoint(settled, self._checkpoint.offsets)
-
-    def _resync(self) -> None:
-        with connect(self._postgres) as db:
-            backfills.request_resync(db, self._slice.table)
+        with connect(self._shared.postgres) as db:
+            entry = catalog.read(db, self._name)
+        start = entry.complete_until
+        return Checkpoint(start, truncated_at=start - 1, log_ttl=entry.log_ttl)

@@ -6,16 +6,17 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import yaml
-from pydantic import ValidationError, field_validator
+from pydantic import ValidationError, field_validator, model_validator
 
 from messina.config.backup import BackupSettings, NodeSettings
 from messina.config.fields import Section
-from messina.config.pipeline import CaptureSettings, TableSettings
+from messina.config.pipeline import BackfillSettings, CaptureSettings, TableSettings
 from messina.config.services import HttpSettings, KafkaSettings, PostgresSettings, ScyllaSettings
 from messina.errors import MessinaError
 from messina.model.names import TableName
 
 _S = TypeVar("_S", bound=Section)
+_LOG_TTL_MARGIN = 10
 
 
 class Settings(Section):
@@ -31,6 +32,7 @@ class Settings(Section):
     backup: BackupSettings | None = None
     node: NodeSettings | None = None
     capture: CaptureSettings = CaptureSettings()
+    backfill: BackfillSettings = BackfillSettings()
     tables: tuple[TableSettings, ...] = ()
 
     @field_validator("tables")
@@ -41,13 +43,25 @@ class Settings(Section):
                 raise ValueError(f"{name} is listed {count} times; keep one entry")
         return tables
 
+    @model_validator(mode="after")
+    def _logs_outlast_the_window(self) -> "Settings":
+        shortest = self.capture.confidence_window + _LOG_TTL_MARGIN
+        for table in self.tables:
+            if table.log_ttl and table.log_ttl < shortest:
+                raise ValueError(
+                    f"the log of {table.name} would expire before capture reads it;"
+                    f" give it a log_ttl of {shortest:g}s or more"
+                )
+        return self
+
     def select_tables(self, spelling: str | None) -> tuple[TableSettings, ...]:
         """Return the table that a command line names, or all of them if it names none."""
-        if spelling is None:
-            return self.tables
-        name = TableName.parse(spelling)
-        if found := tuple(table for table in self.tables if table.name == name):
-            return found
+        return self.tables if spelling is None else (self.table(TableName.parse(spelling)),)
+
+    def table(self, name: TableName) -> TableSettings:
+        for table in self.tables:
+            if table.name == name:
+                return table
         listed = ", ".join(str(table.name) for table in self.tables) or "none"
         raise MessinaError(
             f"{name} is not a replicated table (those are: {listed})",
@@ -78,7 +92,8 @@ def parse(kind: type[_S], values: Mapping[str, Any], origin: str) -> _S:
 
 def _describe(problem: Mapping[str, Any]) -> str:
     what = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"]
-    return f"{'.'.join(map(str, problem['loc']))}: {what.removeprefix('Value error, ')}"
+    where = ".".join(map(str, problem["loc"]))
+    return f"{where}: " * bool(where) + str(what).removeprefix("Value error, ")
 
 
 def load(path: Path) -> Settings:

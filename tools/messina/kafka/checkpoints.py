@@ -1,14 +1,17 @@
 """Reading the checkpoints that capture has committed."""
 
+import time
 from collections.abc import Iterator
+from threading import Lock
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, IsolationLevel, KafkaError, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, IsolationLevel, KafkaError, TopicPartition
 from confluent_kafka.admin import OffsetSpec
 
 from messina.config.services import KafkaSettings
 from messina.errors import UnavailableError
-from messina.kafka.client import client_config, connect_admin, kafka_errors, translate
-from messina.kafka.names import CAPTURE_GROUP, CHECKPOINT_TOPIC
+from messina.kafka import records
+from messina.kafka.client import REQUEST_SECONDS, connect_admin, kafka_errors, translate
+from messina.kafka.names import CHECKPOINT_TOPIC
 from messina.model.checkpoint import Checkpoint
 from messina.waiting import attempts
 
@@ -18,22 +21,13 @@ _CATCH_UP_SECONDS = 90
 
 
 class CheckpointReader:
-    """Follows the checkpoint topic from its beginning."""
+    """Follows the checkpoint topic."""
 
-    def __init__(self, settings: KafkaSettings) -> None:
-        self._settings = settings
-        self._end_reached = -1
-        extra = {
-            "group.id": f"{CAPTURE_GROUP}-reader",  # required, but never joined
-            "enable.auto.commit": False,
-            "enable.partition.eof": True,
-            "auto.offset.reset": "earliest",
-            "isolation.level": "read_committed",
-            "fetch.wait.max.ms": 100,
-        }
+    def __init__(self, settings: KafkaSettings, start: int = OFFSET_BEGINNING) -> None:
+        self.end_reached = -1
         with kafka_errors(_DOING):
-            self._consumer = Consumer(client_config(settings, extra))
-            self._consumer.assign([TopicPartition(CHECKPOINT_TOPIC, 0, OFFSET_BEGINNING)])
+            self._consumer = records.reader(settings)
+            self._consumer.assign([TopicPartition(CHECKPOINT_TOPIC, 0, start)])
 
     def __enter__(self) -> "CheckpointReader":
         return self
@@ -50,24 +44,48 @@ class CheckpointReader:
                 if key and stored:
                     yield key.decode(), Checkpoint.from_json(stored)
             elif error.code() == KafkaError._PARTITION_EOF:
-                self._end_reached = record.offset() or 0
+                self.end_reached = record.offset() or 0
             else:
                 raise translate(error, _DOING)
 
-    def latest(self, part: str) -> Checkpoint | None:
+
+class LatestCheckpoints:
+    """One reading of the topic serves every slice that starts in a process."""
+
+    def __init__(self, settings: KafkaSettings) -> None:
+        self._settings = settings
+        self._lock = Lock()
+        self._known: dict[str, Checkpoint] = {}
+        self._position = OFFSET_BEGINNING
+        self._complete_at = 0.0
+
+    def of(self, part: str) -> Checkpoint | None:
         """The slice's last checkpoint of all that were committed before this call."""
+        asked_at = time.monotonic()
+        with self._lock:
+            if self._complete_at <= asked_at:
+                self._catch_up()
+            return self._known.get(part)
+
+    def _catch_up(self) -> None:
+        began, end = time.monotonic(), self._end()
+        if end < self._position:  # the topic was made anew
+            self._known, self._position = {}, OFFSET_BEGINNING
+        with CheckpointReader(self._settings, self._position) as reader:
+            for _ in attempts(_CATCH_UP_SECONDS, interval=0):
+                self._known.update(reader.poll(0.2))
+                if reader.end_reached >= end:
+                    self._position, self._complete_at = end, began
+                    return
+        raise UnavailableError(f"Cannot {_DOING} to their end", "Check that Kafka is healthy.")
+
+    def _end(self) -> int:
         partition = TopicPartition(CHECKPOINT_TOPIC, 0)
         admin = connect_admin(self._settings)
         with kafka_errors(_DOING):
             answers = admin.list_offsets(
                 {partition: OffsetSpec.latest()},
                 isolation_level=IsolationLevel.READ_UNCOMMITTED,
-                request_timeout=30,
+                request_timeout=REQUEST_SECONDS,
             )
-            end = answers[partition].result().offset
-        found = None
-        for _ in attempts(_CATCH_UP_SECONDS, interval=0):
-            found = dict(self.poll(0.2)).get(part, found)
-            if self._end_reached >= end:
-                return found
-        raise UnavailableError(f"Cannot {_DOING} to their end", "Check that Kafka is healthy.")
+            return int(answers[partition].result().offset)

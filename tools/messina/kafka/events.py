@@ -1,52 +1,68 @@
 """Publishing events together with the checkpoint that follows them, in one transaction."""
 
-import json
-import struct
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from io import BytesIO
 from typing import Any
 
-import fastavro
 from confluent_kafka import KafkaError, KafkaException, Message, Producer
 
 from messina.config.services import KafkaSettings
 from messina.errors import UnavailableError
 from messina.kafka import names
 from messina.kafka.client import REQUEST_SECONDS, client_config, kafka_errors, translate
-from messina.kafka.registry import Registry
 from messina.model.checkpoint import Checkpoint, Slice
-from messina.model.event import Event, avro_schema
-from messina.model.table import Table
+from messina.model.dead_letter import DeadLetter
 from messina.waiting import attempts
 
 MAX_EVENT_BYTES = 16 * 2**20
-_BUFFER_KILOBYTES = 32 * 1024
+MAX_RECORD_BYTES = MAX_EVENT_BYTES + 2**20
+"""With room for a batch's own framing, and for data that compression makes longer."""
 _DOING = "publish events"
 
 
-class EventEncoder:
-    """Encodes one shape of a table as any Confluent client expects: 0, the schema's id, Avro."""
+class _Sender:
+    def __init__(self, settings: KafkaSettings, extra: Mapping[str, Any]) -> None:
+        self.last_offsets: dict[str, int] = {}
+        """By partition, of the records that were sent as `tracked`."""
+        self._failure: KafkaError | None = None
+        config = {
+            "enable.idempotence": True,
+            "partitioner": "murmur2_random",  # as Java's producers
+            "compression.type": "snappy",
+            "message.max.bytes": MAX_RECORD_BYTES,
+            "queue.buffering.max.kbytes": MAX_RECORD_BYTES // 1024,
+            "linger.ms": 50,
+        }
+        with kafka_errors(_DOING):
+            self.producer = Producer(client_config(settings, {**config, **extra}))
 
-    def __init__(self, registry: Registry, table: Table) -> None:
-        schema = avro_schema(table)
-        registration = registry.register(names.subject(table.name), json.dumps(schema))
-        self._version = registration.version
-        self._header = struct.pack(">bI", 0, registration.id)
-        self._schema = fastavro.parse_schema(schema)
-        self._partition_key = [column.field for column in table.partition_key]
+    def send(self, topic: str, key: str | None, value: bytes, *, tracked: bool = False) -> None:
+        delivered = self._track if tracked else self._note_failure
+        for _ in attempts(REQUEST_SECONDS, interval=0):
+            try:
+                return self.producer.produce(topic, value, key, on_delivery=delivered)
+            except BufferError:
+                self.producer.poll(0.1)
+            except KafkaException as error:
+                raise translate(error.args[0], _DOING) from error
+        raise UnavailableError("Kafka is not taking events", "Check its health.")
 
-    def key(self, event: Event) -> str:
-        values = [event["primary_key"].get(field) for field in self._partition_key]
-        return json.dumps(values, default=bytes.hex)
+    def flush(self) -> None:
+        with kafka_errors(_DOING):
+            if self.producer.flush(REQUEST_SECONDS):
+                raise UnavailableError("Kafka did not take the events in time", "Check its health.")
+        if self._failure:
+            raise translate(self._failure, _DOING)
 
-    def value(self, event: Event) -> bytes:
-        event["schema_version"] = self._version
-        encoded = BytesIO()
-        encoded.write(self._header)
-        fastavro.schemaless_writer(encoded, self._schema, event)
-        return encoded.getvalue()
+    def _note_failure(self, error: KafkaError | None, _: Message) -> None:
+        self._failure = self._failure or error
+
+    def _track(self, error: KafkaError | None, record: Message) -> None:
+        if error:
+            self._failure = error
+        else:
+            self.last_offsets[str(record.partition())] = record.offset() or 0
 
 
 class SlicePublisher:
@@ -54,36 +70,29 @@ class SlicePublisher:
 
     def __init__(self, settings: KafkaSettings, part: Slice) -> None:
         self._slice = part
-        self._topic = names.topic(part.table)
-        self._offsets: dict[str, int] = {}
-        self._failure: KafkaError | None = None
         self._open = False
-        extra: dict[str, Any] = {
-            "transactional.id": names.transactional_id(part),
-            "partitioner": "murmur2_random",  # as Java's producers
-            "compression.type": "snappy",
-            "message.max.bytes": MAX_EVENT_BYTES,
-            "queue.buffering.max.kbytes": _BUFFER_KILOBYTES,
-            "linger.ms": 50,
-        }
+        self._sender = _Sender(settings, {"transactional.id": names.transactional_id(part)})
         with kafka_errors(_DOING):
-            self._producer = Producer(client_config(settings, extra))
-            self._producer.init_transactions(REQUEST_SECONDS)
+            self._sender.producer.init_transactions(REQUEST_SECONDS)
 
-    def send(self, key: str, value: bytes) -> None:
-        self._produce(self._topic, key, value)
+    def send(self, topic: str, key: str, value: bytes) -> None:
+        self._begin()
+        self._sender.send(topic, key, value, tracked=True)
+
+    def send_dead_letter(self, topic: str, key: str, value: bytes) -> None:
+        self._begin()
+        self._sender.send(topic, key, value)
 
     def commit(self, checkpoint: Checkpoint) -> Checkpoint:
         """Commit what was sent, and return `checkpoint` as stored: with those events' offsets."""
+        self._begin()
+        self._sender.flush()
+        checkpoint = replace(
+            checkpoint, offsets={**checkpoint.offsets, **self._sender.last_offsets}
+        )
+        self._sender.send(names.CHECKPOINT_TOPIC, str(self._slice), checkpoint.to_json().encode())
         with kafka_errors(_DOING):
-            if self._producer.flush(REQUEST_SECONDS):
-                raise UnavailableError("Kafka did not take the events in time", "Check its health.")
-            if self._failure:
-                raise translate(self._failure, _DOING)
-            offsets: Mapping[str, int] = {**checkpoint.offsets, **self._offsets}
-            checkpoint = replace(checkpoint, offsets=offsets)
-            self._produce(names.CHECKPOINT_TOPIC, str(self._slice), checkpoint.to_json().encode())
-            self._producer.commit_transaction(REQUEST_SECONDS)
+            self._sender.producer.commit_transaction(REQUEST_SECONDS)
         self._open = False
         return checkpoint
 
@@ -91,24 +100,18 @@ class SlicePublisher:
         """Spare readers the wait for an open transaction to time out."""
         if self._open:
             with suppress(KafkaException):
-                self._producer.abort_transaction(5)
+                self._sender.producer.abort_transaction(5)
 
-    def _produce(self, topic: str, key: str, value: bytes) -> None:
-        try:
-            if not self._open:
-                self._producer.begin_transaction()
-                self._open = True
-            for _ in attempts(REQUEST_SECONDS, interval=0):
-                try:
-                    return self._producer.produce(topic, value, key, on_delivery=self._delivered)
-                except BufferError:
-                    self._producer.poll(0.1)
-        except KafkaException as error:
-            raise translate(error.args[0], _DOING) from error
-        raise UnavailableError("Kafka is not taking events", "Check its health.")
+    def _begin(self) -> None:
+        if not self._open:
+            with kafka_errors(_DOING):
+                self._sender.producer.begin_transaction()
+            self._sender.last_offsets.clear()
+            self._open = True
 
-    def _delivered(self, error: KafkaError | None, record: Message) -> None:
-        if error:
-            self._failure = error
-        elif record.topic() == self._topic:
-            self._offsets[str(record.partition())] = record.offset() or 0
+
+def publish_dead_letters(settings: KafkaSettings, letters: Iterable[DeadLetter]) -> None:
+    sender = _Sender(settings, {})
+    for letter in letters:
+        sender.send(letter.queue, letter.key, letter.encode())
+    sender.flush()

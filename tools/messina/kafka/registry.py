@@ -12,7 +12,7 @@ class IncompatibleSchemaError(MessinaError):
     def __init__(self, subject: str, why: str) -> None:
         super().__init__(
             f"The new schema is not compatible with the subject {subject}: {why}",
-            "Undo the change that caused it; a new field needs a default, and none may be retyped.",
+            "A new field needs a default, and none may be retyped.",
         )
 
 
@@ -56,8 +56,9 @@ class Registry(RestClient):
             reasons = verdict.get("messages") or [verdict.get("reason") or "no reason was given"]
             raise IncompatibleSchemaError(subject, "; ".join(reasons))
 
-    def schema(self, schema_id: int) -> str:
-        return str(self._json(self._request("GET", f"/schemas/ids/{schema_id}"))["schema"])
+    def schema(self, schema_id: int) -> str | None:
+        response = self._request("GET", f"/schemas/ids/{schema_id}", accept=[404])
+        return None if response.status_code == 404 else str(self._json(response)["schema"])
 
     def latest(self, subject: str) -> str | None:
         path = f"/subjects/{segment(subject)}/versions/latest"

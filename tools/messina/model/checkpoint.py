@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from typing import Any
 
 from messina.errors import MessinaError
 from messina.model.names import TableName
@@ -40,6 +41,14 @@ class Checkpoint:
     offsets: Mapping[str, int] = field(default_factory=dict)
     """The offset of the slice's last event in each partition."""
     partway: Partway | None = None
+    topic_version: int = 1
+    """Which of the table's topics the offsets belong to."""
+    truncated_at: int = 0
+    """The last truncation that was published."""
+    log_ttl: int = 0
+    """The shortest TTL that an unread row of the log may have, in seconds. 0 is for ever."""
+    diverted: "Checkpoint | None" = None
+    """While the table is blocked: how far its events have gone to the dead letters instead."""
 
     def is_covered_by(self, offsets: Mapping[str, int]) -> bool:
         return all(offsets.get(partition, -1) >= last for partition, last in self.offsets.items())
@@ -55,10 +64,21 @@ class Checkpoint:
                 raise MessinaError(
                     "A newer Messina wrote the checkpoints", "Upgrade Messina on this host."
                 )
-            partway = Partway(**values["partway"]) if values["partway"] else None
-            return cls(values["time"], values["offsets"], partway)
+            return cls._from_values(values)
         except (ValueError, KeyError, TypeError) as error:
             raise MessinaError(
                 "The checkpoint topic holds a record that is not a checkpoint",
                 "Only capture may write to it.",
             ) from error
+
+    @classmethod
+    def _from_values(cls, values: Mapping[str, Any]) -> "Checkpoint":
+        return cls(
+            values["time"],
+            values["offsets"],
+            values["partway"] and Partway(**values["partway"]),
+            values["topic_version"],
+            values["truncated_at"],
+            values["log_ttl"],
+            values["diverted"] and cls._from_values(values["diverted"]),
+        )

@@ -5,10 +5,12 @@ from hashlib import blake2b
 from typing import Any, Literal, TypedDict
 
 from messina.model import clock
+from messina.model.row_keys import AFTER_TABLE
 from messina.model.scalars import SCALARS
 from messina.model.table import Column, Table
 
 FORMAT_VERSION = 1
+SCHEMA_NAME = "ChangeEvent"
 
 Operation = Literal["INSERT", "UPDATE", "DELETE", "TRUNCATE"]
 Scope = Literal["ROW", "STATIC", "RANGE", "PARTITION", "TABLE"]
@@ -30,6 +32,7 @@ class Event(TypedDict):
     format_version: int
     scope: Scope
     touched: list[str]
+    hidden_value: bool
     ttl: int | None
     elements: str | None
     clustering_range: str | None
@@ -61,12 +64,19 @@ def new_event(
         "format_version": FORMAT_VERSION,
         "scope": scope,
         "touched": [],
+        "hidden_value": False,
         "ttl": None,
         "elements": None,
         "clustering_range": None,
         "row_key": row_key,
         "row_key_end": None,
     }
+
+
+def truncation(table: Table, at: int) -> Event:
+    event = new_event(table, b"truncated at %d" % at, at, "TRUNCATE", "TABLE", {}, b"")
+    event["row_key_end"] = AFTER_TABLE
+    return event
 
 
 def join_elements(changes: Mapping[str, str]) -> str | None:
@@ -96,7 +106,7 @@ def avro_schema(table: Table) -> dict[str, Any]:
     operation = enum("OperationType", "INSERT", "UPDATE", "DELETE", "TRUNCATE")
     return {
         "type": "record",
-        "name": "ChangeEvent",
+        "name": SCHEMA_NAME,
         "namespace": "com.scylla.cdc",
         "fields": [
             {"name": "correlation_id", "type": "string"},
@@ -114,6 +124,7 @@ def avro_schema(table: Table) -> dict[str, Any]:
                 "type": enum("Scope", "ROW", "STATIC", "RANGE", "PARTITION", "TABLE"),
             },
             {"name": "touched", "type": {"type": "array", "items": "string"}},
+            {"name": "hidden_value", "type": "boolean"},
             _optional("ttl", "long"),
             _optional("elements", "string"),
             _optional("clustering_range", "string"),

@@ -18,6 +18,7 @@ MIN_TOKEN, MAX_TOKEN = -(2**63), 2**63 - 1
 PARTITION_BYTES = 20
 BEFORE_ALL, AFTER_ALL = b"\x00", b"\xff"
 """After a prefix of a row key, these sort before and after every row that has the prefix."""
+AFTER_TABLE = AFTER_ALL * (PARTITION_BYTES + 1)
 
 _TOKEN_BYTES = 8
 

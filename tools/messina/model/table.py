@@ -33,6 +33,8 @@ class Column:
     descending: bool = False
     last_dropped: int = 0
     """When a column of this name was last dropped, in milliseconds. Its cells went with it."""
+    retired: bool = False
+    """No longer replicated. PostgreSQL keeps the values that it has."""
 
     @cached_property
     def field(self) -> str:
@@ -58,6 +60,8 @@ class Table:
     """Changes when the table is dropped and made again."""
     columns: tuple[Column, ...]
     """The partition key and the clustering key, each in its order, then the rest."""
+    excluded: tuple[Column, ...] = ()
+    """Not replicated, though a value in one keeps its row alive."""
 
     def _of_kind(self, kind: Kind) -> tuple[Column, ...]:
         return tuple(column for column in self.columns if column.kind is kind)
@@ -82,9 +86,13 @@ class Table:
     @cached_property
     def shapes(self) -> tuple["RowShape", ...]:
         """The ordinary rows, and the static ones if the table has any."""
-        rows = RowShape(self, False, self.primary_key, self._of_kind(Kind.REGULAR))
-        statics = self._of_kind(Kind.STATIC)
-        return (rows, RowShape(self, True, self.partition_key, statics)) if statics else (rows,)
+        rows, statics = self.shape(static=False), self.shape(static=True)
+        return (rows, statics) if statics.cells else (rows,)
+
+    def shape(self, *, static: bool) -> "RowShape":
+        if static:
+            return RowShape(self, True, self.partition_key, self._of_kind(Kind.STATIC))
+        return RowShape(self, False, self.primary_key, self._of_kind(Kind.REGULAR))
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,3 +103,8 @@ class RowShape:
     static: bool
     key: tuple[Column, ...]
     cells: tuple[Column, ...]
+
+    @cached_property
+    def hidden(self) -> tuple[Column, ...]:
+        """The excluded columns that can make a SELECT of the others show this row."""
+        return tuple(c for c in self.table.excluded if c.kind is Kind.REGULAR and not self.static)

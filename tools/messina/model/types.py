@@ -52,6 +52,11 @@ class CqlType:
             stored["multi_cell"],
         )
 
+    @property
+    def depth(self) -> int:
+        """How many collections, tuples or UDTs lie around its innermost value."""
+        return max((part.depth + 1 for part in self.parts), default=0)
+
     def can_read(self, older: "CqlType") -> bool:
         """Whether every value of `older` means the same in this type. A UDT may gain fields."""
         fields = len(older.field_names)

@@ -1,17 +1,19 @@
 """What operators and other procedures ask of a running pipeline."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from time import monotonic
 
 from messina.config.settings import Settings, need
 from messina.errors import InconclusiveError, UnavailableError
+from messina.kafka import names
 from messina.model import clock
 from messina.model.names import TableName
 from messina.postgres.connection import Connection, connect
-from messina.stage import backfills, catalog, migrate, problems, progress
+from messina.stage import backfills, catalog, control, migrate, problems, progress
 from messina.stage.progress import Progress
 from messina.waiting import attempts
 
@@ -29,11 +31,24 @@ class TableStatus:
     backfill_rows: int
     set_aside: int
     problems: list[str]
+    topic: str
+    paused_at: datetime | None
+    blocked: str | None
+    log_seconds_left: int | None
+    """Until the log drops a write that the replica lacks, if nothing moves. None is never."""
+    resync_requested_at: datetime | None
+    resync_reason: str | None
+
+
+@contextmanager
+def database(settings: Settings) -> Iterator[Connection]:
+    with connect(need(settings.postgres, "postgres")) as db:
+        migrate.require_current(db)
+        yield db
 
 
 def status(settings: Settings, tables: list[TableName]) -> list[TableStatus]:
-    with connect(need(settings.postgres, "postgres")) as db:
-        migrate.require_current(db)
+    with database(settings) as db:
         return [_status(db, table) for table in tables]
 
 
@@ -45,8 +60,7 @@ def wait(
     outage = None
     for _ in attempts(timeout, interval=1):
         try:
-            with connect(need(settings.postgres, "postgres")) as db:
-                migrate.require_current(db)
+            with database(settings) as db:
                 for table in tables:
                     progress.wait(db, table, moment, max(deadline - monotonic(), 0), watch)
                 return [_status(db, table) for table in tables]
@@ -57,12 +71,24 @@ def wait(
     raise InconclusiveError(f"Time ran out. {outage}")
 
 
-def request_backfill(settings: Settings, table: TableName) -> None:
-    """Have the table read again, unless that is under way: then the caller can rejoin it."""
-    with connect(need(settings.postgres, "postgres")) as db:
-        migrate.require_current(db)
-        if not progress.read(db, table, 0).backfilling:
-            backfills.request_resync(db, table)
+def set_paused(settings: Settings, table: TableName, *, paused: bool) -> TableStatus:
+    with database(settings) as db:
+        control.set_paused(db, table, paused=paused)
+        return _status(db, table)
+
+
+def request_resync(settings: Settings, table: TableName, *, rejoin: bool) -> None:
+    """Have the table read again. With `rejoin`, a backfill under way will do."""
+    with database(settings) as db:
+        if not (progress.read(db, table, 0).backfilling and rejoin):
+            backfills.request_resync(db, table, "an operator asked")
+
+
+def announce_truncation(settings: Settings, table: TableName) -> None:
+    """Have a TRUNCATE event published. The resync is for rows loaded with older timestamps."""
+    with database(settings) as db, db.transaction():
+        control.record_truncation(db, table, clock.now())
+        backfills.request_resync(db, table, "it was restored")
 
 
 def drain(settings: Settings, table: TableName, timeout: float) -> bool:
@@ -76,16 +102,17 @@ def drain(settings: Settings, table: TableName, timeout: float) -> bool:
 
 def realign(settings: Settings, table: TableName, timeout: float) -> None:
     """Make the replica equal to a source that changed without its log showing it."""
-    with connect(need(settings.postgres, "postgres")) as db:
+    with database(settings) as db:
         catalog.read(db, table)
-        backfills.request_resync(db, table)
+        backfills.request_resync(db, table, "it was restored")
     wait(settings, [table], timeout)
 
 
 def _status(db: Connection, table: TableName) -> TableStatus:
     now = clock.now()
     found = progress.read(db, table, now)
-    watermark = found.watermark
+    entry, watermark = catalog.read(db, table), found.watermark
+    unread_seconds = (now - entry.complete_until) // clock.SECOND
     return TableStatus(
         table=str(table),
         watermark=None if watermark is None else clock.as_datetime(watermark),
@@ -94,4 +121,10 @@ def _status(db: Connection, table: TableName) -> TableStatus:
         backfill_rows=found.backfill_rows,
         set_aside=found.set_aside,
         problems=problems.of(db, table),
+        topic=names.topic(table, entry.topic_version),
+        paused_at=entry.paused_at,
+        blocked=entry.blocked,
+        log_seconds_left=entry.log_ttl - unread_seconds if entry.log_ttl else None,
+        resync_requested_at=entry.resync_requested_at,
+        resync_reason=entry.resync_reason,
     )

@@ -49,7 +49,12 @@ def _apply(cluster: Cluster, leader: Leader, plan: Plan) -> dict[str, Any]:
             procedure.warnings.append(
                 "The pipeline had not caught up, so history may lack the last changes."
             )
-    record = procedure.replace()
+
+    def on_emptied() -> None:
+        if replicated:
+            procedure.warnings += _announce_truncation(settings, target)
+
+    record = procedure.replace(on_emptied)
     if replicated:
         _switch_cdc_on(cluster, target)
         leader.tell("Bringing the replica in line")
@@ -75,7 +80,7 @@ def _apply(cluster: Cluster, leader: Leader, plan: Plan) -> dict[str, Any]:
 
 def _switch_cdc_on(cluster: Cluster, name: TableName) -> None:
     """The backup may be from before the table was replicated."""
-    (declared,) = cluster.settings.select_tables(str(name))
+    declared = cluster.settings.table(name)
     current = read_cdc_options(cluster.cql, name) or {}
     if (wanted := declared.cdc_options(current)) != current:
         set_cdc_options(cluster.cql, name, wanted)
@@ -86,6 +91,14 @@ def _drain(settings: Settings, table: TableName) -> bool:
         return replica.drain(settings, table, _DRAIN_SECONDS)
     except MessinaError:
         return False  # an outage of the replica must not keep the source from being restored
+
+
+def _announce_truncation(settings: Settings, table: TableName) -> list[str]:
+    try:
+        replica.announce_truncation(settings, table)
+    except MessinaError as error:
+        return [f"The table's topic has no TRUNCATE event for this restore. {error}"]
+    return []
 
 
 def _realign(settings: Settings, table: TableName, seconds: float) -> list[str]:

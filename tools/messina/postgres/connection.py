@@ -26,6 +26,7 @@ _DEFAULTS = {
 _SESSION = """
     SET statement_timeout = '30min';
     SET lock_timeout = '2min';
+    SET idle_in_transaction_session_timeout = '5min';
     SET tcp_keepalives_idle = 20;
     SET timezone = 'UTC';
     SET client_min_messages = warning;

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from messina.model.scalars import WireType
-from messina.model.table import Column
+from messina.model.table import Column, Kind
 
 WIRE_SQL: dict[WireType, str] = {
     "string": "text",
@@ -47,7 +47,11 @@ _NUMERIC = NaturalType(
     "numeric", "cdc_metadata.to_numeric({0})", "{0}::text", inexact="strpos({0}, 'E') > 0"
 )
 _NEGATIVE_ZERO = "{0}::text = '-0'"
-_JSON = NaturalType("jsonb", "{0}::jsonb", "{0}::text", equals_another="true")
+_JSON = _cast("jsonb")
+# Without its null fields, a key stays the same when its UDT gains one.
+_JSON_KEY = NaturalType(
+    "jsonb", "jsonb_strip_nulls({0}::jsonb)", "{0}::text", equals_another="true"
+)
 _NATIVE = {
     "ascii": NaturalType("text"),
     "text": NaturalType("text"),
@@ -90,7 +94,9 @@ _NATIVE = {
 
 
 def natural_type(column: Column) -> NaturalType:
-    return _JSON if column.type.parts else _NATIVE[column.type.kind]
+    if not column.type.parts:
+        return _NATIVE[column.type.kind]
+    return _JSON_KEY if column.kind in (Kind.PARTITION_KEY, Kind.CLUSTERING) else _JSON
 
 
 def wire_type(column: Column) -> str:

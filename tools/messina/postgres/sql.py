@@ -17,3 +17,8 @@ def literal(text: str) -> str:
 
 def commas(items: Iterable[str]) -> str:
     return ", ".join(items)
+
+
+def tid_array(rows: Iterable[str]) -> str:
+    """The text of a `tid[]` parameter, from each row's `ctid`."""
+    return "{" + ",".join(f'"{row}"' for row in rows) + "}"

@@ -2,17 +2,19 @@
 
 import logging
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import psycopg
 from psycopg.types.json import Jsonb
 
+from messina.kafka import names
 from messina.model.names import TableName
 from messina.model.row_keys import PARTITION_BYTES
 from messina.postgres.connection import Connection, reason, value
-from messina.postgres.sql import commas, identifier
-from messina.promote import publish, replay
+from messina.postgres.sql import commas, identifier, tid_array
+from messina.promote import publish, replay, truncation
 from messina.promote.replay import IN_BATCH, TOO_LATE
-from messina.stage import catalog, layout
+from messina.stage import catalog, layout, quarantine
 from messina.stage.layout import Target
 
 BATCH_ROWS = 20_000
@@ -22,6 +24,13 @@ _ROWS_BETWEEN_VACUUMS = 100_000
 _FAULTS_OF_A_ROW = ("21", "22", "23", "54", "P0")
 
 _log = logging.getLogger(__name__)
+
+
+class Position(NamedTuple):
+    watermark: int
+    topic_version: int
+    offsets: dict[str, int]
+    """Each Kafka partition's offset up to which all is promoted."""
 
 
 class _Plan:
@@ -51,18 +60,18 @@ class Promoter:
         self._stage = layout.stage_table(name)
         self._revision: int | None = None
         self._plans: list[_Plan] = []
+        self._topic = ""
         self._horizon = 0
         self._watermark = 0
         self._since_vacuum = 0
 
-    def position(self) -> tuple[int, dict[str, int]]:
-        """The watermark, and each Kafka partition's offset up to which all is promoted."""
+    def position(self) -> Position:
         found = self._db.execute(
-            "SELECT coalesce(watermark, 0), offsets_complete FROM cdc_metadata.tables"
-            " WHERE table_name = $1",
+            "SELECT coalesce(watermark, 0), topic_version, offsets_complete"
+            " FROM cdc_metadata.tables WHERE table_name = $1",
             [self._name.dotted],
         ).fetchone()
-        return found or (0, {})
+        return Position(*found or (0, 1, {}))
 
     def promote_batch(self, limit: int = BATCH_ROWS) -> int:
         """Promote whichever staged rows are visible, up to `limit`, and return how many."""
@@ -74,9 +83,12 @@ class Promoter:
             claim = f"SELECT ctid::text FROM {self._stage} LIMIT {limit + 1}"
             visible = [row for (row,) in db.execute(claim)]
             rows = visible[:limit]
-            self._note_offsets(rows, emptied=len(visible) <= limit)
+            whole = not truncation.leave_rest_for_later(db, self._name, rows)
+            self._note_offsets(rows, emptied=whole and len(visible) <= limit)
             self._promote_or_set_aside(rows)
-            db.execute(f"DELETE FROM {self._stage} WHERE {IN_BATCH}", [_tids(rows)], prepare=False)
+            db.execute(
+                f"DELETE FROM {self._stage} WHERE {IN_BATCH}", [tid_array(rows)], prepare=False
+            )
         self._since_vacuum += len(rows)
         if self._since_vacuum >= _ROWS_BETWEEN_VACUUMS:
             # Each claim steps over every deleted row, and autovacuum comes once a minute at best.
@@ -103,7 +115,8 @@ class Promoter:
         db = self._db
         revision = catalog.lock(db, self._name)
         if revision != self._revision or not self._plans:
-            table = catalog.read(db, self._name).table
+            entry = catalog.read(db, self._name)
+            table, self._topic = entry.table, names.topic(self._name, entry.topic_version)
             label = value(db, "SELECT md5($1)", self._name.dotted)
             self._plans = [_Plan(db, t, f"{t.scope}_{label}") for t in layout.targets(table)]
             self._revision = revision
@@ -129,8 +142,8 @@ class Promoter:
         """The sink writes a partition in order, so an emptied stage leaves no earlier event."""
         highest = self._db.execute(
             f"""SELECT kafka_partition::text, max(kafka_offset) FROM {self._stage}
-            WHERE {IN_BATCH} AND kafka_partition IS NOT NULL GROUP BY kafka_partition""",
-            [_tids(rows)],
+            WHERE {IN_BATCH} AND kafka_topic = $2 GROUP BY kafka_partition""",
+            [tid_array(rows), self._topic],
             prepare=False,
         ).fetchall()
         name = self._name.dotted
@@ -148,12 +161,13 @@ class Promoter:
     def _promote_or_set_aside(self, rows: Sequence[str]) -> None:
         try:
             with self._db.transaction():
-                self._promote(_tids(rows))
+                self._promote(tid_array(rows))
         except psycopg.Error as error:
             if not rows or not (error.sqlstate or "").startswith(_FAULTS_OF_A_ROW):
                 raise
             if len(rows) == 1:
-                self._set_aside(rows[0], reason(error))
+                event = quarantine.add_staged(self._db, self._name, rows[0], error)
+                _log.error("%s: event %s is in quarantine: %s", self._name, event, reason(error))
             else:
                 self._promote_or_set_aside(rows[: len(rows) // 2])
                 self._promote_or_set_aside(rows[len(rows) // 2 :])
@@ -185,19 +199,3 @@ class Promoter:
             [tids, self._horizon],
             prepare=False,
         )
-
-    def _set_aside(self, row: str, error: str) -> None:
-        correlation_id = value(
-            self._db,
-            f"""INSERT INTO cdc_metadata.quarantine (table_name, correlation_id, event, error)
-            SELECT $2, correlation_id, row_to_json(staged), $3
-            FROM {self._stage} AS staged WHERE {IN_BATCH} RETURNING correlation_id""",
-            _tids([row]),
-            self._name.dotted,
-            error,
-        )
-        _log.error("%s: event %s is in quarantine: %s", self._name, correlation_id, error)
-
-
-def _tids(rows: Sequence[str]) -> str:
-    return "{" + ",".join(f'"{row}"' for row in rows) + "}"

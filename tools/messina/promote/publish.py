@@ -107,6 +107,24 @@ def _follow_ups(target: Target, points: str) -> Iterator[str]:
         INSERT INTO {target.rechecks} (due, {commas(target.keys)})
         SELECT DISTINCT ON (row_key) ts, {commas(target.keys)}
         FROM {points} WHERE in_doubt AND why <> {BASE} ORDER BY row_key, ts DESC"""
+    for column in target.shape.cells:
+        if column.type.multi_cell and column.type.kind == "list":
+            yield _recheck_forgotten_expiries(target, Slot.of(column), points)
+
+
+def _recheck_forgotten_expiries(target: Target, slot: Slot, points: str) -> str:
+    """An observed list cannot be matched with the logged one, so its elements lose their TTLs."""
+    keys = commas(target.keys)
+    dues = f"coalesce(cdc_metadata.element_expiries({slot.value}), '{{}}')"
+    return f"""
+        INSERT INTO {target.rechecks} (due, {keys})
+        SELECT DISTINCT ON (row_key, due) due, {keys} FROM (
+            SELECT row_key, ts, {keys}, {slot.change} ? 'observed' AS observed, {dues} AS kept,
+                lag({dues}) OVER (PARTITION BY row_key ORDER BY ts) AS known
+            FROM {points}
+            WHERE row_key IN (SELECT row_key FROM {points} WHERE {slot.value} @? '$.*.x')
+        ) AS states, unnest(known) AS due
+        WHERE observed AND due > ts AND due <> ALL (kept)"""
 
 
 def _columns(target: Target) -> list[str]:

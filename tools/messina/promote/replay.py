@@ -91,7 +91,10 @@ def _delete(target: Target, **given: str) -> str:
 
 def _arrived(target: Target) -> str:
     given = _written(MARKER, "(operation = 'INSERT' AND origin = 'stream')", "ts", "expiry")
-    given |= _written(SEEN, "(operation = 'INSERT' AND origin <> 'stream')", "ts", "expiry")
+    seen = "(operation = 'INSERT' AND origin <> 'stream' OR hidden_value IS TRUE)"
+    # Only a marker that never expires is sure to outlast a hidden value.
+    seen_until = f"CASE WHEN hidden_value THEN {_END_OF_TIME} ELSE ts END"
+    given |= _written(SEEN, seen, seen_until, "expiry")
     flags = []
     for column in target.shape.cells:
         slot = Slot.of(column)

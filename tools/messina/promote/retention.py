@@ -13,16 +13,19 @@ from messina.stage import backfills, catalog
 _log = logging.getLogger(__name__)
 
 
-def make_up_for_deleted_events(db: Connection, admin: AdminClient, name: TableName) -> None:
+def make_up_for_deleted_events(
+    db: Connection, admin: AdminClient, name: TableName, topic_version: int
+) -> None:
     """Call before moving a watermark that has been still for a while.
 
     The sink skips what is gone without a word, and its later offsets would hide the hole.
     """
-    last_deleted = {
-        str(p): first - 1 for p, first in topics.first_offsets(admin, names.topic(name))
-    }
+    topic = names.topic(name, topic_version)
+    last_deleted = {str(p): first - 1 for p, first in topics.first_offsets(admin, topic)}
     with db.transaction():
         catalog.lock(db, name)
+        if catalog.read(db, name).topic_version != topic_version:
+            return
         ((reached, seen, complete),) = db.execute(
             "SELECT offsets_at_watermark, offsets_seen, offsets_complete FROM cdc_metadata.tables"
             " WHERE table_name = $1",
@@ -36,7 +39,7 @@ def make_up_for_deleted_events(db: Connection, admin: AdminClient, name: TableNa
             " The table will be read again; its history may lack those changes.",
             name,
         )
-        backfills.request_resync(db, name)
+        backfills.request_resync(db, name, "Kafka deleted events that the sink had not read")
         skipped = (
             Jsonb({p: max(last, offsets.get(p, -1)) for p, last in last_deleted.items()})
             for offsets in (reached, seen, complete)

@@ -1,5 +1,7 @@
 """SQL that judges a row's state, as the journal and the replay hold it."""
 
+from collections.abc import Iterable
+
 from messina.postgres.sql import commas
 from messina.stage.layout import MARKER, SEEN, Slot, Target
 
@@ -7,7 +9,7 @@ from messina.stage.layout import MARKER, SEEN, Slot, Target
 def alive_at(target: Target, moment: str) -> str:
     """Whether a row in a journal's state would be returned by a SELECT at `moment`."""
     seen = f"{_seen_counts()} AND {live(SEEN, moment)}"
-    return f"({_alive_by_log(target, moment)} OR {seen})"
+    return f"({_alive_by_log(target, moment)} OR {_alive_by_retired(target, moment)} OR {seen})"
 
 
 def next_expiry(target: Target, moment: str) -> str:
@@ -30,12 +32,23 @@ def live(slot: Slot, moment: str) -> str:
 
 
 def _alive_by_log(target: Target, moment: str) -> str:
-    tests = [live(slot, moment) for slot in (MARKER, *target.scalars)]
-    tests += [
+    slots = (MARKER, *target.scalars, *target.collections)
+    return _any_live([slot for slot in slots if slot not in target.retired], moment)
+
+
+def _alive_by_retired(target: Target, moment: str) -> str:
+    """The source no longer has these values, or no longer tells what becomes of them."""
+    return _any_live(target.retired, moment)
+
+
+def _any_live(slots: Iterable[Slot], moment: str) -> str:
+    tests = [
         f"cdc_metadata.apply_elements({slot.value}, NULL, {moment}) IS NOT NULL"
-        for slot in target.collections
+        if slot.wire_type == "jsonb"
+        else live(slot, moment)
+        for slot in slots
     ]
-    return " OR ".join(tests)
+    return f"({' OR '.join(tests) or 'false'})"
 
 
 def _seen_counts() -> str:
@@ -46,8 +59,11 @@ def _seen_counts() -> str:
 
 def in_doubt(target: Target) -> str:
     """Whether the state rests on something that only the source knows."""
-    only_seen = f"{_seen_counts()} AND NOT {SEEN.touched} AND NOT ({_alive_by_log(target, 'ts')})"
-    doubts = ["conflict", only_seen]
+    unproven = f"({_seen_counts()} OR {_alive_by_retired(target, 'ts')})"
+    doubts = [
+        "conflict",
+        f"{unproven} AND NOT {SEEN.touched} AND NOT {_alive_by_log(target, 'ts')}",
+    ]
     for slot in target.collections:
         guessed_ids = f"""{slot.value} @? '$.keyvalue() ? (@.key like_regex "~")'"""
         doubts += [f"{slot.change} ? 'conflict'", f"NOT {slot.change} ? 'clear' AND {guessed_ids}"]

@@ -19,20 +19,24 @@ class PendingCheckpoints:
     def add(self, part: str, checkpoint: Checkpoint) -> None:
         with self._lock:
             pending = self._pending[part]
+            if pending and pending[-1].topic_version != checkpoint.topic_version:
+                pending.clear()
             if pending and pending[-1].offsets == checkpoint.offsets:
                 pending.pop()  # idle since then, so the newer one is reached just as soon
             if len(pending) >= _MOST_PENDING:
                 del pending[1::2]  # a long outage only makes the watermark's steps coarser
             pending.append(checkpoint)
 
-    def watermark(self, slices: Iterable[Slice], promoted: Mapping[str, int]) -> int | None:
+    def watermark(
+        self, slices: Iterable[Slice], topic_version: int, promoted: Mapping[str, int]
+    ) -> int | None:
         """The time that every slice has reached, given the offsets promoted without a gap."""
         times = []
         with self._lock:
             for part in slices:
                 pending = self._pending[str(part)]
                 reached = [i for i, found in enumerate(pending) if found.is_covered_by(promoted)]
-                if not reached:
+                if not reached or pending[0].topic_version != topic_version:
                     return None
                 del pending[: reached[-1]]
                 times.append(pending[0].time)

@@ -59,13 +59,13 @@ class Worker:
         return False
 
     def _move_watermark(self, db: Connection, name: TableName) -> int:
-        watermark, promoted = self._promoters[name].position()
-        reached = max(self._pending.watermark(self.slices[name], promoted) or 0, watermark)
+        watermark, version, promoted = self._promoters[name].position()
+        reached = max(self._pending.watermark(self.slices[name], version, promoted) or 0, watermark)
         # Also while it stands still: it may be waiting for an event that no longer exists.
         look = reached > watermark or time.monotonic() > self._retention_due[name]
         if look and watermark < clock.ago(self._late_seconds):
             self._admin = self._admin or connect_admin(self._kafka)
-            make_up_for_deleted_events(db, self._admin, name)
+            make_up_for_deleted_events(db, self._admin, name, version)
             self._retention_due[name] = time.monotonic() + _STILL_SECONDS
         if reached > watermark:
             self._promoters[name].reach(reached)

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from messina.config.fields import Section
-from messina.config.settings import parse
+from messina.config.services import ScyllaSettings
+from messina.config.settings import Settings, parse
 
 _S = TypeVar("_S", bound=Section)
 
@@ -26,7 +27,19 @@ HTTP = {
         "ca": {"type": "path"},
     },
 }
-POSTGRES = {
+SCYLLA = {
+    "type": "dict",
+    "required": True,
+    "options": {
+        "hosts": {"type": "list", "elements": "str", "required": True},
+        "port": {"type": "int", "default": 9042},
+        "user": {"type": "str"},
+        "password": {"type": "str", "no_log": True},
+        "ca": {"type": "path"},
+        "local_datacenter": {"type": "str"},
+    },
+}
+_POSTGRES = {
     "type": "dict",
     "required": True,
     "options": {
@@ -34,6 +47,21 @@ POSTGRES = {
         "password": {"type": "str", "no_log": True},
     },
 }
+REPLICATION = {
+    "scylla": SCYLLA,
+    "postgres": _POSTGRES,
+    "tables": {"type": "list", "elements": "dict", "required": True},
+    "capture": {"type": "dict", "default": {}},
+}
+
+
+def scylla_settings(params: Mapping[str, Any]) -> ScyllaSettings:
+    return section(ScyllaSettings, params, "scylla")
+
+
+def replication_settings(params: Mapping[str, Any]) -> Settings:
+    sections = {name: given(params[name]) for name in ("scylla", "postgres", "capture")}
+    return parse(Settings, {**sections, "tables": params["tables"]}, "The task")
 
 
 def section(kind: type[_S], params: Mapping[str, Any], option: str) -> _S:

@@ -1,43 +1,57 @@
 """Declared tables: CDC switched on at the source, and their tables made in PostgreSQL."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings, need
 from messina.errors import MessinaError
-from messina.kafka import names
 from messina.model import clock
-from messina.model.event import avro_schema
 from messina.model.names import spell
 from messina.model.table import Column, Table
-from messina.postgres.connection import Connection, connect
+from messina.postgres.connection import Connection, connect, value
 from messina.provision.change import Change
-from messina.scylla.cdc import read_cdc_options, set_cdc_options
+from messina.provision.stream_plan import Flow
+from messina.scylla.cdc import log_ttl, logs_everything, read_cdc_options, set_cdc_options
 from messina.scylla.cql import Cql
-from messina.scylla.schema import read_table
-from messina.stage import backfills, catalog, layout, migrate
+from messina.scylla.schema import read_declared
+from messina.stage import backfills, catalog, control, evolution, layout, migrate
+from messina.stage.limits import check_replicable
 
 
 @dataclass(frozen=True)
 class _Found:
+    declared: TableSettings
     table: Table
     cdc: dict[str, str]
-    wanted_cdc: dict[str, str]
     entry: catalog.Entry | None
     sink_may_write: bool
+    refusal: str | None
+    """Why PostgreSQL cannot take the table's present shape."""
+
+    @property
+    def wanted_cdc(self) -> dict[str, str]:
+        return self.declared.cdc_options(self.cdc)
+
+    @property
+    def flow(self) -> Flow:
+        if self.entry is None:
+            return Flow(self.table)
+        table = self.entry.table if self.refusal else self.table
+        return Flow(table, self.entry.topic_version, self.refusal or self.entry.blocked)
 
 
-def ensure(settings: Settings, sink_user: str, *, check: bool) -> tuple[Change, list[Table]]:
-    """Every table is checked before any is changed. Also returns the tables as they are."""
+def ensure(settings: Settings, sink_user: str, *, check: bool) -> tuple[Change, list[Flow]]:
+    """Every table is checked before any is changed. One that is blocked holds up no other."""
     with (
         Cql(need(settings.scylla, "scylla")) as cql,
         connect(need(settings.postgres, "postgres")) as db,
     ):
         migrated = migrate.is_current(db)
         found = [_observe(cql, db if migrated else None, t, sink_user) for t in settings.tables]
+        _check_names_are_free(db, [f.table for f in found if f.entry is None])
         before: dict[str, Any] = {str(f.table.name): _as_found(f) for f in found}
         after: dict[str, Any] = {str(f.table.name): _as_wanted(f) for f in found}
         if not migrated:
@@ -48,27 +62,46 @@ def ensure(settings: Settings, sink_user: str, *, check: bool) -> tuple[Change, 
                 _apply(cql, db, table, sink_user, settings.capture.confidence_window)
     differing = [name for name in after if before[name] != after[name]]
     change = Change({n: before[n] for n in differing}, {n: after[n] for n in differing})
-    return change, [table.table for table in found]
-
-
-def subjects(tables: Sequence[Table]) -> list[dict[str, str]]:
-    return [{"name": names.subject(t.name), "schema": json.dumps(avro_schema(t))} for t in tables]
+    return change, [table.flow for table in found]
 
 
 def _observe(cql: Cql, db: Connection | None, declared: TableSettings, sink_user: str) -> _Found:
-    table = read_table(cql, declared.name)
-    layout.check_replicable(table)
-    sequence = declared.sequence_column
-    if sequence and sequence not in [column.name for column in table.columns]:
-        raise MessinaError(
-            f"{table.name} has no column {spell(sequence)}", "Correct its sequence_column."
-        )
+    table = read_declared(cql, declared)
     entry = catalog.find(db, table.name) if db else None
-    if entry:
-        catalog.check_can_follow(entry, table)
+    _check_named_columns(declared, table)
+    refusal = None
+    if entry is None:
+        check_replicable(table)
+    else:
+        try:
+            evolution.check_can_follow(entry.table, table)
+        except MessinaError as error:
+            refusal = str(error)
     cdc = read_cdc_options(cql, table.name) or {}
     granted = bool(db and entry and catalog.sink_may_write(db, table.name, sink_user))
-    return _Found(table, cdc, declared.cdc_options(cdc), entry, granted)
+    return _Found(declared, table, cdc, entry, granted, refusal)
+
+
+def _check_named_columns(declared: TableSettings, table: Table) -> None:
+    """A misspelt name in exclude_columns would publish the column that it was meant to hide."""
+    present = {column.name for column in table.columns + table.excluded}
+    named = {
+        "sequence_column": [declared.sequence_column] if declared.sequence_column else (),
+        "columns": declared.columns or (),
+        "exclude_columns": declared.exclude_columns,
+    }
+    for key, names in named.items():
+        if missing := [spell(name) for name in names if name not in present]:
+            raise MessinaError(f"{table.name} has no column {missing[0]}", f"Correct its {key}.")
+
+
+def _check_names_are_free(db: Connection, new: Sequence[Table]) -> None:
+    claimed: set[str] = set()
+    for table in new:
+        for relation in layout.relations(table):
+            if relation in claimed or value(db, "SELECT to_regclass($1)", relation):
+                raise catalog.NameTakenError(table.name, relation)
+            claimed.add(relation)
 
 
 def _apply(cql: Cql, db: Connection, found: _Found, sink_user: str, confidence: float) -> None:
@@ -76,12 +109,14 @@ def _apply(cql: Cql, db: Connection, found: _Found, sink_user: str, confidence: 
     if found.cdc != found.wanted_cdc:
         set_cdc_options(cql, name, found.wanted_cdc)
     with db.transaction():
-        if catalog.find(db, name) is None:
+        if found.entry is None:
             catalog.register(db, found.table, capture_from=clock.ago(confidence))
+            control.record_log_ttl(db, name, log_ttl(found.wanted_cdc))
         else:
-            catalog.follow(db, found.table)
-            if found.cdc.get("enabled") != "true":
-                backfills.request_resync(db, name)
+            if not found.refusal:
+                evolution.follow(db, partial(read_declared, cql, found.declared))
+            if not logs_everything(found.cdc):
+                backfills.request_resync(db, name, "CDC was off")
         if not found.sink_may_write:
             catalog.let_sink_write(db, name, sink_user)
 
@@ -92,7 +127,8 @@ def _as_found(found: _Found) -> dict[str, Any]:
 
 
 def _as_wanted(found: _Found) -> dict[str, Any]:
-    return {"cdc": found.wanted_cdc, "columns": _types(found.table.columns), "sink_may_write": True}
+    columns = _as_found(found)["columns"] if found.refusal else _types(found.table.columns)
+    return {"cdc": found.wanted_cdc, "columns": columns, "sink_may_write": True}
 
 
 def _types(columns: Sequence[Column]) -> dict[str, str]:

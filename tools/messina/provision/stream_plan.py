@@ -1,10 +1,16 @@
-"""The topics and the sink connectors that a list of tables needs."""
+"""The topics, subjects and sink connectors that a list of tables needs."""
 
-from collections.abc import Mapping, Sequence
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
+from messina.errors import MessinaError
 from messina.kafka import names
-from messina.kafka.events import MAX_EVENT_BYTES
+from messina.kafka.events import MAX_RECORD_BYTES
+from messina.model.event import avro_schema
+from messina.model.names import TableName
 from messina.model.table import Table
 from messina.stage import layout
 
@@ -13,8 +19,38 @@ _MINUTE_MS = 60_000
 _DEAD_LETTER_RETENTION_MS = 30 * 24 * 60 * _MINUTE_MS
 
 
-def topics(tables: Sequence[Table]) -> list[dict[str, Any]]:
-    events = {"max.message.bytes": MAX_EVENT_BYTES}
+@dataclass(frozen=True)
+class Flow:
+    table: Table
+    topic_version: int = 1
+    blocked: str | None = None
+
+    @property
+    def topic(self) -> str:
+        return names.topic(self.table.name, self.topic_version)
+
+
+def refuse_clashes(
+    tables: Sequence[TableName], other_topics: Iterable[str], other_connectors: Iterable[str]
+) -> None:
+    """Two owners of one topic or connector would undo each other's settings at every run."""
+    ours = [names.CHECKPOINT_TOPIC, names.SLICE_TOPIC, *names.DEAD_LETTER_TOPICS]
+    wanted = [*ours, *(names.topic(table, 1) for table in tables), *other_topics]
+    counts = Counter(topic.replace(".", "_") for topic in wanted)
+    if alike := sorted({topic for topic in wanted if counts[topic.replace(".", "_")] > 1}):
+        raise MessinaError(
+            f"More than one topic would be called {' or '.join(alike)}; Kafka takes . and _ alike",
+            "Messina declares its own topics and each table's. Rename the other, or leave it out.",
+        )
+    if taken := set(other_connectors) & {names.sink(table) for table in tables}:
+        raise MessinaError(
+            f"The connector {min(taken)} is a table's sink",
+            "Take it out of messina_connectors; pipeline_sink_settings changes the sinks.",
+        )
+
+
+def topics(flows: Sequence[Flow]) -> list[dict[str, Any]]:
+    events = {"max.message.bytes": MAX_RECORD_BYTES}
     dead_letters = events | {"retention.ms": _DEAD_LETTER_RETENTION_MS}
     # Every start reads this topic whole, and Kafka compacts only the segments that it has closed.
     checkpoints = {"cleanup.policy": "compact", "segment.ms": 10 * _MINUTE_MS}
@@ -22,19 +58,28 @@ def topics(tables: Sequence[Table]) -> list[dict[str, Any]]:
         {"name": names.CHECKPOINT_TOPIC, "partitions": 1, "config": checkpoints},
         {"name": names.SLICE_TOPIC, "partitions": names.SLICE_PARTITIONS},
         *({"name": name, "config": dead_letters} for name in names.DEAD_LETTER_TOPICS),
-        *({"name": names.topic(table.name), "config": events} for table in tables),
+        *({"name": flow.topic, "config": events} for flow in flows),
     ]
 
 
-def connectors(tables: Sequence[Table], shared: Mapping[str, Any]) -> list[dict[str, Any]]:
+def subjects(flows: Sequence[Flow]) -> list[dict[str, str]]:
+    return [
+        {"name": names.subject(flow.topic), "schema": json.dumps(avro_schema(flow.table))}
+        for flow in flows
+        if not flow.blocked
+    ]
+
+
+def connectors(flows: Sequence[Flow], shared: Mapping[str, Any]) -> list[dict[str, Any]]:
     """`shared` says how to reach PostgreSQL and the registry, and has the last word."""
-    return [{"name": names.sink(t.name), "config": {**_sink(t), **shared}} for t in tables]
+    return [{"name": names.sink(f.table.name), "config": {**_sink(f), **shared}} for f in flows]
 
 
-def _sink(table: Table) -> dict[str, Any]:
+def _sink(flow: Flow) -> dict[str, Any]:
+    table = flow.table
     return {
         "connector.class": "io.debezium.connector.jdbc.JdbcSinkConnector",
-        "topics": names.topic(table.name),
+        "topics": flow.topic,
         "tasks.max": 1,
         "collection.name.format": f"{layout.stage_schema(table.name)}.{table.name.table}",
         "insert.mode": "insert",
@@ -51,7 +96,7 @@ def _sink(table: Table) -> dict[str, Any]:
         # A dead worker keeps its partitions this long. The default is 45 s.
         "consumer.override.session.timeout.ms": 15_000,
         "key.converter": "org.apache.kafka.connect.converters.ByteArrayConverter",
-        # A failed task loses nothing, and promote restarts it. Skipping a record would.
+        # A failed task loses nothing, and `promote.unreadable` gets it past a bad record.
         "errors.tolerance": "none",
         "transforms": "trim,flatten,dedupe,locate",
         "transforms.trim.type": f"{_TRANSFORMS}.ReplaceField$Value",
@@ -61,6 +106,7 @@ def _sink(table: Table) -> dict[str, Any]:
         "transforms.dedupe.type": f"{_TRANSFORMS}.ReplaceField$Value",
         "transforms.dedupe.exclude": [f"after_{column.field}" for column in table.primary_key],
         "transforms.locate.type": f"{_TRANSFORMS}.InsertField$Value",
+        "transforms.locate.topic.field": "kafka_topic",
         "transforms.locate.partition.field": "kafka_partition",
         "transforms.locate.offset.field": "kafka_offset",
     }

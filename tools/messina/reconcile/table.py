@@ -7,6 +7,7 @@ from typing import Any
 from messina.compare.buckets import Comparison
 from messina.compare.fingerprints import Fingerprints
 from messina.config.settings import Settings, need
+from messina.errors import InconclusiveError
 from messina.model import clock
 from messina.model.names import TableName
 from messina.model.row_keys import MAX_TOKEN, MIN_TOKEN
@@ -17,7 +18,7 @@ from messina.scan.replica import ReplicaRows
 from messina.scan.source import SourceRows, WireKey
 from messina.scylla.cql import Cql
 from messina.scylla.raw import RawRow, RawSession
-from messina.scylla.schema import read_table
+from messina.scylla.schema import read_declared
 from messina.stage import migrate, progress
 
 _KEYS_PER_WAIT = 50_000
@@ -32,10 +33,11 @@ def reconcile(settings: Settings, name: TableName, timeout: float) -> Report:
     ):
 
         def catch_up() -> None:
-            progress.wait(db, name, clock.now(), timeout)
+            if blocked := progress.wait(db, name, clock.now(), timeout).blocked:
+                raise InconclusiveError(blocked)
 
         migrate.require_current(db)
-        table, session = read_table(cql, name), RawSession(cql)
+        table, session = read_declared(cql, settings.table(name)), RawSession(cql)
         catch_up()
         for shape in table.shapes:
             _Reconciliation(db, session, shape, report, catch_up).run()

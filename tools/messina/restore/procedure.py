@@ -1,5 +1,6 @@
 """Carry out a plan. Run again after an interruption, it starts over from the staged files."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from messina.errors import DataError, MessinaError, UnavailableError
@@ -49,7 +50,7 @@ class Procedure:
         if failures := self.leader.ask(orders).failures:
             raise combine(failures, "The restore stopped before changing anything. ")
 
-    def replace(self) -> RestoreRecord:
+    def replace(self, on_emptied: Callable[[], None]) -> RestoreRecord:
         target = self.plan.request.target
         self._require_every_node()
         if read_catalog(self.cql).tables.get(target.dotted) != self.plan.existing:
@@ -61,6 +62,7 @@ class Procedure:
             table = read_catalog(self.cql).tables[target.dotted]
             self.leader.tell(f"Emptying {target} and loading the backup")
             table_state.strip(self.cql, table)
+            on_emptied()
             self._load(table)
             self.warnings += table_state.put_back(self.cql, target, record.put_back)
             self._await_views()

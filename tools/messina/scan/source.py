@@ -8,7 +8,7 @@ from messina.model.row_keys import clustering_suffix, partition_prefix
 from messina.model.table import Column, RowShape
 from messina.scylla.raw import RawRow, RawSession
 
-_PAGE_ROWS = 5000
+PAGE_ROWS = 5000
 _KEYS_IN_FLIGHT = 64
 
 WireKey = Sequence[Any]
@@ -22,10 +22,14 @@ class SourceRows:
     column in `timed`. ScyllaDB tells neither for a non-frozen collection.
     """
 
-    def __init__(self, session: RawSession, shape: RowShape, *, with_times: bool) -> None:
+    def __init__(
+        self, session: RawSession, shape: RowShape, *, with_times: bool, page_rows: int = PAGE_ROWS
+    ) -> None:
         self.shape = shape
         self.columns = shape.key + shape.cells
-        self.timed: list[Column] = [c for c in shape.cells if with_times and not c.type.multi_cell]
+        self.timed: list[Column] = [
+            c for c in shape.cells + shape.hidden if with_times and not c.type.multi_cell
+        ]
         selected = [quote(column.name) for column in self.columns]
         selected += [f"{f}({quote(c.name)})" for c in self.timed for f in ("WRITETIME", "TTL")]
         select = f"SELECT {', '.join(selected)} FROM {shape.table.name.cql} WHERE"
@@ -33,10 +37,10 @@ class SourceRows:
         one_each = " PER PARTITION LIMIT 1" if shape.static else ""
         # A scan reads each row once, and would push the application's rows out of the cache.
         self._by_range = session.prepare(
-            f"{select} {token} >= ? AND {token} <= ?{one_each} BYPASS CACHE", _PAGE_ROWS
+            f"{select} {token} >= ? AND {token} <= ?{one_each} BYPASS CACHE", page_rows
         )
         by_key = " AND ".join(f"{quote(column.name)} = ?" for column in shape.key)
-        self._by_key = session.prepare(f"{select} {by_key} LIMIT 1", _PAGE_ROWS)
+        self._by_key = session.prepare(f"{select} {by_key} LIMIT 1", page_rows)
 
     def scan(self, first_token: int, last_token: int) -> Iterator[list[RawRow]]:
         bounds = [token.to_bytes(8, "big", signed=True) for token in (first_token, last_token)]
@@ -49,7 +53,11 @@ class SourceRows:
             yield next(filter(self._exists, list(rows)), None)
 
     def encode_key(self, key: WireKey) -> RawRow:
-        return tuple(c.codec.encode(value) for c, value in zip(self.shape.key, key, strict=True))
+        """A key is never null: such a wire value stands for one of no bytes."""
+        return tuple(
+            b"" if value is None else column.codec.encode(value)
+            for column, value in zip(self.shape.key, key, strict=True)
+        )
 
     def row_key(self, row: RawRow) -> bytes:
         table = self.shape.table

@@ -19,6 +19,15 @@ def read_cdc_options(cql: Cql, name: TableName) -> dict[str, str] | None:
     return read_extensions(cql, name).get("cdc")
 
 
+def logs_everything(options: Mapping[str, str]) -> bool:
+    return options.get("enabled") == "true" and options.get("delta", "full") == "full"
+
+
+def log_ttl(options: Mapping[str, str]) -> int:
+    """In seconds; 0 is for ever."""
+    return int(options.get("ttl", 86400))
+
+
 def set_cdc_options(cql: Cql, name: TableName, options: Mapping[str, str]) -> None:
     """Replace the options: those left out go back to their defaults."""
     cql.execute(f"ALTER TABLE {name.cql.replace('%', '%%')} WITH cdc = %s", (dict(options),))

@@ -25,6 +25,7 @@ from messina.errors import MessinaError, UnavailableError
 
 _CONNECT_SECONDS = 10
 _REQUEST_SECONDS = 60
+_PAGE_SECONDS = 20  # twice as long as ScyllaDB works on a page of a scan
 _RECONNECT_SECONDS = 2
 
 # The driver logs a traceback for each failure that it also raises.
@@ -78,7 +79,7 @@ class Cql:
                 DCAwareRoundRobinPolicy(settings.local_datacenter or "")
             ),
             consistency_level=cassandra.ConsistencyLevel.QUORUM,
-            request_timeout=_REQUEST_SECONDS,
+            request_timeout=_PAGE_SECONDS,
             row_factory=tuple_factory,
         )
         with translated_errors():
@@ -118,7 +119,9 @@ class Cql:
         One node answers them all, so that no answer is older than the one before it.
         """
         local = SimpleStatement(statement, consistency_level=cassandra.ConsistencyLevel.ONE)
-        return self.execute(local, values, host=self.cluster.get_control_connection_host())
+        return self.execute(
+            local, values, _PAGE_SECONDS, self.cluster.get_control_connection_host()
+        )
 
     def read_shared(self, statement: str, values: Sequence[Any] | None = None) -> list[Any]:
         """Read from `system_distributed`, whose three replicas a single node cannot muster."""

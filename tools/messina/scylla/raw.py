@@ -18,6 +18,10 @@ from messina.scylla.cql import Cql, translated_errors
 RawRow = tuple[bytes | None, ...]
 _Values = Sequence[bytes | None]
 
+_PAGE_BYTES = 2**20
+_FIRST_PAGE_ROWS = 4
+_SAMPLED_ROWS = 8
+
 
 class _RawResult(ProtocolHandler.message_types_by_opcode[ResultMessage.opcode]):  # type: ignore[misc]
     @classmethod
@@ -44,9 +48,8 @@ class RawSession:
         with translated_errors():
             prepared = self._session.prepare(statement)
         prepared.column_metadata = [c._replace(type=BytesType) for c in prepared.column_metadata]
-        prepared.fetch_size = page_rows
         prepared.is_idempotent = True
-        return RawQuery(self._session, prepared)
+        return RawQuery(self._session, prepared, page_rows)
 
 
 class SharedSource:
@@ -71,9 +74,12 @@ class SharedSource:
 
 
 class RawQuery:
-    def __init__(self, session: Any, prepared: Any) -> None:
+    def __init__(self, session: Any, prepared: Any, most_rows: int) -> None:
         self._session = session
         self._prepared = prepared
+        self._most_rows = most_rows
+        self._row_bytes = 0
+        prepared.fetch_size = min(_FIRST_PAGE_ROWS, most_rows)
 
     def pages(self, values: _Values) -> Iterator[list[RawRow]]:
         """Yield the result page by page, asking for the next while the caller works."""
@@ -99,5 +105,13 @@ class RawQuery:
         while reply is not None:
             with translated_errors():
                 result = reply.result()
+            self._fit_page_to(result.current_rows)
             reply = self._send(values, result.paging_state) if result.has_more_pages else None
             yield result.current_rows
+
+    def _fit_page_to(self, rows: Sequence[RawRow]) -> None:
+        """The protocol counts a page in rows, and memory goes by bytes."""
+        if sample := rows[:: len(rows) // _SAMPLED_ROWS + 1]:
+            mean = sum(len(cell) for row in sample for cell in row if cell) // len(sample)
+            self._row_bytes = max(mean, self._row_bytes // 2, 1)
+            self._prepared.fetch_size = min(_PAGE_BYTES // self._row_bytes + 1, self._most_rows)

@@ -23,9 +23,15 @@ def request_first(db: Connection, name: TableName) -> None:
     _request(db, name, None)
 
 
-def request_resync(db: Connection, name: TableName) -> None:
+def request_resync(db: Connection, name: TableName, reason: str) -> None:
     """Have every row read again, replacing any backfill that is under way."""
-    _request(db, name, clock.now())
+    with db.transaction():
+        db.execute(
+            "UPDATE cdc_metadata.tables SET resync_requested_at = now(), resync_reason = $2"
+            " WHERE table_name = $1",
+            [name.dotted, reason],
+        )
+        _request(db, name, clock.now())
 
 
 def _request(db: Connection, name: TableName, resync_at: int | None) -> None:
@@ -47,7 +53,7 @@ def claim(db: Connection, name: TableName) -> Range | None:
     """
     ready = """SELECT first_token, last_token, next_token, resync_at
         FROM cdc_metadata.backfill_ranges JOIN cdc_metadata.tables USING (table_name)
-        WHERE table_name = $1 AND next_token IS NOT NULL
+        WHERE table_name = $1 AND next_token IS NOT NULL AND paused_at IS NULL AND blocked IS NULL
             AND (resync_at IS NULL OR watermark >= resync_at)"""
     lock = "SELECT pg_try_advisory_lock(hashtextextended('backfill ' || $1, $2))"
     for first_token, *_ in db.execute(ready, [name.dotted]).fetchall():
@@ -67,11 +73,10 @@ def release(db: Connection, name: TableName, first_token: int) -> None:
 def advance(
     db: Connection, name: TableName, part: Range, next_token: int | None, rows: int
 ) -> bool:
-    """Record progress. False if a newer request has replaced this one."""
-    return bool(
-        db.execute(
-            """UPDATE cdc_metadata.backfill_ranges SET next_token = $4, rows_read = rows_read + $5
-            WHERE table_name = $1 AND first_token = $2 AND resync_at IS NOT DISTINCT FROM $3""",
-            [name.dotted, part.first_token, part.resync_at, next_token, rows],
-        ).rowcount
-    )
+    """Record progress. False if the table is paused, or a newer request has replaced this one."""
+    statement = """
+        UPDATE cdc_metadata.backfill_ranges SET next_token = $4, rows_read = rows_read + $5
+        WHERE table_name = $1 AND first_token = $2 AND resync_at IS NOT DISTINCT FROM $3
+        RETURNING (SELECT paused_at IS NULL FROM cdc_metadata.tables WHERE table_name = $1)"""
+    wanted = value(db, statement, name.dotted, part.first_token, part.resync_at, next_token, rows)
+    return bool(wanted)

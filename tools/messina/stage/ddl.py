@@ -16,7 +16,7 @@ def create(table: Table) -> Iterator[str]:
     # No key and no constraint: one row that the sink could not write would stop all behind it.
     columns = [
         *(f"{field} {sql_type}" for field, sql_type in layout.ENVELOPE.items()),
-        "kafka_partition bigint, kafka_offset bigint, origin text DEFAULT 'stream'",
+        "origin text DEFAULT 'stream'",
         *map(_key_column, table.primary_key),
         *map(_stage_column, table.cells),
     ]
@@ -42,6 +42,17 @@ def add_column(table: Table, column: Column) -> Iterator[str]:
     yield f"ALTER TABLE {target.history} ADD {_natural_column(column)}"
     for definition in _journal_columns(Slot.of(column)):
         yield f"ALTER TABLE {target.journal} ADD {definition}"
+
+
+def rename_column(table: Table, old: Column, new: Column) -> Iterator[str]:
+    target = layout.targets(table)[old.kind is Kind.STATIC]
+    renames = [(layout.stage_table(table.name), layout.staged_cell(old), layout.staged_cell(new))]
+    for owner in (target.replica, target.history):
+        renames.append((owner, identifier(old.name), identifier(new.name)))
+    for before, after in zip(*(_journal_types(Slot.of(c)) for c in (old, new)), strict=True):
+        renames.append((target.journal, before, after))
+    for owner, before, after in renames:
+        yield f"ALTER TABLE {owner} RENAME {before} TO {after}"
 
 
 def _create_target(target: Target) -> Iterator[str]:
@@ -93,7 +104,10 @@ def _natural_column(column: Column) -> str:
 
 
 def _journal_columns(slot: Slot) -> list[str]:
-    value = f"{slot.value} {slot.wire_type}"
+    return [f"{name} {sql_type}" for name, sql_type in _journal_types(slot).items()]
+
+
+def _journal_types(slot: Slot) -> dict[str, str]:
     if slot.wire_type == "jsonb":
-        return [value, f"{slot.change} jsonb"]
-    return [value, f"{slot.touched} boolean", f"{slot.expiry} bigint"]
+        return {slot.value: "jsonb", slot.change: "jsonb"}
+    return {slot.value: slot.wire_type, slot.touched: "boolean", slot.expiry: "bigint"}

@@ -1,20 +1,13 @@
 """The names of the PostgreSQL tables and columns that one source table gets."""
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from messina.errors import MessinaError
 from messina.model.event import Scope
-from messina.model.names import TableName, spell
+from messina.model.names import TableName
 from messina.model.table import Column, RowShape, Table
 from messina.postgres.natural_types import natural_type, wire_type
-from messina.postgres.sql import MAX_NAME_BYTES, identifier
-
-MAX_COLUMNS = 300
-_MAX_TABLE_NAME = 46  # leaves room for `_static$rechecks`
-_OURS = {"_exact", "_variant", "_valid_from", "_valid_to", "_deleted", "_correlation_id", "_origin"}
-_POSTGRESQLS = {"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}
+from messina.postgres.sql import identifier
 
 ENVELOPE = {
     "correlation_id": "text",
@@ -24,13 +17,17 @@ ENVELOPE = {
     "captured_at": "bigint",
     "format_version": "bigint",
     "touched": "text[]",
+    "hidden_value": "boolean",
     "ttl": "bigint",
     "elements": "text",
     "clustering_range": "text",
     "row_key": "bytea",
     "row_key_end": "bytea",
+    "kafka_topic": "text",
+    "kafka_partition": "bigint",
+    "kafka_offset": "bigint",
 }
-"""The event's fields that the stage keeps as they are, with their types."""
+"""The event's fields that the stage keeps as they are, and where Kafka had it, with their types."""
 
 
 def stage_schema(name: TableName) -> str:
@@ -43,6 +40,11 @@ def history_schema(name: TableName) -> str:
 
 def stage_table(name: TableName) -> str:
     return identifier(stage_schema(name), name.table)
+
+
+def journal_table(name: TableName) -> str:
+    """That of the ordinary rows."""
+    return identifier(stage_schema(name), f"{name.table}$journal")
 
 
 def deletes_table(name: TableName) -> str:
@@ -90,7 +92,7 @@ class Slot:
 MARKER = Slot("$marker", "bigint")
 """When an INSERT last made the row live, which it then is even with every column null."""
 SEEN = Slot("$seen", "bigint")
-"""When a SELECT last showed the row, which cannot tell whether it has a marker."""
+"""When the row was last known to live by something unseen: a marker, or an excluded column."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,9 +109,13 @@ class Target:
     def source(self) -> TableName:
         return self.shape.table.name
 
+    @property
+    def name(self) -> str:
+        """The replica's and the history's, unquoted and without a schema."""
+        return self.source.table + ("_static" if self.shape.static else "")
+
     def _table(self, schema: str, suffix: str = "") -> str:
-        static = "_static" if self.shape.static else ""
-        return identifier(schema, self.source.table + static + suffix)
+        return identifier(schema, self.name + suffix)
 
     @property
     def replica(self) -> str:
@@ -148,6 +154,10 @@ class Target:
         return [Slot.of(column) for column in self.shape.cells if column.type.multi_cell]
 
     @cached_property
+    def retired(self) -> set[Slot]:
+        return {Slot.of(column) for column in self.shape.cells if column.retired}
+
+    @cached_property
     def slots(self) -> list[Slot]:
         return [MARKER, SEEN, *self.scalars]
 
@@ -172,34 +182,7 @@ def targets(table: Table) -> list[Target]:
     return [Target(shape) for shape in table.shapes]
 
 
-def check_replicable(table: Table) -> None:
-    """Refuse, with the reason, a table that this layout cannot hold."""
-    name = table.name
-    problems = [problem for column in table.columns if (problem := _column_problem(column))]
-    if name.is_cdc_log:
-        problems = ["it is a CDC log"]
-    if len(table.columns) > MAX_COLUMNS:
-        problems.append(f"it has {len(table.columns)} columns, and the limit is {MAX_COLUMNS}")
-    if len(name.table) > _MAX_TABLE_NAME:
-        problems.append(f"its name is longer than {_MAX_TABLE_NAME} characters")
-    if name.keyspace.startswith("pg_") or name.keyspace in ("cdc_metadata", "information_schema"):
-        problems.append(f"the schema name {name.keyspace} is reserved in PostgreSQL")
-    fields = Counter(column.field.lower() for column in table.columns)
-    if alike := [spell(c.name) for c in table.columns if fields[c.field.lower()] > 1]:
-        problems.append(f"the JDBC sink cannot tell the columns {' and '.join(alike)} apart")
-    if problems:
-        raise MessinaError(
-            f"{name} cannot be replicated: {'; '.join(problems)}",
-            "Change the table, or take it out of messina_tables.",
-        )
-
-
-def _column_problem(column: Column) -> str | None:
-    name = spell(column.name)
-    if column.type.kind == "counter":
-        return f"{name} is a counter, which ScyllaDB cannot log"
-    if column.name in _OURS | _POSTGRESQLS:
-        return f"the column name {name} is reserved in PostgreSQL"
-    if len(column.name.encode()) > MAX_NAME_BYTES or "\0" in column.name:
-        return f"PostgreSQL cannot hold the column name {name}: {MAX_NAME_BYTES} bytes, no U+0000"
-    return None
+def relations(table: Table) -> list[str]:
+    """Those of its tables whose names another source table could also need."""
+    shown = (name for target in targets(table) for name in (target.replica, target.history))
+    return [*shown, stage_table(table.name)]

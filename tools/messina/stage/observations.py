@@ -1,8 +1,9 @@
-"""Writing to the stage what was read from the source."""
+"""Writing to the stage what does not come through the sink."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
-from messina.model.event import Event, Origin
+from messina.model.event import Origin
 from messina.model.table import Table
 from messina.postgres.connection import Connection
 from messina.postgres.natural_types import wire_type
@@ -10,7 +11,9 @@ from messina.postgres.sql import commas
 from messina.stage import layout
 
 
-def write(db: Connection, table: Table, origin: Origin, events: Iterable[Event]) -> None:
+def write(
+    db: Connection, table: Table, origin: Origin, events: Iterable[Mapping[str, Any]]
+) -> None:
     """Stage events in the shape that the sink gives to those from Kafka."""
     columns = {
         "origin": "text",

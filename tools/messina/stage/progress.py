@@ -19,10 +19,15 @@ class Progress:
     backfill_rows: int
     backfilling: bool
     observations_pending: bool
-    """Rows read from the source, or about to be, that are not in the replica yet."""
+    """Rows that bypass the watermark, and are not in the replica yet: rechecks and replays."""
     set_aside: int
+    paused: bool
+    blocked: str | None
+    diverted_until: int | None
 
     def has_reached(self, moment: int) -> bool:
+        if self.diverted_until is not None:
+            return self.diverted_until > moment
         pending = self.backfilling or self.observations_pending
         return not pending and self.watermark is not None and self.watermark > moment
 
@@ -51,13 +56,21 @@ def read(db: Connection, name: TableName, moment: int) -> Progress:
     )
     # One statement, so that no row slips from one of these places to the next unseen.
     rows = db.execute(
-        f"""SELECT (SELECT watermark FROM cdc_metadata.tables WHERE table_name = $1),
+        f"""SELECT watermark,
             sum(coalesce(next_token::float8, last_token) - first_token) / 2 ^ 64,
             sum(rows_read)::bigint,
             count(next_token) > 0,
-            EXISTS (SELECT FROM {layout.stage_table(name)} WHERE origin <> 'stream') {rechecks},
-            (SELECT count(*) FROM cdc_metadata.quarantine WHERE table_name = $1)
-        FROM cdc_metadata.backfill_ranges WHERE table_name = $1""",
+            EXISTS (
+                SELECT FROM {layout.stage_table(name)}
+                WHERE origin <> 'stream' OR commit_timestamp < least(watermark, $2::bigint)
+            ) {rechecks},
+            (
+                SELECT count(*) FROM cdc_metadata.quarantine
+                WHERE table_name = $1 AND resolution IS NULL
+            ),
+            paused_at IS NOT NULL, blocked, diverted_until
+        FROM cdc_metadata.tables JOIN cdc_metadata.backfill_ranges USING (table_name)
+        WHERE table_name = $1 GROUP BY tables.table_name""",
         [name.dotted, moment],
     ).fetchall()
     return Progress(*rows[0])
@@ -70,13 +83,15 @@ def wait(
     seconds: float,
     watch: Callable[[TableName, Progress], None] | None = None,
 ) -> Progress:
-    """Return once the backfill and every write stamped up to `moment` are promoted."""
+    """Return once the backfill and the writes stamped up to `moment` are promoted or set aside."""
     for _ in attempts(seconds, interval=0.25):
         progress = read(db, name, moment)
         if watch:
             watch(name, progress)
         if progress.has_reached(moment):
             return progress
+        if progress.paused:
+            raise InconclusiveError(f"{name} is paused", f"Run `messina resume {name}`.")
     causes = "".join(f"; {problem}" for problem in problems.of(db, name))
     raise InconclusiveError(
         f"{name} did not catch up in time: {progress.describe()}{causes}",

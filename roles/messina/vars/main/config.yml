@@ -12,8 +12,8 @@ _messina_has_stream: "{{ messina_pipeline_hosts | length > 0 and messina_kafka_h
 _messina_common_settings:
   version: 1
   cluster_name: "{{ messina_cluster_name }}"
-  capture:
-    confidence_window: "{{ messina_confidence_window }}"
+  capture: "{{ {'confidence_window': messina_confidence_window} | combine(messina_capture_settings) }}"
+  backfill: "{{ messina_backfill_settings }}"
   tables: "{{ messina_tables }}"
 
 _messina_stream_settings: >-

@@ -40,7 +40,8 @@ _messina_postgres:
 # With fewer than three brokers there is no room for both a spare replica and a quorum.
 _messina_kafka_replicas: "{{ [messina_kafka_hosts | length, 3] | min if _messina_production else 1 }}"
 _messina_kafka_min_insync: "{{ 2 if _messina_kafka_replicas == 3 else 1 }}"
-_messina_topic_defaults:
+_messina_topic_defaults: "{{ _messina_profile_topic | combine(messina_topic_defaults, recursive=true) }}"
+_messina_profile_topic:
   partitions: "{{ 8 if _messina_production else 4 }}"
   replication_factor: "{{ _messina_kafka_replicas }}"
   config:

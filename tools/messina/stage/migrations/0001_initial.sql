@@ -9,7 +9,17 @@ CREATE TABLE cdc_metadata.tables (
     horizon bigint NOT NULL DEFAULT 0,  -- microseconds: earlier events have left the journal
     offsets_seen jsonb NOT NULL DEFAULT '{}',  -- by Kafka partition, the highest promoted
     offsets_complete jsonb NOT NULL DEFAULT '{}',  -- the same, when the stage was last emptied
-    offsets_at_watermark jsonb NOT NULL DEFAULT '{}'  -- and when the watermark last moved
+    offsets_at_watermark jsonb NOT NULL DEFAULT '{}',  -- and when the watermark last moved
+    topic_version integer NOT NULL DEFAULT 1,
+    excluded text[] NOT NULL DEFAULT '{}',  -- the source's columns that are not replicated
+    log_ttl integer NOT NULL DEFAULT 0,  -- seconds that an unread write surely stays; 0 for ever
+    truncations bigint[] NOT NULL DEFAULT '{}',  -- microseconds: for capture to publish
+    paused_at timestamptz,
+    blocked text,  -- why the table's events go to the dead letters
+    blocked_from bigint,  -- microseconds: the watermark stops here meanwhile
+    diverted_until bigint,  -- microseconds: how far those events have been read
+    resync_requested_at timestamptz,
+    resync_reason text
 );
 
 CREATE TABLE cdc_metadata.columns (
@@ -20,7 +30,7 @@ CREATE TABLE cdc_metadata.columns (
     descending boolean NOT NULL,
     cql_type jsonb NOT NULL,
     last_dropped bigint NOT NULL,  -- milliseconds: when the source last dropped one of this name
-    dropped_at timestamptz,  -- null while the source has the column
+    dropped_at timestamptz,  -- null while the column is replicated
     PRIMARY KEY (table_name, column_name)
 );
 
@@ -43,15 +53,30 @@ CREATE TABLE cdc_metadata.problems (
     PRIMARY KEY (table_name, job)
 );
 
+-- Every event that is set aside: promote's own, and a copy of each dead letter.
 CREATE TABLE cdc_metadata.quarantine (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     table_name text NOT NULL,
+    queue text NOT NULL,
+    fingerprint text NOT NULL,  -- the same when the same thing fails again
     correlation_id text,
-    event json NOT NULL,
+    original_topic text,
+    kafka_partition bigint,
+    kafka_offset bigint,
+    key text,
+    event json,  -- as a row of the stage
+    record bytea,  -- in its place, what could not be decoded
+    exception_class text NOT NULL,
     error text NOT NULL,
-    quarantined_at timestamptz NOT NULL DEFAULT now()
+    stacktrace text,
+    retry_count integer NOT NULL DEFAULT 0,
+    first_failed_at timestamptz NOT NULL DEFAULT now(),
+    last_failed_at timestamptz NOT NULL DEFAULT now(),
+    resolution text,  -- null while the replica lacks the event
+    resolved_at timestamptz,
+    UNIQUE (table_name, queue, fingerprint)
 );
-CREATE INDEX ON cdc_metadata.quarantine (table_name);
+CREATE INDEX ON cdc_metadata.quarantine (table_name, id) WHERE resolution IS NULL;
 
 -- In two steps, because an interval is multiplied in floating point.
 CREATE FUNCTION cdc_metadata.to_timestamptz(microseconds bigint) RETURNS timestamptz

@@ -1,0 +1,54 @@
+"""What all the slices in one capture process share."""
+
+from collections.abc import Callable
+from threading import Event as Flag
+from threading import Lock, Semaphore
+
+from messina.config.settings import Settings, need
+from messina.errors import UnavailableError
+from messina.kafka.checkpoints import LatestCheckpoints
+from messina.model.names import TableName
+from messina.postgres.connection import Connection, connect
+from messina.scylla.raw import SharedSource
+from messina.stage import control, migrate
+from messina.stage.control import Orders
+from messina.waiting import Throttle
+
+# Memory goes to pages and to the producers' buffers, so this bounds it for any number of tables.
+_SLICES_AT_ONCE = 3
+_ORDERS_SECONDS = 0.5
+
+
+class Shared:
+    def __init__(self, settings: Settings, source: SharedSource) -> None:
+        self.settings = settings
+        self.postgres = need(settings.postgres, "postgres")
+        self.kafka = need(settings.kafka, "kafka")
+        self.checkpoints = LatestCheckpoints(self.kafka)
+        self.source = source
+        self.throttle = Throttle(settings.capture.max_reads_per_second)
+        self.turns = Semaphore(_SLICES_AT_ONCE)
+        self._orders: dict[str, Orders] = {}
+        self._reading = Lock()
+
+    def orders(self, name: TableName) -> Orders:
+        """The last that were read: capture goes on while PostgreSQL is away."""
+        if name.dotted not in self._orders:
+            with connect(self.postgres) as db:
+                migrate.require_current(db)
+                self.read_orders(db)
+        if found := self._orders.get(name.dotted):
+            return found
+        raise UnavailableError(
+            f"PostgreSQL has no replica of {name} yet", "Run site.yml --tags tables."
+        )
+
+    def read_orders(self, db: Connection) -> None:
+        with self._reading:
+            self._orders = control.read_orders(db)
+
+    def follow_orders(self, on_progress: Callable[[], None], stop: Flag) -> None:
+        with connect(self.postgres) as db:
+            while not stop.wait(_ORDERS_SECONDS):
+                self.read_orders(db)
+                on_progress()

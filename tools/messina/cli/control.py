@@ -1,0 +1,59 @@
+"""The commands that act on one table's flow."""
+
+import typer
+
+from messina.cli.common import Config, Json, load_settings
+from messina.cli.table_options import OneTable, Timeout, seconds, table_names
+from messina.cli.table_status import exit_if_incomplete, show, wait_with_bars
+
+app = typer.Typer()
+
+
+@app.command()
+def pause(table: OneTable, config: Config = None, as_json: Json = False) -> None:
+    """Stop reading a table and its log until it is resumed."""
+    _set_paused(table, config, as_json, paused=True)
+
+
+@app.command()
+def resume(table: OneTable, config: Config = None, as_json: Json = False) -> None:
+    """Go on from where a table was paused."""
+    _set_paused(table, config, as_json, paused=False)
+
+
+@app.command()
+def resync(
+    table: OneTable, timeout: Timeout = "24h", config: Config = None, as_json: Json = False
+) -> None:
+    """Read every row of a table again, from the start.
+
+    The pipeline's hosts do the work, and go on if this command is stopped.
+    """
+    _read_again(table, timeout, config, as_json, rejoin=False)
+
+
+@app.command()
+def backfill(
+    table: OneTable, timeout: Timeout = "24h", config: Config = None, as_json: Json = False
+) -> None:
+    """Follow the backfill under way. If there is none, do as resync does."""
+    _read_again(table, timeout, config, as_json, rejoin=True)
+
+
+def _set_paused(table: str, config: Config, as_json: bool, *, paused: bool) -> None:
+    from messina.operations import replica
+
+    settings = load_settings(config)
+    (name,) = table_names(settings, table)
+    show([replica.set_paused(settings, name, paused=paused)], as_json)
+
+
+def _read_again(table: str, timeout: str, config: Config, as_json: bool, *, rejoin: bool) -> None:
+    from messina.operations import replica
+
+    settings, limit = load_settings(config), seconds(timeout)
+    (name,) = table_names(settings, table)
+    replica.request_resync(settings, name, rejoin=rejoin)
+    tables = wait_with_bars(settings, [name], limit)
+    show(tables, as_json)
+    exit_if_incomplete(tables)

@@ -1,0 +1,101 @@
+"""`messina dlq`: the events that are set aside."""
+
+import json
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from messina.cli.common import Config, Json, emit, load_settings, printable
+from messina.cli.table_options import AnyTable, Timeout, seconds, table_names
+from messina.cli.table_status import describe, exit_if_incomplete, wait_with_bars
+
+if TYPE_CHECKING:
+    from messina.model.dead_letter import DeadLetter
+
+app = typer.Typer(
+    help="The events that are set aside, in either queue or in quarantine.", no_args_is_help=True
+)
+
+Entries = Annotated[
+    list[str],
+    typer.Argument(metavar="ID|KS.T...", help="Entries by id, or all those of a table."),
+]
+
+
+@app.command("list")
+def list_letters(
+    table: AnyTable = None,
+    limit: Annotated[int, typer.Option(min=1, help="How many to show, oldest first.")] = 100,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """List the events that the replica lacks."""
+    from messina.operations import dead_letters
+
+    settings = load_settings(config)
+    letters, total = dead_letters.unresolved(settings, table_names(settings, table), limit)
+    lines = [line for letter in letters for line in _summary(letter)]
+    lines.append(f"{len(letters):,} of {total:,} shown." if total else "Nothing is set aside.")
+    shown = [{k: v for k, v in _described(d).items() if k != "value"} for d in letters]
+    emit({"total": total, "dead_letters": shown}, "\n".join(lines), as_json=as_json)
+
+
+@app.command()
+def show(
+    letter_id: Annotated[int, typer.Argument(metavar="ID")],
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Show one entry, with its event."""
+    from messina.operations import dead_letters
+
+    letter = dead_letters.read(load_settings(config), letter_id)
+    described = _described(letter)
+    lines = [*_summary(letter), f"  key {printable(letter.key or 'null')}"]
+    lines += [f"  closed: {letter.resolution}"] if letter.resolution else []
+    emit(described, "\n".join([*lines, json.dumps(described["value"], indent=2)]), as_json=as_json)
+
+
+@app.command()
+def replay(
+    entries: Entries, timeout: Timeout = "10m", config: Config = None, as_json: Json = False
+) -> None:
+    """Make up for entries once their cause is gone. No old value can replace a newer one."""
+    from messina.operations import dead_letters
+
+    settings, limit = load_settings(config), seconds(timeout)
+    choice = dead_letters.choose(settings, entries)
+    done = dead_letters.replay(settings, choice)
+    tables = wait_with_bars(settings, list(choice), limit)
+    lines = [f"{count:,} replayed: {way}" for way, count in done.items()] or ["Nothing to replay."]
+    emit({"replayed": done, "tables": tables}, "\n".join(lines + describe(tables)), as_json=as_json)
+    exit_if_incomplete(tables)
+
+
+@app.command()
+def discard(entries: Entries, config: Config = None, as_json: Json = False) -> None:
+    """Close entries without replaying them, such as records that were never events."""
+    from messina.operations import dead_letters
+
+    settings = load_settings(config)
+    count = dead_letters.discard(settings, dead_letters.choose(settings, entries))
+    emit({"discarded": count}, f"{count:,} discarded.", as_json=as_json)
+
+
+def _described(letter: "DeadLetter") -> dict[str, Any]:
+    return {"id": letter.id, **letter.describe(), "resolution": letter.resolution}
+
+
+def _summary(letter: "DeadLetter") -> list[str]:
+    origin = letter.original_topic or f"a read of {letter.table_name}"
+    if letter.kafka_offset is not None:
+        origin += f" partition {letter.kafka_partition} offset {letter.kafka_offset}"
+    first, last = (
+        moment.isoformat(timespec="seconds")
+        for moment in (letter.first_failed_at, letter.last_failed_at)
+    )
+    return [
+        f"{letter.id}  {letter.queue}  from {origin}  {letter.correlation_id or ''}".rstrip(),
+        f"  {letter.exception_class}: {printable(letter.error)}",
+        f"  attempts: {letter.retry_count + 1}, first {first}, last {last}",
+    ]

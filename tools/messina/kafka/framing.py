@@ -1,0 +1,85 @@
+"""Events as any Confluent client expects them: a zero byte, the schema's id, then Avro."""
+
+import json
+import struct
+from io import BytesIO
+from typing import Any
+
+import fastavro
+
+from messina.errors import DataError, MessinaError
+from messina.kafka import names
+from messina.kafka.registry import Registry
+from messina.model.event import SCHEMA_NAME, Event, avro_schema
+from messina.model.table import Table
+
+_HEADER = struct.Struct(">bI")
+
+
+class UnreadableEventError(DataError):
+    """A record is not an event that the sink could ever stage."""
+
+
+def record_key(table: Table, event: Event) -> str:
+    values = [event["primary_key"].get(column.field) for column in table.partition_key]
+    return json.dumps(values, default=bytes.hex)
+
+
+class EventEncoder:
+    """Registers one shape of a table."""
+
+    def __init__(self, registry: Registry, topic: str, table: Table) -> None:
+        schema = avro_schema(table)
+        registration = registry.register(names.subject(topic), json.dumps(schema))
+        self._version = registration.version
+        self._header = _HEADER.pack(0, registration.id)
+        self._schema = fastavro.parse_schema(schema)
+
+    def encode(self, event: Event) -> bytes:
+        event["schema_version"] = self._version
+        encoded = BytesIO()
+        encoded.write(self._header)
+        fastavro.schemaless_writer(encoded, self._schema, event)
+        return encoded.getvalue()
+
+
+class EventDecoder:
+    def __init__(self, registry: Registry, topic: str) -> None:
+        self._registry = registry
+        self._subject = names.subject(topic)
+        self._schemas: dict[int, Any] = {}
+
+    def decode(self, value: bytes | None) -> dict[str, Any]:
+        """Any error but UnreadableEventError is no fault of the record's."""
+        if not value or len(value) < _HEADER.size or value[0] != 0:
+            raise UnreadableEventError("The record does not begin with a schema's id")
+        schema_id = _HEADER.unpack_from(value)[1]
+        if schema_id not in self._schemas:
+            self._schemas[schema_id] = self._fetch(schema_id)
+        if (schema := self._schemas[schema_id]) is None:
+            raise UnreadableEventError(f"The registry has no event schema with the id {schema_id}")
+        try:
+            event: Any = fastavro.schemaless_reader(BytesIO(value[_HEADER.size :]), schema, None)
+        except Exception as error:  # fastavro reports bad bytes with almost any exception
+            raise UnreadableEventError(f"The record does not fit its schema: {error!r}") from error
+        if _has_nul(event):
+            raise UnreadableEventError("The record has U+0000 in a string, which capture escapes")
+        return dict(event)
+
+    def _fetch(self, schema_id: int) -> Any:
+        text = self._registry.schema(schema_id) if schema_id < 2**31 else None
+        if text is None and self._registry.latest(self._subject) is None:
+            raise MessinaError(
+                f"The registry has lost the subject {self._subject}", "Restore its database."
+            )
+        try:
+            schema = json.loads(text or "")
+            return fastavro.parse_schema(schema) if schema["name"] == SCHEMA_NAME else None
+        except (ValueError, KeyError, TypeError):
+            return None
+
+
+def _has_nul(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_has_nul, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str) and "\0" in value

@@ -1,0 +1,84 @@
+"""Reading a stretch of a topic, and moving a consumer group along one."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    Consumer,
+    ConsumerGroupTopicPartitions,
+    KafkaError,
+    Message,
+    TopicPartition,
+)
+from confluent_kafka.admin import AdminClient, OffsetSpec
+
+from messina.config.services import KafkaSettings
+from messina.errors import UnavailableError
+from messina.kafka import names, topics
+from messina.kafka.client import REQUEST_SECONDS, client_config, kafka_errors, translate
+
+_BUFFER_KILOBYTES = 8 * 1024
+
+
+def reader(settings: KafkaSettings) -> Consumer:
+    """A consumer of committed records, to be assigned partitions. It reports each one's end."""
+    extra = {
+        "group.id": f"{names.CAPTURE_GROUP}-reader",  # required, but never joined
+        "enable.auto.commit": False,
+        "enable.partition.eof": True,
+        "auto.offset.reset": "earliest",
+        "isolation.level": "read_committed",
+        "fetch.wait.max.ms": 100,
+        "fetch.queue.backoff.ms": 10,
+        "queued.max.messages.kbytes": _BUFFER_KILOBYTES,
+    }
+    return Consumer(client_config(settings, extra))
+
+
+def read(settings: KafkaSettings, topic: str, starts: Mapping[int, int]) -> Iterator[Message]:
+    """Yield the records of each partition in `starts`, from that offset to its present end."""
+    doing = f"read the topic {topic}"
+    unfinished = set(starts)
+    with kafka_errors(doing), closing(reader(settings)) as consumer:
+        consumer.assign([TopicPartition(topic, *start) for start in starts.items()])
+        while unfinished:
+            record = consumer.poll(REQUEST_SECONDS)
+            if record is None:
+                raise UnavailableError(f"Cannot {doing}", "Check that Kafka is healthy.")
+            if (error := record.error()) is None:
+                yield record
+            elif error.code() == KafkaError._PARTITION_EOF:
+                unfinished -= {record.partition()}
+            else:
+                raise translate(error, doing)
+
+
+def offsets_since(admin: AdminClient, topic: str, milliseconds: int) -> dict[int, int]:
+    """Where the records produced from that time on begin, in each partition that has any."""
+    spec = OffsetSpec.for_timestamp(max(milliseconds, 0))
+    wanted = {TopicPartition(topic, p): spec for p, _ in topics.first_offsets(admin, topic)}
+    with kafka_errors(f"search the topic {topic}"):
+        answers = admin.list_offsets(wanted, request_timeout=REQUEST_SECONDS)
+        found = {asked.partition: answer.result().offset for asked, answer in answers.items()}
+    return {partition: offset for partition, offset in found.items() if offset >= 0}
+
+
+def group_offsets(admin: AdminClient, group: str, topic: str) -> dict[int, int]:
+    """Where the group would go on in each partition."""
+    partitions = [TopicPartition(topic, p) for p, _ in topics.first_offsets(admin, topic)]
+    request = [ConsumerGroupTopicPartitions(group, partitions)]
+    with kafka_errors(f"read the offsets of {group}"):
+        answer = admin.list_consumer_group_offsets(request, request_timeout=REQUEST_SECONDS)
+        found = answer[group].result().topic_partitions
+    return {p.partition: p.offset if p.offset >= 0 else OFFSET_BEGINNING for p in found}
+
+
+def move_group(admin: AdminClient, group: str, topic: str, partition: int, offset: int) -> None:
+    """Kafka allows this only while the group has no member."""
+    doing = f"move the offsets of {group}"
+    request = [ConsumerGroupTopicPartitions(group, [TopicPartition(topic, partition, offset)])]
+    with kafka_errors(doing):
+        answer = admin.alter_consumer_group_offsets(request, request_timeout=REQUEST_SECONDS)
+        if error := answer[group].result().topic_partitions[0].error:
+            raise translate(error, doing)

@@ -1,0 +1,49 @@
+"""What capture is told about each table, and what it tells of one."""
+
+from dataclasses import dataclass
+
+from messina.model.names import TableName
+from messina.postgres.connection import Connection
+
+
+@dataclass(frozen=True)
+class Orders:
+    paused: bool
+    topic_version: int
+    truncations: list[int]
+
+
+def read_orders(db: Connection) -> dict[str, Orders]:
+    """By each table's dotted name."""
+    rows = db.execute(
+        "SELECT table_name, paused_at IS NOT NULL, topic_version, truncations"
+        " FROM cdc_metadata.tables"
+    )
+    return {name: Orders(*orders) for name, *orders in rows}
+
+
+def set_paused(db: Connection, name: TableName, *, paused: bool) -> None:
+    _set(db, name, "paused_at = CASE WHEN $2 THEN coalesce(paused_at, now()) END", paused)
+
+
+def record_truncation(db: Connection, name: TableName, at: int) -> None:
+    """Have capture publish that every row written up to `at` is gone."""
+    _set(db, name, "truncations = truncations || $2::bigint", at)
+
+
+def record_log_ttl(db: Connection, name: TableName, seconds: int) -> None:
+    _set(db, name, "log_ttl = $2", seconds)
+
+
+def block(db: Connection, name: TableName, why: str, since: int, diverted_until: int) -> None:
+    changes = "blocked = $2, blocked_from = least(blocked_from, $3), diverted_until = $4"
+    _set(db, name, changes, why.replace("\0", ""), since, diverted_until)
+
+
+def unblock(db: Connection, name: TableName) -> None:
+    _set(db, name, "blocked = NULL, blocked_from = NULL, diverted_until = NULL")
+
+
+def _set(db: Connection, name: TableName, changes: str, *values: object) -> None:
+    statement = f"UPDATE cdc_metadata.tables SET {changes} WHERE table_name = $1"
+    db.execute(statement, [name.dotted, *values])

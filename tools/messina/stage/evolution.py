@@ -1,0 +1,137 @@
+"""Keeping a table's PostgreSQL tables in step with the source. Columns are never dropped."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+
+from messina.errors import MessinaError
+from messina.model import clock
+from messina.model.names import TableName, spell
+from messina.model.table import Column, Table
+from messina.postgres.connection import Connection
+from messina.postgres.sql import commas
+from messina.scylla.timeuuid import microseconds
+from messina.stage import backfills, catalog, control, ddl, layout
+from messina.stage.catalog import Entry
+from messina.stage.layout import MARKER, Slot
+from messina.stage.limits import check_replicable
+
+_log = logging.getLogger(__name__)
+
+
+class SchemaEvolutionError(MessinaError):
+    """The source changed in a way that the replica cannot follow."""
+
+    def __init__(self, name: TableName, change: str) -> None:
+        super().__init__(
+            f"{name} changed in a way that its replica cannot follow: {change}",
+            "Undo the change, or run playbooks/migrate_table.yml.",
+        )
+
+
+def follow(db: Connection, read_source: Callable[[], Table]) -> Table:
+    """Take on the source's changes, and return the source as it was followed."""
+    source = read_source()
+    if _is_in_step(catalog.read(db, source.name), source):
+        return source
+    with db.transaction():
+        catalog.lock(db, source.name)
+        # Again, now that no one else can follow: what was read before may be older than the entry.
+        source, entry = read_source(), catalog.read(db, source.name)
+        if not _is_in_step(entry, source):
+            _apply(db, entry, source)
+    return source
+
+
+def check_can_follow(known: Table, source: Table) -> None:
+    check_replicable(source)
+    if has_another_key(known, source):
+        raise SchemaEvolutionError(source.name, "it has another primary key")
+    for old, new in retyped(known, source):
+        change = f"was {old.type} and is now {new.type}" if old.kind is new.kind else "changed role"
+        raise SchemaEvolutionError(source.name, f"{spell(new.name)} {change}")
+    check_replicable(_merged(known, source))
+
+
+def has_another_key(known: Table, source: Table) -> bool:
+    old, new = known.primary_key, source.primary_key
+    return len(old) != len(new) or not all(map(_can_follow, old, new))
+
+
+def retyped(known: Table, source: Table) -> list[tuple[Column, Column]]:
+    """Each column whose name now means something else, as it was and as it is."""
+    now = {column.name: column for column in source.columns}
+    pairs = ((old, now.get(old.name, old)) for old in known.columns)
+    return [(old, new) for old, new in pairs if not _can_follow(old, new)]
+
+
+def _can_follow(old: Column, new: Column) -> bool:
+    same_role = (old.name, old.kind, old.descending) == (new.name, new.kind, new.descending)
+    return same_role and new.type.can_read(old.type)
+
+
+def _is_in_step(entry: Entry, source: Table) -> bool:
+    return (entry.table.id, set(entry.current_columns), entry.excluded) == (
+        source.id,
+        set(source.columns),
+        [column.name for column in source.excluded],
+    )
+
+
+def _merged(known: Table, source: Table) -> Table:
+    """The known columns in their places, then the new ones."""
+    now = {column.name: column for column in source.columns}
+    kept = [now.pop(column.name, replace(column, retired=True)) for column in known.columns]
+    return replace(source, columns=(*kept, *now.values()))
+
+
+def _apply(db: Connection, entry: Entry, source: Table) -> None:
+    name, known = source.name, entry.table
+    check_can_follow(known, source)
+    table = _merged(known, source)
+    for count in range(len(known.columns) + 1, len(table.columns) + 1):
+        grown = replace(table, columns=table.columns[:count])
+        catalog.run_ddl(db, name, ddl.add_column(grown, grown.columns[-1]))
+    catalog.save(db, table)
+
+    pairs = list(zip(known.columns, table.columns, strict=False))
+    for old, new in pairs:
+        if new.retired and not old.retired:
+            _log.warning("%s no longer gives %s; the replica keeps it", name, spell(new.name))
+            _recheck_rows_held_up_by(db, table, new)
+    returned = [new for old, new in pairs if old.retired or old.last_dropped != new.last_dropped]
+    returned += [column for column in table.columns if column.name in entry.excluded]
+    if known.id != source.id:
+        control.record_truncation(db, name, _made_at(source, entry))
+        _resync(db, name, "the table was made anew")
+    elif names := sorted({spell(column.name) for column in returned if not column.retired}):
+        _resync(db, name, f"{', '.join(names)} came back")
+
+
+def _resync(db: Connection, name: TableName, reason: str) -> None:
+    _log.warning("%s: %s; reading it again", name, reason)
+    backfills.request_resync(db, name, reason)
+
+
+def _made_at(source: Table, entry: Entry) -> int:
+    """A table's id tells, unless it was chosen by hand. A later time costs a blip in history."""
+    made, now = microseconds(source.id.bytes), clock.now()
+    return made if source.id.version == 1 and entry.complete_until < made < now else now
+
+
+def _recheck_rows_held_up_by(db: Connection, table: Table, retired: Column) -> None:
+    """A row that no INSERT made goes with its last value, and nothing is logged."""
+    (target,) = [target for target in layout.targets(table) if retired in target.shape.cells]
+    others = [s for s in (MARKER, *target.scalars, *target.collections) if s not in target.retired]
+    may_be_gone = [
+        f"({slot.value} @? '$.*.x') IS NOT FALSE"
+        if slot in target.collections
+        else f"({slot.value} IS NULL OR {slot.expiry} IS NOT NULL)"
+        for slot in others
+    ]
+    keys = commas(target.keys)
+    db.execute(
+        f"""INSERT INTO {target.rechecks} (due, {keys})
+        SELECT DISTINCT ON (row_key) 0, {keys} FROM {target.journal}
+        WHERE {Slot.of(retired).value} IS NOT NULL AND {" AND ".join(may_be_gone)}"""
+    )

@@ -1,0 +1,56 @@
+"""Which tables the layout in PostgreSQL can hold."""
+
+from collections import Counter
+
+from messina.errors import MessinaError
+from messina.model.names import spell
+from messina.model.table import Column, Table
+from messina.postgres.sql import MAX_NAME_BYTES
+
+MAX_COLUMNS = 300
+MAX_DEPTH = 32
+_MAX_TABLE_NAME = 46  # leaves room for `_static$rechecks`
+_MAX_KEYSPACE_NAME = 55  # and for `_history`
+_OURS = {"_exact", "_variant", "_valid_from", "_valid_to", "_deleted", "_correlation_id", "_origin"}
+_POSTGRESQLS = {"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}
+
+
+class NotReplicableError(MessinaError):
+    """The table has something that the replica cannot."""
+
+
+def check_replicable(table: Table) -> None:
+    name = table.name
+    problems = [problem for column in table.columns if (problem := _column_problem(column))]
+    if any(column.type.kind == "counter" for column in table.columns + table.excluded):
+        problems = ["it has a counter, which ScyllaDB cannot log"]
+    if name.is_cdc_log:
+        problems = ["it is a CDC log"]
+    if len(table.columns) > MAX_COLUMNS:
+        problems.append(f"it has {len(table.columns)} columns, and the limit is {MAX_COLUMNS}")
+    if len(name.table) > _MAX_TABLE_NAME:
+        problems.append(f"its name is longer than {_MAX_TABLE_NAME} characters")
+    if len(name.keyspace) > _MAX_KEYSPACE_NAME:
+        problems.append(f"its keyspace's name is longer than {_MAX_KEYSPACE_NAME} characters")
+    if name.keyspace.startswith("pg_") or name.keyspace in ("cdc_metadata", "information_schema"):
+        problems.append(f"the schema name {name.keyspace} is reserved in PostgreSQL")
+    fields = Counter(column.field.lower() for column in table.columns)
+    if alike := [spell(c.name) for c in table.columns if fields[c.field.lower()] > 1]:
+        problems.append(f"the JDBC sink cannot tell the columns {' and '.join(alike)} apart")
+    if problems:
+        raise NotReplicableError(
+            f"{name} cannot be replicated: {'; '.join(problems)}",
+            "Change the table, leave columns out with exclude_columns, or take it out of"
+            " messina_tables.",
+        )
+
+
+def _column_problem(column: Column) -> str | None:
+    name = spell(column.name)
+    if column.name in _OURS | _POSTGRESQLS:
+        return f"the column name {name} is reserved in PostgreSQL"
+    if len(column.name.encode()) > MAX_NAME_BYTES or "\0" in column.name:
+        return f"PostgreSQL cannot hold the column name {name}: {MAX_NAME_BYTES} bytes, no U+0000"
+    if column.type.depth > MAX_DEPTH:
+        return f"{name} nests {column.type.depth} levels deep, and the limit is {MAX_DEPTH}"
+    return None

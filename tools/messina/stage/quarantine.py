@@ -1,0 +1,112 @@
+"""The record of every event that is set aside, whichever queue it is in."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+
+import psycopg
+from psycopg.rows import class_row
+from psycopg.types.json import Json
+
+from messina.model.dead_letter import QUARANTINE, DeadLetter
+from messina.model.names import TableName
+from messina.postgres.connection import Connection, reason, value
+from messina.postgres.sql import commas
+from messina.stage import layout
+
+_INSERT = """INSERT INTO cdc_metadata.quarantine AS known (
+    table_name, queue, fingerprint, correlation_id, original_topic, kafka_partition, kafka_offset,
+    key, event, record, exception_class, error, stacktrace
+)"""
+_OR_COUNT_AGAIN = """ON CONFLICT (table_name, queue, fingerprint) DO UPDATE
+    SET exception_class = excluded.exception_class, error = excluded.error,
+        retry_count = known.retry_count + 1, last_failed_at = now(),
+        resolution = NULL, resolved_at = NULL"""
+_RESOLVE = """UPDATE cdc_metadata.quarantine SET resolution = $2, resolved_at = now()
+    WHERE table_name = $1 AND resolution IS NULL"""
+_PAYLOAD = ("event", "record", "stacktrace")
+
+
+def add(db: Connection, letters: Sequence[DeadLetter]) -> None:
+    db.cursor().executemany(
+        f"{_INSERT} VALUES ({commas(f'${n}' for n in range(1, 14))}) {_OR_COUNT_AGAIN}",
+        [
+            (
+                letter.table_name,
+                letter.queue,
+                letter.correlation_id
+                or f"{letter.original_topic}/{letter.kafka_partition}/{letter.kafka_offset}",
+                letter.correlation_id,
+                letter.original_topic,
+                letter.kafka_partition,
+                letter.kafka_offset,
+                _text(letter.key),
+                None if letter.event is None else Json(letter.event),
+                letter.record,
+                letter.exception_class,
+                _text(letter.error),
+                _text(letter.stacktrace),
+            )
+            for letter in letters
+        ],
+    )
+
+
+def add_staged(db: Connection, name: TableName, ctid: str, error: psycopg.Error) -> str:
+    """Copy a row of the stage, and return its correlation id."""
+    # The parts of a truncation share their correlation id.
+    statement = f"""{_INSERT}
+        SELECT $1, '{QUARANTINE}', concat(correlation_id, row_key_end), correlation_id,
+            kafka_topic, kafka_partition, kafka_offset,
+            (
+                SELECT json_object_agg(substring(key FROM 13), value)
+                FROM json_each(row_to_json(staged)) WHERE starts_with(key, 'primary_key_')
+            ),
+            row_to_json(staged), NULL, $3, $4, NULL
+        FROM {layout.stage_table(name)} AS staged WHERE ctid = $2::tid
+        {_OR_COUNT_AGAIN} RETURNING correlation_id"""
+    return str(value(db, statement, name.dotted, ctid, type(error).__name__, reason(error)))
+
+
+def find(db: Connection, letter_id: int) -> DeadLetter | None:
+    found = _select(db, "id = $1", [letter_id], whole=True)
+    return found[0] if found else None
+
+
+def of_event(db: Connection, name: TableName, correlation_id: str) -> list[DeadLetter]:
+    where = "table_name = $1 AND correlation_id = $2"
+    return _select(db, where, [name.dotted, correlation_id], whole=True)
+
+
+def unresolved(
+    db: Connection, tables: Sequence[TableName], limit: int
+) -> tuple[list[DeadLetter], int]:
+    """The oldest, without their payloads, and how many there are in all."""
+    where, names = "table_name = ANY ($1) AND resolution IS NULL", [t.dotted for t in tables]
+    total = value(db, f"SELECT count(*) FROM cdc_metadata.quarantine WHERE {where}", names)
+    return _select(db, f"{where} ORDER BY id LIMIT $2", [names, limit], whole=False), total
+
+
+def resolve_table(
+    db: Connection, name: TableName, resolution: str, ids: Sequence[int] | None = None
+) -> int:
+    """Close the table's open entries, or those of them in `ids`. Return how many."""
+    statement = f"{_RESOLVE} AND ($3::bigint[] IS NULL OR id = ANY ($3))"
+    return db.execute(statement, [name.dotted, resolution, ids]).rowcount
+
+
+def resolve_classes(
+    db: Connection, name: TableName, resolution: str, classes: Sequence[str]
+) -> None:
+    db.execute(f"{_RESOLVE} AND exception_class = ANY ($3)", [name.dotted, resolution, classes])
+
+
+def _select(db: Connection, where: str, values: list[object], *, whole: bool) -> list[DeadLetter]:
+    columns = commas(f.name for f in fields(DeadLetter) if whole or f.name not in _PAYLOAD)
+    cursor = db.cursor(row_factory=class_row(DeadLetter))
+    return list(
+        cursor.execute(f"SELECT {columns} FROM cdc_metadata.quarantine WHERE {where}", values)
+    )
+
+
+def _text(text: str | None) -> str | None:
+    return text and text.replace("\0", "\ufffd")

@@ -1,0 +1,48 @@
+"""Making up for events that were set aside, in ways that cannot put an old value over a new one."""
+
+from collections.abc import Sequence
+
+from messina.errors import MessinaError
+from messina.model.dead_letter import QUARANTINE
+from messina.model.names import TableName
+from messina.postgres.connection import Connection
+from messina.postgres.sql import commas
+from messina.stage import backfills, catalog, layout, quarantine
+
+STAGED, RECHECKED, RESYNCED = "staged again", "row read again", "table read again"
+
+
+def replay(db: Connection, name: TableName, ids: Sequence[int] | None) -> dict[str, int]:
+    """Replay the table's open entries, or those of them in `ids`. Return how many went each way."""
+    with db.transaction():
+        catalog.lock(db, name)
+        entry = catalog.read(db, name)
+        if entry.blocked:
+            raise MessinaError(f"Nothing can be replayed yet. {entry.blocked}")
+
+        def take(resolution: str, condition: str, into: str, columns: str) -> int:
+            return db.execute(
+                f"""WITH taken AS (
+                    UPDATE cdc_metadata.quarantine SET resolution = $2, resolved_at = now()
+                    WHERE table_name = $1 AND resolution IS NULL AND {condition}
+                        AND ($3::bigint[] IS NULL OR id = ANY ($3))
+                    RETURNING event
+                )
+                INSERT INTO {into} SELECT {columns} FROM taken,
+                    json_populate_record(NULL::{layout.stage_table(name)}, event) AS staged""",
+                [name.dotted, resolution, ids],
+            ).rowcount
+
+        # Promote places a logged write by its own timestamp, so history gets it too.
+        logged = f"queue = '{QUARANTINE}' AND event ->> 'origin' = 'stream'"
+        done = {STAGED: take(STAGED, logged, layout.stage_table(name), "staged.*"), RECHECKED: 0}
+        for target in layout.targets(entry.table):
+            keys = commas(target.keys)
+            into = f"{target.rechecks} (due, {keys})"
+            done[RECHECKED] += take(
+                RECHECKED, f"event ->> 'scope' = '{target.scope}'", into, f"0, {keys}"
+            )
+        done[RESYNCED] = quarantine.resolve_table(db, name, RESYNCED, ids)
+        if done[RESYNCED]:
+            backfills.request_resync(db, name, "a dead letter that names no row was replayed")
+    return {way: count for way, count in done.items() if count}
