@@ -84,6 +84,14 @@ def started(lab):
     return ids
 
 
+def resume_flights(lab):
+    """They must still be paused, and further behind than a running table is."""
+    (table,) = json.loads(lab.messina("status", flights.TABLE, "--json").stdout)["tables"]
+    lab.messina("resume", flights.TABLE)
+    assert table["paused_at"]
+    assert table["lag_seconds"] > 15
+
+
 def test_the_replica_holds_every_flight(demo, postgres):
     columns = ", ".join(["flight_date, time_hour, origin, dest, carrier, tailnum", *NUMBERS])
     found, expected = (
@@ -122,21 +130,24 @@ def test_the_dropped_ledger_is_back(lab, demo, cql, postgres):
 
 
 def test_history_keeps_the_mistakes_that_the_restore_undid(demo, postgres):
-    def latest(seq):
+    def versions(seq):
         return postgres.execute(
             "SELECT avail, _deleted, _origin FROM trading_history.balance_ledger"
-            " WHERE (user_id, asset_id, seq) = (1002, 'BTC', %s) ORDER BY _valid_from DESC LIMIT 2",
+            " WHERE (user_id, asset_id, seq) = (1002, 'BTC', %s) ORDER BY _valid_from",
             [seq],
-        ).fetchall()[::-1]
+        ).fetchall()
 
-    assert latest(1) == [(-1, False, "stream"), (Decimal("1.001002"), False, "repair")]
-    assert latest(2) == [(None, True, "stream"), (Decimal("2.002004"), False, "repair")]
-    assert latest(99) == [(-1, False, "stream"), (None, True, "repair")]
+    wrong, deleted = (-1, False, "stream"), (None, True, "stream")
+    assert versions(1)[-3:] == [wrong, deleted, (Decimal("1.001002"), False, "repair")]
+    assert versions(2)[-2:] == [deleted, (Decimal("2.002004"), False, "repair")]
+    assert versions(99)[-2:] == [wrong, deleted]
 
 
 def test_a_second_run_changes_nothing_and_restarts_nothing(lab, demo):
     before = started(lab)
+    lab.messina("pause", flights.TABLE)
     run = lab.playbook("site.yml")
+    resume_flights(lab)
     assert run.changed == 0
     assert "Failed to parse inventory" not in run.output
     assert started(lab) == before
@@ -165,8 +176,10 @@ def test_the_job_runs_again_from_a_git_install(lab, demo, tmp_path, cql, postgre
 
 def test_the_pipeline_returns_by_itself_after_a_reboot(lab, demo):
     before = started(lab)
+    lab.messina("pause", flights.TABLE)
     lab.command("reboot")
-    lab.messina("wait", "--timeout", "5m")
+    lab.messina("wait", "trading.balance_ledger", "--timeout", "5m")
+    resume_flights(lab)
     where = "WHERE user_id = 1 AND asset_id = 'BTC' AND seq = 1"
     with lab.cql_cluster() as cluster:
         cql = cluster.connect()

@@ -1,8 +1,8 @@
-"""Reading a topic with nothing but Confluent's own client."""
+"""Reading and writing a topic with nothing but Confluent's own client."""
 
 import secrets
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
 from confluent_kafka.schema_registry import SchemaRegistryClient
 from confluent_kafka.schema_registry.avro import AvroDeserializer
 from confluent_kafka.serialization import MessageField, SerializationContext
@@ -15,13 +15,18 @@ def committed_events(lab, topic):
     decode = AvroDeserializer(
         SchemaRegistryClient({"url": registry["url"], "basic.auth.user.info": login})
     )
+    context = SerializationContext(topic, MessageField.VALUE)
+    return [decode(record.value(), context) for record in committed_records(lab, topic)]
+
+
+def committed_records(lab, topic):
     settings = {"group.id": secrets.token_hex(4), "isolation.level": "read_committed"}
     settings |= {"enable.partition.eof": True, "enable.auto.commit": False}
     consumer = Consumer(lab.info["kafka"] | settings | {"enable.metrics.push": False})
     try:
         unfinished = set(consumer.list_topics(topic, timeout=30).topics[topic].partitions)
         consumer.assign([TopicPartition(topic, p, OFFSET_BEGINNING) for p in unfinished])
-        events = []
+        records = []
         while unfinished:
             record = consumer.poll(60)
             assert record is not None, f"{topic} went silent before its end"
@@ -29,9 +34,14 @@ def committed_events(lab, topic):
                 assert record.error().code() == KafkaError._PARTITION_EOF, record.error()
                 unfinished.discard(record.partition())
             else:
-                events.append(
-                    decode(record.value(), SerializationContext(topic, MessageField.VALUE))
-                )
-        return events
+                records.append(record)
+        return records
     finally:
         consumer.close()
+
+
+def produce(lab, topic, values, partition=0):
+    producer = Producer(lab.info["kafka"] | {"enable.metrics.push": False})
+    for value in values:
+        producer.produce(topic, value, partition=partition)
+    assert producer.flush(30) == 0

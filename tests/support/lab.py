@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import httpx
 import yaml
 from cassandra.auth import PlainTextAuthProvider
 from cassandra.cluster import EXEC_PROFILE_DEFAULT, Cluster, ConsistencyLevel, ExecutionProfile
@@ -56,6 +57,10 @@ class Lab:
         return json.loads(self.command("info", "--json").stdout)
 
     @property
+    def config(self):
+        return Path(self.info["config"])
+
+    @property
     def env(self):
         """The whole environment in which Ansible and `messina` reach this lab."""
         return self._base_env | self.info["env"] | {"MESSINA_CONFIG": self.info["config"]}
@@ -99,6 +104,12 @@ class Lab:
             control_connection_timeout=30,
             execution_profiles={EXEC_PROFILE_DEFAULT: profile},
         )
+
+    def rest(self, section):
+        """An HTTP client for `connect` or `registry`."""
+        found = yaml.safe_load(self.config.read_text())[section]
+        login = (found["user"], found["password"])
+        return httpx.Client(base_url=found["url"], auth=login, timeout=60, trust_env=False)
 
     def secret(self, name):
         """A variable from the inventory's Vault file."""

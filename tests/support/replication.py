@@ -1,18 +1,19 @@
 """Replicating a test's own tables, as a user does: by listing them and running site.yml."""
 
 import json
+import re
 import secrets
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import httpx
 import psycopg
 import yaml
 from psycopg import sql
 from tests.support.lab import Lab
 
 from messina.model.names import TableName
+from messina.waiting import attempts
 
 REPLICATION = "{'class': 'NetworkTopologyStrategy', 'replication_factor': 1}"
 
@@ -23,6 +24,14 @@ class Keyspace:
     name: str
 
     @property
+    def with_tablets(self):
+        """A second keyspace, whose tables are named here as `tablets.NAME`."""
+        return f"{self.name}_tablets"
+
+    def qualified(self, table):
+        return f"{self.name}{'_' if table.startswith('tablets.') else '.'}{table}"
+
+    @property
     def _variables(self):
         # Ansible reads the files in order of their names, so this one has the last word.
         return Path(self.lab.info["inventory"], "group_vars/all/zz_tests.yml")
@@ -30,7 +39,7 @@ class Keyspace:
     def declare(self, *tables):
         """Each table is a name, or an entry of messina_tables, without the keyspace."""
         entries = [table if isinstance(table, dict) else {"name": table} for table in tables]
-        entries = [entry | {"name": f"{self.name}.{entry['name']}"} for entry in entries]
+        entries = [entry | {"name": self.qualified(entry["name"])} for entry in entries]
         self._variables.write_text(yaml.safe_dump({"messina_tables": entries}))
 
     def replicate(self, *tables, **options):
@@ -38,43 +47,66 @@ class Keyspace:
         return self.lab.playbook("site.yml", "--tags", "tables", **options)
 
     def wait(self, table, timeout="3m"):
-        self.lab.messina("wait", f"{self.name}.{table}", "--timeout", timeout)
+        self.lab.messina("wait", self.qualified(table), "--timeout", timeout)
+
+    def run(self, command, table, *options):
+        """The exit status of a `messina` command about one table, and its JSON."""
+        words = [*command.split(), self.qualified(table), "--json", *options]
+        done = self.lab.messina(*words, check=False)
+        return done.returncode, json.loads(done.stdout)
+
+    def status(self, table):
+        return self.run("status", table)[1]["tables"][0]
+
+    def dead_letters(self, table):
+        return self.run("dlq list", table)[1]["dead_letters"]
+
+    def await_problem(self, table, pattern, seconds=90):
+        for _ in attempts(seconds, interval=1):
+            status, found = self.run("status", table)
+            if any(re.search(pattern, p) for p in found["tables"][0]["problems"]):
+                return status
+        raise AssertionError(f"No problem like {pattern} was reported: {found}")
 
     def reconcile(self, table, *options):
         """The exit status, and the report."""
-        done = self.lab.messina(
-            "reconcile", f"{self.name}.{table}", "--json", *options, check=False
-        )
-        return done.returncode, json.loads(done.stdout)
+        return self.run("reconcile", table, *options)
 
     def topic(self, table):
-        return TableName.parse(f"{self.name}.{table}").dotted
+        return TableName.parse(self.qualified(table)).dotted
 
     def _remove(self):
         self._variables.unlink(missing_ok=True)
         self.lab.playbook("site.yml", "--tags", "tables")
-        connect = yaml.safe_load(Path(self.lab.info["config"]).read_text())["connect"]
-        login = (connect["user"], connect["password"])
-        with httpx.Client(base_url=connect["url"], auth=login, timeout=60) as client:
+        with self.lab.rest("connect") as client:
             for name in client.get("/connectors").json():
-                if name.startswith(f"messina-sink-{self.name}."):
+                if name.startswith(f"messina-sink-{self.name}"):
                     client.delete(f"/connectors/{name}")
-        with psycopg.connect(self.lab.info["postgres"]["dsn"], connect_timeout=30) as db:
-            for suffix in ("", "_history", "_stage"):
-                schema = sql.Identifier(self.name + suffix)
-                db.execute(sql.SQL("DROP SCHEMA IF EXISTS {} CASCADE").format(schema))
-        with self.lab.cql_cluster() as cluster:
-            cluster.connect().execute(f"DROP KEYSPACE {self.name}")
+        with (
+            psycopg.connect(self.lab.info["postgres"]["dsn"], connect_timeout=30) as db,
+            self.lab.cql_cluster() as cluster,
+        ):
+            cql = cluster.connect()
+            for name in (self.name, self.with_tablets):
+                for suffix in ("", "_history", "_stage"):
+                    schema = sql.Identifier(name + suffix)
+                    db.execute(sql.SQL("DROP SCHEMA IF EXISTS {} CASCADE").format(schema))
+                cql.execute(f"DROP KEYSPACE {name}")
+            db.execute(
+                "DELETE FROM cdc_metadata.tables WHERE starts_with(table_name, %s)", [self.name]
+            )
 
 
 @contextmanager
-def new_keyspace(lab, *, tablets):
+def new_keyspace(lab):
     keyspace = Keyspace(lab, f"test_{secrets.token_hex(3)}")
     with lab.cql_cluster() as cluster:
-        cluster.connect().execute(
-            f"CREATE KEYSPACE {keyspace.name} WITH replication = {REPLICATION}"
-            f" AND tablets = {{'enabled': {str(tablets).lower()}}}"
-        )
+        cql = cluster.connect()
+        for name, tablets in ((keyspace.name, "false"), (keyspace.with_tablets, "true")):
+            cql.execute(
+                f"CREATE KEYSPACE {name} WITH replication = {REPLICATION}"
+                f" AND tablets = {{'enabled': {tablets}}}"
+            )
     try:
         yield keyspace
     finally:

@@ -25,7 +25,14 @@ TABLE = Table(
         Column("s", parse_type("set<int>")),
     ),
 )
-_OPERATIONS = {"update": 1, "insert": 2, "delete": 3, "delete partition": 4}
+_OPERATIONS = {
+    "update": 1,
+    "insert": 2,
+    "delete": 3,
+    "delete partition": 4,
+    "row ttl": 253,
+    "partition ttl": 252,
+}
 
 
 @dataclass(frozen=True)
@@ -43,7 +50,8 @@ class Write:
 
     def deletes(self, p, c):
         covered = {"delete": c == self.c, "delete range": self.c <= c < self.before_c}
-        return self.p == p and covered.get(self.kind, self.kind == "delete partition")
+        covered |= {"row ttl": c == self.c, "partition ttl": True, "delete partition": True}
+        return self.p == p and covered.get(self.kind, False)
 
     def events(self):
         """The events that capture makes of the rows that ScyllaDB would log."""

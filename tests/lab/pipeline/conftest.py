@@ -2,6 +2,7 @@
 
 A test file declares its tables in `TABLES`, as {name: "(columns) options"}. It may also have
 `SETTINGS` for them in messina_tables, and `before_replication(cql)` to write the first rows.
+A name that begins with `tablets.` is in the keyspace that has tablets.
 """
 
 import pytest
@@ -12,19 +13,31 @@ from tests.support.replication import new_keyspace
 def keyspace(lab, request):
     modules = {item.module for item in request.session.items if "keyspace" in item.fixturenames}
     entries = []
-    with new_keyspace(lab, tablets=False) as keyspace, lab.cql_cluster() as cluster:
+    with new_keyspace(lab) as keyspace, lab.cql_cluster() as cluster:
         cql = cluster.connect(keyspace.name)
         for module in sorted(modules, key=str):
             for name, fields in getattr(module, "TYPES", {}).items():
-                cql.execute(f"CREATE TYPE {name} {fields}")
+                cql.execute(f"CREATE TYPE {keyspace.qualified(name)} {fields}")
             for name, definition in module.TABLES.items():
-                cql.execute(f"CREATE TABLE {name} {definition}")
+                cql.execute(f"CREATE TABLE {keyspace.qualified(name)} {definition}")
                 entries.append({"name": name, **getattr(module, "SETTINGS", {}).get(name, {})})
             getattr(module, "before_replication", lambda _: None)(cql)
         cluster.shutdown()
         keyspace.replicate(*entries)
         lab.messina("wait", "--timeout", "5m")
         yield keyspace
+
+
+@pytest.fixture
+def sink(lab, keyspace):
+    """Calls Connect about a table's sink, as in `sink("t", "PUT", "pause")`."""
+    with lab.rest("connect") as client:
+
+        def call(table, method, action):
+            path = f"/connectors/messina-sink-{keyspace.topic(table)}/{action}"
+            return client.request(method, path)
+
+        yield call
 
 
 @pytest.fixture

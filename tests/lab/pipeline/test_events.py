@@ -1,11 +1,16 @@
 """What a consumer of the topics sees."""
 
 import json
+import subprocess
 import time
 import uuid
 
-from cassandra.concurrent import execute_concurrent_with_args
+from cassandra.query import BatchStatement, BatchType
+from confluent_kafka import TopicPartition
+from confluent_kafka.admin import AdminClient, OffsetSpec
 from tests.support.consumer import committed_events
+
+from messina.waiting import attempts
 
 TABLES = {
     "imaged": "(id int PRIMARY KEY, a text, b int)",
@@ -34,24 +39,51 @@ def test_a_stock_client_reads_whole_rows(lab, keyspace, source):
     assert uuid.UUID(update["correlation_id"]).version == 4
 
 
-def test_each_event_is_published_once_across_kills(lab, keyspace, source, replica):
+def test_a_kill_inside_a_batch_loses_and_repeats_nothing(lab, keyspace, source, replica):
     insert = source.prepare("INSERT INTO crashing (p, c) VALUES (?, ?)")
-    expected = []
-    for round_number in range(3):
-        keys = [(p, round_number * 100 + c) for c in range(100) for p in range(40)]
-        execute_concurrent_with_args(source, insert, keys, concurrency=40)
-        expected += keys
-        time.sleep(2 + 2 * round_number)  # before, as and after capture reaches these writes
-        lab.exec("warehouse1", "systemctl", "kill", "--signal=KILL", "messina-capture", check=False)
+    expected = [(p, c) for p in range(60) for c in range(500)]
+    keyspace.run("pause", "crashing")
+    for p in range(60):
+        batch = BatchStatement(BatchType.UNLOGGED)
+        batch.add_all([insert] * 500, [(p, c) for c in range(500)])
+        source.execute(batch)
+    time.sleep(5)
+    admin = AdminClient(lab.info["kafka"])
+    ends = {TopicPartition(keyspace.topic("crashing"), p): OffsetSpec.latest() for p in range(4)}
+
+    def sent():
+        """Committed or not."""
+        return sum(end.result(30).offset for end in admin.list_offsets(ends).values())
+
+    # Logging in takes too long for the moment, so the command waits on the host.
+    kill = "read go && systemctl kill --signal=KILL messina-capture"
+    command = ["messina-lab", "exec", "warehouse1", "--", "sh", "-c", kill]
+    with subprocess.Popen(command, env=lab.env, stdin=subprocess.PIPE) as killer:
+        keyspace.run("resume", "crashing")
+        assert any(sent() > 750 for _ in attempts(60, interval=0.01))
+        killer.communicate(b"go\n", timeout=60)
+    assert sent() < len(expected)
     keyspace.wait("crashing")
     events = committed_events(lab, keyspace.topic("crashing"))
-    assert sorted((e["primary_key"]["p"], e["primary_key"]["c"]) for e in events) == sorted(
-        expected
-    )
-    for p in range(40):
-        times = [e["commit_timestamp"] for e in events if e["primary_key"]["p"] == p]
-        assert times == sorted(times)
-    assert sorted(replica("SELECT p, c FROM crashing")) == sorted(expected)
+    keys = [(e["primary_key"]["p"], e["primary_key"]["c"]) for e in events]
+    assert sorted(keys, key=lambda key: key[0]) == expected
+    assert sorted(replica("SELECT p, c FROM crashing")) == expected
+
+
+def test_a_stock_client_reads_where_the_registrys_ids_differ(lab, keyspace, source, replica):
+    """A schema under two subjects has one content id and two global ids."""
+    schema = {"schema": json.dumps({"type": "fixed", "name": keyspace.name, "size": 1})}
+    with lab.rest("registry") as registry:
+        for subject in ("one", "two"):
+            path = f"/subjects/{keyspace.name}-{subject}/versions"
+            registry.post(path, json=schema).raise_for_status()
+    source.execute("ALTER TABLE imaged ADD added int")
+    source.execute("INSERT INTO imaged (id, added) VALUES (2, 7)")
+    keyspace.wait("imaged")
+    events = committed_events(lab, keyspace.topic("imaged"))
+    (event,) = [event for event in events if event["primary_key"] == {"id": 2}]
+    assert (event["after"]["added"], event["schema_version"]) == (7, 2)
+    assert replica("SELECT added FROM imaged WHERE id = 2") == [(7,)]
 
 
 def test_the_sinks_do_not_hoard_connections(lab, keyspace, replica):

@@ -4,6 +4,7 @@ import time
 
 from confluent_kafka import OFFSET_END, TopicPartition
 from confluent_kafka.admin import AdminClient
+from tests.support.consumer import committed_events
 
 TABLES = dict.fromkeys(["expired", "remade", "restored"], "(id int PRIMARY KEY, v text)")
 
@@ -13,14 +14,15 @@ def before_replication(cql):
         cql.execute(f"INSERT INTO {table} (id, v) VALUES (1, 'old')")
 
 
-def test_events_that_kafka_deleted_unread(lab, keyspace, source, replica):
+def test_events_that_kafka_deleted_unread(lab, keyspace, source, replica, sink):
     topic = keyspace.topic("expired")
-    with lab.stopped("stream1", "kafka-connect"):
-        source.execute("UPDATE expired SET v = 'lost' WHERE id = 1")
-        assert lab.messina("wait", topic, "--timeout", "12s", check=False).returncode == 3
-        admin = AdminClient(lab.info["kafka"])
-        everything = [TopicPartition(topic, partition, OFFSET_END) for partition in range(4)]
-        assert sum(d.result(30).low_watermark for d in admin.delete_records(everything).values())
+    sink("expired", "PUT", "stop").raise_for_status()
+    source.execute("UPDATE expired SET v = 'lost' WHERE id = 1")
+    assert lab.messina("wait", topic, "--timeout", "16s", check=False).returncode == 3
+    admin = AdminClient(lab.info["kafka"])
+    everything = [TopicPartition(topic, partition, OFFSET_END) for partition in range(4)]
+    assert sum(d.result(30).low_watermark for d in admin.delete_records(everything).values())
+    sink("expired", "PUT", "resume").raise_for_status()
     keyspace.wait("expired")
     assert replica("SELECT id, v FROM expired") == [(1, "lost")]
     source.execute("UPDATE expired SET v = 'later' WHERE id = 1")
@@ -47,3 +49,6 @@ def test_a_table_restored_from_a_backup_without_cdc(lab, keyspace, source, repli
     source.execute("INSERT INTO restored (id, v) VALUES (3, 'after')")
     keyspace.wait("restored")
     assert replica("SELECT v FROM restored ORDER BY id") == [("old",), ("unlogged",), ("after",)]
+    events = committed_events(lab, keyspace.topic("restored"))
+    events.sort(key=lambda event: event["commit_timestamp"])
+    assert [event["operation"] for event in events[-2:]] == ["TRUNCATE", "INSERT"]

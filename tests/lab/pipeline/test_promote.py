@@ -10,7 +10,9 @@ from tests.support.writes import TABLE, Write, microseconds, moment
 
 from messina.config.services import PostgresSettings
 from messina.errors import MessinaError
+from messina.model import event as events
 from messina.postgres.connection import connect, value
+from messina.promote import truncation
 from messina.promote.batch import Promoter
 from messina.promote.prune import prune
 from messina.stage import catalog, migrate, observations
@@ -139,6 +141,29 @@ def test_a_cell_expires_by_the_watermark(pipeline):
     assert pipeline.replica() == {(1, 1): (5, None, None)}
     pipeline.promoter.reach(microseconds(11))
     assert pipeline.replica() == {}
+
+
+def test_deletes_by_a_rows_own_ttl(pipeline):
+    """The stand-in has no such TTL, so these log rows are made here."""
+    pipeline.promote(*(Write(1, "insert", p=p, c=c) for p in (1, 2) for c in (1, 2)))
+    pipeline.promote(Write(2, "row ttl", p=1, c=1), Write(2, "partition ttl", p=2))
+    assert set(pipeline.replica()) == {(1, 2)}
+
+
+def test_a_truncation_is_taken_in_parts_and_spares_later_writes(pipeline, monkeypatch):
+    monkeypatch.setattr(truncation, "PART_ROWS", 7)
+    pipeline.promote(*(Write(1, "insert", p=p) for p in range(30)), Write(9, "insert", p=30))
+    event = events.truncation(TABLE, microseconds(5)) | {"kafka_topic": "ks.t"}
+    observations.write(
+        pipeline.db, TABLE, "stream", [event | {"kafka_partition": 0, "kafka_offset": 4}]
+    )
+    pipeline.promote()
+    assert (len(pipeline.replica()) > 20, pipeline.promoter.position().offsets) == (True, {})
+    pipeline.stage([Write(4, "insert", p=31)])
+    while pipeline.promoter.promote_batch():
+        pass
+    assert (set(pipeline.replica()), pipeline.promoter.position().offsets) == ({(30, 1)}, {"0": 4})
+    assert {versions[-1][0] for versions in pipeline.history().values()} == {moment(5), moment(9)}
 
 
 def test_an_event_from_before_the_horizon_asks_for_a_recheck(pipeline):

@@ -6,7 +6,6 @@ import time
 TABLES = {
     "damaged": "(id int PRIMARY KEY, v text)",
     "busy": "(id int PRIMARY KEY, v int)",
-    "guarded": "(id int PRIMARY KEY, v int)",
 }
 COUNTS = ("rows_checked", "missing", "mismatch", "extra")
 
@@ -63,14 +62,3 @@ def test_a_stalled_pipeline_is_inconclusive(lab, keyspace):
         waited = lab.messina("wait", f"{keyspace.name}.busy", "--timeout", "1s", check=False)
     assert waited.returncode == 3
     assert "did not catch up" in waited.stderr
-
-
-def test_wait_exits_1_while_an_event_is_set_aside(lab, keyspace, source, replica):
-    replica("ALTER TABLE guarded ADD CHECK (v >= 0)")
-    for n in (1, -2, 3):
-        source.execute(f"INSERT INTO guarded (id, v) VALUES ({abs(n)}, {n})")
-    waited = lab.messina("wait", f"{keyspace.name}.guarded", check=False)
-    replica("DELETE FROM cdc_metadata.quarantine WHERE table_name = '{ks}.guarded'")
-    assert waited.returncode == 1
-    assert "1 events set aside" in waited.stdout
-    assert replica("SELECT id FROM guarded ORDER BY id") == [(1,), (3,)]

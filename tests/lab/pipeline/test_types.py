@@ -1,5 +1,7 @@
 """Each type arrives exactly and in its natural PostgreSQL type, by stream and by backfill."""
 
+import secrets
+
 import pytest
 
 UUID = "123e4567-e89b-42d3-a456-426614174000"
@@ -68,10 +70,13 @@ COLUMNS = {
 ROWS = range(max(len(samples) for _, _, samples in COLUMNS.values()))
 BACKFILLED, STREAMED = 0, 100
 ODD_KEYS = [("1.0", "0.0", "0"), ("1.00", "0.0", "0"), ("1.0", "-0.0", "0"), ("1.0", "0.0", "1")]
+WIDE = [f"c{n}" for n in range(298)]
+DEEP = "frozen<list<" * 32 + "int" + ">>" * 32
 
 TYPES = {"point": "(x int, tags frozen<list<text>>)"}
 TABLES = {
     "types": f"(id int PRIMARY KEY, {', '.join(f'{c} {t[0]}' for c, t in COLUMNS.items())})",
+    "widest": f"(id int PRIMARY KEY, deep {DEEP}, {' text, '.join(WIDE)} text)",
     "odd_keys": "(de decimal, f8 double, da date, PRIMARY KEY ((de, f8), da))",
     '"UserEvents"': '("userId" int PRIMARY KEY, "order" text, "user" text, "100% ""odd""; --" int)',
 }
@@ -135,8 +140,25 @@ def test_keys_that_postgresql_takes_for_equal_stay_apart(keyspace, source, repli
     ]
 
 
-def test_awkward_names_work(keyspace, source, replica):
+def test_awkward_names_work_across_a_restart_of_the_sink(keyspace, source, replica, sink):
     columns = '"userId", "order", "user", "100% ""odd""; --"'
     source.execute(f"INSERT INTO \"UserEvents\" ({columns}) VALUES (1, 'a', 'b', 2)")
     assert keyspace.reconcile('"UserEvents"')[0] == 0
-    assert replica(f'SELECT {columns} FROM "UserEvents"') == [(1, "a", "b", 2)]
+    sink('"UserEvents"', "POST", "restart?includeTasks=true").raise_for_status()
+    source.execute("""UPDATE "UserEvents" SET "order" = 'c' WHERE "userId" = 1""")
+    keyspace.wait('"UserEvents"')
+    assert replica(f'SELECT {columns} FROM "UserEvents"') == [(1, "c", "b", 2)]
+
+
+def test_a_table_at_the_limits_of_width_and_depth(keyspace, source, replica):
+    texts = {name: secrets.token_hex(20) for name in WIDE}
+    values = ", ".join(f"'{text}'" for text in texts.values())
+    deep = "[" * 32 + "1" + "]" * 32
+    source.execute(
+        f"INSERT INTO widest (id, deep, {', '.join(texts)}) VALUES (1, {deep}, {values})"
+        " USING TTL 9999"
+    )
+    assert keyspace.run("resync", "widest")[0] == 0
+    assert replica(f"SELECT deep::text, {', '.join(texts)} FROM widest") == [
+        (deep, *texts.values())
+    ]

@@ -1,45 +1,16 @@
 """Each kind of write reaches the replica and its history."""
 
-import random
 import time
 
 TABLES = {
     "flat": "(id int PRIMARY KEY, a text, b text)",
     "growing": "(id int PRIMARY KEY, v text)",
     "unmarked": "(id int PRIMARY KEY, v text)",
-    "mixed": "(p int, c1 int, c2 text, fixed int STATIC, a int, b text, s set<int>, l list<int>,"
-    " m map<int, text>, PRIMARY KEY (p, c1, c2)) WITH CLUSTERING ORDER BY (c1 DESC, c2 ASC)",
+    "mixed": "(p int, c int, b blob, l list<int>, s set<int>, m map<text, int>, u address,"
+    " PRIMARY KEY (p, c))",
 }
-SETTINGS = {"mixed": {"slices": 2}}
+TYPES = {"address": "(street text, number int)"}
 AN_HOUR_AGO = (int(time.time()) - 3600) * 10**6
-
-
-def random_statement(rng):
-    p, c1, c2, n = rng.randrange(12), rng.randrange(-2, 3), rng.choice("xy"), rng.randrange(5)
-    row = f"WHERE p = {p} AND c1 = {c1} AND c2 = '{c2}'"
-    ttl = rng.choice(["", "", "", "USING TTL 3"])
-    key = f"{p}, {c1}, '{c2}'"
-    collections = f"{{{n}}}, [{n}, 9], {{{n}: 'm'}}"
-    comparison = rng.choice(["<", "<=", "=", ">", ">="])
-    statements = {
-        f"INSERT INTO mixed (p, c1, c2, a, b) VALUES ({key}, {n}, 'i{n}') {ttl}": 8,
-        f"INSERT INTO mixed (p, c1, c2, s, l, m) VALUES ({key}, {collections})": 3,
-        f"UPDATE mixed {ttl} SET a = {n} {row}": 6,
-        f"UPDATE mixed SET a = null, b = {rng.choice(['null', repr('u')])} {row}": 5,
-        f"UPDATE mixed SET b = 'lwt' {row} IF a = {n}": 1,
-        f"UPDATE mixed SET s = s + {{{n}}}, m[{n}] = 'k{c1}' {row}": 3,
-        f"UPDATE mixed SET s = s - {{{n}}}, m = m - {{{n}}} {row}": 3,
-        f"UPDATE mixed SET l = l + [{n}] {row}": 2,
-        f"UPDATE mixed SET l = [{n}] + l {row}": 1,
-        f"UPDATE mixed SET l = l - [{n}] {row}": 2,
-        f"DELETE s, l, m FROM mixed {row}": 2,
-        f"UPDATE mixed SET fixed = {rng.choice([n, n, 'null'])} WHERE p = {p}": 2,
-        f"DELETE FROM mixed {row}": 2,
-        f"DELETE FROM mixed WHERE p = {p} AND c1 {comparison} {c1}": 0.5,
-        f"DELETE FROM mixed WHERE p = {p} AND c1 = {c1} AND c2 > 'x'": 0.5,
-        f"DELETE FROM mixed WHERE p = {p}": 0.2,
-    }
-    return rng.choices(list(statements), list(statements.values()))[0]
 
 
 def before_replication(cql):
@@ -48,9 +19,7 @@ def before_replication(cql):
     )
     cql.execute("INSERT INTO unmarked (id, v) VALUES (1, 'inserted')")
     cql.execute("UPDATE unmarked SET v = 'only updated' WHERE id = 2")
-    rng = random.Random(1)
-    for _ in range(600):
-        cql.execute(random_statement(rng))
+    cql.execute("INSERT INTO mixed (p, c, l) VALUES (9, 0, [1])")
 
 
 def test_untouched_is_not_null(keyspace, source, replica):
@@ -90,32 +59,61 @@ def test_the_source_is_asked_whether_an_emptied_row_lives(keyspace, source, repl
     assert replica("SELECT id, v FROM unmarked") == [(1, None)]
 
 
-def test_a_random_workload_converges_without_reconciliation(keyspace, source, replica):
-    rng = random.Random(2)
-    for _ in range(1500):
-        source.execute(random_statement(rng))
-    time.sleep(4)  # until the last TTL has passed
+def test_rows_that_vanish_with_no_row_event(keyspace, source, replica):
+    source.execute("INSERT INTO mixed (p, c) VALUES (2, 0) USING TTL 5")
+    for c in range(10):
+        source.execute(f"INSERT INTO mixed (p, c) VALUES (1, {c})")
+    source.execute("DELETE FROM mixed WHERE p = 1 AND c > 2 AND c < 6")
+    source.execute("DELETE FROM mixed WHERE p = 1")
+    time.sleep(5)
     keyspace.wait("mixed")
-    found = list(source.execute("SELECT p, c1, c2, a, b, s, l, m, fixed FROM mixed"))
-    rows = {
-        (r.p, r.c1, r.c2): (
-            r.a,
-            r.b,
-            r.s and list(r.s),
-            r.l,
-            r.m and {str(k): v for k, v in r.m.items()},
-        )
-        for r in found
-        if r.c1 is not None
-    }
-    assert len(rows) > 40
-    columns = "p, c1, c2, a, b, s, l, m"
-    assert {r[:3]: r[3:] for r in replica(f"SELECT {columns} FROM mixed")} == rows
-    current = f"SELECT {columns} FROM {{ks}}_history.mixed WHERE _valid_to IS NULL AND NOT _deleted"
-    assert {r[:3]: r[3:] for r in replica(current)} == rows
-    statics = {r.p: r.fixed for r in found if r.fixed is not None}
-    assert dict(replica("SELECT p, fixed FROM mixed_static")) == statics
-    assert keyspace.reconcile("mixed")[0] == 0
+    assert replica("SELECT * FROM mixed WHERE p IN (1, 2)") == []
+    assert replica(
+        "SELECT array_agg(c ORDER BY c), _origin FROM {ks}_history.mixed"
+        " WHERE _deleted AND p IN (1, 2) GROUP BY _valid_from, _origin ORDER BY _valid_from"
+    ) == [([3, 4, 5], "stream"), ([0, 1, 2, 6, 7, 8, 9], "stream"), ([0], "expiry")]
+
+
+def test_collections_arrive_whole_and_null_beats_a_default(keyspace, source, replica):
+    replica("ALTER TABLE mixed ALTER b SET DEFAULT '\\x00'")
+    filled = "0xff, [1, 2, 3], {1}, {'k': 1}, {street: 'a', number: 1}"
+    insert = "INSERT INTO mixed (p, c, b, l, s, m, u) VALUES (3, {}, {})"
+    for c, values in enumerate([filled, "0x, [], {}, {}, {}", ", ".join(["null"] * 5)]):
+        source.execute(insert.format(c, filled))
+        source.execute(insert.format(c, values))
+    source.execute("UPDATE mixed SET s = s + {2}, u.number = 2 WHERE p = 3 AND c = 0")
+    source.execute("DELETE l[1] FROM mixed WHERE p = 3 AND c = 0")
+    keyspace.wait("mixed")
+    assert replica("SELECT b, l, s, m, u FROM mixed WHERE p = 3 ORDER BY c") == [
+        (b"\xff", [1, 3], [1, 2], {"k": 1}, {"street": "a", "number": 2}),
+        (b"", None, None, None, None),
+        (None, None, None, None, None),
+    ]
+
+
+def test_an_element_expires_from_a_list_that_was_read_again(keyspace, source, replica):
+    source.execute("UPDATE mixed USING TTL 12 SET l = l + [2] WHERE p = 9 AND c = 0")
+    time.sleep(12)
+    keyspace.wait("mixed")
+    lists = replica("SELECT l FROM {ks}_history.mixed WHERE p = 9 ORDER BY _valid_from")
+    assert lists == [([1],), ([1, 2],), ([1],)]
+
+
+def test_a_paused_sink_takes_its_backlog_in_one_batch(keyspace, source, replica, sink):
+    sink("mixed", "PUT", "pause").raise_for_status()
+    for c in range(50):
+        source.execute(f"INSERT INTO mixed (p, c, b) VALUES (4, {c}, 0x00{c:02x})")
+    source.execute("UPDATE mixed SET b = 0x01 WHERE p = 4 AND c = 0")
+    source.execute("DELETE FROM mixed WHERE p = 4 AND c = 0")
+    source.execute("INSERT INTO mixed (p, c, b) VALUES (4, 0, 0x0000)")
+    assert keyspace.run("wait", "mixed", "--timeout", "8s")[0] == 3
+    sink("mixed", "POST", "restart?includeTasks=true").raise_for_status()
+    sink("mixed", "PUT", "resume").raise_for_status()
+    keyspace.wait("mixed")
+    found = replica("SELECT b FROM mixed WHERE p = 4 ORDER BY c")
+    assert found == [(bytes([0, c]),) for c in range(50)]
+    versions = "SELECT b FROM {ks}_history.mixed WHERE (p, c) = (4, 0) ORDER BY _valid_from"
+    assert replica(versions) == [(b"\0\0",), (b"\1",), (None,), (b"\0\0",)]
 
 
 def test_columns_come_and_go_under_writes(keyspace, source, replica):

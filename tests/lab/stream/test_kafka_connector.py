@@ -127,3 +127,15 @@ def test_restarts_a_failed_task(lab, ensure, connect_api, postgres, config, name
     postgres.execute(f"ALTER TABLE public.{name} DROP CONSTRAINT refuse")
     assert ensure(config=config).changed
     assert eventually(lambda: postgres.execute(f"TABLE public.{name}").fetchall()) == [("kept",)]
+
+
+def test_the_inventory_declares_topics_and_connectors(lab, admin, connect_api, config, name):
+    variables = {
+        "messina_topic_defaults": {"partitions": 2},
+        "messina_topics": [{"name": f"{name}-audit"}],
+        "messina_connectors": [{"name": name, "config": config}],
+    }
+    run = lab.playbook("site.yml", "--tags", "topics,connectors", variables=variables)
+    assert run.changed == 2
+    assert len(admin.list_topics(timeout=30).topics[f"{name}-audit"].partitions) == 2
+    assert connect_api.get(f"/connectors/{name}/status").json()["tasks"][0]["state"] == "RUNNING"

@@ -1,0 +1,48 @@
+"""Vnode generations and tablet stream sets, as they change under a running capture."""
+
+import time
+
+import pytest
+from cassandra.query import ConsistencyLevel, SimpleStatement
+from tests.support.traffic import assert_arrived_once, steady_writes
+
+TABLES = dict.fromkeys(["on_vnodes", "tablets.splitting"], "(id int PRIMARY KEY, v int)")
+SETTINGS = {"tablets.splitting": {"slices": 2}}
+TIMES = "system_distributed.cdc_generation_timestamps"
+
+
+def publish_streams(lab, path, streams):
+    url = f"http://127.0.0.1:10000/standin/cdc/{path}?streams={streams}&delay_ms=1000"
+    post = "import sys, urllib.request as r; r.urlopen(sys.argv[1], b'', timeout=60)"
+    lab.exec("scylla1", "python3", "-c", post, url)
+    time.sleep(2)
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_the_streams_change_twice_and_capture_restarts(lab, keyspace, source, replica, table):
+    name = keyspace.qualified(table)
+    path = "generation" if table == "on_vnodes" else f"stream_set/{name.replace('.', '/')}"
+    with steady_writes(source, name) as written:
+        time.sleep(1)
+        publish_streams(lab, path, 256)
+        publish_streams(lab, path, 64)
+        lab.exec("warehouse1", "systemctl", "restart", "messina-capture")
+    assert_arrived_once(keyspace, replica, table, written)
+    streams = source.execute(f'SELECT DISTINCT "cdc$stream_id" FROM {name}_scylla_cdc_log')
+    assert len(list(streams)) > 70  # more than 50 keys can have in one generation
+
+
+def test_with_no_generation_the_health_check_fails_and_says_why(keyspace, source):
+    def execute(statement, values=None):
+        one = SimpleStatement(statement, consistency_level=ConsistencyLevel.ONE)
+        return list(source.execute(one, values))
+
+    published = execute(f"SELECT key, time, expired FROM {TIMES}")
+    execute(f"DELETE FROM {TIMES} WHERE key = 'timestamps'")
+    try:
+        assert keyspace.await_problem("on_vnodes", "has published no CDC streams") == 3
+    finally:
+        for row in published:
+            execute(f"INSERT INTO {TIMES} (key, time, expired) VALUES (%s, %s, %s)", row)
+    keyspace.wait("on_vnodes")
+    assert keyspace.run("status", "on_vnodes")[0] == 0

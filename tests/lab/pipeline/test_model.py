@@ -1,0 +1,66 @@
+"""Random workloads over random schemas leave the replica equal to a plain SELECT.
+
+MESSINA_MODEL_SEED, MESSINA_MODEL_TABLES and MESSINA_MODEL_OPERATIONS choose another run.
+"""
+
+import os
+import time
+from collections import Counter
+
+from cassandra import WriteTimeout
+from cassandra.concurrent import execute_concurrent
+from tests.support.random_tables import RandomTable
+
+SEED = int(os.environ.get("MESSINA_MODEL_SEED", "1"))
+COUNT = int(os.environ.get("MESSINA_MODEL_TABLES", "4"))
+EACH = int(os.environ.get("MESSINA_MODEL_OPERATIONS", "8000")) // COUNT
+SHORT_TTLS = (1, 2, 5)
+
+MODELS = {
+    f"{'tablets.' * (n % 2)}model_{n}": RandomTable(f"{SEED}/{n}", EACH) for n in range(COUNT)
+}
+TABLES = {name: model.definition for name, model in MODELS.items()}
+SETTINGS = {name: {"slices": 1 + n % 3 // 2, "images": n % 4 == 3} for n, name in enumerate(MODELS)}
+TYPES = {
+    f"{'tablets.' * ('.' in name)}{user_type}": fields
+    for name, model in MODELS.items()
+    for user_type, fields in model.user_types.items()
+}
+
+
+def write(cql, count, ttls):
+    names = {f"{cql.keyspace}{'_' if '.' in n else '.'}{n}": model for n, model in MODELS.items()}
+    statements = (
+        (model.statement(name, ttls), None) for _ in range(count) for name, model in names.items()
+    )
+    results = execute_concurrent(cql, statements, 16, False, results_generator=True)
+    failures = [result for succeeded, result in results if not succeeded]
+    # A conditional write can lose to another one.
+    assert not [f for f in failures if not (isinstance(f, WriteTimeout) and "CAS" in str(f))]
+
+
+def before_replication(cql):
+    # SELECT hides some TTLs, so a backfill cannot learn them: docs/replication.md says which.
+    write(cql, EACH // 10, ttls=())
+
+
+def test_the_replica_converges_with_no_reconciliation(lab, keyspace, source, replica):
+    write(source, EACH // 2, (*SHORT_TTLS, 86400))
+    # Once more by backfill, while the writes go on.
+    lab.messina("resync", keyspace.qualified("model_0"), "--timeout", "0s", check=False)
+    write(source, EACH - EACH // 2, (*SHORT_TTLS, 86400))
+    time.sleep(max(SHORT_TTLS) + 2)
+    for table, model in MODELS.items():
+        keyspace.wait(table, "25m")
+        name = keyspace.qualified(table)
+        for static in (False, True)[: 1 + bool(model.static)]:
+            expected = Counter(map(tuple, model.in_source(source, name, static)))
+            assert expected
+            current = "_valid_to IS NULL AND NOT _deleted"
+            for rows in (
+                model.in_replica(replica, name, static),
+                model.in_replica(replica, name.replace(".", "_history."), static, current),
+            ):
+                found = Counter(map(tuple, rows))
+                differences = list(expected - found)[:5], list(found - expected)[:5]
+                assert differences == ([], []), f"{name} {model.definition}"

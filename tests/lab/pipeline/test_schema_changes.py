@@ -1,0 +1,139 @@
+"""Tables that are altered, made again, or changed beyond what their replica can follow."""
+
+import json
+
+from tests.support.consumer import committed_events, committed_records
+
+from messina.config.settings import load
+from messina.provision import table_migration
+
+CDC = "WITH cdc = {'enabled': true}"
+TYPES = {"place": "(x int)"}
+TABLES = {
+    **dict.fromkeys(["retyped", "rekeyed", "contested"], "(id int PRIMARY KEY, age int)"),
+    "altered": "(at frozen<place> PRIMARY KEY, a int, b int)",
+}
+
+
+def before_replication(cql):
+    for table in ("retyped", "rekeyed", "contested"):
+        cql.execute(f"INSERT INTO {table} (id, age) VALUES (1, 30)")
+    cql.execute("INSERT INTO altered (at, a) VALUES ({x: 1}, 1)")
+
+
+def test_a_dropped_column_takes_the_rows_that_had_nothing_else(lab, keyspace, source, replica):
+    source.execute("UPDATE altered SET b = 2 WHERE at IN ({x: 1}, {x: 2}, {x: 3})")
+    source.execute("UPDATE altered SET a = 3 WHERE at = {x: 3}")
+    keyspace.wait("altered")
+    source.execute("ALTER TABLE altered DROP b")
+    source.execute("ALTER TYPE place ADD y int")
+    source.execute("UPDATE altered SET a = null WHERE at = {x: 3}")
+    source.execute("UPDATE altered SET a = 9 WHERE at = {x: 1}")
+    assert keyspace.reconcile("altered")[0] == 0
+    assert replica("SELECT at, a, b FROM altered") == [({"x": 1}, 9, 2)]
+    journal = lab.exec("warehouse1", "journalctl", "--unit=messina-*", "--since=-2min").stdout
+    assert f"WARNING {keyspace.name}.altered no longer gives b" in journal
+
+
+def test_undoing_a_refused_change_captures_its_events_after_all(keyspace, source, replica):
+    source.execute("ALTER TABLE contested ADD xmin int")
+    for age in (31, 32):
+        source.execute(f"UPDATE contested SET age = {age} WHERE id = 1")
+    status, found = keyspace.run("wait", "contested")
+    assert (status, found["tables"][0]["set_aside"]) == (1, 2)
+    assert "xmin is reserved" in found["tables"][0]["blocked"]
+    source.execute("ALTER TABLE contested DROP xmin")
+    keyspace.wait("contested")
+    ages = replica("SELECT age FROM {ks}_history.contested ORDER BY _valid_from")
+    assert ages == [(30,), (31,), (32,)]
+
+
+def test_a_table_made_again_counts_as_truncated(lab, keyspace, source, replica):
+    source.execute("DROP TABLE rekeyed")
+    source.execute(f"CREATE TABLE rekeyed (id int PRIMARY KEY, age int) {CDC}")
+    source.execute("INSERT INTO rekeyed (id, age) VALUES (2, 20)")
+    keyspace.wait("rekeyed")
+    events = committed_events(lab, keyspace.topic("rekeyed"))
+    events.sort(key=lambda event: event["commit_timestamp"])
+    assert [(e["operation"], e["scope"]) for e in events] == [
+        ("TRUNCATE", "TABLE"),
+        ("INSERT", "ROW"),
+    ]
+    history = "SELECT id, _deleted, _correlation_id::text FROM {ks}_history.rekeyed"
+    assert replica(f"{history} ORDER BY _valid_from")[1:] == [
+        (1, True, events[0]["correlation_id"]),
+        (2, False, events[1]["correlation_id"]),
+    ]
+    assert replica("SELECT id, age FROM rekeyed") == [(2, 20)]
+
+
+def test_incompatible_changes_go_to_the_dead_letters_until_migrated(lab, keyspace, source, replica):
+    conflicting = {"type": "record", "name": "ChangeEvent", "namespace": "com.scylla.cdc"}
+    conflicting["fields"] = [{"name": "correlation_id", "type": "long"}]
+    subject = f"{keyspace.topic('contested')}-value"
+    with lab.rest("registry") as registry:
+        registry.put(f"/config/{subject}", json={"compatibility": "NONE"}).raise_for_status()
+        schema = {"schema": json.dumps(conflicting)}
+        registry.post(f"/subjects/{subject}/versions", json=schema).raise_for_status()
+        registry.put(f"/config/{subject}", json={"compatibility": "BACKWARD"}).raise_for_status()
+    for statement in (
+        "ALTER TABLE contested ADD added int",
+        "INSERT INTO contested (id, added) VALUES (5, 5)",
+        "DROP TABLE retyped",
+        f"CREATE TABLE retyped (id int PRIMARY KEY, age text) {CDC}",
+        "INSERT INTO retyped (id, age) VALUES (2, 'young')",
+        "UPDATE retyped SET age = 'old' WHERE id = 2",
+        "DROP TABLE rekeyed",
+        "CREATE TABLE rekeyed (name text PRIMARY KEY, age int)",
+        "INSERT INTO rekeyed (name, age) VALUES ('a', 1)",
+        "INSERT INTO altered (at, a) VALUES ({x: 7}, 7)",
+    ):
+        source.execute(statement)
+
+    keyspace.wait("altered")
+    assert replica("SELECT count(*) FROM altered WHERE a = 7") == [(1,)]
+    assert keyspace.run("wait", "retyped")[0] == keyspace.run("wait", "contested")[0] == 1
+    alert = lab.messina("status", keyspace.qualified("retyped"), check=False)
+    assert alert.returncode == 1
+    assert "schema evolution blocked" in alert.stdout
+    assert "age was int and is now text" in alert.stdout
+    queue = [json.loads(record.value()) for record in committed_records(lab, "dlq-scylla-source")]
+    letters = [letter for letter in queue if letter["original_topic"] == keyspace.topic("retyped")]
+    assert [(d["value"]["after_age"], d["exception"]["class"]) for d in letters] == [
+        ("young", "SchemaEvolutionError"),
+        ("old", "SchemaEvolutionError"),
+    ]
+    (refused,) = keyspace.dead_letters("contested")
+    assert refused["exception"]["class"] == "IncompatibleSchemaError"
+    assert keyspace.run("dlq replay", "retyped")[0] == 2
+    assert keyspace.reconcile("retyped")[0] == 3
+
+    # The playbook takes a while, and applies the whole list: one run serves all three.
+    for table in ("rekeyed", "contested"):
+        table_migration.ensure(load(lab.config), keyspace.qualified(table), 120, check=False)
+    variables = {"migrate_table": keyspace.qualified("retyped")}
+    assert lab.playbook("playbooks/migrate_table.yml", variables=variables).changed
+    source.execute("INSERT INTO rekeyed (name, age) VALUES ('b', 2)")
+    for table in ("retyped", "rekeyed", "contested"):
+        assert keyspace.reconcile(table)[0] == 0
+        assert keyspace.status(table)["topic"] == f"{keyspace.topic(table)}-v2"
+        assert not keyspace.dead_letters(table)
+    assert not table_migration.ensure(
+        load(lab.config), variables["migrate_table"], 1, check=False
+    ).changed
+
+    moved = committed_events(lab, f"{keyspace.topic('retyped')}-v2")
+    assert [e["after"]["age"] for e in moved if e["after"]] == ["young", "old"]
+    assert replica(
+        "SELECT id, age_v1, age, _deleted FROM {ks}_history.retyped ORDER BY _valid_from"
+    ) == [
+        (1, 30, None, False),
+        (1, None, None, True),
+        (2, None, "young", False),
+        (2, None, "old", False),
+    ]
+    assert replica("SELECT name, age FROM rekeyed ORDER BY name") == [("a", 1), ("b", 2)]
+    assert replica(
+        "SELECT count(*) > 0, count(*) = count(_valid_to) FROM {ks}_history.rekeyed_v1"
+    ) == [(True, True)]
+    assert replica("SELECT _origin FROM {ks}_history.contested WHERE added = 5") == [("stream",)]

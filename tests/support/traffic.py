@@ -1,0 +1,45 @@
+"""Steady writes to a table `(id int PRIMARY KEY, v int)`, and the check that each arrived once."""
+
+import itertools
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from threading import Event
+
+from tests.support.consumer import committed_events
+
+_KEYS = 50
+_numbers = itertools.count()
+
+
+@contextmanager
+def steady_writes(cql, table, pause=0.01):
+    """Yield the list of acknowledged writes, as (id, v). No two have the same v."""
+    written, done = [], Event()
+
+    def write():
+        while not done.wait(pause):
+            n = next(_numbers)
+            cql.execute(f"UPDATE {table} SET v = {n} WHERE id = {n % _KEYS}")
+            written.append((n % _KEYS, n))
+
+    with ThreadPoolExecutor(1) as pool:
+        writer = pool.submit(write)
+        try:
+            yield written
+        finally:
+            done.set()
+        writer.result(90)
+
+
+def assert_arrived_once(keyspace, replica, table, written, *, in_order=True):
+    """`wait` exits 0 only if nothing is set aside; the origins show that nothing was repaired."""
+    assert len(written) > _KEYS
+    keyspace.wait(table, "5m")
+    schema, name = keyspace.qualified(table).split(".")
+    first = written[0][1]
+    assert dict(replica(f"SELECT id, v FROM {schema}.{name}")) == dict(written)
+    versions = f"SELECT id, v, _origin FROM {schema}_history.{name} WHERE v >= {first}"
+    assert replica(f"{versions} ORDER BY _valid_from") == [(*w, "stream") for w in written]
+    events = committed_events(keyspace.lab, keyspace.topic(table))
+    published = [(e["after"]["id"], e["after"]["v"]) for e in events if e["after"]["v"] >= first]
+    assert sorted(published, key=(lambda w: w[0]) if in_order else None) == sorted(written)
