@@ -5,12 +5,12 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks import promote
+from benchmarks import capture_memory, promote, streams
 from messina.errors import MessinaError
-from messina_lab import info, lifecycle, state
+from messina_lab import lifecycle, state
 from messina_lab.demo.commands import Commands, Console
 
-_BENCHMARKS = {"promote": promote.run}
+_BENCHMARKS = {"promote": promote.run, "streams": streams.run, "capture_memory": capture_memory.run}
 _OUTPUT = Path("build/bench.json")
 
 
@@ -19,13 +19,12 @@ def main(names: list[str]) -> None:
         raise MessinaError(f"No benchmark is called {unknown[0]}", f"Try {', '.join(_BENCHMARKS)}.")
     lab = lifecycle.up(state.chosen_name())
     Commands(lab, Console()).playbook("site")
-    dsn = info.describe(lab)["postgres"]["dsn"]
-    results = [_BENCHMARKS[name](dsn) for name in names or _BENCHMARKS]
+    results = [result for name in names or _BENCHMARKS for result in _BENCHMARKS[name](lab)]
     _OUTPUT.parent.mkdir(exist_ok=True)
     _OUTPUT.write_text(json.dumps([asdict(result) for result in results], indent=2) + "\n")
     for result in results:
-        verdict = "met" if result.met else "missed"
-        print(f"{result.name}: {result.ratio}, target {result.target}, {verdict}")
+        verdict = f"target {result.target} {'met' if result.met else 'missed'}"
+        print(f"{result.name}: {result.ratio}, {verdict if result.target else 'no target'}")
 
 
 if __name__ == "__main__":

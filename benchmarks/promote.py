@@ -18,6 +18,8 @@ from messina.model.types import parse_type
 from messina.postgres.connection import Connection, connect, value
 from messina.promote.batch import BATCH_ROWS, Promoter
 from messina.stage import catalog, migrate, observations
+from messina_lab import info
+from messina_lab.state import Lab
 
 _ROUNDS = 7
 _HALF = BATCH_ROWS // 2
@@ -39,14 +41,15 @@ _PEER = """INSERT INTO plain
     FROM bench_stage.ledger"""
 
 
-def run(dsn: str) -> Result:
+def run(lab: Lab) -> list[Result]:
+    dsn = info.describe(lab)["postgres"]["dsn"]
     with connect(PostgresSettings(dsn=dsn)) as admin:
         admin.execute("DROP DATABASE IF EXISTS bench")
         admin.execute("CREATE DATABASE bench")
         with connect(PostgresSettings(dsn=make_conninfo(dsn, dbname="bench"))) as db:
             result = _measure(db)
         admin.execute("DROP DATABASE bench WITH (FORCE)")
-    return result
+    return [result]
 
 
 def _measure(db: Connection) -> Result:
@@ -65,7 +68,8 @@ def _measure(db: Connection) -> Result:
     if value(db, counts) != [BATCH_ROWS * (_ROUNDS + 1)] * 2:
         raise DataError("One side of the promote benchmark lost rows")
     # The first round has nothing to update.
-    return at_most("promote", 6, median(ours[1:]), median(peers[1:]))
+    seconds, peer = median(ours[1:]), median(peers[1:])
+    return at_most("promote", 6, seconds / peer, seconds=seconds, peer_seconds=peer)
 
 
 def _batch(seq: int) -> Iterator[Event]:

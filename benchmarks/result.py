@@ -9,16 +9,15 @@ from dataclasses import dataclass
 class Result:
     name: str
     ratio: float
-    target: float
-    met: bool
-    seconds: float
-    peer_seconds: float
+    target: float | None
+    """None for a figure that is only reported."""
+    met: bool | None
+    raw: dict[str, float]
 
 
-def at_most(name: str, target: float, seconds: float, peer_seconds: float) -> Result:
-    """The target is a multiple of the peer's time."""
-    ratio = seconds / peer_seconds
-    return Result(name, round(ratio, 2), target, ratio <= target, seconds, peer_seconds)
+def at_most(name: str, target: float | None, ratio: float, **raw: float) -> Result:
+    met = None if target is None else ratio <= target
+    return Result(name, round(ratio, 2), target, met, {k: round(v, 3) for k, v in raw.items()})
 
 
 def timed(work: Callable[[], object]) -> float:
