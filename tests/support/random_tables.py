@@ -13,6 +13,7 @@ class RandomTable:
     def __init__(self, seed, operations):
         rng = self._rng = random.Random(seed)
         self.user_types = types = {}
+        self.excluded = []
 
         def key_type():
             return nested(rng, types, 1) if rng.random() < 0.2 else rng.choice(KEY_SCALARS)
@@ -114,7 +115,10 @@ class RandomTable:
 
     def in_source(self, cql, name, static):
         columns = self._columns(static)
-        rows = cql.execute(f"SELECT {'DISTINCT ' * static}{', '.join(columns)} FROM {name}")
+        # Excluded columns too: Cassandra can overlook a row that lives only by one left unasked.
+        asked = ", ".join([*columns, *(() if static else self.excluded)])
+        rows = cql.execute(f"SELECT {'DISTINCT ' * static}{asked} FROM {name}")
+        rows = (row[: len(columns)] for row in rows)
         found = [
             [_spelt(*pair) for pair in zip(columns.values(), row, strict=True)] for row in rows
         ]
@@ -138,7 +142,8 @@ class RandomTable:
         ]
 
     def _columns(self, static):
-        return self.partition | (self.static if static else self.clustering | self.regular)
+        own = self.static if static else self.clustering | self.regular
+        return self.partition | {name: of for name, of in own.items() if name not in self.excluded}
 
 
 def _equal(key):

@@ -64,6 +64,10 @@ def test_excluded_columns_go_nowhere_yet_keep_their_rows_alive(lab, keyspace, so
         "SELECT table_name, column_name FROM information_schema.columns"
         " WHERE table_name ~ '^(private|listed)' AND column_name ~ 'card|notes|pin|later'"
     )
+    source.execute("ALTER TABLE private DROP notes")
+    keyspace.wait("private")
+    assert replica("SELECT p, c, v FROM private ORDER BY p, c") == rows[:3] + rows[4:]
+    source.execute("ALTER TABLE private ADD notes set<text>")
 
 
 @pytest.mark.parametrize(

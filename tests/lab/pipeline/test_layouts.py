@@ -6,6 +6,14 @@ import pytest
 from cassandra.query import ConsistencyLevel, SimpleStatement
 from tests.support.traffic import assert_arrived_once, steady_writes
 
+from messina.capture.shared import Shared
+from messina.capture.slice_capture import SliceCapture
+from messina.config.settings import load
+from messina.model import clock
+from messina.model.checkpoint import Slice
+from messina.model.names import TableName
+from messina.scylla.raw import SharedSource
+
 TABLES = dict.fromkeys(["on_vnodes", "tablets.splitting"], "(id int PRIMARY KEY, v int)")
 SETTINGS = {"tablets.splitting": {"slices": 2}}
 TIMES = "system_distributed.cdc_generation_timestamps"
@@ -16,6 +24,22 @@ def publish_streams(lab, path, streams):
     post = "import sys, urllib.request as r; r.urlopen(sys.argv[1], b'', timeout=60)"
     lab.exec("scylla1", "python3", "-c", post, url)
     time.sleep(2)
+
+
+def test_a_day_of_empty_windows_takes_a_few_steps(lab, keyspace, replica):
+    settings, name = load(lab.config), TableName.parse(keyspace.qualified("tablets.splitting"))
+    part, now, hour = Slice(name, 1, 3), clock.now(), 3600 * 10**6  # no service has this slice
+    with SharedSource(settings.scylla) as source:
+        shared = Shared(settings, source)
+        with lab.stopped("warehouse1", "messina-promote"):
+            rewind = "UPDATE cdc_metadata.tables SET watermark = %s WHERE table_name = %s"
+            replica(rewind, now - 23 * hour, name.dotted)
+            capture = SliceCapture(shared, part)
+        capture.step()
+        assert shared.checkpoints.of(str(part)).time < now - 22 * hour
+        for _ in range(4):
+            capture.step()
+        assert shared.checkpoints.of(str(part)).time > now - 10 * 10**6
 
 
 @pytest.mark.parametrize("table", TABLES)

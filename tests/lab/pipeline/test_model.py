@@ -12,8 +12,8 @@ from cassandra.concurrent import execute_concurrent
 from tests.support.random_tables import RandomTable
 
 SEED = int(os.environ.get("MESSINA_MODEL_SEED", "1"))
-COUNT = int(os.environ.get("MESSINA_MODEL_TABLES", "4"))
-EACH = int(os.environ.get("MESSINA_MODEL_OPERATIONS", "8000")) // COUNT
+COUNT = int(os.environ.get("MESSINA_MODEL_TABLES", "5"))
+EACH = int(os.environ.get("MESSINA_MODEL_OPERATIONS", "10000")) // COUNT
 SHORT_TTLS = (1, 2, 5)
 
 MODELS = {
@@ -21,6 +21,7 @@ MODELS = {
 }
 TABLES = {name: model.definition for name, model in MODELS.items()}
 SETTINGS = {name: {"slices": 1 + n % 3 // 2, "images": n % 4 == 3} for n, name in enumerate(MODELS)}
+SETTINGS["model_2"]["exclude_columns"] = MODELS["model_2"].excluded = ["v0"]
 TYPES = {
     f"{'tablets.' * ('.' in name)}{user_type}": fields
     for name, model in MODELS.items()
@@ -46,7 +47,7 @@ def before_replication(cql):
 
 def test_the_replica_converges_with_no_reconciliation(lab, keyspace, source, replica):
     write(source, EACH // 2, (*SHORT_TTLS, 86400))
-    # Once more by backfill, while the writes go on.
+    # One table also has a backfill running under its writes. The others have only the log.
     lab.messina("resync", keyspace.qualified("model_0"), "--timeout", "0s", check=False)
     write(source, EACH - EACH // 2, (*SHORT_TTLS, 86400))
     time.sleep(max(SHORT_TTLS) + 2)

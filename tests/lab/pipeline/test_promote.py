@@ -15,7 +15,7 @@ from messina.postgres.connection import connect, value
 from messina.promote import truncation
 from messina.promote.batch import Promoter
 from messina.promote.prune import prune
-from messina.stage import catalog, migrate, observations
+from messina.stage import catalog, migrate, observations, redelivery
 
 END = 60
 
@@ -51,6 +51,10 @@ class Pipeline:
 
     def replica(self):
         return {row[:2]: row[2:] for row in self.db.execute("SELECT p, c, a, b, s FROM ks.t")}
+
+    def rechecks(self):
+        asked = 'SELECT primary_key_p, primary_key_c FROM ks_stage."t$rechecks"'
+        return sorted(self.db.execute(asked))
 
     def history(self):
         found = {}
@@ -172,8 +176,7 @@ def test_an_event_from_before_the_horizon_asks_for_a_recheck(pipeline):
     prune(pipeline.db, TABLE.name, microseconds(10))
     pipeline.promote(Write(4, "insert", cells={"a": 0}), Write(3, "delete partition"))
     assert pipeline.replica() == {(1, 2): (2, None, None)}
-    asked = pipeline.db.execute('SELECT primary_key_p, primary_key_c FROM ks_stage."t$rechecks"')
-    assert sorted(asked) == [(1, 1), (1, 2)]
+    assert pipeline.rechecks() == [(1, 1), (1, 2)]
 
 
 def test_a_row_that_breaks_a_constraint_is_set_aside_alone(pipeline):
@@ -187,6 +190,29 @@ def test_a_row_that_breaks_a_constraint_is_set_aside_alone(pipeline):
     ((event, error),) = pipeline.db.execute("SELECT event, error FROM cdc_metadata.quarantine")
     assert (event["primary_key_p"], event["origin"]) == (37, "stream")
     assert "not_37" in error
+
+
+def test_an_expiry_that_breaks_a_constraint_holds_up_no_other(pipeline):
+    pipeline.db.execute("ALTER TABLE ks.t ALTER a SET NOT NULL")
+    pipeline.promote(Write(1, "insert", cells={"a": 1}), Write(2, "update", cells={"a": 2}, ttl=5))
+    pipeline.promote(Write(1, "insert", p=2, cells={"a": 1}, ttl=5))
+    pipeline.promoter.reach(microseconds(END))
+    assert (set(pipeline.replica()), pipeline.promoter.position().watermark) == (
+        {(1, 1)},
+        microseconds(END),
+    )
+    assert redelivery.replay(pipeline.db, TABLE.name, None) == {"row read again": 1}
+    assert pipeline.rechecks() == [(1, 1)]
+
+
+def test_an_event_from_before_a_resync_is_not_replayed_as_it_was(pipeline):
+    pipeline.db.execute("ALTER TABLE ks.t ADD CONSTRAINT not_37 CHECK (a <> 37)")
+    pipeline.promote(Write(1, "insert", cells={"a": 37}))
+    pipeline.db.execute("ALTER TABLE ks.t DROP CONSTRAINT not_37")
+    pipeline.db.execute("UPDATE cdc_metadata.tables SET resync_requested_at = $1", [moment(2)])
+    redelivery.replay(pipeline.db, TABLE.name, None)
+    pipeline.promote()
+    assert (pipeline.replica(), pipeline.rechecks()) == ({}, [(1, 1)])
 
 
 def test_a_broken_database_sets_nothing_aside(pipeline, database):

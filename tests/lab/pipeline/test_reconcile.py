@@ -12,7 +12,7 @@ COUNTS = ("rows_checked", "missing", "mismatch", "extra")
 
 def before_replication(cql):
     for n in range(12):
-        cql.execute(f"INSERT INTO damaged (id, v) VALUES ({n}, 'v{n}')")
+        cql.execute(f"INSERT INTO damaged (id, v) VALUES ({n}, 'v{n}') USING TIMESTAMP 1")
     for n in range(200):
         cql.execute(f"INSERT INTO busy (id, v) VALUES ({n}, 0)")
 
@@ -22,8 +22,8 @@ def test_each_kind_of_difference_is_found_and_a_backfill_mends_it(lab, keyspace,
     replica("UPDATE damaged SET v = CASE id WHEN 4 THEN 'v5' ELSE 'v4' END WHERE id IN (4, 5)")
     replica("INSERT INTO damaged (id, v) VALUES (99, 'by hand')")
     # So far back that capture has passed it: the log has the delete, and nobody reads it.
-    ((written,),) = source.execute("SELECT WRITETIME(v) FROM damaged WHERE id = 7")
-    source.execute(f"DELETE FROM damaged USING TIMESTAMP {written + 1} WHERE id = 7")
+    behind = int((time.time() - 15) * 10**6)
+    source.execute(f"DELETE FROM damaged USING TIMESTAMP {behind} WHERE id = 7")
     status, report = keyspace.reconcile("damaged")
     assert (status, [report[count] for count in COUNTS]) == (1, [11, 2, 2, 2])
 

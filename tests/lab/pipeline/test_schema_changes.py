@@ -2,33 +2,36 @@
 
 import json
 
+import pytest
 from tests.support.consumer import committed_events, committed_records
 
 from messina.config.settings import load
+from messina.errors import InconclusiveError
 from messina.provision import table_migration
 
 CDC = "WITH cdc = {'enabled': true}"
 TYPES = {"place": "(x int)"}
 TABLES = {
     **dict.fromkeys(["retyped", "rekeyed", "contested"], "(id int PRIMARY KEY, age int)"),
-    "altered": "(at frozen<place> PRIMARY KEY, a int, b int)",
+    "altered": "(p int, at frozen<place>, a int, b int, PRIMARY KEY (p, at))",
 }
+SETTINGS = {"contested": {"slices": 2}}
 
 
 def before_replication(cql):
     for table in ("retyped", "rekeyed", "contested"):
         cql.execute(f"INSERT INTO {table} (id, age) VALUES (1, 30)")
-    cql.execute("INSERT INTO altered (at, a) VALUES ({x: 1}, 1)")
+    cql.execute("INSERT INTO altered (p, at, a) VALUES (0, {x: 1}, 1)")
 
 
 def test_a_dropped_column_takes_the_rows_that_had_nothing_else(lab, keyspace, source, replica):
-    source.execute("UPDATE altered SET b = 2 WHERE at IN ({x: 1}, {x: 2}, {x: 3})")
-    source.execute("UPDATE altered SET a = 3 WHERE at = {x: 3}")
+    source.execute("UPDATE altered SET b = 2 WHERE p = 0 AND at IN ({x: 1}, {x: 2}, {x: 3})")
+    source.execute("UPDATE altered SET a = 3 WHERE p = 0 AND at = {x: 3}")
     keyspace.wait("altered")
     source.execute("ALTER TABLE altered DROP b")
     source.execute("ALTER TYPE place ADD y int")
-    source.execute("UPDATE altered SET a = null WHERE at = {x: 3}")
-    source.execute("UPDATE altered SET a = 9 WHERE at = {x: 1}")
+    source.execute("UPDATE altered SET a = null WHERE p = 0 AND at = {x: 3}")
+    source.execute("UPDATE altered SET a = 9 WHERE p = 0 AND at = {x: 1}")
     assert keyspace.reconcile("altered")[0] == 0
     assert replica("SELECT at, a, b FROM altered") == [({"x": 1}, 9, 2)]
     journal = lab.exec("warehouse1", "journalctl", "--unit=messina-*", "--since=-2min").stdout
@@ -67,7 +70,12 @@ def test_a_table_made_again_counts_as_truncated(lab, keyspace, source, replica):
     assert replica("SELECT id, age FROM rekeyed") == [(2, 20)]
 
 
-def test_incompatible_changes_go_to_the_dead_letters_until_migrated(lab, keyspace, source, replica):
+def test_incompatible_changes_go_to_the_dead_letters_until_migrated(
+    lab, keyspace, source, replica, sink
+):
+    sink("contested", "PUT", "pause").raise_for_status()
+    source.execute("INSERT INTO contested (id, age) VALUES (4, 40)")
+    assert keyspace.run("wait", "contested", "--timeout", "8s")[0] == 3
     conflicting = {"type": "record", "name": "ChangeEvent", "namespace": "com.scylla.cdc"}
     conflicting["fields"] = [{"name": "correlation_id", "type": "long"}]
     subject = f"{keyspace.topic('contested')}-value"
@@ -86,7 +94,7 @@ def test_incompatible_changes_go_to_the_dead_letters_until_migrated(lab, keyspac
         "DROP TABLE rekeyed",
         "CREATE TABLE rekeyed (name text PRIMARY KEY, age int)",
         "INSERT INTO rekeyed (name, age) VALUES ('a', 1)",
-        "INSERT INTO altered (at, a) VALUES ({x: 7}, 7)",
+        "INSERT INTO altered (p, at, a) VALUES (0, {x: 7}, 7)",
     ):
         source.execute(statement)
 
@@ -108,6 +116,9 @@ def test_incompatible_changes_go_to_the_dead_letters_until_migrated(lab, keyspac
     assert keyspace.run("dlq replay", "retyped")[0] == 2
     assert keyspace.reconcile("retyped")[0] == 3
 
+    with pytest.raises(InconclusiveError, match="not all promoted yet"):
+        table_migration.ensure(load(lab.config), keyspace.qualified("contested"), 1, check=False)
+    sink("contested", "PUT", "resume").raise_for_status()
     # The playbook takes a while, and applies the whole list: one run serves all three.
     for table in ("rekeyed", "contested"):
         table_migration.ensure(load(lab.config), keyspace.qualified(table), 120, check=False)

@@ -5,6 +5,7 @@ import time
 TABLES = {
     "flat": "(id int PRIMARY KEY, a text, b text)",
     "growing": "(id int PRIMARY KEY, v text)",
+    "fleeting": "(id int PRIMARY KEY, v text, s set<int>)",
     "unmarked": "(id int PRIMARY KEY, v text)",
     "mixed": "(p int, c int, b blob, l list<int>, s set<int>, m map<text, int>, u address,"
     " PRIMARY KEY (p, c))",
@@ -78,7 +79,7 @@ def test_collections_arrive_whole_and_null_beats_a_default(keyspace, source, rep
     replica("ALTER TABLE mixed ALTER b SET DEFAULT '\\x00'")
     filled = "0xff, [1, 2, 3], {1}, {'k': 1}, {street: 'a', number: 1}"
     insert = "INSERT INTO mixed (p, c, b, l, s, m, u) VALUES (3, {}, {})"
-    for c, values in enumerate([filled, "0x, [], {}, {}, {}", ", ".join(["null"] * 5)]):
+    for c, values in enumerate([filled, "0x, [], {}, {}, {street: null}", ", ".join(["null"] * 5)]):
         source.execute(insert.format(c, filled))
         source.execute(insert.format(c, values))
     source.execute("UPDATE mixed SET s = s + {2}, u.number = 2 WHERE p = 3 AND c = 0")
@@ -97,6 +98,23 @@ def test_an_element_expires_from_a_list_that_was_read_again(keyspace, source, re
     keyspace.wait("mixed")
     lists = replica("SELECT l FROM {ks}_history.mixed WHERE p = 9 ORDER BY _valid_from")
     assert lists == [([1],), ([1, 2],), ([1],)]
+
+
+def test_a_resync_distrusts_what_the_log_said_before(keyspace, source, replica):
+    """After an unlogged TRUNCATE the first INSERT is void, and the set's TTL is nowhere to read."""
+    source.execute("INSERT INTO fleeting (id, v) VALUES (1, 'logged')")
+    unlogged = f"USING TTL 16 AND TIMESTAMP {time.time_ns() // 1000}"
+    source.execute("TRUNCATE fleeting")
+    keyspace.wait("fleeting")  # which takes capture past that timestamp
+    source.execute(f"INSERT INTO fleeting (id, v) VALUES (1, 'a') {unlogged}")
+    source.execute(f"INSERT INTO fleeting (id, v, s) VALUES (2, 'b', {{1}}) {unlogged}")
+    expired = time.monotonic() + 18
+    assert keyspace.run("resync", "fleeting")[0] == 0
+    time.sleep(max(expired - time.monotonic(), 0))
+    keyspace.wait("fleeting")
+    read = "SELECT id, v FROM {ks}_history.fleeting WHERE _origin = 'repair' AND v IS NOT NULL"
+    assert sorted(replica(read)) == [(1, "a"), (2, "b")]
+    assert replica("SELECT id FROM fleeting") == []
 
 
 def test_a_paused_sink_takes_its_backlog_in_one_batch(keyspace, source, replica, sink):

@@ -1,5 +1,7 @@
 """Asking the source about single rows, where the log cannot say."""
 
+from collections.abc import Iterator, Sequence
+
 from messina.backfill.observation import Reading, absent, present
 from messina.model import clock
 from messina.model.event import Event
@@ -7,7 +9,7 @@ from messina.model.names import TableName
 from messina.model.table import RowShape
 from messina.postgres.connection import Connection, value
 from messina.postgres.sql import commas
-from messina.scan.source import SourceRows
+from messina.scan.source import SourceRows, WireKey
 from messina.scylla.raw import RawSession
 from messina.stage import catalog, layout, observations
 
@@ -42,10 +44,12 @@ def recheck_batch(db: Connection, session: RawSession, shape: RowShape, confiden
             binary=True,
         ).fetchall()
         keys = list({repr(key): key for key in requests}.values())  # repr tells 0.0 from -0.0
-        events: list[Event] = []
-        for key, row in zip(keys, source.fetch(keys), strict=True):
-            if row is None:
-                events.append(absent(source, key, reading))
-            else:
-                events += present(source, row, source.row_key(row), reading)
-        observations.write(db, shape.table, "repair", events)
+        observations.write(db, shape.table, "repair", _observe(source, keys, reading))
+
+
+def _observe(source: SourceRows, keys: Sequence[WireKey], reading: Reading) -> Iterator[Event]:
+    for key, row in zip(keys, source.fetch(keys), strict=True):
+        if row is None:
+            yield absent(source, key, reading)
+        else:
+            yield from present(source, row, source.row_key(row), reading)

@@ -9,7 +9,6 @@ from messina.model.names import TableName
 from messina.model.table import Table
 from messina.postgres.connection import Connection, Reconnecting
 from messina.scylla.raw import SharedSource
-from messina.scylla.schema import read_declared
 from messina.stage import backfills, evolution, migrate
 from messina.stage.rota import run_together, take_turns
 
@@ -22,9 +21,7 @@ def serve(settings: Settings, stop: Flag) -> None:
 
     def current_table(db: Connection, name: TableName) -> Table:
         migrate.require_current(db)
-        return evolution.follow(
-            db, partial(read_declared, source.session().cql, settings.table(name))
-        )
+        return evolution.follow(db, source.session().cql, name)
 
     def read_a_range(connection: Reconnecting, name: TableName) -> bool:
         with connection.use() as db:

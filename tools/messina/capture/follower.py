@@ -1,7 +1,6 @@
 """Knowing, through every change of a table, how to read its log and where its events go."""
 
 import time
-from functools import partial
 from uuid import UUID
 
 from messina.capture.log_reader import LogReader
@@ -15,7 +14,7 @@ from messina.model.names import TableName
 from messina.model.table import Table
 from messina.postgres.connection import connect
 from messina.scylla.cdc import Generations, log_ttl, logs_everything, read_cdc_options
-from messina.scylla.schema import read_declared, read_schema_version
+from messina.scylla.schema import read_schema_version
 from messina.stage import backfills, catalog, control, evolution, migrate
 from messina.stage.evolution import SchemaEvolutionError
 from messina.stage.limits import NotReplicableError
@@ -35,17 +34,20 @@ class Follower:
     reader: LogReader
     generations: Generations
     log_ttl: int
-    topic_version: int
     route: EventEncoder | MessinaError
     """How to encode the table's events, or why they must go to the dead letters."""
+    _entry: catalog.Entry
 
     def __init__(self, shared: Shared, name: TableName) -> None:
         self._shared = shared
         self._name = name
         self._session = shared.source.session()
-        self._read_source = partial(read_declared, self._session.cql, shared.settings.table(name))
         self._schema_version: UUID | None = None
         self._retry_at = 0.0
+
+    @property
+    def topic_version(self) -> int:
+        return self._entry.topic_version
 
     @property
     def topic(self) -> str:
@@ -57,7 +59,7 @@ class Follower:
         reroute = first or self._route_is_stale()
         if version == self._schema_version and not reroute:
             return
-        changed = first or self._read_source() != self.table
+        changed = first or evolution.read_source(cql, self._entry) != self.table
         if changed or reroute:
             before = None if first else self.table
             self._route()
@@ -76,16 +78,15 @@ class Follower:
     def _route(self) -> None:
         with connect(self._shared.postgres) as db:
             migrate.require_current(db)
-            entry = catalog.read(db, self._name)
-            self.topic_version = entry.topic_version
+            entry = self._entry = catalog.read(db, self._name)
             try:
                 # The stage first: the sink fails on a field that has no column.
-                self.table = evolution.follow(db, self._read_source)
-                self.topic_version = catalog.read(db, self._name).topic_version
+                self.table = evolution.follow(db, self._session.cql, self._name)
+                self._entry = catalog.read(db, self._name)  # it may have been migrated meanwhile
                 with Registry(need(self._shared.settings.registry, "registry")) as registry:
                     self.route = EventEncoder(registry, self.topic, self.table)
             except REFUSALS as refusal:
-                self.table, self.route = self._read_source(), refusal
+                self.table, self.route = evolution.read_source(self._session.cql, entry), refusal
                 self._retry_at = time.monotonic() + _RETRY_REFUSAL_SECONDS
             if entry.blocked and isinstance(self.route, EventEncoder):
                 control.unblock(db, self._name)

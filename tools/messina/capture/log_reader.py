@@ -40,6 +40,7 @@ class LogReader:
             f'SELECT "cdc$stream_id" FROM {log} WHERE "cdc$stream_id" IN ? AND {window}'
             " PER PARTITION LIMIT 1",
             _PAGE_ROWS,
+            row_bytes=16,
         )
 
     def writes(

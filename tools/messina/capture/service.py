@@ -21,7 +21,7 @@ def serve(settings: Settings, stop: Flag) -> None:
     need(settings.registry, "registry")
     postgres = need(settings.postgres, "postgres")
     supervisor = Supervisor("capture", postgres)
-    slices = [Slice(t.name, index, t.slices) for t in settings.tables for index in range(t.slices)]
+    slices = [part for table in settings.tables for part in table.all_slices]
     workers: dict[Slice, _Worker] = {}
 
     def follow_ownership() -> None:

@@ -46,7 +46,7 @@ class SliceCapture:
         self._recorded_ttl: int | None = None
         # In this order: once the last owner is fenced off, its checkpoint can no longer move.
         self._publisher = SlicePublisher(shared.kafka, part)
-        self._checkpoint = shared.checkpoints.of(str(part)) or self._first_checkpoint()
+        self._checkpoint = self._starting_point(shared.checkpoints.of(str(part)))
         self._outlet = Outlet(self._publisher, self._follower, shared.postgres)
 
     def __enter__(self) -> "SliceCapture":
@@ -81,14 +81,14 @@ class SliceCapture:
 
     def _divert(self, settled: int, cause: MessinaError) -> Checkpoint:
         """The checkpoint's own time stands still, so these events can be captured again later."""
-        held = self._checkpoint
+        held = self._on_present_topic(self._checkpoint)
         if held.diverted is None:
             _log.error("Schema evolution blocked: %s Its events go to %s.", cause, SOURCE_QUEUE)
         start = held.diverted or Checkpoint(held.time, partway=held.partway)
         reached = self._read_window(start, settled, truncations=False)
         self._checkpoint = self._outlet.commit(replace(held, diverted=reached))
         with connect(self._shared.postgres) as db:
-            control.block(db, self._name, str(cause), held.time, reached.time)
+            control.block(db, self._slice, str(cause), held, reached.time)
         return reached
 
     def _back_on_topic(self, checkpoint: Checkpoint) -> Checkpoint:
@@ -96,9 +96,12 @@ class SliceCapture:
             with connect(self._shared.postgres) as db:
                 classes = [refusal.__name__ for refusal in REFUSALS]
                 quarantine.resolve_classes(db, self._name, "captured again", classes)
+        return replace(self._on_present_topic(checkpoint), diverted=None)
+
+    def _on_present_topic(self, checkpoint: Checkpoint) -> Checkpoint:
         version = self._follower.topic_version
         offsets = checkpoint.offsets if checkpoint.topic_version == version else {}
-        return replace(checkpoint, diverted=None, topic_version=version, offsets=offsets)
+        return replace(checkpoint, topic_version=version, offsets=offsets)
 
     def _publish_truncations(self, checkpoint: Checkpoint, end: int) -> Checkpoint:
         for at in sorted(self._shared.orders(self._name).truncations):
@@ -161,8 +164,11 @@ class SliceCapture:
             "The table will be read again; its history lacks the changes in between.",
         )
 
-    def _first_checkpoint(self) -> Checkpoint:
+    def _starting_point(self, stored: Checkpoint | None) -> Checkpoint:
         with connect(self._shared.postgres) as db:
             entry = catalog.read(db, self._name)
         start = entry.complete_until
+        # One from before the watermark was left when the table had this many slices once before.
+        if stored and stored.time >= start:
+            return stored
         return Checkpoint(start, truncated_at=start - 1, log_ttl=entry.log_ttl)

@@ -87,7 +87,7 @@ def _described(letter: "DeadLetter") -> dict[str, Any]:
 
 
 def _summary(letter: "DeadLetter") -> list[str]:
-    origin = letter.original_topic or f"a read of {letter.table_name}"
+    origin = letter.original_topic or f"{letter.table_name}, not through Kafka"
     if letter.kafka_offset is not None:
         origin += f" partition {letter.kafka_partition} offset {letter.kafka_offset}"
     first, last = (

@@ -1,13 +1,10 @@
 """What to replicate, and how."""
 
-from dataclasses import replace
-
 from pydantic import Field, model_validator
 
 from messina.config.fields import CqlIdentifier, CqlTableName, Seconds, Section
-from messina.errors import MessinaError
-from messina.model.names import spell
-from messina.model.table import Column, Table
+from messina.model.checkpoint import Slice
+from messina.model.column_filter import ColumnFilter
 
 _LONGEST_TTL = 630_720_000  # CQL's twenty years
 
@@ -36,20 +33,14 @@ class TableSettings(Section):
         ttl = {} if self.log_ttl is None else {"ttl": str(int(self.log_ttl))}
         return current | {"enabled": "true", "delta": "full"} | images | ttl
 
-    def select_columns(self, table: Table) -> Table:
-        if keys := [spell(c.name) for c in table.primary_key if c.name in self.exclude_columns]:
-            raise MessinaError(
-                f"{keys[0]} is in the primary key of {self.name}, so it cannot be excluded",
-                "Take it out of exclude_columns.",
-            )
-        excluded = tuple(column for column in table.cells if self._excludes(column))
-        kept = tuple(column for column in table.columns if column not in excluded)
-        return replace(table, columns=kept, excluded=excluded)
+    @property
+    def all_slices(self) -> list[Slice]:
+        return [Slice(self.name, index, self.slices) for index in range(self.slices)]
 
-    def _excludes(self, column: Column) -> bool:
-        if self.columns is None:
-            return column.name in self.exclude_columns
-        return column.name not in self.columns
+    @property
+    def column_filter(self) -> ColumnFilter:
+        allowed = None if self.columns is None else sorted(self.columns)
+        return ColumnFilter(allowed, sorted(self.exclude_columns))
 
 
 class CaptureSettings(Section):

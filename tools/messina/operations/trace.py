@@ -20,8 +20,7 @@ from messina.operations.replica import database
 from messina.scylla.cdc import Generations
 from messina.scylla.cql import Cql
 from messina.scylla.raw import RawSession
-from messina.scylla.schema import read_declared
-from messina.stage import catalog, sightings
+from messina.stage import catalog, evolution, sightings
 from messina.stage.sightings import Sighting
 from messina.waiting import Throttle
 
@@ -73,7 +72,7 @@ def trace(settings: Settings, spelling: str, tables: Sequence[TableName], timeou
         except MessinaError as error:
             found.unreachable.append(f"topic: {error}")
         try:
-            found.log = _in_log(settings, seen, event_id)
+            found.log = _in_log(settings, entry, seen, event_id)
         except MessinaError as error:
             found.unreachable.append(f"log: {error}")
     return found
@@ -122,9 +121,11 @@ def _until(deadline: float, topic: str, found: Iterator[Any]) -> Iterator[Any]:
         yield record
 
 
-def _in_log(settings: Settings, seen: Sighting, event_id: str) -> dict[str, Any] | None:
+def _in_log(
+    settings: Settings, entry: catalog.Entry, seen: Sighting, event_id: str
+) -> dict[str, Any] | None:
     with Cql(need(settings.scylla, "scylla")) as cql:
-        table = read_declared(cql, settings.table(seen.table))
+        table = evolution.read_source(cql, entry)
         reader = LogReader(RawSession(cql), table, Throttle(settings.capture.max_reads_per_second))
         streams = Generations(cql, seen.table).at(seen.at).streams
         for stream, written, events in reader.writes(streams, seen.at, seen.at + 1):

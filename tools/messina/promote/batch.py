@@ -1,8 +1,9 @@
 """Promoting one table's staged events, a transaction to a batch."""
 
 import logging
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import psycopg
 from psycopg.types.json import Jsonb
@@ -22,6 +23,7 @@ _ROWS_BETWEEN_VACUUMS = 100_000
 # Bad data, a broken constraint, a value too large to index, an exception in a user's trigger.
 # Anything else is no fault of the row's, and must not drain the stage into quarantine.
 _FAULTS_OF_A_ROW = ("21", "22", "23", "54", "P0")
+_Row = TypeVar("_Row")
 
 _log = logging.getLogger(__name__)
 
@@ -85,7 +87,7 @@ class Promoter:
             rows = visible[:limit]
             whole = not truncation.leave_rest_for_later(db, self._name, rows)
             self._note_offsets(rows, emptied=whole and len(visible) <= limit)
-            self._promote_or_set_aside(rows)
+            self._bisect(rows, self._promote, partial(quarantine.add_staged, db, self._name))
             db.execute(
                 f"DELETE FROM {self._stage} WHERE {IN_BATCH}", [tid_array(rows)], prepare=False
             )
@@ -134,8 +136,12 @@ class Promoter:
             [self._watermark],
             prepare=False,
         ).fetchall()
-        if due:
-            plan.run(self._db, "{}", self._horizon, self._watermark, [key for (key,) in due])
+
+        def expire(keys: Sequence[bytes]) -> None:
+            plan.run(self._db, "{}", self._horizon, self._watermark, keys)
+
+        set_aside = partial(quarantine.add_expiry, self._db, plan.target)
+        self._bisect([key for (key,) in due], expire, set_aside)
         return bool(due)
 
     def _note_offsets(self, rows: Sequence[str], *, emptied: bool) -> None:
@@ -158,21 +164,30 @@ class Promoter:
             [name, Jsonb(seen), emptied],
         )
 
-    def _promote_or_set_aside(self, rows: Sequence[str]) -> None:
+    def _bisect(
+        self,
+        rows: Sequence[_Row],
+        work: Callable[[Sequence[_Row]], None],
+        set_aside: Callable[[_Row, psycopg.Error], int],
+    ) -> None:
+        """Do `work` for every row but those at fault."""
+        if not rows:
+            return
         try:
             with self._db.transaction():
-                self._promote(tid_array(rows))
+                work(rows)
         except psycopg.Error as error:
-            if not rows or not (error.sqlstate or "").startswith(_FAULTS_OF_A_ROW):
+            if not (error.sqlstate or "").startswith(_FAULTS_OF_A_ROW):
                 raise
             if len(rows) == 1:
-                event = quarantine.add_staged(self._db, self._name, rows[0], error)
-                _log.error("%s: event %s is in quarantine: %s", self._name, event, reason(error))
+                entry = set_aside(rows[0], error)
+                _log.error("%s: entry %d is in quarantine: %s", self._name, entry, reason(error))
             else:
-                self._promote_or_set_aside(rows[: len(rows) // 2])
-                self._promote_or_set_aside(rows[len(rows) // 2 :])
+                self._bisect(rows[: len(rows) // 2], work, set_aside)
+                self._bisect(rows[len(rows) // 2 :], work, set_aside)
 
-    def _promote(self, tids: str) -> None:
+    def _promote(self, rows: Sequence[str]) -> None:
+        tids = tid_array(rows)
         self._db.execute(
             f"""INSERT INTO {layout.deletes_table(self._name)}
             SELECT substring(row_key FOR CASE scope WHEN 'TABLE' THEN 0 ELSE {PARTITION_BYTES} END),

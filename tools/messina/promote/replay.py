@@ -231,7 +231,8 @@ def _carried_forward(target: Target) -> str:
         SELECT *, shown IS DISTINCT FROM lag(shown) OVER key AS changed,
             lead(ts) OVER key IS NULL AS is_last
         FROM (
-            SELECT *, {state.alive_at(target, "ts")} AS alive, {state.in_doubt(target)} AS in_doubt,
+            SELECT *, {state.alive_at(target, "ts")} AS alive,
+                {state.in_doubt(target, f"why = {EXPIRY}")} AS in_doubt,
                 {state.next_expiry(target, "ts")} AS next_expiry,
                 CASE WHEN {state.alive_at(target, "ts")} THEN {state.fingerprint(target)}
                 END AS shown

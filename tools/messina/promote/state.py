@@ -32,8 +32,7 @@ def live(slot: Slot, moment: str) -> str:
 
 
 def _alive_by_log(target: Target, moment: str) -> str:
-    slots = (MARKER, *target.scalars, *target.collections)
-    return _any_live([slot for slot in slots if slot not in target.retired], moment)
+    return _any_live([MARKER, *target.current_cells], moment)
 
 
 def _alive_by_retired(target: Target, moment: str) -> str:
@@ -57,13 +56,16 @@ def _seen_counts() -> str:
     return f"({SEEN.value} IS NOT NULL AND NOT {explained})"
 
 
-def in_doubt(target: Target) -> str:
+def in_doubt(target: Target, at_expiry: str) -> str:
     """Whether the state rests on something that only the source knows."""
-    unproven = f"({_seen_counts()} OR {_alive_by_retired(target, 'ts')})"
-    doubts = [
-        "conflict",
-        f"{unproven} AND NOT {SEEN.touched} AND NOT {_alive_by_log(target, 'ts')}",
-    ]
+    # A marker from before the row was read may have been replaced by a write that no log showed.
+    marked_since = f"({live(MARKER, 'ts')} AND ({MARKER.value} > {SEEN.value}) IS NOT FALSE)"
+    unproven = f"({SEEN.value} IS NOT NULL OR {_alive_by_retired(target, 'ts')})"
+    has_cell = _any_live(target.current_cells, "ts")
+    doubts = ["conflict", f"{unproven} AND NOT ({SEEN.touched} OR {marked_since} OR {has_cell})"]
+    was_read = "true" if target.shape.static else f"{SEEN.value} IS NOT NULL"
+    # SELECT hides the TTLs of elements, which are often those of the cells beside them.
+    doubts += [f"{at_expiry} AND {was_read} AND {s.value} IS NOT NULL" for s in target.collections]
     for slot in target.collections:
         guessed_ids = f"""{slot.value} @? '$.keyvalue() ? (@.key like_regex "~")'"""
         doubts += [f"{slot.change} ? 'conflict'", f"NOT {slot.change} ? 'clear' AND {guessed_ids}"]

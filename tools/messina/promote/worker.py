@@ -9,7 +9,6 @@ from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings, need
 from messina.kafka.client import connect_admin
 from messina.model import clock
-from messina.model.checkpoint import Slice
 from messina.model.names import TableName
 from messina.postgres.connection import Connection, Reconnecting
 from messina.promote.batch import BATCH_ROWS, Promoter
@@ -27,9 +26,7 @@ class Worker:
     def __init__(
         self, settings: Settings, tables: Sequence[TableSettings], pending: PendingCheckpoints
     ) -> None:
-        self.slices = {
-            t.name: [Slice(t.name, i, t.slices) for i in range(t.slices)] for t in tables
-        }
+        self.slices = {table.name: table.all_slices for table in tables}
         self._postgres = Reconnecting(need(settings.postgres, "postgres"))
         self._kafka = need(settings.kafka, "kafka")
         self._late_seconds = settings.capture.confidence_window + _STILL_SECONDS

@@ -1,8 +1,7 @@
 """Declared tables: CDC switched on at the source, and their tables made in PostgreSQL."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from messina.config.pipeline import TableSettings
@@ -16,7 +15,7 @@ from messina.provision.change import Change
 from messina.provision.stream_plan import Flow
 from messina.scylla.cdc import log_ttl, logs_everything, read_cdc_options, set_cdc_options
 from messina.scylla.cql import Cql
-from messina.scylla.schema import read_declared
+from messina.scylla.schema import read_table
 from messina.stage import backfills, catalog, control, evolution, layout, migrate
 from messina.stage.limits import check_replicable
 
@@ -66,7 +65,7 @@ def ensure(settings: Settings, sink_user: str, *, check: bool) -> tuple[Change, 
 
 
 def _observe(cql: Cql, db: Connection | None, declared: TableSettings, sink_user: str) -> _Found:
-    table = read_declared(cql, declared)
+    table = declared.column_filter.apply(read_table(cql, declared.name))
     entry = catalog.find(db, table.name) if db else None
     _check_named_columns(declared, table)
     refusal = None
@@ -112,23 +111,34 @@ def _apply(cql: Cql, db: Connection, found: _Found, sink_user: str, confidence: 
         if found.entry is None:
             catalog.register(db, found.table, capture_from=clock.ago(confidence))
             control.record_log_ttl(db, name, log_ttl(found.wanted_cdc))
-        else:
-            if not found.refusal:
-                evolution.follow(db, partial(read_declared, cql, found.declared))
-            if not logs_everything(found.cdc):
-                backfills.request_resync(db, name, "CDC was off")
+        elif not logs_everything(found.cdc):
+            backfills.request_resync(db, name, "CDC was off")
+        control.set_column_filter(db, name, found.declared.column_filter)
+        if not found.refusal:
+            evolution.follow(db, cql, name)
         if not found.sink_may_write:
             catalog.let_sink_write(db, name, sink_user)
 
 
 def _as_found(found: _Found) -> dict[str, Any]:
     columns = _types(found.entry.current_columns) if found.entry else {}
-    return {"cdc": found.cdc, "columns": columns, "sink_may_write": found.sink_may_write}
+    listed = asdict(found.entry.column_filter) if found.entry else {}
+    return {
+        "cdc": found.cdc,
+        "columns": columns,
+        "filter": listed,
+        "sink_may_write": found.sink_may_write,
+    }
 
 
 def _as_wanted(found: _Found) -> dict[str, Any]:
     columns = _as_found(found)["columns"] if found.refusal else _types(found.table.columns)
-    return {"cdc": found.wanted_cdc, "columns": columns, "sink_may_write": True}
+    return {
+        "cdc": found.wanted_cdc,
+        "columns": columns,
+        "filter": asdict(found.declared.column_filter),
+        "sink_may_write": True,
+    }
 
 
 def _types(columns: Sequence[Column]) -> dict[str, str]:

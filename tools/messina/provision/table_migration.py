@@ -3,13 +3,12 @@
 from messina.config.settings import Settings, need
 from messina.errors import InconclusiveError, MessinaError
 from messina.kafka import names
-from messina.model.names import TableName
+from messina.model.checkpoint import Slice
 from messina.model.table import Table
 from messina.postgres.connection import Connection, connect, value
 from messina.provision.change import Change
 from messina.scylla.cdc import logs_everything, read_cdc_options, set_cdc_options
 from messina.scylla.cql import Cql
-from messina.scylla.schema import read_declared
 from messina.stage import backfills, catalog, evolution, layout, migrate, next_version
 from messina.stage.limits import check_replicable
 from messina.waiting import attempts
@@ -24,7 +23,8 @@ def ensure(settings: Settings, spelling: str, timeout: float, *, check: bool) ->
         connect(need(settings.postgres, "postgres")) as db,
     ):
         migrate.require_current(db)
-        entry, source = catalog.read(db, name), read_declared(cql, declared)
+        entry = catalog.read(db, name)
+        source = evolution.read_source(cql, entry)
         check_replicable(source)
         if not (entry.blocked or _has_changed(entry.table, source)):
             return Change({}, {})
@@ -41,7 +41,7 @@ def ensure(settings: Settings, spelling: str, timeout: float, *, check: bool) ->
             if not logs_everything(cdc := read_cdc_options(cql, name) or {}):
                 set_cdc_options(cql, name, declared.cdc_options(cdc))
                 backfills.request_resync(db, name, "CDC was off")
-            _move_once_drained(db, source, entry.topic_version, timeout)
+            _move_once_drained(db, source, declared.all_slices, entry.topic_version, timeout)
     return change
 
 
@@ -49,7 +49,9 @@ def _has_changed(known: Table, source: Table) -> bool:
     return evolution.has_another_key(known, source) or bool(evolution.retyped(known, source))
 
 
-def _move_once_drained(db: Connection, source: Table, version: int, timeout: float) -> None:
+def _move_once_drained(
+    db: Connection, source: Table, slices: list[Slice], version: int, timeout: float
+) -> None:
     name = source.name
     for _ in attempts(timeout, interval=0.5):
         with db.transaction():
@@ -57,7 +59,7 @@ def _move_once_drained(db: Connection, source: Table, version: int, timeout: flo
             entry = catalog.read(db, name)
             if entry.topic_version > version:
                 return
-            if _is_drained(db, name, entry):
+            if _is_drained(db, entry, slices):
                 next_version.begin(db, entry, source)
                 return
     raise InconclusiveError(
@@ -66,7 +68,14 @@ def _move_once_drained(db: Connection, source: Table, version: int, timeout: flo
     )
 
 
-def _is_drained(db: Connection, name: TableName, entry: catalog.Entry) -> bool:
-    if entry.blocked_from is None or entry.complete_until < entry.blocked_from:
-        return False
-    return not value(db, f"SELECT EXISTS (SELECT FROM {layout.stage_table(name)})")
+def _is_drained(db: Connection, entry: catalog.Entry, slices: list[Slice]) -> bool:
+    """Every slice has stopped, and all that it had published is promoted."""
+    name = entry.table.name
+    promoted = value(
+        db,
+        f"""SELECT offsets_complete FROM cdc_metadata.tables
+        WHERE table_name = $1 AND NOT EXISTS (SELECT FROM {layout.stage_table(name)})""",
+        name.dotted,
+    )
+    stood = [entry.blocked_slices.get(str(part)) for part in slices]
+    return promoted is not None and all(at and at.is_covered_by(promoted) for at in stood)

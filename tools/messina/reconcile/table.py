@@ -18,8 +18,7 @@ from messina.scan.replica import ReplicaRows
 from messina.scan.source import SourceRows, WireKey
 from messina.scylla.cql import Cql
 from messina.scylla.raw import RawRow, RawSession
-from messina.scylla.schema import read_declared
-from messina.stage import migrate, progress
+from messina.stage import catalog, evolution, migrate, progress
 
 _KEYS_PER_WAIT = 50_000
 
@@ -37,7 +36,7 @@ def reconcile(settings: Settings, name: TableName, timeout: float) -> Report:
                 raise InconclusiveError(blocked)
 
         migrate.require_current(db)
-        table, session = read_declared(cql, settings.table(name)), RawSession(cql)
+        table, session = evolution.read_source(cql, catalog.read(db, name)), RawSession(cql)
         catch_up()
         for shape in table.shapes:
             _Reconciliation(db, session, shape, report, catch_up).run()

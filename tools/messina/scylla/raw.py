@@ -19,7 +19,7 @@ RawRow = tuple[bytes | None, ...]
 _Values = Sequence[bytes | None]
 
 _PAGE_BYTES = 2**20
-_FIRST_PAGE_ROWS = 4
+_BYTES_IN_FLIGHT = 8 * _PAGE_BYTES
 _SAMPLED_ROWS = 8
 
 
@@ -44,12 +44,13 @@ class RawSession:
             self._session = cql.cluster.connect()
         self._session.client_protocol_handler = _RawProtocol
 
-    def prepare(self, statement: str, page_rows: int) -> "RawQuery":
+    def prepare(self, statement: str, page_rows: int, row_bytes: int = 0) -> "RawQuery":
+        """Without `row_bytes`, pages start small, and grow as the rows prove to be."""
         with translated_errors():
             prepared = self._session.prepare(statement)
         prepared.column_metadata = [c._replace(type=BytesType) for c in prepared.column_metadata]
         prepared.is_idempotent = True
-        return RawQuery(self._session, prepared, page_rows)
+        return RawQuery(self._session, prepared, page_rows, row_bytes)
 
 
 class SharedSource:
@@ -74,12 +75,11 @@ class SharedSource:
 
 
 class RawQuery:
-    def __init__(self, session: Any, prepared: Any, most_rows: int) -> None:
+    def __init__(self, session: Any, prepared: Any, most_rows: int, row_bytes: int) -> None:
         self._session = session
         self._prepared = prepared
         self._most_rows = most_rows
-        self._row_bytes = 0
-        prepared.fetch_size = min(_FIRST_PAGE_ROWS, most_rows)
+        self._expect(row_bytes or _PAGE_BYTES)
 
     def pages(self, values: _Values) -> Iterator[list[RawRow]]:
         """Yield the result page by page, asking for the next while the caller works."""
@@ -88,10 +88,11 @@ class RawQuery:
     def each(self, runs: Iterable[_Values], in_flight: int) -> Iterator[Iterator[RawRow]]:
         """Yield the rows of each run in turn, with the next few runs already under way."""
         sent = ((values, self._send(values)) for values in runs)
-        waiting = deque(islice(sent, in_flight))
+        waiting = deque(islice(sent, 1))
         while waiting:
             pages = self._pages(*waiting.popleft())
-            waiting.extend(islice(sent, 1))
+            room = min(in_flight, _BYTES_IN_FLIGHT // self._row_bytes + 1) - len(waiting)
+            waiting.extend(islice(sent, max(room, 0)))
             yield (row for page in pages for row in page)
 
     def _send(self, values: _Values, paging_state: bytes | None = None) -> Any:
@@ -113,5 +114,8 @@ class RawQuery:
         """The protocol counts a page in rows, and memory goes by bytes."""
         if sample := rows[:: len(rows) // _SAMPLED_ROWS + 1]:
             mean = sum(len(cell) for row in sample for cell in row if cell) // len(sample)
-            self._row_bytes = max(mean, self._row_bytes // 2, 1)
-            self._prepared.fetch_size = min(_PAGE_BYTES // self._row_bytes + 1, self._most_rows)
+            self._expect(max(mean, self._row_bytes // 4, 1))
+
+    def _expect(self, row_bytes: int) -> None:
+        self._row_bytes = row_bytes
+        self._prepared.fetch_size = min(_PAGE_BYTES // row_bytes + 1, self._most_rows)

@@ -4,7 +4,6 @@ import struct
 from collections.abc import Iterator
 from uuid import UUID
 
-from messina.config.pipeline import TableSettings
 from messina.errors import MessinaError
 from messina.model.names import TableName
 from messina.model.table import Column, Kind, Table
@@ -70,11 +69,6 @@ def read_table(cql: Cql, name: TableName) -> Table:
         for kind, _, column, spelling, order in rows
     )
     return Table(name, found[0][0], columns)
-
-
-def read_declared(cql: Cql, declared: TableSettings) -> Table:
-    """The table with only the columns that are to be replicated."""
-    return declared.select_columns(read_table(cql, declared.name))
 
 
 def read_extensions(cql: Cql, name: TableName) -> dict[str, dict[str, str]]:

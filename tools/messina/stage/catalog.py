@@ -8,6 +8,8 @@ from psycopg.errors import DuplicateTable
 from psycopg.types.json import Jsonb
 
 from messina.errors import MessinaError
+from messina.model.checkpoint import Checkpoint
+from messina.model.column_filter import ColumnFilter
 from messina.model.names import TableName
 from messina.model.table import Column, Kind, Table
 from messina.model.types import CqlType
@@ -23,14 +25,15 @@ class Entry:
 
     table: Table
     """With every column that it has ever had."""
+    column_filter: ColumnFilter
+    blocked_slices: dict[str, Checkpoint]
     capture_from: int
     watermark: int | None
     topic_version: int
-    excluded: list[str]
+    left_out: dict[str, int]
     log_ttl: int
     paused_at: datetime | None
     blocked: str | None
-    blocked_from: int | None
     resync_requested_at: datetime | None
     resync_reason: str | None
 
@@ -47,8 +50,8 @@ class Entry:
 def find(db: Connection, name: TableName) -> Entry | None:
     rows = db.execute(
         """SELECT column_name, cql_type, kind, descending, last_dropped, dropped_at IS NOT NULL,
-            source_id, capture_from, watermark, topic_version, excluded, log_ttl, paused_at,
-            blocked, blocked_from, resync_requested_at, resync_reason
+            source_id, allowed_columns, excluded_columns, blocked_slices, capture_from, watermark,
+            topic_version, left_out, log_ttl, paused_at, blocked, resync_requested_at, resync_reason
         FROM cdc_metadata.tables JOIN cdc_metadata.columns USING (table_name)
         WHERE table_name = $1 ORDER BY ordinal""",
         [name.dotted],
@@ -56,8 +59,11 @@ def find(db: Connection, name: TableName) -> Entry | None:
     if not rows:
         return None
     columns = tuple(Column(r[0], CqlType.from_dict(r[1]), Kind(r[2]), *r[3:6]) for r in rows)
-    source_id, *state = rows[0][6:]
-    return Entry(Table(name, source_id, columns), *state)
+    source_id, allowed, excluded, blocked_slices, *state = rows[0][6:]
+    checkpoints = {part: Checkpoint(**stood) for part, stood in blocked_slices.items()}
+    return Entry(
+        Table(name, source_id, columns), ColumnFilter(allowed, excluded), checkpoints, *state
+    )
 
 
 def read(db: Connection, name: TableName) -> Entry:
@@ -95,9 +101,9 @@ def save(db: Connection, table: Table) -> None:
     """Record the shape that the table's PostgreSQL tables now have."""
     name = table.name.dotted
     db.execute(
-        """UPDATE cdc_metadata.tables SET source_id = $2, excluded = $3, revision = revision + 1
+        """UPDATE cdc_metadata.tables SET source_id = $2, left_out = $3, revision = revision + 1
         WHERE table_name = $1""",
-        [name, table.id, [column.name for column in table.excluded]],
+        [name, table.id, Jsonb(left_out(table))],
     )
     db.execute(
         "DELETE FROM cdc_metadata.columns WHERE table_name = $1 AND column_name <> ALL ($2)",
@@ -123,6 +129,10 @@ def save(db: Connection, table: Table) -> None:
             for ordinal, column in enumerate(table.columns)
         ],
     )
+
+
+def left_out(table: Table) -> dict[str, int]:
+    return {column.name: column.last_dropped for column in table.excluded}
 
 
 def sink_may_write(db: Connection, name: TableName, user: str) -> bool:

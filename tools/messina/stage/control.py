@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 
+from psycopg.types.json import Jsonb
+
+from messina.model.checkpoint import Checkpoint, Slice
+from messina.model.column_filter import ColumnFilter
 from messina.model.names import TableName
 from messina.postgres.connection import Connection
 
@@ -35,13 +39,29 @@ def record_log_ttl(db: Connection, name: TableName, seconds: int) -> None:
     _set(db, name, "log_ttl = $2", seconds)
 
 
-def block(db: Connection, name: TableName, why: str, since: int, diverted_until: int) -> None:
-    changes = "blocked = $2, blocked_from = least(blocked_from, $3), diverted_until = $4"
-    _set(db, name, changes, why.replace("\0", ""), since, diverted_until)
+def set_column_filter(db: Connection, name: TableName, columns: ColumnFilter) -> None:
+    changes = "allowed_columns = $2, excluded_columns = $3"
+    _set(db, name, changes, columns.allowed, list(columns.excluded))
+
+
+def block(db: Connection, part: Slice, why: str, held: Checkpoint, diverted_until: int) -> None:
+    """Unless the table has moved on to its next topic meanwhile."""
+    db.execute(
+        """UPDATE cdc_metadata.tables
+        SET blocked = $3, blocked_slices = blocked_slices || $4, diverted_until = $5
+        WHERE table_name = $1 AND topic_version = $2""",
+        [
+            part.table.dotted,
+            held.topic_version,
+            why.replace("\0", ""),
+            Jsonb({str(part): {"time": held.time, "offsets": held.offsets}}),
+            diverted_until,
+        ],
+    )
 
 
 def unblock(db: Connection, name: TableName) -> None:
-    _set(db, name, "blocked = NULL, blocked_from = NULL, diverted_until = NULL")
+    _set(db, name, "blocked = NULL, blocked_slices = '{}', diverted_until = NULL")
 
 
 def _set(db: Connection, name: TableName, changes: str, *values: object) -> None:

@@ -1,7 +1,6 @@
 """Keeping a table's PostgreSQL tables in step with the source. Columns are never dropped."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import replace
 
 from messina.errors import MessinaError
@@ -10,6 +9,8 @@ from messina.model.names import TableName, spell
 from messina.model.table import Column, Table
 from messina.postgres.connection import Connection
 from messina.postgres.sql import commas
+from messina.scylla.cql import Cql
+from messina.scylla.schema import read_table
 from messina.scylla.timeuuid import microseconds
 from messina.stage import backfills, catalog, control, ddl, layout
 from messina.stage.catalog import Entry
@@ -29,17 +30,22 @@ class SchemaEvolutionError(MessinaError):
         )
 
 
-def follow(db: Connection, read_source: Callable[[], Table]) -> Table:
+def read_source(cql: Cql, entry: Entry) -> Table:
+    """The source's table as it is now, with only the columns that are to be replicated."""
+    return entry.column_filter.apply(read_table(cql, entry.table.name))
+
+
+def follow(db: Connection, cql: Cql, name: TableName) -> Table:
     """Take on the source's changes, and return the source as it was followed."""
-    source = read_source()
-    if _is_in_step(catalog.read(db, source.name), source):
+    entry = catalog.read(db, name)
+    if _is_in_step(entry, source := read_source(cql, entry)):
         return source
     with db.transaction():
-        catalog.lock(db, source.name)
+        catalog.lock(db, name)
         # Again, now that no one else can follow: what was read before may be older than the entry.
-        source, entry = read_source(), catalog.read(db, source.name)
-        if not _is_in_step(entry, source):
-            _apply(db, entry, source)
+        entry = catalog.read(db, name)
+        if not _is_in_step(entry, source := read_source(cql, entry)):
+            take_on(db, entry, source)
     return source
 
 
@@ -71,10 +77,10 @@ def _can_follow(old: Column, new: Column) -> bool:
 
 
 def _is_in_step(entry: Entry, source: Table) -> bool:
-    return (entry.table.id, set(entry.current_columns), entry.excluded) == (
+    return (entry.table.id, set(entry.current_columns), entry.left_out) == (
         source.id,
         set(source.columns),
-        [column.name for column in source.excluded],
+        catalog.left_out(source),
     )
 
 
@@ -85,7 +91,8 @@ def _merged(known: Table, source: Table) -> Table:
     return replace(source, columns=(*kept, *now.values()))
 
 
-def _apply(db: Connection, entry: Entry, source: Table) -> None:
+def take_on(db: Connection, entry: Entry, source: Table) -> None:
+    """Call with the table locked."""
     name, known = source.name, entry.table
     check_can_follow(known, source)
     table = _merged(known, source)
@@ -100,12 +107,14 @@ def _apply(db: Connection, entry: Entry, source: Table) -> None:
             _log.warning("%s no longer gives %s; the replica keeps it", name, spell(new.name))
             _recheck_rows_held_up_by(db, table, new)
     returned = [new for old, new in pairs if old.retired or old.last_dropped != new.last_dropped]
-    returned += [column for column in table.columns if column.name in entry.excluded]
+    returned += [column for column in table.columns if column.name in entry.left_out]
     if known.id != source.id:
         control.record_truncation(db, name, _made_at(source, entry))
         _resync(db, name, "the table was made anew")
     elif names := sorted({spell(column.name) for column in returned if not column.retired}):
         _resync(db, name, f"{', '.join(names)} came back")
+    elif entry.left_out.items() - catalog.left_out(source).items():
+        _resync(db, name, "an excluded column was dropped, and rows may have gone with it")
 
 
 def _resync(db: Connection, name: TableName, reason: str) -> None:
@@ -122,12 +131,11 @@ def _made_at(source: Table, entry: Entry) -> int:
 def _recheck_rows_held_up_by(db: Connection, table: Table, retired: Column) -> None:
     """A row that no INSERT made goes with its last value, and nothing is logged."""
     (target,) = [target for target in layout.targets(table) if retired in target.shape.cells]
-    others = [s for s in (MARKER, *target.scalars, *target.collections) if s not in target.retired]
     may_be_gone = [
         f"({slot.value} @? '$.*.x') IS NOT FALSE"
         if slot in target.collections
         else f"({slot.value} IS NULL OR {slot.expiry} IS NOT NULL)"
-        for slot in others
+        for slot in (MARKER, *target.current_cells)
     ]
     keys = commas(target.keys)
     db.execute(

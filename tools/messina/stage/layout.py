@@ -154,8 +154,12 @@ class Target:
         return [Slot.of(column) for column in self.shape.cells if column.type.multi_cell]
 
     @cached_property
-    def retired(self) -> set[Slot]:
-        return {Slot.of(column) for column in self.shape.cells if column.retired}
+    def current_cells(self) -> list[Slot]:
+        return [Slot.of(column) for column in self.shape.cells if not column.retired]
+
+    @cached_property
+    def retired(self) -> list[Slot]:
+        return [Slot.of(column) for column in self.shape.cells if column.retired]
 
     @cached_property
     def slots(self) -> list[Slot]:

@@ -27,7 +27,8 @@ def check_replicable(table: Table) -> None:
     if name.is_cdc_log:
         problems = ["it is a CDC log"]
     if len(table.columns) > MAX_COLUMNS:
-        problems.append(f"it has {len(table.columns)} columns, and the limit is {MAX_COLUMNS}")
+        dropped = ", counting dropped ones" * any(column.retired for column in table.columns)
+        problems.append(f"it has {len(table.columns)} columns{dropped}; the limit is {MAX_COLUMNS}")
     if len(name.table) > _MAX_TABLE_NAME:
         problems.append(f"its name is longer than {_MAX_TABLE_NAME} characters")
     if len(name.keyspace) > _MAX_KEYSPACE_NAME:

@@ -1,8 +1,8 @@
 """Moving a table that changed incompatibly to its next topic, with its history kept."""
 
+import itertools
 from dataclasses import replace
 
-from messina.model import clock
 from messina.model.names import spell
 from messina.model.table import Column, Table
 from messina.postgres.connection import Connection
@@ -19,7 +19,7 @@ def describe(entry: Entry, source: Table) -> list[str]:
             for target in layout.targets(entry.table)
         ]
     return [
-        f"The column {spell(old.name)} is kept as {spell(_retired(old, entry).name)}"
+        f"The column {spell(old.name)} is kept as {spell(_retired(old, entry, source).name)}"
         for old, _ in evolution.retyped(entry.table, source)
     ]
 
@@ -36,24 +36,24 @@ def begin(db: Connection, entry: Entry, source: Table) -> None:
     )
     if evolution.has_another_key(entry.table, source):
         _start_new_tables(db, entry, source)
-    elif changed := [old for old, _ in evolution.retyped(entry.table, source)]:
-        _retire_columns(db, entry, changed)
-        evolution.follow(db, lambda: source)
-        backfills.request_resync(db, name, "a column has another type")
     else:
-        evolution.follow(db, lambda: source)
+        changed = [old for old, _ in evolution.retyped(entry.table, source)]
+        _retire_columns(db, entry, {old: _retired(old, entry, source) for old in changed})
+        evolution.take_on(db, catalog.read(db, name), source)
+        if changed:
+            backfills.request_resync(db, name, "a column has another type")
     if describe(entry, source):
         # They have the old shape, and the table is about to be read whole.
         quarantine.resolve_table(db, name, "read again")
     control.unblock(db, name)
 
 
-def _retire_columns(db: Connection, entry: Entry, changed: list[Column]) -> None:
-    table = entry.table
-    for old in changed:
-        catalog.run_ddl(db, table.name, ddl.rename_column(table, old, _retired(old, entry)))
-    columns = tuple(_retired(c, entry) if c in changed else c for c in table.columns)
-    catalog.save(db, replace(table, columns=columns))
+def _retire_columns(db: Connection, entry: Entry, renamed: dict[Column, Column]) -> None:
+    if renamed:
+        table = entry.table
+        for old, new in renamed.items():
+            catalog.run_ddl(db, table.name, ddl.rename_column(table, old, new))
+        catalog.save(db, replace(table, columns=tuple(renamed.get(c, c) for c in table.columns)))
 
 
 def _start_new_tables(db: Connection, entry: Entry, source: Table) -> None:
@@ -62,7 +62,7 @@ def _start_new_tables(db: Connection, entry: Entry, source: Table) -> None:
         db.execute(
             f"""UPDATE {target.history} SET _valid_to = cdc_metadata.to_timestamptz($1)
             WHERE _valid_to IS NULL AND _valid_from < cdc_metadata.to_timestamptz($1)""",
-            [entry.blocked_from or clock.now()],
+            [max(stood.time for stood in entry.blocked_slices.values())],
         )
         kept = identifier(_versioned(target.name, entry))
         statements = [f"ALTER TABLE {t} RENAME TO {kept}" for t in (target.replica, target.history)]
@@ -78,8 +78,10 @@ def _start_new_tables(db: Connection, entry: Entry, source: Table) -> None:
     catalog.create_tables(db, source)
 
 
-def _retired(column: Column, entry: Entry) -> Column:
-    return replace(column, name=_versioned(column.name, entry), retired=True)
+def _retired(column: Column, entry: Entry, source: Table) -> Column:
+    taken = {c.name.lower() for c in entry.table.columns + source.columns + source.excluded}
+    names = (_versioned("_" * count + column.name, entry) for count in itertools.count())
+    return replace(column, name=next(n for n in names if n.lower() not in taken), retired=True)
 
 
 def _versioned(name: str, entry: Entry) -> str:

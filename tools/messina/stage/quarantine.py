@@ -51,20 +51,35 @@ def add(db: Connection, letters: Sequence[DeadLetter]) -> None:
     )
 
 
-def add_staged(db: Connection, name: TableName, ctid: str, error: psycopg.Error) -> str:
-    """Copy a row of the stage, and return its correlation id."""
+def add_staged(db: Connection, name: TableName, ctid: str, error: psycopg.Error) -> int:
+    """Copy a row of the stage, and return the entry's id."""
+    event = f"SELECT * FROM {layout.stage_table(name)} WHERE ctid = $2::tid"
     # The parts of a truncation share their correlation id.
+    origin = "concat(correlation_id, row_key_end), correlation_id"
+    origin += ", kafka_topic, kafka_partition, kafka_offset"
+    return _add_refused(db, name, event, ctid, origin, error)
+
+
+def add_expiry(db: Connection, target: layout.Target, row_key: bytes, error: psycopg.Error) -> int:
+    """Record that a row could not lose what has expired in it, and return the entry's id."""
+    event = f"""SELECT row_key, 'expiry' AS origin, '{target.scope}' AS scope, {commas(target.keys)}
+        FROM {target.journal} WHERE row_key = $2 LIMIT 1"""
+    origin = "concat(origin, row_key), NULL, NULL, NULL, NULL"
+    return _add_refused(db, target.source, event, row_key, origin, error)
+
+
+def _add_refused(
+    db: Connection, name: TableName, event: str, which: object, origin: str, error: psycopg.Error
+) -> int:
     statement = f"""{_INSERT}
-        SELECT $1, '{QUARANTINE}', concat(correlation_id, row_key_end), correlation_id,
-            kafka_topic, kafka_partition, kafka_offset,
+        SELECT $1, '{QUARANTINE}', {origin},
             (
                 SELECT json_object_agg(substring(key FROM 13), value)
-                FROM json_each(row_to_json(staged)) WHERE starts_with(key, 'primary_key_')
+                FROM json_each(row_to_json(refused)) WHERE starts_with(key, 'primary_key_')
             ),
-            row_to_json(staged), NULL, $3, $4, NULL
-        FROM {layout.stage_table(name)} AS staged WHERE ctid = $2::tid
-        {_OR_COUNT_AGAIN} RETURNING correlation_id"""
-    return str(value(db, statement, name.dotted, ctid, type(error).__name__, reason(error)))
+            row_to_json(refused), NULL, $3, $4, NULL
+        FROM ({event}) AS refused {_OR_COUNT_AGAIN} RETURNING id"""
+    return int(value(db, statement, name.dotted, which, type(error).__name__, reason(error)))
 
 
 def find(db: Connection, letter_id: int) -> DeadLetter | None:

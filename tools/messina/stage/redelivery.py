@@ -11,6 +11,14 @@ from messina.stage import backfills, catalog, layout, quarantine
 
 STAGED, RECHECKED, RESYNCED = "staged again", "row read again", "table read again"
 
+# Promote places a logged write by its own timestamp, so history gets it too. But a resync since
+# then may have made up for an unlogged delete of that row, which it could not record.
+_STILL_HOLDS = f"""queue = '{QUARANTINE}' AND event ->> 'origin' = 'stream'
+    AND cdc_metadata.to_timestamptz((event ->> 'commit_timestamp')::bigint) > (
+        SELECT coalesce(resync_requested_at, '-infinity') FROM cdc_metadata.tables
+        WHERE table_name = $1
+    )"""
+
 
 def replay(db: Connection, name: TableName, ids: Sequence[int] | None) -> dict[str, int]:
     """Replay the table's open entries, or those of them in `ids`. Return how many went each way."""
@@ -33,14 +41,12 @@ def replay(db: Connection, name: TableName, ids: Sequence[int] | None) -> dict[s
                 [name.dotted, resolution, ids],
             ).rowcount
 
-        # Promote places a logged write by its own timestamp, so history gets it too.
-        logged = f"queue = '{QUARANTINE}' AND event ->> 'origin' = 'stream'"
-        done = {STAGED: take(STAGED, logged, layout.stage_table(name), "staged.*"), RECHECKED: 0}
+        done = {STAGED: take(STAGED, _STILL_HOLDS, layout.stage_table(name), "staged.*")}
+        done[RECHECKED] = 0
         for target in layout.targets(entry.table):
-            keys = commas(target.keys)
-            into = f"{target.rechecks} (due, {keys})"
+            keys, its = commas(target.keys), f"event ->> 'scope' = '{target.scope}'"
             done[RECHECKED] += take(
-                RECHECKED, f"event ->> 'scope' = '{target.scope}'", into, f"0, {keys}"
+                RECHECKED, its, f"{target.rechecks} (due, {keys})", f"0, {keys}"
             )
         done[RESYNCED] = quarantine.resolve_table(db, name, RESYNCED, ids)
         if done[RESYNCED]:

@@ -11,12 +11,15 @@ CREATE TABLE cdc_metadata.tables (
     offsets_complete jsonb NOT NULL DEFAULT '{}',  -- the same, when the stage was last emptied
     offsets_at_watermark jsonb NOT NULL DEFAULT '{}',  -- and when the watermark last moved
     topic_version integer NOT NULL DEFAULT 1,
-    excluded text[] NOT NULL DEFAULT '{}',  -- the source's columns that are not replicated
+    -- The declared column lists. They are here so that services never disagree about them.
+    allowed_columns text[],
+    excluded_columns text[] NOT NULL DEFAULT '{}',
+    left_out jsonb NOT NULL DEFAULT '{}',  -- the source's columns that those stop: last_dropped
     log_ttl integer NOT NULL DEFAULT 0,  -- seconds that an unread write surely stays; 0 for ever
     truncations bigint[] NOT NULL DEFAULT '{}',  -- microseconds: for capture to publish
     paused_at timestamptz,
     blocked text,  -- why the table's events go to the dead letters
-    blocked_from bigint,  -- microseconds: the watermark stops here meanwhile
+    blocked_slices jsonb NOT NULL DEFAULT '{}',  -- the checkpoint at which each one stands
     diverted_until bigint,  -- microseconds: how far those events have been read
     resync_requested_at timestamptz,
     resync_reason text

@@ -1,0 +1,29 @@
+"""Which of a table's columns are replicated."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from messina.errors import MessinaError
+from messina.model.names import spell
+from messina.model.table import Column, Table
+
+
+@dataclass(frozen=True)
+class ColumnFilter:
+    allowed: Sequence[str] | None = None
+    """The primary key is always allowed. None allows every column."""
+    excluded: Sequence[str] = ()
+
+    def apply(self, table: Table) -> Table:
+        if keys := [spell(c.name) for c in table.primary_key if c.name in self.excluded]:
+            raise MessinaError(
+                f"{keys[0]} is in the primary key of {table.name}, so it cannot be excluded",
+                "Take it out of exclude_columns, and run site.yml --tags tables.",
+            )
+        excluded = tuple(column for column in table.cells if not self._passes(column))
+        kept = tuple(column for column in table.columns if column not in excluded)
+        return replace(table, columns=kept, excluded=excluded)
+
+    def _passes(self, column: Column) -> bool:
+        allowed = self.allowed is None or column.name in self.allowed
+        return allowed and column.name not in self.excluded
