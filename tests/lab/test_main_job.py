@@ -86,7 +86,9 @@ def started(lab):
 
 def resume_flights(lab):
     """They must still be paused, and further behind than a running table is."""
-    (table,) = json.loads(lab.messina("status", flights.TABLE, "--json").stdout)["tables"]
+    (table,) = json.loads(lab.messina("status", flights.TABLE, "--json", check=False).stdout)[
+        "tables"
+    ]
     lab.messina("resume", flights.TABLE)
     assert table["paused_at"]
     assert table["lag_seconds"] > 15

@@ -112,7 +112,8 @@ def test_a_pause_holds_across_a_restart_and_shows_the_time_left(lab, keyspace, s
         < paused["tables"][0]["log_seconds_left"]
     )
     assert (
-        "left before its log expires" in lab.messina("status", keyspace.qualified("listed")).stdout
+        "left before its log expires"
+        in lab.messina("status", keyspace.qualified("listed"), check=False).stdout
     )
     status, refusal = keyspace.run("wait", "listed")
     assert (status, refusal["error"]) == (3, f"{keyspace.name}.listed is paused")

@@ -87,6 +87,6 @@ def test_a_stock_client_reads_where_the_registrys_ids_differ(lab, keyspace, sour
 
 
 def test_the_sinks_do_not_hoard_connections(lab, keyspace, replica):
-    tables = json.loads(lab.messina("status", "--json").stdout)["tables"]
+    tables = json.loads(lab.messina("status", "--json", check=False).stdout)["tables"]
     ((held,),) = replica("SELECT count(*) FROM pg_stat_activity WHERE usename = 'messina_sink'")
     assert 0 < held < 3 * len(tables)

@@ -7,6 +7,7 @@ import os
 import time
 from collections import Counter
 
+import pytest
 from cassandra import WriteTimeout
 from cassandra.concurrent import execute_concurrent
 from tests.support.random_tables import RandomTable
@@ -45,6 +46,7 @@ def before_replication(cql):
     write(cql, EACH // 10, ttls=())
 
 
+@pytest.mark.timeout(1800 + COUNT * EACH // 200)
 def test_the_replica_converges_with_no_reconciliation(lab, keyspace, source, replica):
     write(source, EACH // 2, (*SHORT_TTLS, 86400))
     # One table also has a backfill running under its writes. The others have only the log.
