@@ -16,7 +16,7 @@ from messina.scylla.raw import RawSession
 from messina.scylla.timeuuid import last_before
 from messina.waiting import Throttle
 
-_PAGE_ROWS = 1000
+_PAGE_ROWS = 250
 _STREAMS_IN_FLIGHT = 8
 _STREAMS_PER_PROBE = 100  # ScyllaDB's default max_partition_key_restrictions_per_query
 _STREAM_IDS = parse_type("list<blob>")

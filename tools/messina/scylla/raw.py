@@ -79,6 +79,7 @@ class RawQuery:
         self._session = session
         self._prepared = prepared
         self._most_rows = most_rows
+        self._largest_seen = 0
         self._expect(row_bytes or _PAGE_BYTES)
 
     def pages(self, values: _Values) -> Iterator[list[RawRow]]:
@@ -112,9 +113,11 @@ class RawQuery:
 
     def _fit_page_to(self, rows: Sequence[RawRow]) -> None:
         """The protocol counts a page in rows, and memory goes by bytes."""
-        if sample := rows[:: len(rows) // _SAMPLED_ROWS + 1]:
-            mean = sum(len(cell) for row in sample for cell in row if cell) // len(sample)
-            self._expect(max(mean, self._row_bytes // 4, 1))
+        if sample := rows[:: -(len(rows) // _SAMPLED_ROWS + 1)]:
+            largest = max(sum(len(cell) for cell in row if cell) for row in sample)
+            # Large rows tend to come again, so they are forgotten slowly.
+            self._largest_seen = max(largest, self._largest_seen * 9 // 10, 1)
+            self._expect(self._largest_seen)
 
     def _expect(self, row_bytes: int) -> None:
         self._row_bytes = row_bytes
