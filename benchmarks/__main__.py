@@ -19,12 +19,15 @@ def main(names: list[str]) -> None:
         raise MessinaError(f"No benchmark is called {unknown[0]}", f"Try {', '.join(_BENCHMARKS)}.")
     lab = lifecycle.up(state.chosen_name())
     Commands(lab, Console()).playbook("site")
-    results = [result for name in names or _BENCHMARKS for result in _BENCHMARKS[name](lab)]
     _OUTPUT.parent.mkdir(exist_ok=True)
-    _OUTPUT.write_text(json.dumps([asdict(result) for result in results], indent=2) + "\n")
-    for result in results:
-        verdict = f"target {result.target} {'met' if result.met else 'missed'}"
-        print(f"{result.name}: {result.ratio}, {verdict if result.target else 'no target'}")
+    results = []
+    for name in names or _BENCHMARKS:
+        for result in _BENCHMARKS[name](lab):
+            verdict = f"target {result.target} {'met' if result.met else 'missed'}"
+            print(f"{result.name}: {result.ratio}, {verdict if result.target else 'no target'}")
+            results.append(asdict(result))
+        # Each time, so that a later failure loses no figure.
+        _OUTPUT.write_text(json.dumps(results, indent=2) + "\n")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,8 @@ from messina.postgres.connection import value
 from messina_lab.state import Lab
 
 _LIMIT_MEGABYTES = 300
-_ROWS_BY_SIZE = {100: 200_000, 100_000: 3000, 1_000_000: 200}
+_LARGE_BYTES = 1000
+_ROWS_BY_SIZE = {100: 100_000, 100_000: 3000, 1_000_000: 200}
 
 
 def run(lab: Lab) -> list[Result]:
@@ -25,7 +26,11 @@ def run(lab: Lab) -> list[Result]:
         keys = iter(range(first, 2 * first))
         for size, count in _ROWS_BY_SIZE.items():
             rows = ((next(keys), os.urandom(size)) for _ in range(count))
-            execute_concurrent_with_args(flow.cql.session, insert, rows, 32 if size < 1000 else 2)
+            if size < _LARGE_BYTES:
+                execute_concurrent_with_args(flow.cql.session, insert, rows, 32)
+            else:  # the driver fails a request while its socket is full
+                for row in rows:
+                    flow.cql.execute(insert, row)
         replica.set_paused(flow.settings, NAME, paused=False)
         seconds = timed(flow.wait)
         backlog = sum(size * count for size, count in _ROWS_BY_SIZE.items())

@@ -56,6 +56,7 @@ def replicated(lab: Lab) -> Iterator[Flow]:
             settings = load(lab.config)
             with replica.database(settings) as db:
                 flow = Flow(lab, settings, cql, db)
+                replica.set_paused(settings, NAME, paused=False)  # a run may have ended paused
                 flow.wait()
                 yield flow
         finally:
