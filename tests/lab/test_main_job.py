@@ -116,11 +116,13 @@ def test_some_rows_came_by_backfill_and_some_by_stream(demo, postgres):
 def test_history_has_each_correction(demo, postgres):
     versions = postgres.execute(
         "SELECT avail::text, frozen::text FROM trading_history.balance_ledger"
-        " WHERE (user_id, asset_id, seq) = (1001, 'BTC', 10) ORDER BY _valid_from DESC LIMIT 3"
+        " WHERE (user_id, asset_id, seq) = (1001, 'BTC', 10) ORDER BY _valid_from DESC LIMIT 5"
     ).fetchall()
     assert versions[::-1] == [
         ("10.01001000", "0.00"),
         ("10.01001000", "2.50000000"),
+        ("7.51001000", "2.50000000"),
+        (None, None),  # the table was dropped
         ("7.51001000", "2.50000000"),
     ]
 
