@@ -21,14 +21,14 @@ def test_a_table_is_refused_then_predicted_then_replicated(lab, cql, postgres):
         tables = "SELECT table_name FROM system_schema.tables WHERE keyspace_name = %s"
         return [name for (name,) in cql.execute(tables, [ks.name]) if name.endswith("_log")]
 
-    with new_keyspace(lab, tablets=True) as ks:
+    with new_keyspace(lab) as ks:
         cql.execute(f"CREATE TABLE {ks.name}.t (id int PRIMARY KEY, v text)")
         cql.execute(f"CREATE TABLE {ks.name}.hits (id int PRIMARY KEY, n counter)")
         cql.execute(f"INSERT INTO {ks.name}.t (id, v) VALUES (1, 'before')")
 
         refused = ks.replicate("t", "hits", check=False)
         assert refused.returncode != 0
-        assert "n is a counter" in " ".join(refused.output.split())
+        assert "it has a counter" in " ".join(refused.output.split())
         assert logs() == []
 
         ks.declare("t")
