@@ -15,9 +15,8 @@ def heal(settings: Settings, connect: Connect, table: TableName) -> bool:
     if status is None:
         raise MessinaError(f"Connect has no connector {name}", "Run site.yml --tags tables.")
     if status.failures:
-        if unreadable.set_aside(settings, table):
-            connect.restart_failed(name)
-            return False
+        dealt_with = unreadable.set_aside(settings, table)
         connect.restart_failed(name)
-        raise MessinaError(f"The sink failed and was restarted: {status.failures[0]}")
+        if not dealt_with:
+            raise MessinaError(f"The sink failed and was restarted: {status.failures[0]}")
     return False

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from messina.errors import InconclusiveError
 from messina.model import clock
 from messina.model.names import TableName
-from messina.postgres.connection import Connection, value
+from messina.postgres.connection import Connection
 from messina.stage import catalog, layout, problems
 from messina.waiting import attempts
 
@@ -39,13 +39,6 @@ class Progress:
         if self.observations_pending:
             return "rows read from the source are still being promoted"
         return f"the replica is {(clock.now() - self.watermark) / clock.SECOND:.0f} s behind"
-
-
-def watermark(db: Connection, name: TableName) -> int | None:
-    found: int | None = value(
-        db, "SELECT watermark FROM cdc_metadata.tables WHERE table_name = $1", name.dotted
-    )
-    return found
 
 
 def read(db: Connection, name: TableName, moment: int) -> Progress:
