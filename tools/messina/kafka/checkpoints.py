@@ -24,7 +24,8 @@ class CheckpointReader:
     """Follows the checkpoint topic."""
 
     def __init__(self, settings: KafkaSettings, start: int = OFFSET_BEGINNING) -> None:
-        self.end_reached = -1
+        self.position = -1
+        """Every committed record before this offset has been yielded."""
         with kafka_errors(_DOING):
             self._consumer = records.reader(settings)
             self._consumer.assign([TopicPartition(CHECKPOINT_TOPIC, 0, start)])
@@ -41,10 +42,12 @@ class CheckpointReader:
             seconds = 0
             error, key, stored = record.error(), record.key(), record.value()
             if error is None:
+                # The end is reported only after a fetch finds nothing, so never on a busy topic.
+                self.position = (record.offset() or 0) + 1
                 if key and stored:
                     yield key.decode(), Checkpoint.from_json(stored)
             elif error.code() == KafkaError._PARTITION_EOF:
-                self.end_reached = record.offset() or 0
+                self.position = record.offset() or 0
             else:
                 raise translate(error, _DOING)
 
@@ -74,7 +77,7 @@ class LatestCheckpoints:
         with CheckpointReader(self._settings, self._position) as reader:
             for _ in attempts(_CATCH_UP_SECONDS, interval=0):
                 self._known.update(reader.poll(0.2))
-                if reader.end_reached >= end:
+                if reader.position >= end:
                     self._position, self._complete_at = end, began
                     return
         raise UnavailableError(f"Cannot {_DOING} to their end", "Check that Kafka is healthy.")

@@ -39,19 +39,25 @@ def reader(settings: KafkaSettings) -> Consumer:
 def read(settings: KafkaSettings, topic: str, starts: Mapping[int, int]) -> Iterator[Message]:
     """Yield the records of each partition in `starts`, from that offset to its present end."""
     doing = f"read the topic {topic}"
-    unfinished = set(starts)
     with kafka_errors(doing), closing(reader(settings)) as consumer:
+        # A busy partition never reports its end.
+        ends = {
+            p: consumer.get_watermark_offsets(TopicPartition(topic, p), REQUEST_SECONDS)[1]
+            for p in starts
+        }
+        unfinished = set(starts)
         consumer.assign([TopicPartition(topic, *start) for start in starts.items()])
         while unfinished:
             record = consumer.poll(REQUEST_SECONDS)
             if record is None:
                 raise UnavailableError(f"Cannot {doing}", "Check that Kafka is healthy.")
-            if (error := record.error()) is None:
-                yield record
-            elif error.code() == KafkaError._PARTITION_EOF:
-                unfinished -= {record.partition()}
-            else:
+            if (error := record.error()) and error.code() != KafkaError._PARTITION_EOF:
                 raise translate(error, doing)
+            partition = record.partition() or 0
+            if error or (record.offset() or 0) >= ends[partition]:
+                unfinished.discard(partition)
+            else:
+                yield record
 
 
 def offsets_since(admin: AdminClient, topic: str, milliseconds: int) -> dict[int, int]:
