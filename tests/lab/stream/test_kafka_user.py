@@ -1,10 +1,12 @@
 import json
+import secrets
 
 import pytest
 from confluent_kafka import KafkaException
-from confluent_kafka.admin import AdminClient, ScramMechanism, UserScramCredentialDeletion
+from confluent_kafka.admin import AdminClient
 
 from messina.config.services import KafkaSettings
+from messina.kafka import users
 from messina.kafka.client import LoginRefusedError, connect_admin
 from messina.provision import kafka_users
 
@@ -20,9 +22,9 @@ def logs_in(lab, user, password):
 
 @pytest.fixture
 def user(admin, name):
+    """Locked out afterwards, and not deleted: docs/provisioning.md has the reason."""
     yield name
-    deletion = UserScramCredentialDeletion(name, ScramMechanism.SCRAM_SHA_512)
-    admin.alter_user_scram_credentials([deletion])[name].result(30)
+    users.set_password(admin, name, secrets.token_hex())
 
 
 def test_check_then_apply_then_repeat(lab, module, kafka_option, admin, user):
