@@ -2,6 +2,8 @@
 .PHONY: help demo test lint test-fast test-lab bench lock
 
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
+# Some CI images set this. Every command would then compile Ansible and Messina anew.
+unexport PYTHONDONTWRITEBYTECODE
 VENV := .venv/installed
 LOCK := uv pip compile --quiet --universal --generate-hashes --no-header --no-annotate pyproject.toml
 
