@@ -22,11 +22,16 @@ REPLICATION = "{'class': 'NetworkTopologyStrategy', 'replication_factor': 1}"
 class Keyspace:
     lab: Lab
     name: str
+    declared: tuple = ()
 
     @property
     def with_tablets(self):
         """A second keyspace, whose tables are named here as `tablets.NAME`."""
         return f"{self.name}_tablets"
+
+    def fill_in(self, entry):
+        """`{ks}` in a setting stands for the keyspace."""
+        return json.loads(json.dumps(entry).replace("{ks}", self.name))
 
     def qualified(self, table):
         return f"{self.name}{'_' if table.startswith('tablets.') else '.'}{table}"
@@ -39,7 +44,10 @@ class Keyspace:
     def declare(self, *tables):
         """Each table is a name, or an entry of messina_tables, without the keyspace."""
         entries = [table if isinstance(table, dict) else {"name": table} for table in tables]
-        entries = [entry | {"name": self.qualified(entry["name"])} for entry in entries]
+        self.declared = tuple(entries)
+        entries = [
+            self.fill_in(entry) | {"name": self.qualified(entry["name"])} for entry in entries
+        ]
         self._variables.write_text(yaml.safe_dump({"messina_tables": entries}))
 
     def replicate(self, *tables, **options):
@@ -88,7 +96,7 @@ class Keyspace:
         ):
             cql = cluster.connect()
             for name in (self.name, self.with_tablets):
-                for suffix in ("", "_history", "_stage"):
+                for suffix in ("", "_history", "_stage", "_elsewhere"):
                     schema = sql.Identifier(name + suffix)
                     db.execute(sql.SQL("DROP SCHEMA IF EXISTS {} CASCADE").format(schema))
                 cql.execute(f"DROP KEYSPACE {name}")

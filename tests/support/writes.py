@@ -74,6 +74,24 @@ class Write:
         return list(log.events(b"stream", [tuple(map(r.get, log.columns)) for r in rows]))
 
 
+def random_write(rng):
+    kind = rng.choices(
+        ["insert", "update", "delete", "delete range", "delete partition"], [6, 12, 2, 1, 0.5]
+    )[0]
+    c = rng.randint(-2, 2)
+    where = {"second": rng.randrange(40), "kind": kind, "p": rng.randrange(3), "c": c}
+    if kind.startswith("delete"):
+        return Write(**where, before_c=c + rng.randint(1, 3))
+    values = {"a": rng.choice([None, -1, 0, 7]), "b": rng.choice([None, "", "x", "y"])}
+    return Write(
+        **where,
+        cells={name: values[name] for name in rng.sample("ab", rng.randint(0, 2))},
+        add=tuple(sorted(rng.sample(range(-1, 3), rng.choice([0, 0, 1, 2])))),
+        remove=tuple(rng.sample(range(-1, 3), rng.choice([0, 0, 1]))),
+        ttl=rng.choice([None, None, None, rng.randint(1, 30)]),
+    )
+
+
 def microseconds(second):
     return (START + second) * 10**6
 

@@ -29,6 +29,8 @@ def config(tmp_path):
         (["pause", "ks.other"], "ks.other is not a replicated table"),
         (["dlq", "replay", "ks.other"], "ks.other is not a replicated table"),
         (["trace", "37"], "'37' is not a correlation id"),
+        (["changes", "ks.t", "--since", "2026-03-01 12:00"], "has no time zone"),
+        (["changes", "ks.t", "--until", "2026"], "'2026' is not a time"),
         (["capture"], "no `kafka` section"),
     ],
 )

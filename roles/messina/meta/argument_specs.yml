@@ -47,6 +47,41 @@ argument_specs:
           log_ttl:
             description: How long the CDC log keeps a write, as V(3d). V(0) is for ever.
             type: raw
+          required_columns:
+            description: The table is blocked while the source lacks one of these.
+            type: list
+            elements: str
+          history:
+            description: Whether to keep a history. Switching it off deletes nothing.
+            type: bool
+            default: true
+          history_retention:
+            description: How long to keep a version after it has ended, as V(400d). By default, for ever.
+            type: raw
+          replica_table:
+            description: C(schema.table) in PostgreSQL. By default, as in ScyllaDB.
+            type: str
+          history_table:
+            description: By default, C(KEYSPACE_history.TABLE).
+            type: str
+          stage_table:
+            description: By default, C(KEYSPACE_stage.TABLE).
+            type: str
+          indexes:
+            description: Indexes to keep in PostgreSQL.
+            type: list
+            elements: dict
+            options:
+              layer:
+                description: The table to index.
+                type: str
+                choices: [replica, history, stage]
+                default: replica
+              columns:
+                description: Its columns, in order.
+                type: list
+                elements: str
+                required: true
       messina_confidence_window:
         description: How long after its timestamp a write may still reach the CDC log.
         type: str
@@ -57,6 +92,14 @@ argument_specs:
         default: {}
       messina_backfill_settings:
         description: Keys for the configuration's C(backfill) section.
+        type: dict
+        default: {}
+      messina_bookkeeping_settings:
+        description: Keys for the configuration's C(bookkeeping) section.
+        type: dict
+        default: {}
+      messina_limits:
+        description: Keys for the configuration's C(limits) section.
         type: dict
         default: {}
       messina_topic_defaults:

@@ -2,6 +2,7 @@
 
 A test file declares its tables in `TABLES`, as {name: "(columns) options"}. It may also have
 `SETTINGS` for them in messina_tables, and `before_replication(cql)` to write the first rows.
+In those settings, `{ks}` stands for the keyspace.
 A name that begins with `tablets.` is in the keyspace that has tablets.
 """
 

@@ -32,6 +32,7 @@ def test_each_kind_of_difference_is_found_and_a_backfill_mends_it(lab, keyspace,
     assert replica("SELECT id, v FROM damaged WHERE id < 99 ORDER BY id") == expected
     history = "SELECT id, _deleted FROM {ks}_history.damaged WHERE _origin = 'repair'"
     assert replica(history) == [(7, True)]
+    replica("DELETE FROM damaged WHERE id = 99")
 
 
 def test_live_writes_raise_no_false_alarm(keyspace, source, replica):
@@ -54,6 +55,10 @@ def test_live_writes_raise_no_false_alarm(keyspace, source, replica):
         writer.join(60)
     assert (status, [report[count] for count in COUNTS]) == (1, [200, 1, 0, 0])
     assert report["in_flight"] > 0
+
+    assert keyspace.run("doctor", "busy", "--deep")[0] == 1
+    assert keyspace.run("mend", "busy")[0] == keyspace.run("doctor", "busy", "--deep")[0] == 0
+    assert replica("SELECT v, _deleted FROM {ks}_history.busy WHERE id = 150") == [(0, False)]
 
 
 def test_a_stalled_pipeline_is_inconclusive(lab, keyspace):

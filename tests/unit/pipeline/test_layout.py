@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 from tests.support.writes import TABLE
 
+from messina.config.pipeline import TableSettings
 from messina.errors import MessinaError
 from messina.model.names import TableName
 from messina.model.table import Column, Kind
@@ -14,6 +15,11 @@ from messina.stage.limits import check_replicable
 def with_columns(*names, kind="int"):
     added = tuple(Column(name, parse_type(kind)) for name in names)
     return replace(TABLE, columns=tuple(c for c in TABLE.columns if c.name not in names) + added)
+
+
+def placed(replica):
+    declared = TableSettings.model_validate({"name": "ks.t", "replica_table": replica})
+    return replace(TABLE, chosen_destination=declared.destination)
 
 
 def changed(name, **how):
@@ -35,6 +41,8 @@ def changed(name, **how):
         (with_columns(*(f"c{n}" for n in range(300))), "305 columns"),
         (replace(TABLE, name=TableName("pg_things", "t")), "pg_things is reserved"),
         (replace(TABLE, name=TableName("ks", "t_scylla_cdc_log")), "it is a CDC log"),
+        (placed("cdc_metadata.t"), "cdc_metadata is reserved"),
+        (placed("ks." + "t" * 47), "limited to 63 and 46"),
     ],
 )
 def test_a_table_that_cannot_be_held_is_refused_with_the_reason(table, reason):
@@ -45,7 +53,10 @@ def test_a_table_that_cannot_be_held_is_refused_with_the_reason(table, reason):
 @pytest.mark.parametrize(
     ("source", "reason"),
     [
-        (with_columns("a", kind="bigint"), "a was int and is now bigint"),
+        (with_columns("a", kind="smallint"), "a was int and is now smallint"),
+        (with_columns("a", kind="double"), "a was int and is now double"),
+        (with_columns("b", kind="ascii"), "b was text and is now ascii"),
+        (changed("c", type=parse_type("bigint")), "another primary key"),
         (replace(TABLE, columns=TABLE.columns[:1] + TABLE.columns[2:]), "another primary key"),
         (changed("c", descending=True), "another primary key"),
         (changed("p", type=parse_type("text")), "another primary key"),

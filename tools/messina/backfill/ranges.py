@@ -12,7 +12,7 @@ from messina.postgres.connection import Connection
 from messina.postgres.sql import commas
 from messina.scan.source import PAGE_ROWS, SourceRows
 from messina.scylla.raw import RawRow, RawSession
-from messina.stage import backfills, catalog, observations
+from messina.stage import backfills, catalog, event_log, observations
 from messina.stage.backfills import Range
 from messina.stage.layout import Target
 from messina.waiting import Throttle
@@ -43,7 +43,8 @@ def read_range(
             rows = {source.row_key(row): row for row in page}
             events = (e for key, row in rows.items() for e in present(source, row, key, reading))
             through = max(rows, default=after)
-            with db.transaction():
+            with event_log.batch(db, table.name, "backfill") as batch:
+                batch.total.rows = len(rows)
                 observations.write(db, table, "backfill" if first_backfill else "repair", events)
                 if not first_backfill:
                     _recheck_unseen(db, Target(shape), after, through, list(rows))

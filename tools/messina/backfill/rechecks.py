@@ -11,7 +11,7 @@ from messina.postgres.connection import Connection, value
 from messina.postgres.sql import commas
 from messina.scan.source import SourceRows, WireKey
 from messina.scylla.raw import RawSession
-from messina.stage import catalog, layout, observations
+from messina.stage import catalog, event_log, layout, observations
 
 _BATCH = 2000
 
@@ -34,7 +34,7 @@ def recheck_batch(db: Connection, session: RawSession, shape: RowShape, confiden
     target = layout.Target(shape)
     source = SourceRows(session, shape, with_times=True)
     reading = Reading(clock.now(), clock.ago(confidence))
-    with db.transaction():
+    with event_log.batch(db, shape.table.name, "recheck") as batch:
         requests = db.execute(
             f"""DELETE FROM {target.rechecks} WHERE id = ANY (ARRAY(
                 SELECT id FROM {target.rechecks} WHERE due < $1
@@ -44,6 +44,7 @@ def recheck_batch(db: Connection, session: RawSession, shape: RowShape, confiden
             binary=True,
         ).fetchall()
         keys = list({repr(key): key for key in requests}.values())  # repr tells 0.0 from -0.0
+        batch.total.rows = len(keys)
         observations.write(db, shape.table, "repair", _observe(source, keys, reading))
 
 

@@ -76,8 +76,7 @@ class Follower:
         return self._shared.orders(self._name).topic_version > self.topic_version
 
     def _route(self) -> None:
-        with connect(self._shared.postgres) as db:
-            migrate.require_current(db)
+        with migrate.database(self._shared.settings) as db:
             entry = self._entry = catalog.read(db, self._name)
             try:
                 # The stage first: the sink fails on a field that has no column.

@@ -5,12 +5,11 @@ from threading import Event as Flag
 from threading import Lock, Semaphore
 
 from messina.config.settings import Settings, need
-from messina.errors import UnavailableError
 from messina.kafka.checkpoints import LatestCheckpoints
 from messina.model.names import TableName
 from messina.postgres.connection import Connection, connect
 from messina.scylla.raw import SharedSource
-from messina.stage import control, migrate
+from messina.stage import catalog, control, migrate
 from messina.stage.control import Orders
 from messina.waiting import Throttle
 
@@ -34,14 +33,11 @@ class Shared:
     def orders(self, name: TableName) -> Orders:
         """The last that were read: capture goes on while PostgreSQL is away."""
         if name.dotted not in self._orders:
-            with connect(self.postgres) as db:
-                migrate.require_current(db)
+            with migrate.database(self.settings) as db:
                 self.read_orders(db)
         if found := self._orders.get(name.dotted):
             return found
-        raise UnavailableError(
-            f"PostgreSQL has no replica of {name} yet", "Run site.yml --tags tables."
-        )
+        raise catalog.NotRegisteredError(name)
 
     def read_orders(self, db: Connection) -> None:
         with self._reading:

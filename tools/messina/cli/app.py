@@ -12,7 +12,18 @@ from typing import Annotated
 import typer
 
 from messina import __version__
-from messina.cli import backup, control, dead_letters, replica, restore, secrets, services, trace
+from messina.cli import (
+    backup,
+    control,
+    dead_letters,
+    doctor,
+    history,
+    replica,
+    restore,
+    secrets,
+    services,
+    trace,
+)
 from messina.cli.common import Config, note, remember_config
 from messina.errors import MessinaError
 
@@ -27,7 +38,9 @@ app = typer.Typer(
 app.add_typer(replica.app)
 app.add_typer(control.app)
 app.add_typer(dead_letters.app, name="dlq")
+app.add_typer(history.app)
 app.add_typer(trace.app)
+app.add_typer(doctor.app)
 app.add_typer(services.app)
 app.add_typer(backup.app, name="backup")
 app.add_typer(restore.app)

@@ -41,9 +41,11 @@ def scan(config: Config = None, as_json: Json = False) -> None:
 
 
 def _serve(serve: Callable[["Settings", Flag], None], settings: "Settings", as_json: bool) -> None:
+    from messina.operations import service
+
     logging.getLogger("messina").setLevel(logging.INFO)
     stop = Flag()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
-    serve(settings, stop)
+    service.run(serve, settings, stop)
     emit({"stopped": True}, "", as_json=as_json)

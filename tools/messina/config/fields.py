@@ -76,6 +76,22 @@ def _table_name(given: Any) -> TableName:
         raise ValueError(str(error)) from error
 
 
+def _relation(given: Any) -> TableName:
+    try:
+        name = _table_name(given)
+    except ValueError:
+        raise ValueError(f"{given!r} is not a PostgreSQL table; write schema.table") from None
+    # The JDBC sink takes a table's name as a template, and splits it at dots.
+    if not re.fullmatch(r"\w+\.\w+", name.dotted, re.ASCII):
+        raise ValueError(f"{name} may have only letters, digits and underscores")
+    return name
+
+
+def _column(given: Any) -> str:
+    """Messina's own columns begin with an underscore, which CQL would want quoted."""
+    return given.strip().lower() if re.fullmatch(r"\s*_\w+\s*", str(given)) else _identifier(given)
+
+
 def _identifier(given: Any) -> str:
     try:
         return parse_identifier(str(given))
@@ -86,3 +102,5 @@ def _identifier(given: Any) -> str:
 Seconds = Annotated[float, BeforeValidator(parse_seconds)]
 CqlTableName = Annotated[TableName, PlainValidator(_table_name)]
 CqlIdentifier = Annotated[str, PlainValidator(_identifier)]
+PostgresTableName = Annotated[TableName, PlainValidator(_relation)]
+PostgresColumnName = Annotated[str, PlainValidator(_column)]

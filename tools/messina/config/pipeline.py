@@ -1,12 +1,27 @@
 """What to replicate, and how."""
 
-from pydantic import Field, model_validator
+from pydantic import ByteSize, Field, model_validator
 
-from messina.config.fields import CqlIdentifier, CqlTableName, Seconds, Section
+from messina.config.fields import (
+    CqlIdentifier,
+    CqlTableName,
+    PostgresColumnName,
+    PostgresTableName,
+    Seconds,
+    Section,
+)
 from messina.model.checkpoint import Slice
 from messina.model.column_filter import ColumnFilter
+from messina.model.destination import Destination, Layer
 
 _LONGEST_TTL = 630_720_000  # CQL's twenty years
+_DAY = 24 * 3600
+_CENTURY = 36_525 * _DAY
+
+
+class IndexSettings(Section):
+    layer: Layer = "replica"
+    columns: tuple[PostgresColumnName, ...] = Field(min_length=1, max_length=32)
 
 
 class TableSettings(Section):
@@ -20,11 +35,29 @@ class TableSettings(Section):
     exclude_columns: tuple[CqlIdentifier, ...] = ()
     log_ttl: Seconds | None = Field(default=None, ge=0, le=_LONGEST_TTL, multiple_of=1)
     """How long the CDC log keeps a write; 0 is for ever. None leaves the table's option alone."""
+    required_columns: tuple[CqlIdentifier, ...] = ()
+    history: bool = True
+    history_retention: Seconds | None = Field(default=None, le=_CENTURY)
+    """How long a version is kept after it has ended. None is for ever."""
+    replica_table: PostgresTableName | None = None
+    history_table: PostgresTableName | None = None
+    stage_table: PostgresTableName | None = None
+    indexes: tuple[IndexSettings, ...] = ()
 
     @model_validator(mode="after")
     def _one_column_list(self) -> "TableSettings":
         if self.columns is not None and self.exclude_columns:
             raise ValueError(f"{self.name} has both columns and exclude_columns; keep one")
+        return self
+
+    @model_validator(mode="after")
+    def _retention_outlasts_late_events(self) -> "TableSettings":
+        # This also stops `history_retention: 90`, meant as days, from deleting nearly all.
+        if self.history_retention is not None and self.history_retention < _DAY:
+            raise ValueError(
+                f"the history_retention of {self.name} is under a day;"
+                " write it as 90d, or leave it out to keep history for ever"
+            )
         return self
 
     def cdc_options(self, current: dict[str, str]) -> dict[str, str]:
@@ -40,7 +73,16 @@ class TableSettings(Section):
     @property
     def column_filter(self) -> ColumnFilter:
         allowed = None if self.columns is None else sorted(self.columns)
-        return ColumnFilter(allowed, sorted(self.exclude_columns))
+        return ColumnFilter(allowed, sorted(self.exclude_columns), sorted(self.required_columns))
+
+    @property
+    def destination(self) -> Destination:
+        usual = Destination.usual(self.name)
+        return Destination(
+            self.replica_table or usual.replica,
+            self.history_table or usual.history,
+            self.stage_table or usual.stage,
+        )
 
 
 class CaptureSettings(Section):
@@ -55,3 +97,19 @@ class BackfillSettings(Section):
 
     max_rows_per_second: int = Field(default=50_000, gt=0)
     ranges_at_once: int = Field(default=2, ge=1, le=16)
+
+
+class BookkeepingSettings(Section):
+    event_log_retention: Seconds = Field(default=3 * _DAY, gt=0, le=_CENTURY)
+    diagnostic_log_retention: Seconds = Field(default=30 * _DAY, gt=0, le=_CENTURY)
+    quarantine_retention: Seconds = Field(default=30 * _DAY, gt=0, le=_CENTURY)
+    """Of entries that are closed. An open one stays."""
+
+
+class LimitSettings(Section):
+    """What one service's process may use."""
+
+    memory: ByteSize = Field(default=ByteSize(2 * 2**30), ge=2**24)
+    open_files: int | None = Field(default=None, gt=0)
+    """None is four fifths of what the system allows."""
+    workers: int = Field(default=1000, gt=0)

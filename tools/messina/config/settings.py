@@ -10,7 +10,13 @@ from pydantic import ValidationError, field_validator, model_validator
 
 from messina.config.backup import BackupSettings, NodeSettings
 from messina.config.fields import Section
-from messina.config.pipeline import BackfillSettings, CaptureSettings, TableSettings
+from messina.config.pipeline import (
+    BackfillSettings,
+    BookkeepingSettings,
+    CaptureSettings,
+    LimitSettings,
+    TableSettings,
+)
 from messina.config.services import HttpSettings, KafkaSettings, PostgresSettings, ScyllaSettings
 from messina.errors import MessinaError
 from messina.model.names import TableName
@@ -33,6 +39,8 @@ class Settings(Section):
     node: NodeSettings | None = None
     capture: CaptureSettings = CaptureSettings()
     backfill: BackfillSettings = BackfillSettings()
+    bookkeeping: BookkeepingSettings = BookkeepingSettings()
+    limits: LimitSettings = LimitSettings()
     tables: tuple[TableSettings, ...] = ()
 
     @field_validator("tables")

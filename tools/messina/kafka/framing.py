@@ -21,8 +21,11 @@ class UnreadableEventError(DataError):
 
 
 def record_key(table: Table, event: Event) -> str:
-    values = [event["primary_key"].get(column.field) for column in table.partition_key]
-    return json.dumps(values, default=bytes.hex)
+    return partition_record_key([event["primary_key"].get(c.field) for c in table.partition_key])
+
+
+def partition_record_key(wire_values: list[Any]) -> str:
+    return json.dumps(wire_values, default=bytes.hex)
 
 
 class EventEncoder:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from confluent_kafka.admin import (
     AdminClient,
@@ -16,6 +17,8 @@ from confluent_kafka.cimpl import NewPartitions, NewTopic, TopicPartition
 
 from messina.errors import MessinaError
 from messina.kafka.client import REQUEST_SECONDS, kafka_errors
+
+_FOR_EVER_SECONDS = 1000 * 365 * 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -33,12 +36,28 @@ def describe(admin: AdminClient, name: str) -> Topic | None:
         found = admin.list_topics(timeout=REQUEST_SECONDS).topics.get(name)
         if found is None or not found.partitions:
             return None
-        resource = ConfigResource(ResourceType.TOPIC, name)
-        answer = admin.describe_configs([resource], request_timeout=REQUEST_SECONDS)
-        entries = answer[resource].result().values()
+    entries = _settings(admin, name).values()
     own = {e.name: e.value for e in entries if e.source == ConfigSource.DYNAMIC_TOPIC_CONFIG.value}
     replicas = min(len(partition.replicas) for partition in found.partitions.values())
     return Topic(name, len(found.partitions), replicas, own)
+
+
+def longest_life(admin: AdminClient, name: str) -> float | None:
+    """The seconds until a record that is written now is deleted. None is never."""
+    found = {key: entry.value for key, entry in _settings(admin, name).items()}
+    retention = int(found["retention.ms"])
+    if retention < 0 or "delete" not in found["cleanup.policy"]:
+        return None
+    # Kafka deletes a segment by its newest record, which may come this much later.
+    seconds = (retention + int(found["segment.ms"])) / 1000
+    return seconds if seconds < _FOR_EVER_SECONDS else None
+
+
+def _settings(admin: AdminClient, name: str) -> dict[str, Any]:
+    resource = ConfigResource(ResourceType.TOPIC, name)
+    with kafka_errors(f"describe the topic {name}"):
+        answer = admin.describe_configs([resource], request_timeout=REQUEST_SECONDS)
+        return dict(answer[resource].result())
 
 
 def first_offsets(admin: AdminClient, name: str) -> list[tuple[int, int]]:

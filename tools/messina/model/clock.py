@@ -18,6 +18,10 @@ def as_datetime(microseconds: int) -> datetime:
     return datetime(1970, 1, 1, tzinfo=timezone.utc) + timedelta(microseconds=microseconds)
 
 
+def from_datetime(moment: datetime) -> int:
+    return (moment - as_datetime(0)) // timedelta(microseconds=1)
+
+
 def expiry(written_at: int, ttl: int) -> int:
     """When a cell expires. CQL counts a TTL in whole seconds."""
     return (written_at // SECOND + ttl) * SECOND

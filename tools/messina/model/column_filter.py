@@ -13,6 +13,8 @@ class ColumnFilter:
     allowed: Sequence[str] | None = None
     """The primary key is always allowed. None allows every column."""
     excluded: Sequence[str] = ()
+    required: Sequence[str] = ()
+    """The table is blocked while the source lacks one of these."""
 
     def apply(self, table: Table) -> Table:
         if keys := [spell(c.name) for c in table.primary_key if c.name in self.excluded]:

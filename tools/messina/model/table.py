@@ -2,11 +2,12 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property, partial
 from uuid import UUID
 
+from messina.model.destination import Destination
 from messina.model.names import TableName
 from messina.model.nested import from_json, to_json
 from messina.model.scalars import SCALARS, Codec
@@ -62,6 +63,11 @@ class Table:
     """The partition key and the clustering key, each in its order, then the rest."""
     excluded: tuple[Column, ...] = ()
     """Not replicated, though a value in one keeps its row alive."""
+    chosen_destination: Destination | None = field(default=None, compare=False)
+
+    @cached_property
+    def destination(self) -> Destination:
+        return self.chosen_destination or Destination.usual(self.name)
 
     def _of_kind(self, kind: Kind) -> tuple[Column, ...]:
         return tuple(column for column in self.columns if column.kind is kind)

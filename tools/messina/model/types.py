@@ -13,6 +13,16 @@ NATIVE_TYPES = frozenset(
     | {"tinyint", "smallint", "int", "bigint", "varint", "decimal", "float", "double"}
     | {"timestamp", "date", "time", "duration"}
 )
+_WIDER = {
+    "tinyint": "smallint",
+    "smallint": "int",
+    "int": "bigint",
+    "bigint": "varint",
+    "varint": "decimal",
+    "float": "double",
+    "ascii": "text",
+    "timeuuid": "uuid",
+}
 _TOKEN = re.compile(r'"(?:[^"]|"")+"|\w+|\S')
 
 UserTypes = Mapping[str, Sequence[tuple[str, str]]]
@@ -56,6 +66,11 @@ class CqlType:
     def depth(self) -> int:
         """How many collections, tuples or UDTs lie around its innermost value."""
         return max((part.depth + 1 for part in self.parts), default=0)
+
+    def is_wider_than(self, older: "CqlType") -> bool:
+        """Whether this is another native type that holds every value of `older` exactly."""
+        kind = _WIDER.get(older.kind)
+        return kind is not None and (kind == self.kind or self.is_wider_than(CqlType(kind)))
 
     def can_read(self, older: "CqlType") -> bool:
         """Whether every value of `older` means the same in this type. A UDT may gain fields."""

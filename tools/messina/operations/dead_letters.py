@@ -7,9 +7,9 @@ from messina.config.settings import Settings
 from messina.errors import MessinaError
 from messina.model.dead_letter import DeadLetter
 from messina.model.names import TableName
-from messina.operations.replica import database
 from messina.postgres.connection import Connection
 from messina.stage import quarantine, redelivery
+from messina.stage.migrate import database
 
 Choice = dict[TableName, list[int] | None]
 """Entries by table. None stands for all of that table's."""

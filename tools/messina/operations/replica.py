@@ -1,19 +1,19 @@
 """What operators and other procedures ask of a running pipeline."""
 
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from time import monotonic
 
-from messina.config.settings import Settings, need
+from messina.config.settings import Settings
 from messina.errors import InconclusiveError, UnavailableError
 from messina.kafka import names
 from messina.model import clock
 from messina.model.names import TableName
-from messina.postgres.connection import Connection, connect
-from messina.stage import backfills, catalog, control, migrate, problems, progress
+from messina.postgres.connection import Connection
+from messina.stage import backfills, catalog, control, problems, progress
+from messina.stage.migrate import database
 from messina.stage.progress import Progress
 from messina.waiting import attempts
 
@@ -38,13 +38,6 @@ class TableStatus:
     """Until the log drops a write that the replica lacks, if nothing moves. None is never."""
     resync_requested_at: datetime | None
     resync_reason: str | None
-
-
-@contextmanager
-def database(settings: Settings) -> Iterator[Connection]:
-    with connect(need(settings.postgres, "postgres")) as db:
-        migrate.require_current(db)
-        yield db
 
 
 def status(settings: Settings, tables: list[TableName]) -> list[TableStatus]:
@@ -123,7 +116,7 @@ def _status(db: Connection, table: TableName) -> TableStatus:
         problems=problems.of(db, table),
         topic=names.topic(table, entry.topic_version),
         paused_at=entry.paused_at,
-        blocked=entry.blocked,
+        blocked=found.blocked,
         log_seconds_left=entry.log_ttl - unread_seconds if entry.log_ttl else None,
         resync_requested_at=entry.resync_requested_at,
         resync_reason=entry.resync_reason,

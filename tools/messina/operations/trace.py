@@ -16,11 +16,11 @@ from messina.kafka.framing import EventDecoder
 from messina.kafka.registry import Registry
 from messina.model import clock
 from messina.model.names import TableName
-from messina.operations.replica import database
 from messina.scylla.cdc import Generations
 from messina.scylla.cql import Cql
 from messina.scylla.raw import RawSession
 from messina.stage import catalog, evolution, sightings
+from messina.stage.migrate import database
 from messina.stage.sightings import Sighting
 from messina.waiting import Throttle
 

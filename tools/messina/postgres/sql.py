@@ -4,11 +4,17 @@ from collections.abc import Iterable
 
 from psycopg import sql
 
+from messina.model.names import TableName
+
 MAX_NAME_BYTES = 63
 
 
 def identifier(*names: str) -> str:
     return sql.Identifier(*names).as_string()
+
+
+def relation(name: TableName) -> str:
+    return identifier(name.keyspace, name.table)
 
 
 def literal(text: str) -> str:

@@ -1,206 +1,148 @@
 """Promoting one table's staged events, a transaction to a batch."""
 
 import logging
-from collections.abc import Callable, Sequence
-from functools import partial
-from typing import NamedTuple, TypeVar
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property, partial
 
-import psycopg
-from psycopg.types.json import Jsonb
-
-from messina.kafka import names
 from messina.model.names import TableName
 from messina.model.row_keys import PARTITION_BYTES
-from messina.postgres.connection import Connection, reason, value
-from messina.postgres.sql import commas, identifier, tid_array
-from messina.promote import publish, replay, truncation
+from messina.postgres.connection import Connection, value
+from messina.postgres.sql import commas, tid_array
+from messina.promote import intake, offsets, settling, truncation, update_ratio
+from messina.promote.bisection import bisect
+from messina.promote.plan import Plan, RowCountError, Times
 from messina.promote.replay import IN_BATCH, TOO_LATE
-from messina.stage import catalog, layout, quarantine
+from messina.stage import (
+    catalog,
+    column_list,
+    control,
+    event_log,
+    history,
+    layout,
+    quarantine,
+    run_lock,
+)
+from messina.stage.event_log import Batch
+from messina.stage.evolution import SchemaEvolutionError
 from messina.stage.layout import Target
 
 BATCH_ROWS = 20_000
 _ROWS_BETWEEN_VACUUMS = 100_000
-# Bad data, a broken constraint, a value too large to index, an exception in a user's trigger.
-# Anything else is no fault of the row's, and must not drain the stage into quarantine.
-_FAULTS_OF_A_ROW = ("21", "22", "23", "54", "P0")
-_Row = TypeVar("_Row")
 
 _log = logging.getLogger(__name__)
 
 
-class Position(NamedTuple):
-    watermark: int
-    topic_version: int
-    offsets: dict[str, int]
-    """Each Kafka partition's offset up to which all is promoted."""
-
-
-class _Plan:
-    """One target's statements, and the session's table that its points pass through."""
-
-    def __init__(self, db: Connection, target: Target, name: str) -> None:
-        self.target = target
-        points = identifier("pg_temp", name)
-        query = replay.points(target)
-        db.execute(f"DROP TABLE IF EXISTS {points}")
-        db.execute(f"CREATE TABLE {points} AS {query} LIMIT 0", ["{}", 0, 0, []])
-        self._fill = f"INSERT INTO {points} {query}"
-        self._publish = ";".join([*publish.statements(target, points), f"TRUNCATE {points}"])
-
-    def run(self, db: Connection, *parameters: object) -> None:
-        # Never prepared: a plan made for an empty table would outlive it.
-        if db.execute(self._fill, parameters, prepare=False).rowcount:
-            db.execute(self._publish, prepare=False)
-
-
 class Promoter:
-    """Belongs to one connection. After an error, make another."""
+    """Belongs to one connection. After an error, make another, unless the table was only busy."""
 
     def __init__(self, db: Connection, name: TableName) -> None:
         self._db = db
         self._name = name
-        self._stage = layout.stage_table(name)
         self._revision: int | None = None
-        self._plans: list[_Plan] = []
-        self._topic = ""
-        self._horizon = 0
-        self._watermark = 0
+        self._plans: list[Plan] = []
+        self._times = Times(0, 0)
+        self._filling = False
         self._since_vacuum = 0
 
-    def position(self) -> Position:
-        found = self._db.execute(
-            "SELECT coalesce(watermark, 0), topic_version, offsets_complete"
-            " FROM cdc_metadata.tables WHERE table_name = $1",
-            [self._name.dotted],
-        ).fetchone()
-        return Position(*found or (0, 1, {}))
+    @cached_property
+    def _entry(self) -> catalog.Entry:
+        """Only what changes with the revision is up to date."""
+        return catalog.read(self._db, self._name)
+
+    @property
+    def _stage(self) -> str:
+        return layout.stage_table(self._entry.table)
 
     def promote_batch(self, limit: int = BATCH_ROWS) -> int:
         """Promote whichever staged rows are visible, up to `limit`, and return how many."""
-        db = self._db
+        db, name = self._db, self._name
         if not value(db, f"SELECT EXISTS (SELECT FROM {self._stage})"):
             return 0
-        with db.transaction():
-            self._begin()
-            claim = f"SELECT ctid::text FROM {self._stage} LIMIT {limit + 1}"
-            visible = [row for (row,) in db.execute(claim)]
-            rows = visible[:limit]
-            whole = not truncation.leave_rest_for_later(db, self._name, rows)
-            self._note_offsets(rows, emptied=whole and len(visible) <= limit)
-            self._bisect(rows, self._promote, partial(quarantine.add_staged, db, self._name))
-            db.execute(
-                f"DELETE FROM {self._stage} WHERE {IN_BATCH}", [tid_array(rows)], prepare=False
-            )
-        self._since_vacuum += len(rows)
-        if self._since_vacuum >= _ROWS_BETWEEN_VACUUMS:
-            # Each claim steps over every deleted row, and autovacuum comes once a minute at best.
-            db.execute(f"VACUUM (SKIP_LOCKED) {self._stage}")
-            self._since_vacuum = 0
-        return len(rows)
+        with run_lock.run(db, name, event_log.batch(db, name, "promote")) as batch:
+            drift = self._begin()
+            table = self._entry.table
+            claim = intake.claim(db, table, limit)
+            refused, done = claim.refused, Counter[str]()
+            if drift:
+                refused, whole = [*refused, (claim.events, drift)], True
+            else:
+                whole = not truncation.leave_rest_for_later(db, table, claim.by_kind["truncation"])
+                done = bisect(db, claim.events, partial(self._promote, batch), self._refuse_one)
+            for rows, error in refused:
+                done["quarantined"] += self._refuse(rows, error)
+            batch.total.rows = self._unstage(claim.rows, emptied=whole and claim.is_all)
+            batch.total.details = {kind: count for kind, count in claim.filtered.items() if count}
+            batch.total.details |= update_ratio.observe(db, name, done["events"], done["updates"])
+            self._account(batch, done)
+            if not drift:
+                settling.settle(db, table)
+        self._tidy_stage(batch.total.rows)
+        return batch.total.rows
 
     def reach(self, watermark: int) -> None:
         """Remove what has expired by `watermark`, then publish it."""
         db = self._db
         finished = False
         while not finished:
-            with db.transaction():
-                self._begin()
-                self._watermark = max(self._watermark, watermark)
-                if finished := not any(self._expire(plan) for plan in self._plans):
+            with run_lock.run(db, self._name, db.transaction()):
+                drift = self._begin()
+                self._times = self._times._replace(watermark=max(self._times.watermark, watermark))
+                if finished := bool(drift) or not any(map(self._expire, self._plans)):
                     db.execute(
                         "UPDATE cdc_metadata.tables SET watermark = $2,"
                         " offsets_at_watermark = offsets_complete WHERE table_name = $1",
-                        [self._name.dotted, self._watermark],
+                        [self._name.dotted, self._times.watermark],
                     )
+                    if not drift:
+                        settling.settle(db, self._entry.table)
 
-    def _begin(self) -> None:
-        db = self._db
-        revision = catalog.lock(db, self._name)
-        if revision != self._revision or not self._plans:
-            entry = catalog.read(db, self._name)
-            table, self._topic = entry.table, names.topic(self._name, entry.topic_version)
-            label = value(db, "SELECT md5($1)", self._name.dotted)
-            self._plans = [_Plan(db, t, f"{t.scope}_{label}") for t in layout.targets(table)]
-            self._revision = revision
-        ((self._horizon, self._watermark),) = db.execute(
-            "SELECT horizon, coalesce(watermark, 0) FROM cdc_metadata.tables WHERE table_name = $1",
-            [self._name.dotted],
+    def _begin(self) -> SchemaEvolutionError | None:
+        """Return why the table's events must be set aside, if they must."""
+        db, name = self._db, self._name
+        if (revision := catalog.lock(db, name)) != self._revision:
+            self._entry, self._plans, self._revision = catalog.read(db, name), [], revision
+        ((horizon, watermark, self._filling, known_drift),) = db.execute(
+            f"SELECT horizon, coalesce(watermark, 0), {history.FILLING}, drift"
+            " FROM cdc_metadata.tables WHERE table_name = $1",
+            [name.dotted],
         )
+        self._times = Times(horizon, watermark)
+        if drift := self._look_for_drift(known_drift):
+            return drift
+        if not self._plans:
+            label, keeps = value(db, "SELECT md5($1)", name.dotted), self._entry.keeps_history
+            targets = layout.targets(self._entry.table)
+            self._plans = [Plan(db, target, label, keeps_history=keeps) for target in targets]
+        return None
 
-    def _expire(self, plan: _Plan) -> bool:
-        expiries = plan.target.expiries
-        due = self._db.execute(
-            f"""DELETE FROM {expiries} WHERE row_key = ANY (ARRAY(
-                SELECT row_key FROM {expiries} WHERE due <= $1 ORDER BY due LIMIT {BATCH_ROWS}
-            )) RETURNING row_key""",
-            [self._watermark],
-            prepare=False,
-        ).fetchall()
+    def _look_for_drift(self, known: str | None) -> SchemaEvolutionError | None:
+        drift = None
+        if found := column_list.find_drift(self._db, self._name):
+            hint = f"Undo that, then run `messina dlq replay {self._name}` and `messina resync`."
+            drift = SchemaEvolutionError(self._name, found, hint)
+        if (text := str(drift) if drift else None) != known:
+            control.record_drift(self._db, self._name, text)
+            if drift:
+                _log.error("Schema evolution blocked: %s Its events go to quarantine.", drift)
+        return drift
 
-        def expire(keys: Sequence[bytes]) -> None:
-            plan.run(self._db, "{}", self._horizon, self._watermark, keys)
-
-        set_aside = partial(quarantine.add_expiry, self._db, plan.target)
-        self._bisect([key for (key,) in due], expire, set_aside)
-        return bool(due)
-
-    def _note_offsets(self, rows: Sequence[str], *, emptied: bool) -> None:
-        """The sink writes a partition in order, so an emptied stage leaves no earlier event."""
-        highest = self._db.execute(
-            f"""SELECT kafka_partition::text, max(kafka_offset) FROM {self._stage}
-            WHERE {IN_BATCH} AND kafka_topic = $2 GROUP BY kafka_partition""",
-            [tid_array(rows), self._topic],
-            prepare=False,
-        ).fetchall()
-        name = self._name.dotted
-        seen = value(
-            self._db, "SELECT offsets_seen FROM cdc_metadata.tables WHERE table_name = $1", name
-        )
-        seen |= {partition: max(offset, seen.get(partition, -1)) for partition, offset in highest}
-        self._db.execute(
-            """UPDATE cdc_metadata.tables SET offsets_seen = $2,
-                offsets_complete = CASE WHEN $3 THEN $2 ELSE offsets_complete END
-            WHERE table_name = $1""",
-            [name, Jsonb(seen), emptied],
-        )
-
-    def _bisect(
-        self,
-        rows: Sequence[_Row],
-        work: Callable[[Sequence[_Row]], None],
-        set_aside: Callable[[_Row, psycopg.Error], int],
-    ) -> None:
-        """Do `work` for every row but those at fault."""
-        if not rows:
-            return
-        try:
-            with self._db.transaction():
-                work(rows)
-        except psycopg.Error as error:
-            if not (error.sqlstate or "").startswith(_FAULTS_OF_A_ROW):
-                raise
-            if len(rows) == 1:
-                entry = set_aside(rows[0], error)
-                _log.error("%s: entry %d is in quarantine: %s", self._name, entry, reason(error))
-            else:
-                self._bisect(rows[: len(rows) // 2], work, set_aside)
-                self._bisect(rows[len(rows) // 2 :], work, set_aside)
-
-    def _promote(self, rows: Sequence[str]) -> None:
-        tids = tid_array(rows)
+    def _promote(self, batch: Batch, rows: Sequence[str]) -> Counter[str]:
+        staged, done = tid_array(rows), Counter[str]()
         self._db.execute(
             f"""INSERT INTO {layout.deletes_table(self._name)}
             SELECT substring(row_key FOR CASE scope WHEN 'TABLE' THEN 0 ELSE {PARTITION_BYTES} END),
                 commit_timestamp, row_key, row_key_end, correlation_id::uuid
             FROM {self._stage} WHERE {IN_BATCH} AND row_key_end IS NOT NULL""",
-            [tids],
+            [staged],
             prepare=False,
         )
         for plan in self._plans:
-            self._recheck_late(plan.target, tids)
-            plan.run(self._db, tids, self._horizon, self._watermark, [])
+            self._recheck_late(plan.target, staged)
+            done += plan.run(batch, self._times, staged)
+        return done
 
-    def _recheck_late(self, target: Target, tids: str) -> None:
+    def _recheck_late(self, target: Target, staged: str) -> None:
         """An event from before the horizon has nothing left to be ordered against."""
         keys = commas(target.keys)
         late = f"FROM {self._stage} WHERE {IN_BATCH} AND {TOO_LATE}"
@@ -211,6 +153,68 @@ class Promoter:
                 SELECT {keys} FROM {target.journal}
                 WHERE row_key >= wide.row_key AND row_key < wide.row_key_end OFFSET 0
             ) AS known WHERE wide.row_key_end IS NOT NULL""",
-            [tids, self._horizon],
+            [staged, self._times.horizon],
             prepare=False,
         )
+
+    def _expire(self, plan: Plan) -> bool:
+        db, expiries = self._db, plan.target.expiries
+        due = db.execute(
+            f"""DELETE FROM {expiries} WHERE row_key = ANY (ARRAY(
+                SELECT row_key FROM {expiries} WHERE due <= $1 ORDER BY due LIMIT {BATCH_ROWS}
+            )) RETURNING row_key""",
+            [self._times.watermark],
+            prepare=False,
+        ).fetchall()
+        if not due:
+            return False
+
+        def refuse(row_key: bytes, error: Exception) -> None:
+            self._log_refusal(1, quarantine.add_expiry(db, plan.target, row_key, error), error)
+
+        with event_log.batch(db, self._name, "expire") as batch:
+            batch.total.rows = len(due)
+            expire = partial(plan.run, batch, self._times, "{}")
+            self._account(batch, bisect(db, [key for (key,) in due], expire, refuse))
+        return True
+
+    def _refuse_one(self, row: str, error: Exception) -> None:
+        self._refuse([row], error)
+
+    def _refuse(self, rows: Sequence[str], error: Exception) -> int:
+        if rows:
+            first = quarantine.add_staged(self._db, self._entry.table, rows, error)
+            self._log_refusal(len(rows), first, error)
+        return len(rows)
+
+    def _log_refusal(self, count: int, first: int, error: Exception) -> None:
+        """Without the message, which may quote a value."""
+        message = "%s: %d set aside in quarantine (%s); see `messina dlq show %d`"
+        _log.error(message, self._name, count, type(error).__name__, first)
+
+    def _unstage(self, rows: Sequence[str], *, emptied: bool) -> int:
+        staged = tid_array(rows)
+        offsets.note(self._db, self._entry, staged, emptied=emptied)
+        delete = f"DELETE FROM {self._stage} WHERE {IN_BATCH}"
+        if (gone := self._db.execute(delete, [staged], prepare=False).rowcount) != len(rows):
+            raise RowCountError(self._stage, gone, len(rows))
+        return gone
+
+    def _account(self, batch: Batch, done: Counter[str]) -> None:
+        history.count_versions(self._db, self._name, done["history"] - done["undone"])
+        for name, step in batch.steps.items():
+            step.rows += done[name]
+        batch.total.details |= {n: done[n] for n in ("quarantined", "undone", "mended") if done[n]}
+        if done["mended"] and not self._filling:
+            _log.error(
+                "%s: the history of %d rows had an overlap, a gap or a wrong version, and their"
+                " newest versions were written again. Run `messina doctor --deep %s`.",
+                *(self._name, done["mended"], self._name),
+            )
+
+    def _tidy_stage(self, removed: int) -> None:
+        self._since_vacuum += removed
+        if self._since_vacuum >= _ROWS_BETWEEN_VACUUMS:
+            # Each claim steps over every deleted row, and autovacuum comes once a minute at best.
+            self._db.execute(f"VACUUM (SKIP_LOCKED) {self._stage}")
+            self._since_vacuum = 0

@@ -3,7 +3,7 @@
 from messina.model.names import TableName
 from messina.postgres.connection import Connection, value
 from messina.promote import state
-from messina.stage import catalog, layout
+from messina.stage import backfills, catalog, layout, run_lock
 from messina.stage.layout import Target
 
 _ROWS = 20_000
@@ -11,27 +11,21 @@ _ROWS = 20_000
 
 def prune(db: Connection, name: TableName, horizon: int) -> bool:
     """Keep one journal row for each live row before `horizon`. True if there is more to do."""
-    with db.transaction():
+    with run_lock.run(db, name, db.transaction()):
         catalog.lock(db, name)
+        table = catalog.read(db, name).table
         # A first backfill dates rows by their cells, however old, so it needs the whole journal.
         horizon = value(
             db,
             f"""UPDATE cdc_metadata.tables SET horizon = greatest(horizon, $2)
-            WHERE table_name = $1
-                AND NOT EXISTS (SELECT FROM {layout.stage_table(name)} WHERE origin <> 'stream')
-                AND NOT EXISTS (
-                    SELECT FROM cdc_metadata.backfill_ranges
-                    WHERE table_name = $1 AND next_token IS NOT NULL
-                )
-            RETURNING horizon""",
+            WHERE table_name = $1 AND {backfills.none_under_way(table)} RETURNING horizon""",
             name.dotted,
             horizon,
         )
         if horizon is None:
             return False
         db.execute(f"DELETE FROM {layout.deletes_table(name)} WHERE ts < $1", [horizon])
-        targets = layout.targets(catalog.read(db, name).table)
-        return max(_prune_journal(db, target, horizon) for target in targets) > 0
+        return max(_prune_journal(db, target, horizon) for target in layout.targets(table)) > 0
 
 
 def _prune_journal(db: Connection, target: Target, horizon: int) -> int:

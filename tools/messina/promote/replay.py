@@ -18,14 +18,18 @@ from messina.stage.layout import MARKER, SEEN, Slot, Target
 # Why there is a point. Where two coincide, the greater stands.
 EXPIRY, ARRIVED, REPLAYED, BASE = range(4)
 
+NEW_VERSION = f"(changed AND why <> {BASE})"
+JOURNALLED = f"(why NOT IN ({BASE}, {EXPIRY}))"
 IN_BATCH = "ctid = ANY ($1::tid[])"
 TOO_LATE = "(origin = 'stream' AND commit_timestamp < $2::bigint)"
 _END_OF_TIME = 2**63 - 1
 _CLEAR = """'{"clear": true, "put": {}}'::jsonb"""
 
 
-def points(target: Target) -> str:
+def points(target: Target, *, whole_journal: bool = False) -> str:
+    """With `whole_journal`, the rows in $4 are replayed from their oldest state that is kept."""
     keys = commas(target.keys)
+    oldest = f"(SELECT min(ts) + 1 FROM {target.journal} WHERE row_key = given.row_key)"
     return f"""
         WITH arrived AS MATERIALIZED ({_arrived(target)}),
         fresh AS MATERIALIZED (
@@ -34,7 +38,8 @@ def points(target: Target) -> str:
         starts AS MATERIALIZED (
             SELECT row_key, min(ts) AS ts FROM (
                 SELECT row_key, ts FROM fresh
-                UNION ALL SELECT unnest($4::bytea[]), {_END_OF_TIME}
+                UNION ALL SELECT row_key, {oldest if whole_journal else _END_OF_TIME}
+                FROM unnest($4::bytea[]) AS given(row_key)
             ) AS affected GROUP BY row_key ORDER BY row_key
         ),
         events AS MATERIALIZED (
@@ -110,7 +115,7 @@ def _arrived(target: Target) -> str:
             SELECT *, commit_timestamp AS ts, operation = 'DELETE' AS deleted,
                 (commit_timestamp / {SECOND} + ttl) * {SECOND} AS expiry,
                 elements::jsonb AS changes {"".join(flags)}
-            FROM {layout.stage_table(target.source)}
+            FROM {target.stage}
             WHERE {IN_BATCH} AND scope = '{target.scope}' AND NOT {TOO_LATE}
             OFFSET 0
         ) AS staged"""
@@ -122,7 +127,7 @@ def _newly_deleted(target: Target) -> str:
     given |= {"ts": "wide.commit_timestamp", "correlation_id": "wide.correlation_id::uuid"}
     return f"""
         SELECT {_delete(target, **given)}
-        FROM {layout.stage_table(target.source)} AS wide, LATERAL (
+        FROM {target.stage} AS wide, LATERAL (
             SELECT DISTINCT ON (row_key) row_key, deleted, {commas(target.keys)}
             FROM {target.journal}
             WHERE row_key >= wide.row_key AND row_key < wide.row_key_end
@@ -229,7 +234,7 @@ def _carried_forward(target: Target) -> str:
     key = "WINDOW key AS (PARTITION BY row_key ORDER BY ts ROWS UNBOUNDED PRECEDING)"
     return f"""
         SELECT *, shown IS DISTINCT FROM lag(shown) OVER key AS changed,
-            lead(ts) OVER key IS NULL AS is_last
+            lag(alive) OVER key AS was_alive, lead(ts) OVER key IS NULL AS is_last
         FROM (
             SELECT *, {state.alive_at(target, "ts")} AS alive,
                 {state.in_doubt(target, f"why = {EXPIRY}")} AS in_doubt,

@@ -11,18 +11,21 @@ from messina.kafka.connect import Connect
 from messina.promote import sinks
 from messina.promote.watermark import PendingCheckpoints
 from messina.promote.worker import Worker
+from messina.stage import housekeeping, migrate
 from messina.stage.rota import run_together, take_turns
 from messina.stage.supervision import Supervisor
 
 _WORKERS = 2
 _IDLE_SECONDS = 0.2
 _SINK_CHECK_SECONDS = 5.0
+_HOUSEKEEPING_SECONDS = 300.0
 
 
 def serve(settings: Settings, stop: Flag) -> None:
     postgres, kafka = need(settings.postgres, "postgres"), need(settings.kafka, "kafka")
     checkpoints = PendingCheckpoints()
     following = Supervisor("reading checkpoints", postgres)
+    purging = Supervisor("housekeeping", postgres)
 
     def follow_checkpoints() -> None:
         with CheckpointReader(kafka) as reader:
@@ -41,6 +44,16 @@ def serve(settings: Settings, stop: Flag) -> None:
             heal = partial(sinks.heal, settings, connect)
             take_turns("sink", postgres, names, heal, _SINK_CHECK_SECONDS, stop)
 
-    jobs = [partial(following.run, follow_checkpoints, stop)]
+    def keep_house() -> None:
+        while not stop.is_set():
+            with migrate.database(settings) as db:
+                more = housekeeping.purge(db, settings)
+            purging.progressed()
+            stop.wait(0 if more else _HOUSEKEEPING_SECONDS)
+
+    jobs = [
+        partial(following.run, follow_checkpoints, stop),
+        partial(purging.run, keep_house, stop),
+    ]
     jobs += [partial(promote, settings.tables[index::_WORKERS]) for index in range(_WORKERS)]
     run_together([*jobs, heal_sinks] if settings.connect else jobs, stop)

@@ -1,6 +1,6 @@
 """Taking a truncation a part at a time, since it has a history version to write for every row."""
 
-from messina.model.names import TableName
+from messina.model.table import Table
 from messina.postgres.connection import Connection, value
 from messina.postgres.sql import commas, tid_array
 from messina.promote.replay import IN_BATCH
@@ -9,12 +9,13 @@ from messina.stage import layout
 PART_ROWS = 50_000
 
 
-def leave_rest_for_later(db: Connection, name: TableName, rows: list[str]) -> bool:
-    """Narrow each truncation among the stage's `rows`, in place, and stage what it leaves."""
-    stage = layout.stage_table(name)
+def leave_rest_for_later(db: Connection, table: Table, rows: list[str]) -> bool:
+    """Narrow each of these truncations in the stage, in place, and stage what it leaves."""
+    if not rows:
+        return False
+    name, stage = table.name, layout.stage_table(table)
     found = db.execute(
-        f"""SELECT ctid::text, row_key, row_key_end FROM {stage}
-        WHERE {IN_BATCH} AND scope = 'TABLE'""",
+        f"SELECT ctid::text, row_key, row_key_end FROM {stage} WHERE {IN_BATCH}",
         [tid_array(rows)],
         prepare=False,
     ).fetchall()

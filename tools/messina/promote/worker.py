@@ -11,11 +11,14 @@ from messina.kafka.client import connect_admin
 from messina.model import clock
 from messina.model.names import TableName
 from messina.postgres.connection import Connection, Reconnecting
+from messina.promote import offsets
 from messina.promote.batch import BATCH_ROWS, Promoter
+from messina.promote.history_retention import remove_expired
 from messina.promote.prune import prune
-from messina.promote.retention import make_up_for_deleted_events
+from messina.promote.topic_retention import make_up_for_deleted_events
 from messina.promote.watermark import PendingCheckpoints
 from messina.stage import migrate
+from messina.stage.run_lock import TableBusyError
 
 _JOURNAL_KEEPS = 24 * 3600 * clock.SECOND
 _PRUNE_SECONDS = 60.0
@@ -42,21 +45,26 @@ class Worker:
         with self._postgres.use() as db:
             if db is not self._db:
                 migrate.require_current(db)
-                self._db, self._promoters = (
-                    db,
-                    {table: Promoter(db, table) for table in self.slices},
-                )
-            if self._promoters[name].promote_batch() == BATCH_ROWS:
+                # The kernel answers keepalives for a frozen process, which may hold a table's lock.
+                db.execute("SET idle_session_timeout = '5min'")
+                self._db, self._promoters = db, {t: Promoter(db, t) for t in self.slices}
+            try:
+                return self._work(db, name)
+            except TableBusyError:
+                return False
+
+    def _work(self, db: Connection, name: TableName) -> bool:
+        if self._promoters[name].promote_batch() == BATCH_ROWS:
+            return True
+        watermark = self._move_watermark(db, name)
+        if time.monotonic() > self._prune_due[name]:
+            if prune(db, name, watermark - _JOURNAL_KEEPS) or remove_expired(db, name):
                 return True
-            watermark = self._move_watermark(db, name)
-            if time.monotonic() > self._prune_due[name]:
-                if prune(db, name, watermark - _JOURNAL_KEEPS):
-                    return True
-                self._prune_due[name] = time.monotonic() + _PRUNE_SECONDS
+            self._prune_due[name] = time.monotonic() + _PRUNE_SECONDS
         return False
 
     def _move_watermark(self, db: Connection, name: TableName) -> int:
-        watermark, version, promoted = self._promoters[name].position()
+        watermark, version, promoted = offsets.position(db, name)
         reached = max(self._pending.watermark(self.slices[name], version, promoted) or 0, watermark)
         # Also while it stands still: it may be waiting for an event that no longer exists.
         look = reached > watermark or time.monotonic() > self._retention_due[name]

@@ -1,7 +1,7 @@
 """Declared tables: CDC switched on at the source, and their tables made in PostgreSQL."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from messina.config.pipeline import TableSettings
@@ -16,8 +16,8 @@ from messina.provision.stream_plan import Flow
 from messina.scylla.cdc import log_ttl, logs_everything, read_cdc_options, set_cdc_options
 from messina.scylla.cql import Cql
 from messina.scylla.schema import read_table
-from messina.stage import backfills, catalog, control, evolution, layout, migrate
-from messina.stage.limits import check_replicable
+from messina.stage import backfills, catalog, control, evolution, history, indexes, layout, migrate
+from messina.stage.limits import check_destination, check_replicable
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class _Found:
     cdc: dict[str, str]
     entry: catalog.Entry | None
     sink_may_write: bool
+    built_indexes: set[indexes.Index | None]
     refusal: str | None
     """Why PostgreSQL cannot take the table's present shape."""
 
@@ -35,11 +36,27 @@ class _Found:
         return self.declared.cdc_options(self.cdc)
 
     @property
+    def replicated(self) -> Table:
+        """The shape that PostgreSQL will have, in its declared place."""
+        if self.entry and self.refusal:
+            return replace(self.entry.table, chosen_destination=self.declared.destination)
+        return self.table
+
+    @property
+    def wanted_relations(self) -> list[str]:
+        table = self.entry.table if self.entry else self.table
+        return layout.relations(replace(table, chosen_destination=self.declared.destination))
+
+    @property
+    def wanted_indexes(self) -> set[indexes.Index] | None:
+        """A blocked table's are left alone, as they may name a column that is yet to come."""
+        return None if self.refusal else indexes.resolve(self.table, self.declared.indexes)
+
+    @property
     def flow(self) -> Flow:
         if self.entry is None:
             return Flow(self.table)
-        table = self.entry.table if self.refusal else self.table
-        return Flow(table, self.entry.topic_version, self.refusal or self.entry.blocked)
+        return Flow(self.replicated, self.entry.topic_version, self.refusal or self.entry.blocked)
 
 
 def ensure(settings: Settings, sink_user: str, *, check: bool) -> tuple[Change, list[Flow]]:
@@ -50,7 +67,7 @@ def ensure(settings: Settings, sink_user: str, *, check: bool) -> tuple[Change, 
     ):
         migrated = migrate.is_current(db)
         found = [_observe(cql, db if migrated else None, t, sink_user) for t in settings.tables]
-        _check_names_are_free(db, [f.table for f in found if f.entry is None])
+        _check_names_are_free(db, found)
         before: dict[str, Any] = {str(f.table.name): _as_found(f) for f in found}
         after: dict[str, Any] = {str(f.table.name): _as_wanted(f) for f in found}
         if not migrated:
@@ -66,45 +83,63 @@ def ensure(settings: Settings, sink_user: str, *, check: bool) -> tuple[Change, 
 
 def _observe(cql: Cql, db: Connection | None, declared: TableSettings, sink_user: str) -> _Found:
     table = declared.column_filter.apply(read_table(cql, declared.name))
+    table = replace(table, chosen_destination=declared.destination)
     entry = catalog.find(db, table.name) if db else None
-    _check_named_columns(declared, table)
-    refusal = None
-    if entry is None:
-        check_replicable(table)
-    else:
-        try:
-            evolution.check_can_follow(entry.table, table)
-        except MessinaError as error:
-            refusal = str(error)
+    _check_named_columns(declared, table, entry)
     cdc = read_cdc_options(cql, table.name) or {}
-    granted = bool(db and entry and catalog.sink_may_write(db, table.name, sink_user))
-    return _Found(declared, table, cdc, entry, granted, refusal)
+    if db is None or entry is None:
+        check_replicable(table)
+        return _Found(declared, table, cdc, None, False, set(), None)
+    check_destination(table)
+    refusal = None
+    try:
+        evolution.check_required(table, declared.required_columns)
+        evolution.check_can_follow(entry.table, table)
+        evolution.check_can_widen(db, entry.table, table)
+    except MessinaError as error:
+        refusal = str(error)
+    granted = catalog.sink_may_write(db, entry.table, sink_user)
+    built = set(indexes.find(db, entry.table).values())
+    return _Found(declared, table, cdc, entry, granted, built, refusal)
 
 
-def _check_named_columns(declared: TableSettings, table: Table) -> None:
+def _check_named_columns(
+    declared: TableSettings, table: Table, entry: catalog.Entry | None
+) -> None:
     """A misspelt name in exclude_columns would publish the column that it was meant to hide."""
     present = {column.name for column in table.columns + table.excluded}
+    # A required column that has just gone is no misspelling: it blocks this table alone.
+    replicated = {column.name for column in entry.current_columns} if entry else set()
+    if left_out := set(declared.required_columns) & {column.name for column in table.excluded}:
+        raise MessinaError(
+            f"{spell(min(left_out))} of {table.name} is both required and left out",
+            "Correct its column lists.",
+        )
     named = {
         "sequence_column": [declared.sequence_column] if declared.sequence_column else (),
         "columns": declared.columns or (),
         "exclude_columns": declared.exclude_columns,
+        "required_columns": [n for n in declared.required_columns if n not in replicated],
     }
     for key, names in named.items():
         if missing := [spell(name) for name in names if name not in present]:
             raise MessinaError(f"{table.name} has no column {missing[0]}", f"Correct its {key}.")
 
 
-def _check_names_are_free(db: Connection, new: Sequence[Table]) -> None:
+def _check_names_are_free(db: Connection, tables: Sequence[_Found]) -> None:
     claimed: set[str] = set()
-    for table in new:
-        for relation in layout.relations(table):
-            if relation in claimed or value(db, "SELECT to_regclass($1)", relation):
-                raise catalog.NameTakenError(table.name, relation)
+    for found in tables:
+        wanted = found.wanted_relations
+        held = layout.relations(found.entry.table) if found.entry else [""] * len(wanted)
+        for relation, now in zip(wanted, held, strict=True):
+            is_anothers = relation != now and value(db, "SELECT to_regclass($1)", relation)
+            if is_anothers or relation in claimed:
+                raise catalog.NameTakenError(found.table.name, relation)
             claimed.add(relation)
 
 
 def _apply(cql: Cql, db: Connection, found: _Found, sink_user: str, confidence: float) -> None:
-    name = found.table.name
+    name, declared = found.table.name, found.declared
     if found.cdc != found.wanted_cdc:
         set_cdc_options(cql, name, found.wanted_cdc)
     with db.transaction():
@@ -113,11 +148,26 @@ def _apply(cql: Cql, db: Connection, found: _Found, sink_user: str, confidence: 
             control.record_log_ttl(db, name, log_ttl(found.wanted_cdc))
         elif not logs_everything(found.cdc):
             backfills.request_resync(db, name, "CDC was off")
-        control.set_column_filter(db, name, found.declared.column_filter)
+        catalog.move_tables(db, name, declared.destination)
+        control.set_column_filter(db, name, declared.column_filter)
+        if _history_as_found(found) != _history_as_wanted(found):
+            history.configure(db, name, keep=declared.history, retention=declared.history_retention)
         if not found.refusal:
             evolution.follow(db, cql, name)
-        if not found.sink_may_write:
-            catalog.let_sink_write(db, name, sink_user)
+        if not catalog.sink_may_write(db, found.replicated, sink_user):
+            catalog.let_sink_write(db, found.replicated, sink_user)
+    if (wanted := found.wanted_indexes) is not None:
+        indexes.apply(db, found.table, wanted)
+
+
+def _history_as_found(found: _Found) -> dict[str, Any]:
+    entry = found.entry
+    return {"on": entry.keeps_history, "retention": entry.history_retention} if entry else {}
+
+
+def _history_as_wanted(found: _Found) -> dict[str, Any]:
+    retention = found.declared.history_retention
+    return {"on": found.declared.history, "retention": retention and round(retention)}
 
 
 def _as_found(found: _Found) -> dict[str, Any]:
@@ -128,16 +178,22 @@ def _as_found(found: _Found) -> dict[str, Any]:
         "columns": columns,
         "filter": listed,
         "sink_may_write": found.sink_may_write,
+        "tables": layout.relations(found.entry.table) if found.entry else [],
+        "history": _history_as_found(found),
+        "indexes": sorted(str(index or "unfinished") for index in found.built_indexes),
     }
 
 
 def _as_wanted(found: _Found) -> dict[str, Any]:
-    columns = _as_found(found)["columns"] if found.refusal else _types(found.table.columns)
+    now, wanted_indexes = _as_found(found), found.wanted_indexes
     return {
         "cdc": found.wanted_cdc,
-        "columns": columns,
+        "columns": now["columns"] if found.refusal else _types(found.table.columns),
         "filter": asdict(found.declared.column_filter),
         "sink_may_write": True,
+        "tables": found.wanted_relations,
+        "history": _history_as_wanted(found),
+        "indexes": now["indexes"] if wanted_indexes is None else sorted(map(str, wanted_indexes)),
     }
 
 

@@ -12,7 +12,6 @@ from messina.kafka.events import MAX_RECORD_BYTES
 from messina.model.event import avro_schema
 from messina.model.names import TableName
 from messina.model.table import Table
-from messina.stage import layout
 
 _TRANSFORMS = "org.apache.kafka.connect.transforms"
 _MINUTE_MS = 60_000
@@ -81,7 +80,7 @@ def _sink(flow: Flow) -> dict[str, Any]:
         "connector.class": "io.debezium.connector.jdbc.JdbcSinkConnector",
         "topics": flow.topic,
         "tasks.max": 1,
-        "collection.name.format": f"{layout.stage_schema(table.name)}.{table.name.table}",
+        "collection.name.format": table.destination.stage.dotted,
         "insert.mode": "insert",
         "primary.key.mode": "none",
         "schema.evolution": "none",

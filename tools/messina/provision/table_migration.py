@@ -5,7 +5,7 @@ from messina.errors import InconclusiveError, MessinaError
 from messina.kafka import names
 from messina.model.checkpoint import Slice
 from messina.model.table import Table
-from messina.postgres.connection import Connection, connect, value
+from messina.postgres.connection import Connection, value
 from messina.provision.change import Change
 from messina.scylla.cdc import logs_everything, read_cdc_options, set_cdc_options
 from messina.scylla.cql import Cql
@@ -20,12 +20,12 @@ def ensure(settings: Settings, spelling: str, timeout: float, *, check: bool) ->
     name = declared.name
     with (
         Cql(need(settings.scylla, "scylla")) as cql,
-        connect(need(settings.postgres, "postgres")) as db,
+        migrate.database(settings) as db,
     ):
-        migrate.require_current(db)
         entry = catalog.read(db, name)
         source = evolution.read_source(cql, entry)
         check_replicable(source)
+        evolution.check_required(source, entry.column_filter.required)
         if not (entry.blocked or _has_changed(entry.table, source)):
             return Change({}, {})
         if entry.paused_at:
@@ -74,7 +74,7 @@ def _is_drained(db: Connection, entry: catalog.Entry, slices: list[Slice]) -> bo
     promoted = value(
         db,
         f"""SELECT offsets_complete FROM cdc_metadata.tables
-        WHERE table_name = $1 AND NOT EXISTS (SELECT FROM {layout.stage_table(name)})""",
+        WHERE table_name = $1 AND NOT EXISTS (SELECT FROM {layout.stage_table(entry.table)})""",
         name.dotted,
     )
     stood = [entry.blocked_slices.get(str(part)) for part in slices]

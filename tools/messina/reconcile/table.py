@@ -12,7 +12,7 @@ from messina.model import clock
 from messina.model.names import TableName
 from messina.model.row_keys import MAX_TOKEN, MIN_TOKEN
 from messina.model.table import RowShape
-from messina.postgres.connection import Connection, connect
+from messina.postgres.connection import Connection
 from messina.reconcile.report import Finding, Report
 from messina.scan.replica import ReplicaRows
 from messina.scan.source import SourceRows, WireKey
@@ -28,14 +28,13 @@ def reconcile(settings: Settings, name: TableName, timeout: float) -> Report:
     report = Report(str(name))
     with (
         Cql(need(settings.scylla, "scylla")) as cql,
-        connect(need(settings.postgres, "postgres")) as db,
+        migrate.database(settings) as db,
     ):
 
         def catch_up() -> None:
             if blocked := progress.wait(db, name, clock.now(), timeout).blocked:
                 raise InconclusiveError(blocked)
 
-        migrate.require_current(db)
         table, session = evolution.read_source(cql, catalog.read(db, name)), RawSession(cql)
         catch_up()
         for shape in table.shapes:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from messina.model import clock
 from messina.model.names import TableName
 from messina.model.row_keys import split_ring
+from messina.model.table import Table
 from messina.postgres.connection import Connection, value
+from messina.stage import layout
 
 _RANGES = 16
 
@@ -44,6 +46,15 @@ def _request(db: Connection, name: TableName, resync_at: int | None) -> None:
         SET next_token = excluded.next_token, resync_at = excluded.resync_at, rows_read = 0""",
         [name.dotted, resync_at, list(firsts), list(lasts)],
     )
+
+
+def none_under_way(table: Table) -> str:
+    """SQL that is true once every range is read and promoted. $1 is the table's name."""
+    return f"""NOT EXISTS (SELECT FROM {layout.stage_table(table)} WHERE origin <> 'stream')
+        AND NOT EXISTS (
+            SELECT FROM cdc_metadata.backfill_ranges
+            WHERE table_name = $1 AND next_token IS NOT NULL
+        )"""
 
 
 def claim(db: Connection, name: TableName) -> Range | None:

@@ -1,22 +1,25 @@
 """PostgreSQL's record of each replicated table."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 
-from psycopg.errors import DuplicateTable
+from psycopg.errors import DuplicateFunction, DuplicateObject, DuplicateTable
 from psycopg.types.json import Jsonb
 
 from messina.errors import MessinaError
 from messina.model.checkpoint import Checkpoint
 from messina.model.column_filter import ColumnFilter
+from messina.model.destination import Destination
 from messina.model.names import TableName
 from messina.model.table import Column, Kind, Table
 from messina.model.types import CqlType
 from messina.postgres.connection import Connection, reason, value
 from messina.postgres.sql import identifier
-from messina.stage import backfills, ddl, layout
+from messina.stage import backfills, column_list, ddl, layout
 from messina.stage.limits import check_replicable
+
+_NAMES = "replica_table, history_table, stage_table"
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,10 @@ class Entry:
     blocked: str | None
     resync_requested_at: datetime | None
     resync_reason: str | None
+    keeps_history: bool
+    history_retention: int | None
+    drift: str | None
+    kept_tables: list[str]
 
     @property
     def current_columns(self) -> tuple[Column, ...]:
@@ -50,8 +57,10 @@ class Entry:
 def find(db: Connection, name: TableName) -> Entry | None:
     rows = db.execute(
         """SELECT column_name, cql_type, kind, descending, last_dropped, dropped_at IS NOT NULL,
-            source_id, allowed_columns, excluded_columns, blocked_slices, capture_from, watermark,
-            topic_version, left_out, log_ttl, paused_at, blocked, resync_requested_at, resync_reason
+            source_id, ARRAY[replica_table, history_table, stage_table], allowed_columns,
+            excluded_columns, required_columns, blocked_slices, capture_from, watermark,
+            topic_version, left_out, log_ttl, paused_at, blocked, resync_requested_at,
+            resync_reason, keeps_history, history_retention, drift, kept_tables
         FROM cdc_metadata.tables JOIN cdc_metadata.columns USING (table_name)
         WHERE table_name = $1 ORDER BY ordinal""",
         [name.dotted],
@@ -59,17 +68,17 @@ def find(db: Connection, name: TableName) -> Entry | None:
     if not rows:
         return None
     columns = tuple(Column(r[0], CqlType.from_dict(r[1]), Kind(r[2]), *r[3:6]) for r in rows)
-    source_id, allowed, excluded, blocked_slices, *state = rows[0][6:]
+    source_id, names, allowed, excluded, required, blocked_slices, *state = rows[0][6:]
     checkpoints = {part: Checkpoint(**stood) for part, stood in blocked_slices.items()}
-    return Entry(
-        Table(name, source_id, columns), ColumnFilter(allowed, excluded), checkpoints, *state
-    )
+    destination = Destination(*(TableName(*parts) for parts in names))
+    table = Table(name, source_id, columns, chosen_destination=destination)
+    return Entry(table, ColumnFilter(allowed, excluded, required), checkpoints, *state)
 
 
 def read(db: Connection, name: TableName) -> Entry:
     if entry := find(db, name):
         return entry
-    raise MessinaError(f"PostgreSQL has no replica of {name} yet", "Run site.yml --tags tables.")
+    raise NotRegisteredError(name)
 
 
 def lock(db: Connection, name: TableName) -> int | None:
@@ -83,9 +92,9 @@ def register(db: Connection, table: Table, capture_from: int) -> None:
     """Make the tables and ask for the first backfill. CDC must be on already."""
     with db.transaction():
         db.execute(
-            "INSERT INTO cdc_metadata.tables (table_name, source_id, capture_from)"
-            " VALUES ($1, $2, $3)",
-            [table.name.dotted, table.id, capture_from],
+            f"INSERT INTO cdc_metadata.tables (table_name, source_id, capture_from, {_NAMES})"
+            " VALUES ($1, $2, $3, $4, $5, $6)",
+            [table.name.dotted, table.id, capture_from, *_names(table.destination)],
         )
         create_tables(db, table)
 
@@ -95,6 +104,31 @@ def create_tables(db: Connection, table: Table) -> None:
     run_ddl(db, table.name, ddl.create(table))
     save(db, table)
     backfills.request_first(db, table.name)
+
+
+def move_tables(db: Connection, name: TableName, destination: Destination) -> None:
+    """Rename them, so that users' indexes, views and grants go along."""
+    with db.transaction():
+        lock(db, name)
+        old = read(db, name).table
+        if old.destination == destination:
+            return
+        new = replace(old, chosen_destination=destination)
+        statements = [*ddl.create_schemas(new), *ddl.move(old.destination.stage, destination.stage)]
+        for before, after in zip(layout.targets(old), layout.targets(new), strict=True):
+            statements += ddl.move(before.replica_name, after.replica_name)
+            statements += ddl.move_history(name, before.history_name, after.history_name)
+        run_ddl(db, name, statements)
+        db.execute(
+            f"UPDATE cdc_metadata.tables SET ({_NAMES}) = ($2, $3, $4), revision = revision + 1"
+            " WHERE table_name = $1",
+            [name.dotted, *_names(destination)],
+        )
+        column_list.save(db, new)
+
+
+def _names(to: Destination) -> list[list[str]]:
+    return [[name.keyspace, name.table] for name in (to.replica, to.history, to.stage)]
 
 
 def save(db: Connection, table: Table) -> None:
@@ -129,36 +163,45 @@ def save(db: Connection, table: Table) -> None:
             for ordinal, column in enumerate(table.columns)
         ],
     )
+    column_list.save(db, table)
 
 
 def left_out(table: Table) -> dict[str, int]:
     return {column.name: column.last_dropped for column in table.excluded}
 
 
-def sink_may_write(db: Connection, name: TableName, user: str) -> bool:
+def sink_may_write(db: Connection, table: Table, user: str) -> bool:
     statement = (
         "SELECT has_schema_privilege($1, $2, 'USAGE') AND has_table_privilege($1, $3, 'INSERT')"
     )
-    return bool(value(db, statement, user, layout.stage_schema(name), layout.stage_table(name)))
+    schema = table.destination.stage.keyspace
+    return bool(value(db, statement, user, schema, layout.stage_table(table)))
 
 
-def let_sink_write(db: Connection, name: TableName, user: str) -> None:
+def let_sink_write(db: Connection, table: Table, user: str) -> None:
     db.execute(f"""
-        GRANT USAGE ON SCHEMA {identifier(layout.stage_schema(name))} TO {identifier(user)};
-        GRANT INSERT ON {layout.stage_table(name)} TO {identifier(user)}
+        GRANT USAGE ON SCHEMA {identifier(table.destination.stage.keyspace)} TO {identifier(user)};
+        GRANT INSERT ON {layout.stage_table(table)} TO {identifier(user)}
     """)
 
 
 def run_ddl(db: Connection, name: TableName, statements: Iterable[str]) -> None:
     try:
-        db.execute(";".join(statements))
-    except DuplicateTable as error:
+        if script := ";".join(statements):
+            db.execute(script)
+    except (DuplicateTable, DuplicateFunction, DuplicateObject) as error:
         raise NameTakenError(name, reason(error)) from error
+
+
+class NotRegisteredError(MessinaError):
+    def __init__(self, name: TableName) -> None:
+        super().__init__(f"PostgreSQL has no replica of {name} yet", "Run site.yml --tags tables.")
 
 
 class NameTakenError(MessinaError):
     def __init__(self, name: TableName, which: str) -> None:
         super().__init__(
             f"{name} needs a PostgreSQL name that is taken: {which}",
-            "Rename or move that table; Messina never adopts one that it did not make.",
+            "Rename that table, or choose another name in messina_tables; Messina never adopts one"
+            " that it did not make.",
         )

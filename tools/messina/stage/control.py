@@ -40,8 +40,16 @@ def record_log_ttl(db: Connection, name: TableName, seconds: int) -> None:
 
 
 def set_column_filter(db: Connection, name: TableName, columns: ColumnFilter) -> None:
-    changes = "allowed_columns = $2, excluded_columns = $3"
-    _set(db, name, changes, columns.allowed, list(columns.excluded))
+    changes = "allowed_columns = $2, excluded_columns = $3, required_columns = $4"
+    _set(db, name, changes, columns.allowed, list(columns.excluded), list(columns.required))
+
+
+def record_drift(db: Connection, name: TableName, drift: str | None) -> None:
+    _set(db, name, "drift = $2", drift)
+
+
+def record_migration(db: Connection, name: TableName) -> None:
+    _set(db, name, "migrated = true")
 
 
 def block(db: Connection, part: Slice, why: str, held: Checkpoint, diverted_until: int) -> None:

@@ -1,26 +1,23 @@
 """The statements that make and extend one source table's PostgreSQL tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from uuid import uuid4
 
+from messina.model.names import TableName
 from messina.model.table import Column, Kind, Table
 from messina.postgres.natural_types import natural_type, wire_type
-from messina.postgres.sql import commas, identifier
-from messina.stage import layout
+from messina.postgres.sql import commas, identifier, relation
+from messina.stage import history_ddl, layout
 from messina.stage.layout import Slot, Target
 
 
 def create(table: Table) -> Iterator[str]:
     name = table.name
-    for schema in (name.keyspace, layout.history_schema(name), layout.stage_schema(name)):
-        yield f"CREATE SCHEMA IF NOT EXISTS {identifier(schema)}"
+    yield from create_schemas(table)
     # No key and no constraint: one row that the sink could not write would stop all behind it.
-    columns = [
-        *(f"{field} {sql_type}" for field, sql_type in layout.ENVELOPE.items()),
-        "origin text DEFAULT 'stream'",
-        *map(_key_column, table.primary_key),
-        *map(_stage_column, table.cells),
-    ]
-    yield f"CREATE TABLE {layout.stage_table(name)} ({commas(columns)})"
+    stage = layout.stage_table(table)
+    yield f"CREATE TABLE {stage} ({_definitions(layout.stage_columns(table))})"
+    yield f"ALTER TABLE {stage} ALTER origin SET DEFAULT 'stream'"
     yield f"""
         CREATE TABLE {layout.deletes_table(name)} (
             partition bytea, ts bigint, row_key bytea, row_key_end bytea, correlation_id uuid
@@ -31,9 +28,16 @@ def create(table: Table) -> Iterator[str]:
         yield from _create_target(target)
 
 
+def create_schemas(table: Table) -> Iterator[str]:
+    to = table.destination
+    schemas = {name.keyspace for name in (to.replica, to.history, to.stage)}
+    for schema in sorted({*schemas, layout.work_schema(table.name)}):
+        yield f"CREATE SCHEMA IF NOT EXISTS {identifier(schema)}"
+
+
 def add_column(table: Table, column: Column) -> Iterator[str]:
     """`table` has `column` as its last."""
-    yield f"ALTER TABLE {layout.stage_table(table.name)} ADD {_stage_column(column)}"
+    yield f"ALTER TABLE {layout.stage_table(table)} ADD {_stage_column(column)}"
     target = layout.targets(table)[column.kind is Kind.STATIC]
     if target.shape.static and target.shape.cells == (column,):
         yield from _create_target(target)
@@ -46,7 +50,7 @@ def add_column(table: Table, column: Column) -> Iterator[str]:
 
 def rename_column(table: Table, old: Column, new: Column) -> Iterator[str]:
     target = layout.targets(table)[old.kind is Kind.STATIC]
-    renames = [(layout.stage_table(table.name), layout.staged_cell(old), layout.staged_cell(new))]
+    renames = [(layout.stage_table(table), layout.staged_cell(old), layout.staged_cell(new))]
     for owner in (target.replica, target.history):
         renames.append((owner, identifier(old.name), identifier(new.name)))
     for before, after in zip(*(_journal_types(Slot.of(c)) for c in (old, new)), strict=True):
@@ -55,25 +59,56 @@ def rename_column(table: Table, old: Column, new: Column) -> Iterator[str]:
         yield f"ALTER TABLE {owner} RENAME {before} TO {after}"
 
 
+def widen_column(table: Table, old: Column, new: Column) -> Iterator[str]:
+    target = layout.targets(table)[old.kind is Kind.STATIC]
+    changes = {
+        (owner, identifier(new.name)): natural_type(new).name
+        for owner in (target.replica, target.history)
+        if natural_type(old).name != natural_type(new).name
+    }
+    if wire_type(old) != wire_type(new):
+        changes[target.stage, layout.staged_cell(new)] = wire_type(new)
+        changes[target.journal, Slot.of(new).value] = wire_type(new)
+    for (owner, column), sql_type in changes.items():
+        yield f"ALTER TABLE {owner} ALTER {column} TYPE {sql_type}"
+
+
+def move(old: TableName, new: TableName, kind: str = "TABLE", arguments: str = "") -> Iterator[str]:
+    """By way of a name of its own, since either half of the new name may be taken with the old."""
+    if old != new:
+        passing = f"moving${uuid4().hex}"
+        yield f"ALTER {kind} {relation(old)}{arguments} RENAME TO {identifier(passing)}"
+        moved = f"ALTER {kind} {identifier(old.keyspace, passing)}{arguments}"
+        yield f"{moved} SET SCHEMA {identifier(new.keyspace)}"
+        renamed = f"ALTER {kind} {identifier(new.keyspace, passing)}{arguments}"
+        yield f"{renamed} RENAME TO {identifier(new.table)}"
+
+
+def move_history(source: TableName, old: TableName, new: TableName) -> Iterator[str]:
+    if old != new:
+        yield from move(old, new)
+        before, after = map(layout.as_of_function, (old, new))
+        yield from move(before, after, kind="FUNCTION", arguments="(timestamptz)")
+        yield history_ddl.as_of_function(source, new)
+
+
+def create_replica(target: Target) -> str:
+    columns = _definitions(target.columns) + " DEFAULT ''" * bool(target.ambiguous_key)  # _variant
+    return f"CREATE TABLE {target.replica} ({columns}, PRIMARY KEY ({commas(target.identity)}))"
+
+
+def create_history(target: Target) -> str:
+    """The bare table. `history_ddl` has the rest."""
+    return f"CREATE TABLE {target.history} ({_definitions(target.columns | layout.VERSION)})"
+
+
 def _create_target(target: Target) -> Iterator[str]:
-    shape = target.shape
-    identity = commas(target.identity)
-    columns = [*map(_natural_column, shape.key + shape.cells), "_exact jsonb"]
-    if target.ambiguous_key:
-        columns.append("_variant bytea DEFAULT ''")
-    keys = commas(map(_key_column, shape.key))
+    keys = commas(map(_key_column, target.shape.key))
     slots = [*target.slots, *target.collections]
+    yield create_replica(target)
+    yield create_history(target)
+    yield from (support.create for support in history_ddl.supports(target))
     yield f"""
-        CREATE TABLE {target.replica} ({commas(columns)}, PRIMARY KEY ({identity}));
-
-        CREATE TABLE {target.history} (
-            {commas(columns)},
-            _valid_from timestamptz, _valid_to timestamptz, _deleted boolean NOT NULL,
-            _correlation_id uuid, _origin text NOT NULL,
-            PRIMARY KEY ({identity}, _valid_from)
-        );
-        CREATE UNIQUE INDEX ON {target.history} ({identity}) WHERE _valid_to IS NULL;
-
         CREATE TABLE {target.journal} (
             row_key bytea, ts bigint, prune_at bigint, correlation_id uuid, origin text,
             deleted boolean, alive boolean, {keys},
@@ -89,6 +124,10 @@ def _create_target(target: Target) -> Iterator[str]:
             id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, due bigint NOT NULL, {keys}
         )
     """
+
+
+def _definitions(columns: Mapping[str, str]) -> str:
+    return commas(f"{identifier(name)} {sql_type}" for name, sql_type in columns.items())
 
 
 def _key_column(column: Column) -> str:

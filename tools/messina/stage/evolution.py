@@ -1,6 +1,7 @@
 """Keeping a table's PostgreSQL tables in step with the source. Columns are never dropped."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 
 from messina.errors import MessinaError
@@ -12,27 +13,27 @@ from messina.postgres.sql import commas
 from messina.scylla.cql import Cql
 from messina.scylla.schema import read_table
 from messina.scylla.timeuuid import microseconds
-from messina.stage import backfills, catalog, control, ddl, layout
+from messina.stage import backfills, catalog, control, ddl, event_log, layout, widening
 from messina.stage.catalog import Entry
 from messina.stage.layout import MARKER, Slot
 from messina.stage.limits import check_replicable
+
+_UNDO_OR_MIGRATE = "Undo the change, or run playbooks/migrate_table.yml."
 
 _log = logging.getLogger(__name__)
 
 
 class SchemaEvolutionError(MessinaError):
-    """The source changed in a way that the replica cannot follow."""
+    """The source and the replica differ in a way that Messina does not mend unasked."""
 
-    def __init__(self, name: TableName, change: str) -> None:
-        super().__init__(
-            f"{name} changed in a way that its replica cannot follow: {change}",
-            "Undo the change, or run playbooks/migrate_table.yml.",
-        )
+    def __init__(self, name: TableName, change: str, hint: str = _UNDO_OR_MIGRATE) -> None:
+        super().__init__(f"{name} changed in a way that its replica cannot follow: {change}", hint)
 
 
 def read_source(cql: Cql, entry: Entry) -> Table:
     """The source's table as it is now, with only the columns that are to be replicated."""
-    return entry.column_filter.apply(read_table(cql, entry.table.name))
+    source = entry.column_filter.apply(read_table(cql, entry.table.name))
+    return replace(source, chosen_destination=entry.table.destination)
 
 
 def follow(db: Connection, cql: Cql, name: TableName) -> Table:
@@ -47,6 +48,26 @@ def follow(db: Connection, cql: Cql, name: TableName) -> Table:
         if not _is_in_step(entry, source := read_source(cql, entry)):
             take_on(db, entry, source)
     return source
+
+
+def check_required(source: Table, required: Sequence[str]) -> None:
+    if missing := set(required) - {column.name for column in source.columns}:
+        raise SchemaEvolutionError(
+            source.name,
+            f"the required column {spell(min(missing))} is gone",
+            "Add it again, or take it out of required_columns and run site.yml --tags tables.",
+        )
+
+
+def check_can_widen(db: Connection, known: Table, source: Table) -> None:
+    """PostgreSQL retypes no column that a view uses, and Messina drops nothing of a user's."""
+    for old, new in widened(known, source):
+        if users := widening.find_obstacles(db, known, old, new):
+            raise SchemaEvolutionError(
+                source.name,
+                f"{spell(new.name)} must widen to {new.type}, and is used by {', '.join(users)}",
+                "Drop that until the column has widened, and then make it again.",
+            )
 
 
 def check_can_follow(known: Table, source: Table) -> None:
@@ -71,9 +92,15 @@ def retyped(known: Table, source: Table) -> list[tuple[Column, Column]]:
     return [(old, new) for old, new in pairs if not _can_follow(old, new)]
 
 
+def widened(known: Table, source: Table) -> list[tuple[Column, Column]]:
+    now = {column.name: column for column in source.cells}
+    pairs = ((old, now.get(old.name, old)) for old in known.cells)
+    return [(old, new) for old, new in pairs if widening.is_lossless(old, new)]
+
+
 def _can_follow(old: Column, new: Column) -> bool:
     same_role = (old.name, old.kind, old.descending) == (new.name, new.kind, new.descending)
-    return same_role and new.type.can_read(old.type)
+    return same_role and (new.type.can_read(old.type) or widening.fits_the_topic(old, new))
 
 
 def _is_in_step(entry: Entry, source: Table) -> bool:
@@ -94,13 +121,39 @@ def _merged(known: Table, source: Table) -> Table:
 def take_on(db: Connection, entry: Entry, source: Table) -> None:
     """Call with the table locked."""
     name, known = source.name, entry.table
+    check_required(source, entry.column_filter.required)
     check_can_follow(known, source)
+    check_can_widen(db, known, source)
     table = _merged(known, source)
+    with event_log.batch(db, name, "migrate") as batch:
+        _alter_tables(db, known, table)
+        _make_up_for_unlogged_effects(db, entry, table)
+        control.record_migration(db, name)
+        batch.total.details = _describe(entry, source)
+
+
+def _describe(entry: Entry, source: Table) -> dict[str, object]:
+    before, after = ({c.name for c in of} for of in (entry.current_columns, source.columns))
+    return {
+        "schema_migration": True,
+        "added": sorted(after - before),
+        "removed": sorted(before - after),
+        "widened": [new.name for _, new in widened(entry.table, source)],
+    }
+
+
+def _alter_tables(db: Connection, known: Table, table: Table) -> None:
+    name = table.name
+    for old, new in widened(known, table):
+        catalog.run_ddl(db, name, ddl.widen_column(known, old, new))
     for count in range(len(known.columns) + 1, len(table.columns) + 1):
         grown = replace(table, columns=table.columns[:count])
         catalog.run_ddl(db, name, ddl.add_column(grown, grown.columns[-1]))
     catalog.save(db, table)
 
+
+def _make_up_for_unlogged_effects(db: Connection, entry: Entry, table: Table) -> None:
+    name, known = table.name, entry.table
     pairs = list(zip(known.columns, table.columns, strict=False))
     for old, new in pairs:
         if new.retired and not old.retired:
@@ -108,12 +161,12 @@ def take_on(db: Connection, entry: Entry, source: Table) -> None:
             _recheck_rows_held_up_by(db, table, new)
     returned = [new for old, new in pairs if old.retired or old.last_dropped != new.last_dropped]
     returned += [column for column in table.columns if column.name in entry.left_out]
-    if known.id != source.id:
-        control.record_truncation(db, name, _made_at(source, entry))
+    if known.id != table.id:
+        control.record_truncation(db, name, _made_at(table, entry))
         _resync(db, name, "the table was made anew")
     elif names := sorted({spell(column.name) for column in returned if not column.retired}):
         _resync(db, name, f"{', '.join(names)} came back")
-    elif entry.left_out.items() - catalog.left_out(source).items():
+    elif entry.left_out.items() - catalog.left_out(table).items():
         _resync(db, name, "an excluded column was dropped, and rows may have gone with it")
 
 

@@ -1,5 +1,6 @@
 """The names of the PostgreSQL tables and columns that one source table gets."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,7 +8,7 @@ from messina.model.event import Scope
 from messina.model.names import TableName
 from messina.model.table import Column, RowShape, Table
 from messina.postgres.natural_types import natural_type, wire_type
-from messina.postgres.sql import identifier
+from messina.postgres.sql import identifier, relation
 
 ENVELOPE = {
     "correlation_id": "text",
@@ -28,28 +29,44 @@ ENVELOPE = {
     "kafka_offset": "bigint",
 }
 """The event's fields that the stage keeps as they are, and where Kafka had it, with their types."""
+VERSION = {
+    "_valid_from": "timestamptz",
+    "_valid_to": "timestamptz",
+    "_deleted": "boolean",
+    "_correlation_id": "uuid",
+    "_origin": "text",
+}
+"""What history has besides the replica's columns."""
 
 
-def stage_schema(name: TableName) -> str:
+def work_schema(name: TableName) -> str:
+    """Holds promote's own tables, wherever the inventory puts the stage."""
     return f"{name.keyspace}_stage"
 
 
-def history_schema(name: TableName) -> str:
-    return f"{name.keyspace}_history"
+def stage_table(table: Table) -> str:
+    return relation(table.destination.stage)
 
 
-def stage_table(name: TableName) -> str:
-    return identifier(stage_schema(name), name.table)
+def stage_columns(table: Table) -> dict[str, str]:
+    """Each one's unquoted name, with its type."""
+    named = {f"primary_key_{column.field}": column for column in table.primary_key}
+    named |= {f"after_{column.field}": column for column in table.cells}
+    return {"origin": "text", **ENVELOPE, **{n: wire_type(c) for n, c in named.items()}}
+
+
+def as_of_function(history: TableName) -> TableName:
+    return TableName(history.keyspace, f"{history.table}_as_of")
 
 
 def journal_table(name: TableName) -> str:
     """That of the ordinary rows."""
-    return identifier(stage_schema(name), f"{name.table}$journal")
+    return identifier(work_schema(name), f"{name.table}$journal")
 
 
 def deletes_table(name: TableName) -> str:
     """Recent deletes of more than one row, which a late event may fall under."""
-    return identifier(stage_schema(name), f"{name.table}$deletes")
+    return identifier(work_schema(name), f"{name.table}$deletes")
 
 
 def staged_key(column: Column) -> str:
@@ -58,6 +75,14 @@ def staged_key(column: Column) -> str:
 
 def staged_cell(column: Column) -> str:
     return identifier(f"after_{column.field}")
+
+
+def any_ambiguous(wire_values: Mapping[Column, str]) -> str | None:
+    tests = []
+    for column, value in wire_values.items():
+        natural = natural_type(column)
+        tests += [test.format(value) for test in (natural.inexact, natural.equals_another) if test]
+    return " OR ".join(tests) or None
 
 
 @dataclass(frozen=True)
@@ -109,36 +134,46 @@ class Target:
     def source(self) -> TableName:
         return self.shape.table.name
 
-    @property
-    def name(self) -> str:
-        """The replica's and the history's, unquoted and without a schema."""
-        return self.source.table + ("_static" if self.shape.static else "")
+    def _of_this_kind(self, name: TableName) -> TableName:
+        return TableName(name.keyspace, name.table + "_static" * self.shape.static)
 
-    def _table(self, schema: str, suffix: str = "") -> str:
-        return identifier(schema, self.name + suffix)
+    def _work_table(self, suffix: str) -> str:
+        return identifier(work_schema(self.source), self._of_this_kind(self.source).table + suffix)
+
+    @property
+    def replica_name(self) -> TableName:
+        return self._of_this_kind(self.shape.table.destination.replica)
+
+    @property
+    def history_name(self) -> TableName:
+        return self._of_this_kind(self.shape.table.destination.history)
 
     @property
     def replica(self) -> str:
-        return self._table(self.source.keyspace)
+        return relation(self.replica_name)
 
     @property
     def history(self) -> str:
-        return self._table(history_schema(self.source))
+        return relation(self.history_name)
+
+    @property
+    def stage(self) -> str:
+        return stage_table(self.shape.table)
 
     @property
     def journal(self) -> str:
         """Each row's recent events, each with the row's whole state after it."""
-        return self._table(stage_schema(self.source), "$journal")
+        return self._work_table("$journal")
 
     @property
     def expiries(self) -> str:
         """When something in a row next expires."""
-        return self._table(stage_schema(self.source), "$expiries")
+        return self._work_table("$expiries")
 
     @property
     def rechecks(self) -> str:
         """Rows to be read from the source."""
-        return self._table(stage_schema(self.source), "$rechecks")
+        return self._work_table("$rechecks")
 
     @cached_property
     def keys(self) -> list[str]:
@@ -168,18 +203,24 @@ class Target:
     @cached_property
     def ambiguous_key(self) -> str | None:
         """SQL that is true of a key which PostgreSQL could take for another, if any can be."""
-        tests = []
-        for column in self.shape.key:
-            natural = natural_type(column)
-            found = (natural.inexact, natural.equals_another)
-            tests += [test.format(staged_key(column)) for test in found if test]
-        return " OR ".join(tests) or None
+        return any_ambiguous({column: staged_key(column) for column in self.shape.key})
 
     @cached_property
     def identity(self) -> list[str]:
         """The replica's primary key."""
         names = [identifier(column.name) for column in self.shape.key]
         return [*names, "_variant"] if self.ambiguous_key else names
+
+    @cached_property
+    def values(self) -> list[str]:
+        """The replica's other columns."""
+        return [*(identifier(column.name) for column in self.shape.cells), "_exact"]
+
+    @cached_property
+    def columns(self) -> dict[str, str]:
+        """The replica's, each by its unquoted name, with its type."""
+        columns = {c.name: natural_type(c).name for c in self.shape.key + self.shape.cells}
+        return columns | {"_exact": "jsonb"} | ({"_variant": "bytea"} if self.ambiguous_key else {})
 
 
 def targets(table: Table) -> list[Target]:
@@ -189,4 +230,4 @@ def targets(table: Table) -> list[Target]:
 def relations(table: Table) -> list[str]:
     """Those of its tables whose names another source table could also need."""
     shown = (name for target in targets(table) for name in (target.replica, target.history))
-    return [*shown, stage_table(table.name)]
+    return [*shown, stage_table(table)]

@@ -24,6 +24,8 @@ def check_replicable(table: Table) -> None:
     problems = [problem for column in table.columns if (problem := _column_problem(column))]
     if any(column.type.kind == "counter" for column in table.columns + table.excluded):
         problems = ["it has a counter, which ScyllaDB cannot log"]
+    if name.keyspace.startswith("pg_"):
+        problems.append(f"the schema name {name.keyspace} is reserved in PostgreSQL")
     if name.is_cdc_log:
         problems = ["it is a CDC log"]
     if len(table.columns) > MAX_COLUMNS:
@@ -33,8 +35,6 @@ def check_replicable(table: Table) -> None:
         problems.append(f"its name is longer than {_MAX_TABLE_NAME} characters")
     if len(name.keyspace) > _MAX_KEYSPACE_NAME:
         problems.append(f"its keyspace's name is longer than {_MAX_KEYSPACE_NAME} characters")
-    if name.keyspace.startswith("pg_") or name.keyspace in ("cdc_metadata", "information_schema"):
-        problems.append(f"the schema name {name.keyspace} is reserved in PostgreSQL")
     fields = Counter(column.field.lower() for column in table.columns)
     if alike := [spell(c.name) for c in table.columns if fields[c.field.lower()] > 1]:
         problems.append(f"the JDBC sink cannot tell the columns {' and '.join(alike)} apart")
@@ -44,6 +44,22 @@ def check_replicable(table: Table) -> None:
             "Change the table, leave columns out with exclude_columns, or take it out of"
             " messina_tables.",
         )
+    check_destination(table)
+
+
+def check_destination(table: Table) -> None:
+    to = table.destination
+    for name in (to.replica, to.history, to.stage):
+        schema, problem = name.keyspace, None
+        if schema.startswith("pg_") or schema in ("cdc_metadata", "information_schema"):
+            problem = f"the schema name {schema} is reserved in PostgreSQL"
+        elif len(name.table) > _MAX_TABLE_NAME or len(schema) > MAX_NAME_BYTES:
+            problem = f"names are limited to {MAX_NAME_BYTES} and {_MAX_TABLE_NAME} characters"
+        if problem:
+            raise NotReplicableError(
+                f"{table.name} cannot go to {name}: {problem}",
+                "Set its replica_table, history_table or stage_table in messina_tables.",
+            )
 
 
 def _column_problem(column: Column) -> str | None:

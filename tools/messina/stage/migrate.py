@@ -1,9 +1,12 @@
 """The numbered migrations of `cdc_metadata`, which also version the per-table layout."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.resources import files
 
+from messina.config.settings import Settings, need
 from messina.errors import MessinaError
-from messina.postgres.connection import Connection, value
+from messina.postgres.connection import Connection, connect, value
 
 
 def _scripts() -> list[str]:
@@ -33,6 +36,14 @@ def require_current(db: Connection) -> None:
         raise MessinaError(
             "PostgreSQL is not set up for this version of Messina", "Run site.yml --tags tables."
         )
+
+
+@contextmanager
+def database(settings: Settings) -> Iterator[Connection]:
+    """A connection to a database that this version of Messina can use."""
+    with connect(need(settings.postgres, "postgres")) as db:
+        require_current(db)
+        yield db
 
 
 def migrate(db: Connection) -> None:

@@ -3,11 +3,21 @@
 import itertools
 from dataclasses import replace
 
-from messina.model.names import spell
+from messina.model.names import TableName, spell
 from messina.model.table import Column, Table
 from messina.postgres.connection import Connection
-from messina.postgres.sql import MAX_NAME_BYTES, commas, identifier
-from messina.stage import backfills, catalog, control, ddl, evolution, layout, quarantine
+from messina.postgres.sql import MAX_NAME_BYTES, commas, relation
+from messina.stage import (
+    backfills,
+    catalog,
+    control,
+    ddl,
+    event_log,
+    evolution,
+    layout,
+    quarantine,
+    widening,
+)
 from messina.stage.catalog import Entry
 
 
@@ -15,12 +25,15 @@ def describe(entry: Entry, source: Table) -> list[str]:
     """What `begin` will do in PostgreSQL."""
     if evolution.has_another_key(entry.table, source):
         return [
-            f"The replica and history {target.name} are kept as {_versioned(target.name, entry)}"
+            f"{name} is kept as {_kept(name, entry)}"
             for target in layout.targets(entry.table)
+            for name in (target.replica_name, target.history_name)
         ]
     return [
-        f"The column {spell(old.name)} is kept as {spell(_retired(old, entry, source).name)}"
-        for old, _ in evolution.retyped(entry.table, source)
+        f"The column {spell(old.name)} is widened to {new.type}"
+        if widening.is_lossless(old, new)
+        else f"The column {spell(old.name)} is kept as {spell(_retired(old, entry, source).name)}"
+        for old, new in evolution.retyped(entry.table, source)
     ]
 
 
@@ -37,8 +50,8 @@ def begin(db: Connection, entry: Entry, source: Table) -> None:
     if evolution.has_another_key(entry.table, source):
         _start_new_tables(db, entry, source)
     else:
-        changed = [old for old, _ in evolution.retyped(entry.table, source)]
-        _retire_columns(db, entry, {old: _retired(old, entry, source) for old in changed})
+        changed = evolution.retyped(entry.table, source)
+        _retype_columns(db, entry, source, changed)
         evolution.take_on(db, catalog.read(db, name), source)
         if changed:
             backfills.request_resync(db, name, "a column has another type")
@@ -48,34 +61,53 @@ def begin(db: Connection, entry: Entry, source: Table) -> None:
     control.unblock(db, name)
 
 
-def _retire_columns(db: Connection, entry: Entry, renamed: dict[Column, Column]) -> None:
-    if renamed:
-        table = entry.table
-        for old, new in renamed.items():
-            catalog.run_ddl(db, table.name, ddl.rename_column(table, old, new))
-        catalog.save(db, replace(table, columns=tuple(renamed.get(c, c) for c in table.columns)))
+def _retype_columns(
+    db: Connection, entry: Entry, source: Table, changed: list[tuple[Column, Column]]
+) -> None:
+    table, becomes = entry.table, {}
+    evolution.check_can_widen(db, table, source)
+    for old, new in changed:
+        if widening.is_lossless(old, new):
+            becomes[old] = replace(old, type=new.type)
+            catalog.run_ddl(db, table.name, ddl.widen_column(table, old, new))
+        else:
+            becomes[old] = _retired(old, entry, source)
+            catalog.run_ddl(db, table.name, ddl.rename_column(table, old, becomes[old]))
+    if becomes:
+        catalog.save(db, replace(table, columns=tuple(becomes.get(c, c) for c in table.columns)))
 
 
 def _start_new_tables(db: Connection, entry: Entry, source: Table) -> None:
-    name = source.name
+    name, kept = source.name, []
     for target in layout.targets(entry.table):
         db.execute(
             f"""UPDATE {target.history} SET _valid_to = cdc_metadata.to_timestamptz($1)
             WHERE _valid_to IS NULL AND _valid_from < cdc_metadata.to_timestamptz($1)""",
             [max(stood.time for stood in entry.blocked_slices.values())],
         )
-        kept = identifier(_versioned(target.name, entry))
-        statements = [f"ALTER TABLE {t} RENAME TO {kept}" for t in (target.replica, target.history)]
-        statements.append(
-            f"DROP TABLE {commas([target.journal, target.expiries, target.rechecks])}"
-        )
+        replica, history = _kept(target.replica_name, entry), _kept(target.history_name, entry)
+        statements = [
+            *ddl.move(target.replica_name, replica),
+            *ddl.move_history(name, target.history_name, history),
+            f"DROP TABLE {commas([target.journal, target.expiries, target.rechecks])}",
+        ]
         catalog.run_ddl(db, name, statements)
-    db.execute(f"DROP TABLE {layout.stage_table(name)}, {layout.deletes_table(name)}")
+        kept += [relation(replica), relation(history)]
+    db.execute(f"DROP TABLE {layout.stage_table(entry.table)}, {layout.deletes_table(name)}")
     db.execute(
-        "UPDATE cdc_metadata.tables SET capture_from = $2, horizon = 0 WHERE table_name = $1",
-        [name.dotted, entry.complete_until],
+        """UPDATE cdc_metadata.tables
+        SET capture_from = $2, horizon = 0, versions = 0, kept_tables = kept_tables || $3::text[]
+        WHERE table_name = $1""",
+        [name.dotted, entry.complete_until, kept],
     )
-    catalog.create_tables(db, source)
+    with event_log.batch(db, name, "migrate") as batch:
+        catalog.create_tables(db, source)
+        control.record_migration(db, name)
+        batch.total.details = {"schema_migration": True, "kept_tables": kept}
+
+
+def _kept(name: TableName, entry: Entry) -> TableName:
+    return replace(name, table=_versioned(name.table, entry))
 
 
 def _retired(column: Column, entry: Entry, source: Table) -> Column:

@@ -6,8 +6,7 @@ from typing import Any
 from messina.model.event import Origin
 from messina.model.table import Table
 from messina.postgres.connection import Connection
-from messina.postgres.natural_types import wire_type
-from messina.postgres.sql import commas
+from messina.postgres.sql import commas, identifier
 from messina.stage import layout
 
 
@@ -15,15 +14,11 @@ def write(
     db: Connection, table: Table, origin: Origin, events: Iterable[Mapping[str, Any]]
 ) -> None:
     """Stage events in the shape that the sink gives to those from Kafka."""
-    columns = {
-        "origin": "text",
-        **layout.ENVELOPE,
-        **{layout.staged_key(column): wire_type(column) for column in table.primary_key},
-        **{layout.staged_cell(column): wire_type(column) for column in table.cells},
-    }
+    columns = layout.stage_columns(table)
     keys = [column.field for column in table.primary_key]
     cells = [column.field for column in table.cells]
-    statement = f"COPY {layout.stage_table(table.name)} ({commas(columns)}) FROM STDIN BINARY"
+    names = commas(map(identifier, columns))
+    statement = f"COPY {layout.stage_table(table)} ({names}) FROM STDIN BINARY"
     with db.cursor().copy(statement) as copy:
         copy.set_types(list(columns.values()))
         for event in events:

@@ -7,7 +7,7 @@ from messina.errors import InconclusiveError
 from messina.model import clock
 from messina.model.names import TableName
 from messina.postgres.connection import Connection
-from messina.stage import catalog, layout, problems
+from messina.stage import catalog, history, layout, problems
 from messina.waiting import attempts
 
 
@@ -43,9 +43,10 @@ class Progress:
 
 def read(db: Connection, name: TableName, moment: int) -> Progress:
     """Rechecks count only if a write before `moment` caused them."""
+    table = catalog.read(db, name).table
     rechecks = "".join(
         f" OR EXISTS (SELECT FROM {target.rechecks} WHERE due <= $2)"
-        for target in layout.targets(catalog.read(db, name).table)
+        for target in layout.targets(table)
     )
     # One statement, so that no row slips from one of these places to the next unseen.
     rows = db.execute(
@@ -54,14 +55,14 @@ def read(db: Connection, name: TableName, moment: int) -> Progress:
             sum(rows_read)::bigint,
             count(next_token) > 0,
             EXISTS (
-                SELECT FROM {layout.stage_table(name)}
+                SELECT FROM {layout.stage_table(table)}
                 WHERE origin <> 'stream' OR commit_timestamp < least(watermark, $2::bigint)
-            ) {rechecks},
+            ) {rechecks} OR {history.FILLING} AND drift IS NULL,
             (
                 SELECT count(*) FROM cdc_metadata.quarantine
                 WHERE table_name = $1 AND resolution IS NULL
             ),
-            paused_at IS NOT NULL, blocked, diverted_until
+            paused_at IS NOT NULL, coalesce(blocked, drift), diverted_until
         FROM cdc_metadata.tables JOIN cdc_metadata.backfill_ranges USING (table_name)
         WHERE table_name = $1 GROUP BY tables.table_name""",
         [name.dotted, moment],

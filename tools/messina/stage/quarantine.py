@@ -9,13 +9,14 @@ from psycopg.types.json import Json
 
 from messina.model.dead_letter import QUARANTINE, DeadLetter
 from messina.model.names import TableName
+from messina.model.table import Table
 from messina.postgres.connection import Connection, reason, value
-from messina.postgres.sql import commas
-from messina.stage import layout
+from messina.postgres.sql import commas, tid_array
+from messina.stage import erasures, layout
 
 _INSERT = """INSERT INTO cdc_metadata.quarantine AS known (
     table_name, queue, fingerprint, correlation_id, original_topic, kafka_partition, kafka_offset,
-    key, event, record, exception_class, error, stacktrace
+    key, event, record, exception_class, error, stacktrace, row_key, row_key_end, written_at
 )"""
 _OR_COUNT_AGAIN = """ON CONFLICT (table_name, queue, fingerprint) DO UPDATE
     SET exception_class = excluded.exception_class, error = excluded.error,
@@ -27,14 +28,14 @@ _PAYLOAD = ("event", "record", "stacktrace")
 
 
 def add(db: Connection, letters: Sequence[DeadLetter]) -> None:
+    """Call in a transaction, so that no one sees the event of an erased row."""
     db.cursor().executemany(
-        f"{_INSERT} VALUES ({commas(f'${n}' for n in range(1, 14))}) {_OR_COUNT_AGAIN}",
+        f"{_INSERT} VALUES ({commas(f'${n}' for n in range(1, 17))}) {_OR_COUNT_AGAIN}",
         [
             (
                 letter.table_name,
                 letter.queue,
-                letter.correlation_id
-                or f"{letter.original_topic}/{letter.kafka_partition}/{letter.kafka_offset}",
+                _fingerprint(letter),
                 letter.correlation_id,
                 letter.original_topic,
                 letter.kafka_partition,
@@ -45,41 +46,63 @@ def add(db: Connection, letters: Sequence[DeadLetter]) -> None:
                 letter.exception_class,
                 _text(letter.error),
                 _text(letter.stacktrace),
+                *map((letter.event or {}).get, ("row_key", "row_key_end", "commit_timestamp")),
             )
             for letter in letters
         ],
     )
+    erased = erasures.covering("letter", "letter.table_name", "letter.written_at")
+    db.execute(
+        f"""DELETE FROM cdc_metadata.quarantine AS letter
+        WHERE (table_name, queue, fingerprint) IN (
+            SELECT * FROM unnest($1::text[], $2::text[], $3::text[])
+        ) AND {erased}""",
+        [
+            [d.table_name for d in letters],
+            [d.queue for d in letters],
+            [*map(_fingerprint, letters)],
+        ],
+    )
 
 
-def add_staged(db: Connection, name: TableName, ctid: str, error: psycopg.Error) -> int:
-    """Copy a row of the stage, and return the entry's id."""
-    event = f"SELECT * FROM {layout.stage_table(name)} WHERE ctid = $2::tid"
+def _fingerprint(letter: DeadLetter) -> str:
+    place = f"{letter.original_topic}/{letter.kafka_partition}/{letter.kafka_offset}"
+    return letter.correlation_id or place
+
+
+def add_staged(db: Connection, table: Table, rows: Sequence[str], error: Exception) -> int:
+    """Copy these rows of the stage, each given by its `ctid`, and return the first entry's id."""
     # The parts of a truncation share their correlation id.
-    origin = "concat(correlation_id, row_key_end), correlation_id"
-    origin += ", kafka_topic, kafka_partition, kafka_offset"
-    return _add_refused(db, name, event, ctid, origin, error)
+    fingerprint = "concat(coalesce(correlation_id, md5(row_to_json(refused)::text)), row_key_end)"
+    events = f"""SELECT DISTINCT ON ({fingerprint}) * FROM {layout.stage_table(table)} AS refused
+        WHERE ctid = ANY ($2::tid[])"""
+    origin = f"{fingerprint}, correlation_id, kafka_topic, kafka_partition, kafka_offset"
+    return _add_refused(db, table.name, events, tid_array(rows), origin, error)
 
 
-def add_expiry(db: Connection, target: layout.Target, row_key: bytes, error: psycopg.Error) -> int:
+def add_expiry(db: Connection, target: layout.Target, row_key: bytes, error: Exception) -> int:
     """Record that a row could not lose what has expired in it, and return the entry's id."""
-    event = f"""SELECT row_key, 'expiry' AS origin, '{target.scope}' AS scope, {commas(target.keys)}
+    event = f"""SELECT row_key, NULL::bytea AS row_key_end, ts AS commit_timestamp,
+            'expiry' AS origin, '{target.scope}' AS scope, {commas(target.keys)}
         FROM {target.journal} WHERE row_key = $2 LIMIT 1"""
     origin = "concat(origin, row_key), NULL, NULL, NULL, NULL"
     return _add_refused(db, target.source, event, row_key, origin, error)
 
 
 def _add_refused(
-    db: Connection, name: TableName, event: str, which: object, origin: str, error: psycopg.Error
+    db: Connection, name: TableName, events: str, which: object, origin: str, error: Exception
 ) -> int:
-    statement = f"""{_INSERT}
+    statement = f"""WITH added AS ({_INSERT}
         SELECT $1, '{QUARANTINE}', {origin},
             (
                 SELECT json_object_agg(substring(key FROM 13), value)
                 FROM json_each(row_to_json(refused)) WHERE starts_with(key, 'primary_key_')
             ),
-            row_to_json(refused), NULL, $3, $4, NULL
-        FROM ({event}) AS refused {_OR_COUNT_AGAIN} RETURNING id"""
-    return int(value(db, statement, name.dotted, which, type(error).__name__, reason(error)))
+            row_to_json(refused), NULL, $3, $4, NULL, row_key, row_key_end, commit_timestamp
+        FROM ({events}) AS refused {_OR_COUNT_AGAIN} RETURNING id
+    ) SELECT min(id) FROM added"""
+    why = reason(error) if isinstance(error, psycopg.Error) else str(error)
+    return int(value(db, statement, name.dotted, which, type(error).__name__, why))
 
 
 def find(db: Connection, letter_id: int) -> DeadLetter | None:

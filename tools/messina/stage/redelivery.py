@@ -7,7 +7,7 @@ from messina.model.dead_letter import QUARANTINE
 from messina.model.names import TableName
 from messina.postgres.connection import Connection
 from messina.postgres.sql import commas
-from messina.stage import backfills, catalog, layout, quarantine
+from messina.stage import backfills, catalog, column_list, layout, quarantine
 
 STAGED, RECHECKED, RESYNCED = "staged again", "row read again", "table read again"
 
@@ -25,8 +25,9 @@ def replay(db: Connection, name: TableName, ids: Sequence[int] | None) -> dict[s
     with db.transaction():
         catalog.lock(db, name)
         entry = catalog.read(db, name)
-        if entry.blocked:
-            raise MessinaError(f"Nothing can be replayed yet. {entry.blocked}")
+        stage = layout.stage_table(entry.table)
+        if cause := entry.blocked or column_list.find_drift(db, name):
+            raise MessinaError(f"Nothing can be replayed yet: {cause}")
 
         def take(resolution: str, condition: str, into: str, columns: str) -> int:
             return db.execute(
@@ -37,11 +38,11 @@ def replay(db: Connection, name: TableName, ids: Sequence[int] | None) -> dict[s
                     RETURNING event
                 )
                 INSERT INTO {into} SELECT {columns} FROM taken,
-                    json_populate_record(NULL::{layout.stage_table(name)}, event) AS staged""",
+                    json_populate_record(NULL::{stage}, event) AS staged""",
                 [name.dotted, resolution, ids],
             ).rowcount
 
-        done = {STAGED: take(STAGED, _STILL_HOLDS, layout.stage_table(name), "staged.*")}
+        done = {STAGED: take(STAGED, _STILL_HOLDS, stage, "staged.*")}
         done[RECHECKED] = 0
         for target in layout.targets(entry.table):
             keys, its = commas(target.keys), f"event ->> 'scope' = '{target.scope}'"

@@ -7,6 +7,7 @@ from threading import Thread
 
 from messina.config.services import PostgresSettings
 from messina.model.names import TableName
+from messina.stage import log_context
 from messina.stage.supervision import Supervisor
 
 _STOP_SECONDS = 20
@@ -28,7 +29,8 @@ def take_turns(
         if stop.wait(due[table] - time.monotonic()):
             return
         try:
-            pause = 0 if turn(table) else idle_seconds
+            with log_context.about(table):
+                pause = 0 if turn(table) else idle_seconds
             supervisors[table].progressed()
         except Exception as error:
             pause = supervisors[table].failed(error)

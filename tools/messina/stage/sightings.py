@@ -29,7 +29,7 @@ def find(db: Connection, table: Table, event_id: str) -> Sighting | None:
     name, targets = table.name, layout.targets(table)
     its = "WHERE correlation_id = $1::text::uuid"
     places = [
-        f"SELECT commit_timestamp, origin, true FROM {layout.stage_table(name)}"
+        f"SELECT commit_timestamp, origin, true FROM {layout.stage_table(table)}"
         " WHERE correlation_id = $1::text",
         f"SELECT ts, 'stream', false FROM {layout.deletes_table(name)} {its}",
         *(f"SELECT ts, origin, false FROM {target.journal} {its}" for target in targets),

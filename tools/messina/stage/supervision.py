@@ -9,7 +9,7 @@ from messina.config.services import PostgresSettings
 from messina.errors import MessinaError
 from messina.model.names import TableName
 from messina.postgres.connection import connect
-from messina.stage import problems
+from messina.stage import log_context, problems
 
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 1.0, 30.0
 
@@ -32,7 +32,8 @@ class Supervisor:
         """Call `work` until it returns, which it should when `stop` is set."""
         while not stop.is_set():
             try:
-                work()
+                with log_context.about(self._table):
+                    work()
                 return
             except Exception as error:
                 stop.wait(self.failed(error))
@@ -43,7 +44,8 @@ class Supervisor:
         expected = isinstance(error, MessinaError)
         message = str(error) if expected else f"Unexpected failure: {error!r}."
         subject = f"{self._job} of {self._table}" if self._table else self._job
-        _log.error("%s: %s Retrying in %g s.", subject, message, delay, exc_info=not expected)
+        with log_context.about(self._table):
+            _log.error("%s: %s Retrying in %g s.", subject, message, delay, exc_info=not expected)
         self._failing = True
         if self._table:
             with suppress(MessinaError), connect(self._postgres) as db:

@@ -14,6 +14,8 @@ _messina_common_settings:
   cluster_name: "{{ messina_cluster_name }}"
   capture: "{{ {'confidence_window': messina_confidence_window} | combine(messina_capture_settings) }}"
   backfill: "{{ messina_backfill_settings }}"
+  bookkeeping: "{{ messina_bookkeeping_settings }}"
+  limits: "{{ messina_limits }}"
   tables: "{{ messina_tables }}"
 
 _messina_stream_settings: >-

@@ -3,7 +3,20 @@
 CREATE TABLE cdc_metadata.tables (
     table_name text PRIMARY KEY,
     source_id uuid NOT NULL,
-    revision integer NOT NULL DEFAULT 0,  -- rises with each change of columns
+    revision integer NOT NULL DEFAULT 0,  -- rises with each change of columns, names or history
+    replica_table text[] NOT NULL,  -- each of these three is a schema and a name
+    history_table text[] NOT NULL,
+    stage_table text[] NOT NULL,
+    kept_tables text[] NOT NULL DEFAULT '{}',  -- quoted: those from before a change of primary key
+    keeps_history boolean NOT NULL DEFAULT true,
+    history_retention bigint,  -- seconds; null is for ever
+    -- When history was off, has expired or was lost. The last span is open while it is refilled.
+    history_unknown tstzmultirange NOT NULL DEFAULT '{}',
+    versions bigint NOT NULL DEFAULT 0,  -- how many history should have
+    recent_events real NOT NULL DEFAULT 0,  -- decaying sums, for the usual update ratio
+    recent_updates real NOT NULL DEFAULT 0,
+    migrated boolean NOT NULL DEFAULT false,  -- until what a change of schema caused is promoted
+    drift text,  -- how its PostgreSQL tables differ from layer_columns
     capture_from bigint NOT NULL,  -- microseconds: earlier writes come by backfill
     watermark bigint,  -- microseconds: every write stamped earlier is promoted or set aside
     horizon bigint NOT NULL DEFAULT 0,  -- microseconds: earlier events have left the journal
@@ -14,7 +27,8 @@ CREATE TABLE cdc_metadata.tables (
     -- The declared column lists. They are here so that services never disagree about them.
     allowed_columns text[],
     excluded_columns text[] NOT NULL DEFAULT '{}',
-    left_out jsonb NOT NULL DEFAULT '{}',  -- the source's columns that those stop: last_dropped
+    required_columns text[] NOT NULL DEFAULT '{}',
+    left_out jsonb NOT NULL DEFAULT '{}',  -- the source's columns that the lists stop: last_dropped
     log_ttl integer NOT NULL DEFAULT 0,  -- seconds that an unread write surely stays; 0 for ever
     truncations bigint[] NOT NULL DEFAULT '{}',  -- microseconds: for capture to publish
     paused_at timestamptz,
@@ -35,6 +49,28 @@ CREATE TABLE cdc_metadata.columns (
     last_dropped bigint NOT NULL,  -- milliseconds: when the source last dropped one of this name
     dropped_at timestamptz,  -- null while the column is replicated
     PRIMARY KEY (table_name, column_name)
+);
+
+-- The columns that Messina has made in the stage, the replica and history.
+CREATE TABLE cdc_metadata.layer_columns (
+    table_name text NOT NULL REFERENCES cdc_metadata.tables ON DELETE CASCADE,
+    layer text NOT NULL,
+    relation text NOT NULL,  -- quoted
+    column_name text NOT NULL,
+    ordinal integer NOT NULL,
+    sql_type text NOT NULL,
+    key_position integer,  -- in the source's primary key
+    PRIMARY KEY (table_name, relation, column_name)
+);
+
+-- Events of these rows are dropped. No value of the key is kept, only hashes.
+CREATE TABLE cdc_metadata.erasures (
+    table_name text NOT NULL REFERENCES cdc_metadata.tables ON DELETE CASCADE,
+    partition bytea NOT NULL,  -- the first bytes of the row key
+    length integer NOT NULL,  -- of the erased prefix of row keys
+    digest bytea NOT NULL,  -- its SHA-256
+    erased_through bigint NOT NULL,  -- microseconds: later writes are new data
+    PRIMARY KEY (table_name, partition, digest)
 );
 
 CREATE TABLE cdc_metadata.backfill_ranges (
@@ -67,6 +103,9 @@ CREATE TABLE cdc_metadata.quarantine (
     kafka_partition bigint,
     kafka_offset bigint,
     key text,
+    row_key bytea,
+    row_key_end bytea,
+    written_at bigint,  -- microseconds
     event json,  -- as a row of the stage
     record bytea,  -- in its place, what could not be decoded
     exception_class text NOT NULL,
@@ -80,6 +119,24 @@ CREATE TABLE cdc_metadata.quarantine (
     UNIQUE (table_name, queue, fingerprint)
 );
 CREATE INDEX ON cdc_metadata.quarantine (table_name, id) WHERE resolution IS NULL;
+CREATE INDEX ON cdc_metadata.quarantine (resolved_at) WHERE resolved_at IS NOT NULL;
+
+-- A reader of history needs this one function, and no right to any table here.
+GRANT USAGE ON SCHEMA cdc_metadata TO PUBLIC;
+CREATE FUNCTION cdc_metadata.history_covers(source text, instant timestamptz) RETURNS boolean
+LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    unknown tstzmultirange := (
+        SELECT history_unknown FROM cdc_metadata.tables WHERE table_name = source
+    );
+BEGIN
+    IF unknown @> instant THEN
+        RAISE EXCEPTION 'The history of % does not cover %', source, instant USING
+            HINT = format('It was off, has expired, was lost or is being filled for %s.', unknown);
+    END IF;
+    RETURN true;
+END
+$$;
 
 -- In two steps, because an interval is multiplied in floating point.
 CREATE FUNCTION cdc_metadata.to_timestamptz(microseconds bigint) RETURNS timestamptz

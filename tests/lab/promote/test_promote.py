@@ -1,98 +1,19 @@
-"""Promote alone, on a PostgreSQL database of its own."""
+"""Replica and history as a function of the events."""
 
-import itertools
 import random
 
 import pytest
-from psycopg.conninfo import make_conninfo
 from tests.support import writes as model
-from tests.support.writes import TABLE, Write, microseconds, moment
+from tests.support.promoting import END
+from tests.support.writes import TABLE, Write, microseconds, moment, random_write
 
-from messina.config.services import PostgresSettings
 from messina.errors import MessinaError
 from messina.model import event as events
 from messina.postgres.connection import connect, value
-from messina.promote import truncation
+from messina.promote import offsets, truncation
 from messina.promote.batch import Promoter
 from messina.promote.prune import prune
-from messina.stage import catalog, migrate, observations, redelivery
-
-END = 60
-
-
-@pytest.fixture(scope="module")
-def database(lab):
-    dsn = lab.info["postgres"]["dsn"]
-    with connect(PostgresSettings(dsn=dsn)) as admin:
-        admin.execute("DROP DATABASE IF EXISTS promote_test WITH (FORCE)")
-        admin.execute("CREATE DATABASE promote_test")
-        yield PostgresSettings(dsn=make_conninfo(dsn, dbname="promote_test"))
-        admin.execute("DROP DATABASE promote_test WITH (FORCE)")
-
-
-class Pipeline:
-    def __init__(self, db):
-        self.db = db
-        self.reset()
-
-    def reset(self):
-        self.db.execute("DROP SCHEMA IF EXISTS ks, ks_history, ks_stage, cdc_metadata CASCADE")
-        migrate.migrate(self.db)
-        catalog.register(self.db, TABLE, capture_from=0)
-        self.db.execute("UPDATE cdc_metadata.backfill_ranges SET next_token = NULL")
-        self.promoter = Promoter(self.db, TABLE.name)
-
-    def stage(self, writes):
-        observations.write(self.db, TABLE, "stream", [e for w in writes for e in w.events()])
-
-    def promote(self, *writes):
-        self.stage(writes)
-        self.promoter.promote_batch()
-
-    def replica(self):
-        return {row[:2]: row[2:] for row in self.db.execute("SELECT p, c, a, b, s FROM ks.t")}
-
-    def rechecks(self):
-        asked = 'SELECT primary_key_p, primary_key_c FROM ks_stage."t$rechecks"'
-        return sorted(self.db.execute(asked))
-
-    def history(self):
-        found = {}
-        for p, c, start, end, deleted, *row in self.db.execute(
-            "SELECT p, c, _valid_from, _valid_to, _deleted, a, b, s FROM ks_history.t ORDER BY 3"
-        ):
-            found.setdefault((p, c), []).append((start, end, None if deleted else tuple(row)))
-        return found
-
-    def assert_equals_model(self, writes):
-        expected = model.history(writes, END)
-        assert self.history() == expected
-        assert self.replica() == {key: v[-1][2] for key, v in expected.items() if v[-1][2]}
-
-
-@pytest.fixture
-def pipeline(database):
-    with connect(database) as db:
-        db.execute("SET synchronous_commit = off")
-        yield Pipeline(db)
-
-
-def random_write(rng):
-    kind = rng.choices(
-        ["insert", "update", "delete", "delete range", "delete partition"], [6, 12, 2, 1, 0.5]
-    )[0]
-    c = rng.randint(-2, 2)
-    where = {"second": rng.randrange(40), "kind": kind, "p": rng.randrange(3), "c": c}
-    if kind.startswith("delete"):
-        return Write(**where, before_c=c + rng.randint(1, 3))
-    values = {"a": rng.choice([None, -1, 0, 7]), "b": rng.choice([None, "", "x", "y"])}
-    return Write(
-        **where,
-        cells={name: values[name] for name in rng.sample("ab", rng.randint(0, 2))},
-        add=tuple(sorted(rng.sample(range(-1, 3), rng.choice([0, 0, 1, 2])))),
-        remove=tuple(rng.sample(range(-1, 3), rng.choice([0, 0, 1]))),
-        ttl=rng.choice([None, None, None, rng.randint(1, 30)]),
-    )
+from messina.stage import observations, redelivery
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -102,6 +23,8 @@ def test_order_batching_and_duplicates_change_nothing(pipeline, seed):
     pipeline.promote(*sorted(writes, key=lambda write: write.second))
     pipeline.promoter.reach(microseconds(END))
     pipeline.assert_equals_model(writes)
+    everything = "SELECT * FROM ks_history.t ORDER BY p, c, _valid_from"
+    in_order = pipeline.query(everything)
 
     pipeline.reset()
     shuffled = rng.sample(writes, len(writes)) + rng.sample(writes, 40)
@@ -110,6 +33,13 @@ def test_order_batching_and_duplicates_change_nothing(pipeline, seed):
         pipeline.promoter.reach(microseconds(start // 5))
     pipeline.promoter.reach(microseconds(END))
     pipeline.assert_equals_model(writes)
+    assert pipeline.query(everything) == in_order
+    pipeline.assert_sound()
+    current = "SELECT p, c, a, b, s FROM ks_history.t WHERE _valid_to IS NULL AND NOT _deleted"
+    assert {row[:2]: row[2:] for row in pipeline.query(current)} == pipeline.replica()
+    for second in range(0, END, 7):
+        rows = {key: model.row_at(writes, *key, second) for key in {(w.p, w.c) for w in writes}}
+        assert pipeline.as_of(moment(second)) == {key: row for key, row in rows.items() if row}
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -122,21 +52,11 @@ def test_pruning_the_journal_changes_nothing(pipeline, seed):
         while prune(pipeline.db, TABLE.name, microseconds(start + 10)):
             pass
     pipeline.assert_equals_model(writes)
+    pipeline.assert_sound()
     kept = value(pipeline.db, 'SELECT count(*) FROM ks_stage."t$journal"')
     assert kept == sum(
         1 for key in model.history(writes, END) if model.row_at(writes, *key, END - 1)
     )
-
-
-def test_a_late_event_splits_the_version_it_falls_in(pipeline):
-    for p, order in enumerate(itertools.permutations([(1, "a"), (2, "b"), (3, "a")])):
-        for second, b in order:
-            pipeline.promote(Write(second, "insert", p=p, cells={"b": b}))
-        assert pipeline.history()[p, 1] == [
-            (moment(1), moment(2), (None, "a", None)),
-            (moment(2), moment(3), (None, "b", None)),
-            (moment(3), None, (None, "a", None)),
-        ]
 
 
 def test_a_cell_expires_by_the_watermark(pipeline):
@@ -162,11 +82,17 @@ def test_a_truncation_is_taken_in_parts_and_spares_later_writes(pipeline, monkey
         pipeline.db, TABLE, "stream", [event | {"kafka_partition": 0, "kafka_offset": 4}]
     )
     pipeline.promote()
-    assert (len(pipeline.replica()) > 20, pipeline.promoter.position().offsets) == (True, {})
+    assert (len(pipeline.replica()) > 20, offsets.position(pipeline.db, TABLE.name).offsets) == (
+        True,
+        {},
+    )
     pipeline.stage([Write(4, "insert", p=31)])
     while pipeline.promoter.promote_batch():
         pass
-    assert (set(pipeline.replica()), pipeline.promoter.position().offsets) == ({(30, 1)}, {"0": 4})
+    assert (set(pipeline.replica()), offsets.position(pipeline.db, TABLE.name).offsets) == (
+        {(30, 1)},
+        {"0": 4},
+    )
     assert {versions[-1][0] for versions in pipeline.history().values()} == {moment(5), moment(9)}
 
 
@@ -197,7 +123,7 @@ def test_an_expiry_that_breaks_a_constraint_holds_up_no_other(pipeline):
     pipeline.promote(Write(1, "insert", cells={"a": 1}), Write(2, "update", cells={"a": 2}, ttl=5))
     pipeline.promote(Write(1, "insert", p=2, cells={"a": 1}, ttl=5))
     pipeline.promoter.reach(microseconds(END))
-    assert (set(pipeline.replica()), pipeline.promoter.position().watermark) == (
+    assert (set(pipeline.replica()), offsets.position(pipeline.db, TABLE.name).watermark) == (
         {(1, 1)},
         microseconds(END),
     )

@@ -1,0 +1,1 @@
+"""Looking into history, checking it, and erasing from it."""

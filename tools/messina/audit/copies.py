@@ -1,0 +1,78 @@
+"""Where an erased key still is outside PostgreSQL's tables, and until when."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from messina.config.settings import Settings, need
+from messina.errors import MessinaError
+from messina.kafka import names, topics
+from messina.kafka.client import connect_admin
+from messina.model import clock
+from messina.model.key_text import Key
+from messina.model.names import quote
+from messina.scylla.cdc import log_ttl, read_cdc_options
+from messina.scylla.cql import Cql
+from messina.scylla.raw import RawSession
+from messina.stage.catalog import Entry
+
+_CONNECT_SECONDS = 10
+_NEVER = "never expires by itself"
+
+
+@dataclass(frozen=True)
+class Copy:
+    place: str
+    expires_at: datetime | None
+    note: str = ""
+    """Says why, if there is no time."""
+
+
+def find(settings: Settings, entry: Entry, key: Key) -> list[Copy]:
+    """A service that is away gives no time, and does not undo the erasure."""
+    found: list[Copy] = []
+    for place, copies in (
+        ("ScyllaDB", _in_scylla(settings, entry, key)),
+        ("Kafka", _in_kafka(settings, entry)),
+    ):
+        try:
+            found.extend(copies)
+        except MessinaError as error:
+            found.append(Copy(place, None, f"unknown: {error.cause}"))
+    return [*found, *_in_backups(settings)]
+
+
+def _in_scylla(settings: Settings, entry: Entry, key: Key) -> Iterator[Copy]:
+    name = entry.table.name
+    with Cql(need(settings.scylla, "scylla")) as cql:
+        where = " AND ".join(f"{quote(column.name)} = ?" for column in key)
+        first = quote(next(iter(key)).name)
+        query = RawSession(cql).prepare(f"SELECT {first} FROM {name.cql} WHERE {where} LIMIT 1", 1)
+        if any(query.pages(list(key.values()))):
+            hint = "still has it: delete it there and erase again, or a resync brings it back"
+            yield Copy(f"the source table {name}", None, hint)
+        seconds = log_ttl(read_cdc_options(cql, name) or {})
+    yield _expiring(f"the CDC log {name.cdc_log}", seconds or None)
+
+
+def _in_kafka(settings: Settings, entry: Entry) -> Iterator[Copy]:
+    admin = connect_admin(need(settings.kafka, "kafka"), _CONNECT_SECONDS)
+    own = [names.topic(entry.table.name, v) for v in range(1, entry.topic_version + 1)]
+    for topic in (*own, *names.DEAD_LETTER_TOPICS):
+        if topics.describe(admin, topic):
+            yield _expiring(f"the Kafka topic {topic}", topics.longest_life(admin, topic))
+
+
+def _in_backups(settings: Settings) -> Iterator[Copy]:
+    if backup := settings.backup:
+        yield _expiring("snapshots on the ScyllaDB nodes", backup.local_retention)
+        yield Copy(f"the backups in {backup.repository}", None, _NEVER)
+    else:
+        yield Copy("ScyllaDB's backups", None, "unknown: this host has no `backup` section")
+    yield Copy("PostgreSQL's dead rows, WAL and backups", None, "go with VACUUM and your retention")
+
+
+def _expiring(place: str, seconds: float | None) -> Copy:
+    if seconds is None:
+        return Copy(place, None, _NEVER)
+    return Copy(place, clock.as_datetime(clock.ago(-seconds)).replace(microsecond=0))

@@ -1,0 +1,116 @@
+"""The commands that search history, and erase from it."""
+
+import json
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from messina.cli.common import Config, Json, emit, load_settings, note, printable
+from messina.cli.table_options import OneTable, table_names
+from messina.errors import ExitStatus
+
+if TYPE_CHECKING:
+    from messina.audit.changes import Change
+    from messina.operations.history import Erasure
+
+app = typer.Typer()
+
+_KEY = "[COLUMN=VALUE]..."
+Time = Annotated[
+    str | None, typer.Option(metavar="TIME", help="As 2026-03-01T12:00Z, or 15m for that long ago.")
+]
+
+
+@app.command()
+def changes(
+    table: OneTable,
+    key: Annotated[
+        list[str] | None, typer.Argument(metavar=_KEY, help="Any columns of the primary key.")
+    ] = None,
+    since: Time = None,
+    until: Time = None,
+    column: Annotated[str | None, typer.Option(help="Only the changes of this column.")] = None,
+    limit: Annotated[int, typer.Option(min=1, max=1_000_000)] = 50,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """List a table's changes, oldest first: the first from --since on, or else the latest."""
+    from messina.operations import history
+
+    settings, span = load_settings(config), (_instant(since), _instant(until))
+    (name,) = table_names(settings, table)
+    found, more = history.list_changes(settings, name, key or (), span, column, limit)
+    lines = [line for change in found for line in _describe_change(change)] or ["No changes."]
+    emit({"changes": found, "more": more}, "\n".join(lines), as_json=as_json)
+    if more and not as_json:
+        note(f"There are {'later' if since else 'earlier'} ones: raise --limit to see them.")
+
+
+@app.command()
+def erase(
+    table: OneTable,
+    key: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="COLUMN=VALUE...", help="A partition key, and any clustering prefix."
+        ),
+    ],
+    confirm: Annotated[str | None, typer.Option(metavar="CLUSTER_NAME")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count what would go.")] = False,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Remove a key from the replica, history and every other PostgreSQL table of Messina's."""
+    from messina.operations import history
+
+    settings = load_settings(config)
+    (name,) = table_names(settings, table)
+    erased = history.erase(settings, name, key, confirm=confirm, dry_run=dry_run)
+    emit(erased, "\n".join(_describe_erasure(erased)), as_json=as_json)
+    if erased.not_searched:
+        raise typer.Exit(ExitStatus.INCONCLUSIVE)
+
+
+def _instant(given: str | None) -> datetime | None:
+    from messina.config.fields import parse_seconds
+    from messina.model import clock
+    from messina.model.time_text import parse_instant
+
+    if given is None:
+        return None
+    span = given.strip().lower().removesuffix("ago")
+    try:
+        if not span.strip().isdecimal():  # a bare number could be a year, or a count since 1970
+            return clock.as_datetime(clock.ago(parse_seconds(span)))
+    except (ValueError, OverflowError):
+        pass
+    return parse_instant(given)
+
+
+def _describe_change(change: "Change") -> list[str]:
+    def shown(value: str | None) -> str:
+        return "null" if value is None else printable(json.dumps(value, ensure_ascii=False))
+
+    key = " ".join(f"{printable(name)}={printable(str(v))}" for name, v in change.key.items())
+    at = change.at.isoformat(timespec="microseconds")
+    origin = " ".join(filter(None, (change.origin, change.correlation_id)))
+    return [
+        f"{at}  {change.operation}{' (static)' * change.static}  {key}  {origin}",
+        *(
+            f"  {printable(name)}: {shown(change.before[name])} -> {shown(value)}"
+            for name, value in change.after.items()
+        ),
+    ]
+
+
+def _describe_erasure(erased: "Erasure") -> list[str]:
+    verb = "Would erase" if erased.dry_run else "Erased"
+    lines = [f"{verb} {count:,} rows in {table}" for table, count in erased.rows.items()]
+    lines = lines or ["PostgreSQL has nothing of that key."]
+    lines += [f"Not searched, since it has another key: {table}" for table in erased.not_searched]
+    lines.append("Copies elsewhere:")
+    for copy in erased.copies:
+        until = f"expires by {copy.expires_at.isoformat()}" if copy.expires_at else copy.note
+        lines.append(f"  {copy.place}: {until}")
+    return lines

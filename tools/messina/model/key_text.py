@@ -1,0 +1,86 @@
+"""A key as an operator types it: `column=value`, with the value as PostgreSQL shows it."""
+
+import json
+import struct
+from collections.abc import Iterable, Mapping
+from uuid import UUID
+
+from messina.errors import MessinaError
+from messina.model import clock, time_text
+from messina.model.names import parse_identifier, spell
+from messina.model.nested import from_json
+from messina.model.row_keys import clustering_suffix, partition_prefix
+from messina.model.scalars import SCALARS, escape_text
+from messina.model.table import Column, Table
+
+Key = Mapping[Column, bytes]
+"""Some of a primary key's columns, in their order, each with its value in CQL's bytes."""
+
+
+def parse(table: Table, words: Iterable[str]) -> Key:
+    by_name = {column.name: column for column in table.primary_key}
+    hint = f"Write COLUMN=VALUE; the key of {table.name} is {', '.join(map(spell, by_name))}."
+    given: dict[Column, bytes] = {}
+    for word in words:
+        name, equals, text = word.partition("=")
+        if not equals:
+            raise MessinaError("A part of the key has no `=`", hint)
+        # A shell takes the quotes off a mixed-case name.
+        column = by_name.get(name.strip()) or by_name.get(parse_identifier(name))
+        if column is None:
+            raise MessinaError(f"{name.strip()} is not in the primary key", hint)
+        if column in given:
+            raise MessinaError(f"{spell(column.name)} is given twice", "Name one key at a time.")
+        given[column] = _encode(column, text)
+    return {column: given[column] for column in table.primary_key if column in given}
+
+
+def row_key_prefix(table: Table, key: Key) -> bytes:
+    """What the row keys of just these rows begin with."""
+    needed = table.primary_key[: max(len(key), len(table.partition_key))]
+    if missing := [spell(column.name) for column in needed if column not in key]:
+        raise MessinaError(
+            f"The key lacks {missing[0]}",
+            "Give the whole partition key, then clustering columns in their order.",
+        )
+    cells, cut = list(key.values()), len(table.partition_key)
+    return partition_prefix(cells[:cut]) + clustering_suffix(table, cells[cut:])
+
+
+def _encode(column: Column, text: str) -> bytes:
+    try:
+        if column.type.parts:
+            cell = from_json(column.type, text) or b""
+        else:
+            cell = _encode_native(column, text)
+        if column.codec.read(cell) is None:
+            raise ValueError
+    except (ValueError, ArithmeticError, TypeError, AttributeError, LookupError, struct.error):
+        raise MessinaError(
+            f"The value of {spell(column.name)} is not a valid {column.type}",
+            "Write it as `messina changes` shows it, without CQL's quotes.",
+        ) from None
+    return cell
+
+
+def _encode_native(column: Column, text: str) -> bytes:
+    kind = column.type.kind
+    encode = SCALARS[kind].encode
+    if kind in ("ascii", "text"):
+        return encode(escape_text(text))
+    text = text.strip()
+    if kind == "timestamp":
+        return encode(clock.from_datetime(time_text.parse_instant(text)) // 1000)
+    if kind in ("uuid", "timeuuid"):
+        return UUID(text).bytes
+    if kind == "boolean":
+        return encode({"true": True, "false": False}[text.lower()])
+    if kind == "blob":
+        return bytes.fromhex(text.lower().removeprefix("0x").removeprefix("\\x"))
+    if kind == "varint":
+        return encode(str(int(text)))
+    if kind in ("tinyint", "smallint", "int", "bigint"):
+        return encode(int(text))
+    if kind == "inet":
+        text = text.removesuffix("/32").removesuffix("/128")
+    return from_json(column.type, json.dumps(text)) or b""

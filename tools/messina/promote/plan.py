@@ -1,0 +1,114 @@
+"""Taking one kind of row from the stage to replica and history, and checking the result."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from messina.errors import DataError
+from messina.postgres.connection import Connection
+from messina.postgres.sql import identifier
+from messina.promote import publish, replay, versions
+from messina.promote.replay import ARRIVED, JOURNALLED, NEW_VERSION
+from messina.stage.event_log import Batch
+from messina.stage.layout import Target
+
+_NEWS = f"why = {ARRIVED} AND origin <> 'backfill'"
+_LOOK_FOR_TRIGGERS = "Nothing was committed. Look for a trigger, rule or policy on that table."
+
+
+class RowCountError(DataError):
+    def __init__(self, table: str, done: int, planned: int) -> None:
+        super().__init__(f"{table} changed by {done:,} rows, not {planned:,}", _LOOK_FOR_TRIGGERS)
+
+
+class Times(NamedTuple):
+    horizon: int
+    watermark: int
+
+
+class Plan:
+    """One target's statements, and the session's table that its points pass through."""
+
+    def __init__(self, db: Connection, target: Target, label: str, *, keeps_history: bool) -> None:
+        self.target = target
+        self._db = db
+        self._keeps_history = keeps_history
+        points = self._points = identifier("pg_temp", f"{target.scope}_{label}")
+        query = replay.points(target)
+        db.execute(f"DROP TABLE IF EXISTS {points}")
+        db.execute(f"CREATE TABLE {points} AS {query} LIMIT 0", ["{}", 0, 0, []])
+        self._fill = f"INSERT INTO {points} {query}"
+        self._journal = publish.journal(target, points)
+        self._follow_ups = ";".join(publish.follow_ups(target, points))
+        self._replica = list(publish.replica(target, points))
+        self._history = versions.statements(target, points)
+        self._check = versions.check(target, points)
+
+    def run(
+        self, batch: Batch, times: Times, staged: str = "{}", expired: Sequence[bytes] = ()
+    ) -> Counter[str]:
+        """Return how many of each thing it did."""
+        with batch.timing("replay"):
+            if not self._execute(self._fill, staged, *times, list(expired)):
+                return Counter()
+            done = self._count_points()
+            self._expect(self.target.journal, self._execute(self._journal), done["replay"])
+            self._execute(self._follow_ups)
+        with batch.timing("replica"):
+            done["replica"] = sum(map(self._execute, self._replica))
+        if self._keeps_history:
+            with batch.timing("history"):
+                done.update(self._write_history(self._history, done["planned"]))
+            with batch.timing("check"):
+                done["check"] = done["keys"]
+                if wrong := self._find_wrong():
+                    done.update(self._mend(list(wrong), times), mended=len(wrong))
+        self._execute(f"TRUNCATE {self._points}")
+        return done
+
+    def _mend(self, keys: list[bytes], times: Times) -> Counter[str]:
+        """The journal is the truth, so write these rows' versions again from all that it has."""
+        target, points = self.target, self._points
+        self._execute(f"TRUNCATE {points}")
+        query = replay.points(target, whole_journal=True)
+        self._execute(f"INSERT INTO {points} {query}", "{}", *times, keys)
+        self._execute(versions.restart_where_wrong(target, points))
+        rewrite = versions.statements(target, points, rewind_all=True)
+        done = self._write_history(rewrite, self._count_points()["planned"])
+        # A hole from before the journal begins stays, for `doctor` to name.
+        if disagreeing := sum(self._find_wrong().values()):
+            raise DataError(
+                f"{disagreeing:,} rows of {target.replica} do not keep the values written to them,"
+                f" or their versions in {target.history} do not",
+                _LOOK_FOR_TRIGGERS,
+            )
+        return done
+
+    def _write_history(self, statements: versions.Statements, planned: int) -> Counter[str]:
+        undone, _, _, added = map(self._execute, statements)
+        self._expect(self.target.history, added, planned)
+        return Counter(history=added, undone=undone)
+
+    def _count_points(self) -> Counter[str]:
+        counted = {
+            "replay": JOURNALLED,
+            "planned": NEW_VERSION,
+            "keys": "is_last",
+            "events": _NEWS,
+            "updates": f"{_NEWS} AND changed AND alive AND was_alive",
+        }
+        counts = ", ".join(f"count(*) FILTER (WHERE {test})" for test in counted.values())
+        (found,) = self._db.execute(f"SELECT {counts} FROM {self._points}", prepare=False)
+        return Counter(dict(zip(counted, found, strict=True)))
+
+    def _find_wrong(self) -> dict[bytes, bool]:
+        return dict(self._db.execute(self._check, prepare=False).fetchall())
+
+    def _execute(self, statement: str, *parameters: object) -> int:
+        # Never prepared: a plan made for an empty table would outlive it.
+        return self._db.execute(statement, parameters, prepare=False).rowcount
+
+    @staticmethod
+    def _expect(table: str, done: int, planned: int) -> None:
+        if done != planned:
+            raise RowCountError(table, done, planned)

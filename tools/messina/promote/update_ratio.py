@@ -1,0 +1,43 @@
+"""The share of a batch's events that changed a live row. A leap may be a bad bulk write."""
+
+import logging
+
+from messina.model.names import TableName
+from messina.postgres.connection import Connection
+
+_FEWEST_EVENTS = 1000
+_LEAP = 0.5
+_HALF_LIFE_EVENTS = 50_000
+
+_log = logging.getLogger(__name__)
+
+
+def observe(db: Connection, name: TableName, events: int, updates: int) -> dict[str, object]:
+    """Warn of a spike, and return the batch's details for the event log."""
+    ((past_events, past_updates, migrated),) = db.execute(
+        "SELECT recent_events, recent_updates, migrated FROM cdc_metadata.tables"
+        " WHERE table_name = $1",
+        [name.dotted],
+    )
+    ratio = updates / events if events else None
+    details: dict[str, object] = {
+        "update_ratio": ratio and round(ratio, 4),
+        "schema_migration": migrated,
+    }
+    if ratio is None or migrated:
+        return details
+    usual = past_updates / past_events if past_events >= _FEWEST_EVENTS else 1
+    if updates >= _FEWEST_EVENTS and ratio >= usual + _LEAP:
+        details["spike"] = True
+        _log.warning(
+            "%s: %.0f%% of %d events updated a row, where %.0f%% is usual."
+            " If no one meant that, see `messina changes %s`.",
+            *(name, ratio * 100, events, usual * 100, name),
+        )
+    kept = 0.5 ** (events / _HALF_LIFE_EVENTS)
+    db.execute(
+        "UPDATE cdc_metadata.tables SET recent_events = $2, recent_updates = $3"
+        " WHERE table_name = $1",
+        [name.dotted, past_events * kept + events, round(past_updates * kept + updates, 6)],
+    )
+    return details
