@@ -5,12 +5,17 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks import capture_memory, promote, streams
+from benchmarks import capture_memory, history_growth, promote, streams
 from messina.errors import MessinaError
 from messina_lab import lifecycle, state
 from messina_lab.demo.commands import Commands, Console
 
-_BENCHMARKS = {"promote": promote.run, "streams": streams.run, "capture_memory": capture_memory.run}
+_BENCHMARKS = {
+    "promote": promote.run,
+    "history_growth": history_growth.run,
+    "streams": streams.run,
+    "capture_memory": capture_memory.run,
+}
 _OUTPUT = Path("build/bench.json")
 
 

@@ -11,6 +11,7 @@ from messina.model.names import TableName
 from messina.operations import replica
 from messina.postgres.connection import Connection
 from messina.scylla.cql import Cql
+from messina.stage import migrate
 from messina_lab import hosts
 from messina_lab.demo.commands import Commands, Console
 from messina_lab.programs import run
@@ -54,7 +55,7 @@ def replicated(lab: Lab) -> Iterator[Flow]:
         try:
             commands.playbook("site", "--tags", "tables")
             settings = load(lab.config)
-            with replica.database(settings) as db:
+            with migrate.database(settings) as db:
                 flow = Flow(lab, settings, cql, db)
                 replica.set_paused(settings, NAME, paused=False)  # a run may have ended paused
                 flow.wait()

@@ -23,4 +23,4 @@ def at_most(name: str, target: float | None, ratio: float, **raw: float) -> Resu
 def timed(work: Callable[[], object]) -> float:
     began = time.perf_counter()
     work()
-    return round(time.perf_counter() - began, 3)
+    return time.perf_counter() - began
