@@ -121,6 +121,8 @@ def test_the_list_moves_tables_and_switches_history_on_under_writes(lab, keyspac
         ("replica", "v"),
         ("stage", "after_owner"),
     ]
+    source.execute("ALTER TABLE moving DROP v")  # PostgreSQL keeps it, and so its index
+    keyspace.wait("moving")
     settings = load(lab.config)
     ours = [table for table in settings.tables if table.name.table in TABLES]
     again = settings.model_copy(update={"tables": ours})

@@ -20,7 +20,7 @@ ADA = {"email": "secret@example.com", "device": "secret-phone"}
 def tables_that_hold(pipeline, text):
     """Searches every table of the database, as text and as bytes."""
     tables = """SELECT format('%I.%I', schemaname, tablename) FROM pg_tables
-        WHERE schemaname NOT IN ('pg_catalog', 'information_schema')"""
+        WHERE schemaname NOT IN ('pg_catalog', 'information_schema') UNION SELECT 'pg_stats'"""
     holds = "SELECT FROM {} AS x WHERE x::text ~ $1"
     pattern = f"{text}|{text.encode().hex()}"
     return {t for (t,) in pipeline.query(tables) if pipeline.query(holds.format(t), pattern)}
@@ -46,18 +46,22 @@ def test_a_key_leaves_every_table_and_no_redelivery_brings_it_back(pipeline, mes
         pipeline.event(3, "UPDATE", "STATIC", email=ADA["email"], name="secret-name"),
         pipeline.event(4, **ADA, card="secret-refused"),
     ]
-    pipeline.promote(*events, pipeline.event(1, email="other", device="phone", card="kept"))
+    others = [pipeline.event(1, email="other", device="phone", card="kept")]
+    others.append(pipeline.event(1, "UPDATE", "STATIC", email="other", name="kept"))
+    pipeline.promote(*events, *others)
     place = {"kafka_topic": "ks.t", "kafka_partition": 0, "kafka_offset": 8}
     pipeline.stage([waiting := pipeline.event(5, **ADA, card="secret-staged") | place])
     lettered = letter(SOURCE_QUEUE, event=flatten(events[1]), correlation_id="1")
-    quarantine.add(pipeline.db, [lettered, letter(SINK_QUEUE, record=b"secret", kafka_offset=1)])
+    undecodable = letter(SINK_QUEUE, record=b"secret", kafka_offset=1)
+    quarantine.add(pipeline.db, [lettered, undecodable])
     pipeline.query("""
         INSERT INTO ks_stage."t$rechecks" VALUES (DEFAULT, 0, 'secret@example.com', 'secret-phone');
         INSERT INTO cdc_metadata.problems VALUES ('ks.t', 'sink', 'Cannot insert secret-1');
         INSERT INTO cdc_metadata.diagnostic_log
         VALUES (DEFAULT, now(), 'ERROR', 'h', 'l', 'ks.t', NULL, 'Cannot insert secret-1')""")
+    pipeline.query("ANALYZE")
     everywhere = tables_that_hold(pipeline, "secret")
-    assert len(everywhere) == 13
+    assert len(everywhere) == 14
 
     key = f"email={ADA['email']}"
     assert messina("erase", "ks.t", key)[0] == 2
@@ -72,7 +76,7 @@ def test_a_key_leaves_every_table_and_no_redelivery_brings_it_back(pipeline, mes
     for origin in ("stream", "backfill"):
         pipeline.promote(*events, waiting, origin=origin)
         assert pipeline.last_run()[1]["erased"] == 6
-    quarantine.add(pipeline.db, [lettered])
+    quarantine.add(pipeline.db, [lettered, replace(undecodable, kafka_offset=2)])
     assert tables_that_hold(pipeline, "secret") == set()
     assert pipeline.query("SELECT card FROM ks_history.t") == [("kept",)]
     pipeline.assert_sound()

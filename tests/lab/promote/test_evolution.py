@@ -7,9 +7,10 @@ from tests.support.promoting import table_of
 from tests.support.writes import TABLE, Write, microseconds, moment
 
 from messina.config.pipeline import TableSettings
-from messina.errors import MessinaError
+from messina.errors import MessinaError, UnavailableError
 from messina.model.checkpoint import Checkpoint
 from messina.model.column_filter import ColumnFilter
+from messina.postgres.connection import connect
 from messina.stage import catalog, control, indexes, next_version, progress, redelivery
 from messina.stage.evolution import SchemaEvolutionError
 
@@ -76,14 +77,45 @@ def test_a_column_widens_in_place(pipeline, narrow, wide, old, new, shown):
     assert_users_own_survive(pipeline, [(1,)])
 
 
-def test_a_view_on_the_column_blocks_widening_and_is_named(pipeline):
-    pipeline.reset(table_of(id="*int", v="int"))
-    pipeline.query("CREATE VIEW ks.totals AS SELECT sum(v) FROM ks.t")
-    with pytest.raises(SchemaEvolutionError, match=r"is used by the view ks\.totals"):
-        pipeline.follow(table_of(id="*int", v="bigint"))
-    pipeline.query("DROP VIEW ks.totals")
-    pipeline.follow(table_of(id="*int", v="bigint"))
+@pytest.mark.parametrize(
+    ("obstacle", "named"),
+    [
+        ("CREATE VIEW ks.totals AS SELECT sum(v) FROM ks.t", "the view ks.totals"),
+        ("CREATE VIEW ks.waiting AS TABLE ks_stage.t", "the view ks.waiting"),
+        ("ALTER TABLE ks.t ADD twice float8 GENERATED ALWAYS AS (2 * v) STORED", ".*column twice"),
+    ],
+)
+def test_what_blocks_widening_is_named(pipeline, obstacle, named):
+    pipeline.reset(table_of(id="*int", v="float"))
+    pipeline.query("ALTER TABLE ks.t ADD CHECK (v > 0), ALTER v SET DEFAULT 1")
+    with pipeline.db.transaction(force_rollback=True):
+        pipeline.query(obstacle)
+        with pytest.raises(SchemaEvolutionError, match=f"is used by {named}"):
+            pipeline.follow(table_of(id="*int", v="double"))
+    pipeline.follow(table_of(id="*int", v="double"))
     assert pipeline.last_run("migrate")[1]["widened"] == ["v"]
+
+
+def test_a_new_column_gives_way_to_a_long_query(pipeline, database, monkeypatch):
+    monkeypatch.setattr(catalog, "_READERS_SECONDS", 0.1)
+    wider = table_of(p="*int", c="+int", a="int", b="text", s="set<int>", new="int")
+    with connect(database) as reader, reader.transaction():
+        reader.execute("TABLE ks_history.t")
+        with pytest.raises(UnavailableError, match="a long query has them"):
+            pipeline.follow(wider)
+    pipeline.follow(wider)
+    assert pipeline.last_run("migrate")[1]["added"] == ["new"]
+
+
+def test_a_retyped_column_keeps_its_exact_values_and_its_versions(pipeline):
+    pipeline.reset(table_of(id="*int", v="time"))
+    pipeline.promote(pipeline.event(1, id=1, v=1001))
+    next_version.begin(pipeline.db, pipeline.entry, table_of(id="*int", v="text"))
+    pipeline.promote(pipeline.event(2, id=1, v=None), origin="repair")
+    assert pipeline.query("SELECT _exact, _origin FROM ks_history.t") == [
+        ({"v_v1": "1001"}, "stream")
+    ]
+    pipeline.assert_sound()
 
 
 def test_an_integer_becomes_a_varint_on_the_next_topic_in_one_column(pipeline):

@@ -10,10 +10,11 @@ from tests.support import writes as model
 from tests.support.promoting import END, table_of
 from tests.support.writes import TABLE, Write, microseconds, moment, random_write
 
+from messina.audit import changes
 from messina.model import clock
 from messina.promote.history_retention import remove_expired
 from messina.promote.prune import prune
-from messina.stage import history
+from messina.stage import history, progress
 
 
 def insert(second, b, **where):
@@ -74,6 +75,25 @@ def test_a_late_write_carries_forward_until_its_column_is_next_written(pipeline)
     assert pipeline.query(credited, moment(2)) == [(late.events()[0]["correlation_id"], "stream")]
 
 
+def test_deletes_at_one_instant_are_credited_alike_in_any_order(pipeline):
+    for p in range(4):
+        deletes = [Write(2, "delete", p=p), Write(2, "delete partition", p=p)]
+        deletes.sort(key=lambda write: write.events()[0]["correlation_id"], reverse=True)
+        for write in (insert(1, "a", p=p), *deletes):
+            pipeline.promote(write)
+        credited = "SELECT _correlation_id::text FROM ks_history.t WHERE _deleted AND p = $1"
+        assert pipeline.query(credited, p) == [(deletes[1].events()[0]["correlation_id"],)]
+
+
+def test_another_spelling_of_a_key_is_no_change(pipeline):
+    pipeline.reset(table_of(p="*int", c="+decimal", v="int"))
+    for second, c in enumerate(["1000", "1E+3", "1000.0"]):
+        pipeline.promote(pipeline.event(second, p=1, c=c, v=1))
+        pipeline.assert_sound()
+    assert pipeline.query("SELECT v, _valid_from FROM ks_history.t") == [(1, moment(0))]
+    assert pipeline.query("TABLE cdc_metadata.quarantine") == []
+
+
 def test_columns_may_be_named_like_promotes_own(pipeline):
     names = ("alive", "place", "moment", "version", "replica", "next_from", "disagrees", "key_0")
     pipeline.reset(table_of(row_key="*int", ts="+int", **dict.fromkeys(names, "int")))
@@ -132,6 +152,28 @@ def test_history_goes_off_and_comes_back_without_pretending(pipeline):
         pipeline.as_of(moment(off))
 
 
+def test_a_late_event_while_history_is_off_makes_its_time_unknown(pipeline):
+    pipeline.promote(insert(1, "a"), insert(5, "c"))
+    pipeline.promoter.reach(microseconds(10))
+    history.configure(pipeline.db, TABLE.name, keep=False, retention=None)
+    pipeline.promote(insert(3, "b"))
+    assert pipeline.as_of(moment(2)) == {(1, 1): (None, "a", None)}
+    with pytest.raises(psycopg.errors.RaiseException, match="does not cover"):
+        pipeline.as_of(moment(4))
+
+
+def test_history_is_not_filled_while_a_row_of_it_is_set_aside(pipeline):
+    history.configure(pipeline.db, TABLE.name, keep=False, retention=None)
+    history.configure(pipeline.db, TABLE.name, keep=True, retention=None)
+    pipeline.finish_backfill()
+    pipeline.query("ALTER TABLE ks.t ADD CHECK (b <> 'refused')")
+    pipeline.promote(insert(1, "refused"), origin="repair")
+    pipeline.promoter.reach(microseconds(2))
+    assert progress.read(pipeline.db, TABLE.name, 0).has_reached(0)  # so `wait` ends, with status 1
+    with pytest.raises(psycopg.errors.RaiseException, match="does not cover"):
+        pipeline.query("SELECT ks_history.t_as_of(now())")
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_retention_removes_only_what_ended_before_it_and_before_the_horizon(pipeline, seed):
     rng = random.Random(seed)
@@ -172,6 +214,17 @@ def test_retention_forgets_a_row_that_was_deleted_long_ago(pipeline):
     history.configure(pipeline.db, TABLE.name, keep=True, retention=END - 2)
     remove_expired(pipeline.db, TABLE.name)
     assert pipeline.history() == {(2, 1): spans((1, "stays"))}
+
+
+def test_changes_invents_no_write_where_retention_removed_a_version(pipeline):
+    pipeline.promote(insert(1, "a"), Write(2, "update", cells={"a": 2}), insert(50, "b", p=2))
+    pipeline.promoter.reach(microseconds(END))
+    prune(pipeline.db, TABLE.name, microseconds(END))
+    history.configure(pipeline.db, TABLE.name, keep=True, retention=30)
+    remove_expired(pipeline.db, TABLE.name)
+    found, _ = changes.find(pipeline.db, pipeline.entry, changes.Search({}))
+    assert [(c.operation, c.before) for c in found] == [("oldest", {}), ("insert", {"b": None})]
+    assert changes.find(pipeline.db, pipeline.entry, changes.Search({}, column="b"))[0] == found[1:]
 
 
 def test_changes_finds_a_bad_write_by_key_time_and_column(pipeline, messina):

@@ -10,7 +10,8 @@ from messina.audit import mending
 from messina.errors import DataError, MessinaError, UnavailableError
 from messina.postgres.connection import connect
 from messina.promote.batch import Promoter
-from messina.stage import run_lock
+from messina.promote.prune import prune
+from messina.stage import catalog, run_lock
 
 WRITES = [Write(s, "insert", p=p, cells={"a": s}) for s in (1, 2, 3) for p in (1, 2)]
 REPLACE = """ALTER TABLE ks_history.t RENAME TO old;
@@ -95,20 +96,37 @@ def test_mending_needs_consent_to_a_loss_and_then_leaves_a_sound_table(pipeline,
         pipeline.query("SELECT ks_history.t_as_of(now() - interval '1 hour')")
 
 
-@pytest.mark.parametrize(
-    ("table", "when", "body", "complaint"),
-    [
-        ("ks_history.t", "INSERT", "RETURN NULL", "changed by 0 rows, not 1"),
-        ("ks_stage.t", "DELETE", "RETURN NULL", "changed by 0 rows, not 1"),
-        ("ks.t", "UPDATE", "NEW.a = 0; RETURN NEW", "do not keep the values written"),
-        ("ks.t", "INSERT", "RETURN NULL", "do not keep the values written"),
-    ],
-)
-def test_a_trigger_that_swallows_a_write_stops_the_batch(pipeline, table, when, body, complaint):
+@pytest.mark.parametrize("lost", [2, 3])
+def test_an_accepted_loss_from_before_the_journal_leaves_no_gap(pipeline, lost):
+    pipeline.promote(Write(4, "delete", p=2), Write(4, "update", cells={"a": 4}))
+    prune(pipeline.db, TABLE.name, microseconds(9))
+    pipeline.query("DELETE FROM ks_history.t WHERE a = $1 OR _deleted", lost)
+    mending.begin(pipeline.db, TABLE.name, accept_loss=True)
+    pipeline.finish_backfill()
+    pipeline.promoter.reach(microseconds(9))
+    assert pipeline.failed_checks() == {}
+
+
+def meddle(pipeline, table, when, body):
     pipeline.query(f"""
         CREATE FUNCTION ks.meddle() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN {body}; END';
         CREATE TRIGGER meddle BEFORE {when} ON {table} FOR EACH ROW EXECUTE FUNCTION ks.meddle()""")
-    with pytest.raises(DataError, match=complaint):
+
+
+@pytest.mark.parametrize("instead", ["NEW.a = 0", "RETURN NULL"])
+def test_a_row_that_the_replica_does_not_keep_is_set_aside_alone(pipeline, instead):
+    meddle(pipeline, "ks.t", "UPDATE", f"IF NEW.p = 1 THEN {instead}; END IF; RETURN NEW")
+    refused, other = (Write(4, "update", p=p, cells={"a": 4}) for p in (1, 2))
+    pipeline.promote(refused, other)
+    pipeline.assert_equals_model([*WRITES, other])
+    ((error,),) = pipeline.query("SELECT error FROM cdc_metadata.quarantine")
+    assert "does not keep the values written" in error
+
+
+@pytest.mark.parametrize(("table", "when"), [("ks_history.t", "INSERT"), ("ks_stage.t", "DELETE")])
+def test_a_wrong_row_count_stops_the_batch(pipeline, table, when):
+    meddle(pipeline, table, when, "RETURN NULL")
+    with pytest.raises(DataError, match="changed by 0 rows, not 1"):
         pipeline.promote(write := Write(4, "update", cells={"a": 4}))
     pipeline.assert_equals_model(WRITES)
     assert "failed" in pipeline.last_run()[1]
@@ -166,6 +184,13 @@ def test_a_second_run_does_not_wait_and_follows_once_the_first_has_died(pipeline
     assert pipeline.query("SHOW tcp_keepalives_idle") == [("20",)]
     pipeline.promote()
     pipeline.assert_equals_model([*WRITES, write])
+
+
+def test_a_run_does_not_wait_for_a_long_change_to_its_table(pipeline, database):
+    with connect(database) as db, db.transaction():
+        catalog.lock(db, TABLE.name)
+        with pytest.raises(run_lock.TableBusyError):
+            pipeline.promote(Write(4, "delete"))
 
 
 def test_a_run_that_loses_its_lock_cannot_commit(pipeline):

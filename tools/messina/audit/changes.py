@@ -24,7 +24,8 @@ class Change:
     """Values are text, so that no reader of JSON rounds them."""
 
     at: datetime
-    operation: Literal["insert", "update", "delete"]
+    operation: Literal["insert", "update", "delete", "oldest"]
+    """The last is a row's first version that is kept, where the one before it is not known."""
     static: bool
     key: Values
     before: Values
@@ -74,13 +75,18 @@ def _of_target(db: Connection, target: Target, search: Search) -> list[Change]:
     shape, wanted = target.shape, KeyFilter(search.key)
     count = len(wanted.parameters)
     same_row = " AND ".join(f"earlier.{name} = version.{name}" for name in target.identity)
+    is_oldest = f"""(previous.deleted IS NULL
+        AND version._valid_from - interval '1 microsecond' <@ (
+        SELECT history_unknown FROM cdc_metadata.tables WHERE table_name = ${count + 3}
+    ))"""
     differs = "true"
     for index, column in enumerate(shape.cells, start=1):
         if column.name == search.column:
             differs = f"{_text('version', column)} IS DISTINCT FROM previous.cells[{index}]"
+            differs += f" AND NOT {is_oldest}"
     rows = db.execute(
         f"""SELECT version._valid_from, version._deleted, previous.deleted, version._origin,
-            version._correlation_id::text,
+            version._correlation_id::text, {is_oldest},
             {_texts("version", shape.key)}, previous.cells, {_texts("version", shape.cells)}
         FROM {target.history} AS version LEFT JOIN LATERAL (
             SELECT earlier._deleted AS deleted, {_texts("earlier", shape.cells)} AS cells
@@ -93,23 +99,29 @@ def _of_target(db: Connection, target: Target, search: Search) -> list[Change]:
             AND version._valid_from < coalesce(${count + 2}::timestamptz, 'infinity')
         ORDER BY version._valid_from {"ASC" if search.since else "DESC"}
         LIMIT {search.limit + 1}""",
-        [*wanted.parameters, search.since, search.until],
+        [*wanted.parameters, search.since, search.until, target.source.dotted],
         prepare=False,
     )
     return [_change(target, row) for row in rows]
 
 
 def _change(target: Target, row: Sequence[Any]) -> Change:
-    at, deleted, was_deleted, origin, correlation_id, key, old, new = row
+    at, deleted, was_deleted, origin, correlation_id, is_oldest, key, old, new = row
     shape = target.shape
     pairs = zip(shape.cells, old or [None] * len(new), new, strict=True)
     differing = [(column.name, was, now) for column, was, now in pairs if was != now]
     return Change(
         at=at,
-        operation="delete" if deleted else "update" if was_deleted is False else "insert",
+        operation="delete"
+        if deleted
+        else "oldest"
+        if is_oldest
+        else "update"
+        if was_deleted is False
+        else "insert",
         static=shape.static,
         key={column.name: value for column, value in zip(shape.key, key, strict=True)},
-        before={name: was for name, was, _ in differing},
+        before={name: was for name, was, _ in differing if not is_oldest},
         after={name: now for name, _, now in differing},
         origin=origin,
         correlation_id=correlation_id,

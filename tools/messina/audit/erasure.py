@@ -17,8 +17,6 @@ from messina.stage import catalog, erasures, event_log, history, layout
 from messina.stage.key_filter import KeyFilter
 from messina.stage.layout import Target
 
-_GONE = "(erased)"
-
 
 @dataclass(frozen=True)
 class Erased:
@@ -42,7 +40,17 @@ def erase(db: Connection, name: TableName, key: Key) -> Erased:
         not_searched = [kept for kept in entry.kept_tables if not eraser.erase_kept(kept)]
         rows = dict(+eraser.removed)
         batch.total.rows, batch.total.details = sum(rows.values()), {"rows": rows}
+        _renew_statistics(db, entry)
     return Erased(rows, not_searched)
+
+
+def _renew_statistics(db: Connection, entry: catalog.Entry) -> None:
+    """The planner's statistics hold sample values."""
+    tables = [*layout.shown_tables(entry.table), *entry.kept_tables]
+    tables += [target.journal for target in layout.targets(entry.table)]
+    for table in tables:
+        if value(db, "SELECT to_regclass($1)", table):
+            db.execute(f"ANALYZE {table}")
 
 
 class _Eraser:
@@ -65,7 +73,8 @@ class _Eraser:
         times += [f"SELECT written_at FROM cdc_metadata.quarantine {its} AND table_name = $3"]
         newest = f"SELECT max(commit_timestamp) FROM ({' UNION ALL '.join(times)}) AS times"
         through = max(value(self._db, newest, *self._span, self._name) or 0, clock.now())
-        erasures.record(self._db, self._table.name, self._prefix, through)
+        partition = partition_record_key(self._filter.parameters[: len(self._table.partition_key)])
+        erasures.record(self._db, self._table.name, self._prefix, partition, through)
 
     def erase_rows(self, target: Target) -> None:
         its, parameters = self._filter.natural("found"), self._filter.parameters
@@ -92,23 +101,15 @@ class _Eraser:
         erased = erasures.covering("found", "$1", "commit_timestamp")
         self._run(stage, f"UPDATE {stage} AS found SET {blanks} WHERE {erased}", name)
         self._delete(layout.deletes_table(table.name), erasures.covering("found", "$1", "ts"), name)
-        erased = erasures.covering("found", "$1", "written_at")
-        self._delete("cdc_metadata.quarantine", f"table_name = $1 AND {erased}", name)
+        lettered = erasures.scrub_quarantine(self._db, "table_name = $1", self._name)
+        self.removed["cdc_metadata.quarantine"] = lettered
 
     def erase_messages(self) -> None:
-        """An undecodable record goes by its partition. An error's text could quote any row."""
-        partition = self._filter.parameters[: len(self._table.partition_key)]
-        self._run(
-            "cdc_metadata.quarantine",
-            """UPDATE cdc_metadata.quarantine
-            SET key = NULL, record = '', stacktrace = NULL, error = $3
-            WHERE table_name = $1 AND record IS NOT NULL AND key = $2""",
-            [self._name, partition_record_key(partition), _GONE],
-        )
+        """An error's text could quote any row."""
         for table, which in (("diagnostic_log", "level <> 'WARNING'"), ("problems", "true")):
             self._db.execute(
                 f"UPDATE cdc_metadata.{table} SET message = $2 WHERE table_name = $1 AND {which}",
-                [self._name, _GONE],
+                [self._name, erasures.GONE],
             )
 
     def erase_kept(self, table: str) -> bool:

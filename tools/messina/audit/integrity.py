@@ -10,6 +10,7 @@ from messina.stage import catalog, column_list, comparison, history, history_ddl
 from messina.stage.layout import Target
 
 _EXAMPLES = 5
+_IS_TABLE = "SELECT relkind IN ('r', 'p') FROM pg_class WHERE oid = to_regclass($1)"
 
 
 @dataclass(frozen=True)
@@ -23,10 +24,14 @@ class Check:
 
 def check(db: Connection, name: TableName, *, deep: bool) -> list[Check]:
     """Without `deep`, it reads no more than a row of each table."""
+    tables = layout.shown_tables(catalog.read(db, name).table)
+    present = [table for table in tables if value(db, _IS_TABLE, table)]
     with db.transaction():
         # Promote commits replica, history and their count together, so it need not stop.
         db.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         db.execute("SET LOCAL statement_timeout = '12h'")
+        if present:  # in a migration's order, and before the snapshot, which a rewrite would empty
+            db.execute(f"LOCK {commas(present)} IN ACCESS SHARE MODE")
         return list(_Inspection(db, name).checks(deep=deep))
 
 
@@ -63,9 +68,8 @@ class _Inspection:
         return Check(name, str(self._name), not problem, problem or None, fix if problem else None)
 
     def _missing_tables(self) -> Iterator[str]:
-        is_table = "SELECT relkind IN ('r', 'p') FROM pg_class WHERE oid = to_regclass($1)"
         for relation in layout.relations(self._entry.table):
-            if not (found := value(self._db, is_table, relation)):
+            if not (found := value(self._db, _IS_TABLE, relation)):
                 yield f"{relation} {'is gone' if found is None else 'is no longer a table'}"
 
     def _drift(self) -> Iterator[str]:

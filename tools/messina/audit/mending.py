@@ -8,6 +8,7 @@ from messina.audit.integrity import missing_supports, present_versions
 from messina.errors import DataError, MessinaError
 from messina.model.names import TableName
 from messina.postgres.connection import Connection, reason, value
+from messina.postgres.sql import commas
 from messina.stage import backfills, catalog, column_list, ddl, event_log, history, layout
 from messina.stage.layout import Target
 
@@ -34,11 +35,26 @@ def begin(db: Connection, name: TableName, *, accept_loss: bool) -> Mended:
                 "Put them back from a backup, or add --accept-loss: its as-of function will then"
                 " refuse every time before now.",
             )
+        if lost > 0:
+            for target in targets:
+                _bridge_gaps(db, target)
         history.count_versions(db, name, -lost)
         history.mark_unknown(db, name, since=None if lost > 0 else entry.watermark)
         backfills.request_resync(db, name, "its history is being mended")
         batch.total.details = {"remade": remade, "versions_lost": max(lost, 0)}
     return Mended(remade, max(lost, 0))
+
+
+def _bridge_gaps(db: Connection, target: Target) -> None:
+    """Let the version before a lost one last until the next that is left."""
+    db.execute(
+        f"""UPDATE {target.history} AS version SET _valid_to = found.next FROM (
+            SELECT ctid AS place, _valid_to AS ends, lead(_valid_from) OVER (
+                PARTITION BY {commas(target.identity)} ORDER BY _valid_from
+            ) AS next FROM {target.history}
+        ) AS found
+        WHERE version.ctid = found.place AND found.ends < coalesce(found.next, 'infinity')"""
+    )
 
 
 def _remake(db: Connection, target: Target) -> list[str]:

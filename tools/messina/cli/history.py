@@ -95,10 +95,11 @@ def _describe_change(change: "Change") -> list[str]:
     key = " ".join(f"{printable(name)}={printable(str(v))}" for name, v in change.key.items())
     at = change.at.isoformat(timespec="microseconds")
     origin = " ".join(filter(None, (change.origin, change.correlation_id)))
+    before = {name: f"{shown(value)} -> " for name, value in change.before.items()}
     return [
         f"{at}  {change.operation}{' (static)' * change.static}  {key}  {origin}",
         *(
-            f"  {printable(name)}: {shown(change.before[name])} -> {shown(value)}"
+            f"  {printable(name)}: {before.get(name, '')}{shown(value)}"
             for name, value in change.after.items()
         ),
     ]

@@ -100,13 +100,16 @@ class Promoter:
     def _begin(self) -> SchemaEvolutionError | None:
         """Return why the table's events must be set aside, if they must."""
         db, name = self._db, self._name
-        if (revision := catalog.lock(db, name)) != self._revision:
-            self._entry, self._plans, self._revision = catalog.read(db, name), [], revision
-        ((horizon, watermark, self._filling, known_drift),) = db.execute(
-            f"SELECT horizon, coalesce(watermark, 0), {history.FILLING}, drift"
+        found = db.execute(
+            f"SELECT revision, horizon, coalesce(watermark, 0), {history.FILLING}, drift"
             " FROM cdc_metadata.tables WHERE table_name = $1",
             [name.dotted],
-        )
+        ).fetchone()
+        if found is None:
+            raise catalog.NotRegisteredError(name)
+        revision, horizon, watermark, self._filling, known_drift = found
+        if revision != self._revision:
+            self._entry, self._plans, self._revision = catalog.read(db, name), [], revision
         self._times = Times(horizon, watermark)
         if drift := self._look_for_drift(known_drift):
             return drift

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import psycopg
 
+from messina.errors import DataError
 from messina.postgres.connection import Connection
 
 # Bad data, a broken constraint, a value too large to index, an exception in a user's trigger.
@@ -14,11 +15,15 @@ _FAULTS_OF_A_ROW = ("21", "22", "23", "54", "P0")
 _Row = TypeVar("_Row")
 
 
+class RowError(DataError):
+    """The fault of a row, found by Messina and not by PostgreSQL."""
+
+
 def bisect(
     db: Connection,
     rows: Sequence[_Row],
     work: Callable[[Sequence[_Row]], Counter[str]],
-    set_aside: Callable[[_Row, psycopg.Error], None],
+    set_aside: Callable[[_Row, Exception], None],
 ) -> Counter[str]:
     """Return the sum of what `work` counted, without the tries that were rolled back."""
     if not rows:
@@ -26,8 +31,8 @@ def bisect(
     try:
         with db.transaction():
             return work(rows)
-    except psycopg.Error as error:
-        if not (error.sqlstate or "").startswith(_FAULTS_OF_A_ROW):
+    except (psycopg.Error, RowError) as error:
+        if not (isinstance(error, RowError) or (error.sqlstate or "").startswith(_FAULTS_OF_A_ROW)):
             raise
         if len(rows) == 1:
             set_aside(rows[0], error)

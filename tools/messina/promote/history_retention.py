@@ -19,7 +19,6 @@ def remove_expired(db: Connection, name: TableName) -> bool:
     if value(db, _CUTOFF, name.dotted) is None:
         return False
     with run_lock.run(db, name, event_log.batch(db, name, "retention")) as batch:
-        catalog.lock(db, name)
         if (cutoff := value(db, _CUTOFF, name.dotted)) is not None:
             targets = layout.targets(catalog.read(db, name).table)
             batch.total.rows = sum(_remove(db, target, cutoff) for target in targets)

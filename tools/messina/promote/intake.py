@@ -72,8 +72,8 @@ def claim(db: Connection, table: Table, limit: int) -> Claim:
     found = db.execute(
         f"""SELECT ctid::text, CASE
             WHEN num_nonnulls(correlation_id, scope, row_key) = 0 THEN 'position'
-            WHEN num_nulls(commit_timestamp, operation, row_key, origin) > 0 THEN 'malformed'
             WHEN $2 AND {erased} THEN 'erased'
+            WHEN num_nulls(commit_timestamp, operation, row_key, origin) > 0 THEN 'malformed'
             {keyed}
             WHEN row_key_end IS NULL THEN 'malformed'
             WHEN scope = 'TABLE' THEN 'truncation'

@@ -5,20 +5,24 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from messina.errors import DataError
-from messina.postgres.connection import Connection
+from messina.postgres.connection import Connection, value
 from messina.postgres.sql import identifier
 from messina.promote import publish, replay, versions
-from messina.promote.replay import ARRIVED, JOURNALLED, NEW_VERSION
+from messina.promote.bisection import RowError
+from messina.promote.replay import ARRIVED, BASE, JOURNALLED, NEW_VERSION
+from messina.stage import history
 from messina.stage.event_log import Batch
 from messina.stage.layout import Target
 
 _NEWS = f"why = {ARRIVED} AND origin <> 'backfill'"
-_LOOK_FOR_TRIGGERS = "Nothing was committed. Look for a trigger, rule or policy on that table."
 
 
 class RowCountError(DataError):
     def __init__(self, table: str, done: int, planned: int) -> None:
-        super().__init__(f"{table} changed by {done:,} rows, not {planned:,}", _LOOK_FOR_TRIGGERS)
+        super().__init__(
+            f"{table} changed by {done:,} rows, not {planned:,}",
+            "Nothing was committed. Look for a trigger, rule or policy on that table.",
+        )
 
 
 class Times(NamedTuple):
@@ -63,6 +67,11 @@ class Plan:
                 done["check"] = done["keys"]
                 if wrong := self._find_wrong():
                     done.update(self._mend(list(wrong), times), mended=len(wrong))
+        else:
+            # A late event changes a time for which history was still on.
+            earliest = f"SELECT min(ts) FROM {self._points} WHERE why <> {BASE}"
+            if (since := value(self._db, earliest)) is not None:
+                history.mark_unknown(self._db, self.target.source, since=since)
         self._execute(f"TRUNCATE {self._points}")
         return done
 
@@ -76,11 +85,10 @@ class Plan:
         rewrite = versions.statements(target, points, rewind_all=True)
         done = self._write_history(rewrite, self._count_points()["planned"])
         # A hole from before the journal begins stays, for `doctor` to name.
-        if disagreeing := sum(self._find_wrong().values()):
-            raise DataError(
-                f"{disagreeing:,} rows of {target.replica} do not keep the values written to them,"
-                f" or their versions in {target.history} do not",
-                _LOOK_FOR_TRIGGERS,
+        if any(self._find_wrong().values()):
+            raise RowError(
+                f"{target.replica} or {target.history} does not keep the values written to it",
+                "Look for a trigger or a rule on them.",
             )
         return done
 

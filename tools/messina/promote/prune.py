@@ -12,7 +12,6 @@ _ROWS = 20_000
 def prune(db: Connection, name: TableName, horizon: int) -> bool:
     """Keep one journal row for each live row before `horizon`. True if there is more to do."""
     with run_lock.run(db, name, db.transaction()):
-        catalog.lock(db, name)
         table = catalog.read(db, name).table
         # A first backfill dates rows by their cells, however old, so it needs the whole journal.
         horizon = value(

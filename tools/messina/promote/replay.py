@@ -128,14 +128,14 @@ def _newly_deleted(target: Target) -> str:
     return f"""
         SELECT {_delete(target, **given)}
         FROM {target.stage} AS wide, LATERAL (
-            SELECT DISTINCT ON (row_key) row_key, deleted, {commas(target.keys)}
+            SELECT DISTINCT ON (row_key) row_key, ts, deleted, {commas(target.keys)}
             FROM {target.journal}
             WHERE row_key >= wide.row_key AND row_key < wide.row_key_end
                 AND ts <= wide.commit_timestamp
             ORDER BY row_key DESC, ts DESC
         ) AS known
         WHERE wide.{IN_BATCH} AND wide.row_key_end IS NOT NULL AND NOT {TOO_LATE}
-            AND NOT known.deleted"""
+            AND NOT (known.deleted AND known.ts < wide.commit_timestamp)"""
 
 
 def _deleted_earlier(target: Target) -> str:

@@ -10,10 +10,15 @@ from messina.stage.layout import Target
 def settle(db: Connection, table: Table) -> None:
     """Call at the end of a run."""
     name = table.name.dotted
+    rechecks = "".join(
+        f" OR EXISTS (SELECT FROM {target.rechecks} WHERE due = 0)"
+        for target in layout.targets(table)
+    )
     found = db.execute(
         f"""SELECT {history.FILLING} FROM cdc_metadata.tables
         WHERE table_name = $1 AND (migrated OR {history.FILLING})
-            AND {backfills.none_under_way(table)}""",
+            AND {backfills.none_under_way(table)}
+            AND NOT ({history.FILLING} AND ({history.REFILL_SET_ASIDE} {rechecks}))""",
         [name],
     ).fetchone()
     if found is None:

@@ -8,7 +8,7 @@ from psycopg.types.json import Jsonb
 from messina.kafka import names, topics
 from messina.model.names import TableName
 from messina.postgres.connection import Connection
-from messina.stage import backfills, catalog
+from messina.stage import backfills, catalog, run_lock
 
 _log = logging.getLogger(__name__)
 
@@ -22,8 +22,7 @@ def make_up_for_deleted_events(
     """
     topic = names.topic(name, topic_version)
     last_deleted = {str(p): first - 1 for p, first in topics.first_offsets(admin, topic)}
-    with db.transaction():
-        catalog.lock(db, name)
+    with run_lock.run(db, name, db.transaction()):
         if catalog.read(db, name).topic_version != topic_version:
             return
         ((reached, seen, complete),) = db.execute(

@@ -50,7 +50,10 @@ class _Found:
     @property
     def wanted_indexes(self) -> set[indexes.Index] | None:
         """A blocked table's are left alone, as they may name a column that is yet to come."""
-        return None if self.refusal else indexes.resolve(self.table, self.declared.indexes)
+        if self.refusal:
+            return None
+        table = evolution.merged(self.entry.table, self.table) if self.entry else self.table
+        return indexes.resolve(table, self.declared.indexes)
 
     @property
     def flow(self) -> Flow:
@@ -143,6 +146,7 @@ def _apply(cql: Cql, db: Connection, found: _Found, sink_user: str, confidence: 
     if found.cdc != found.wanted_cdc:
         set_cdc_options(cql, name, found.wanted_cdc)
     with db.transaction():
+        catalog.lock(db, name)
         if found.entry is None:
             catalog.register(db, found.table, capture_from=clock.ago(confidence))
             control.record_log_ttl(db, name, log_ttl(found.wanted_cdc))
@@ -157,7 +161,7 @@ def _apply(cql: Cql, db: Connection, found: _Found, sink_user: str, confidence: 
         if not catalog.sink_may_write(db, found.replicated, sink_user):
             catalog.let_sink_write(db, found.replicated, sink_user)
     if (wanted := found.wanted_indexes) is not None:
-        indexes.apply(db, found.table, wanted)
+        indexes.apply(db, catalog.read(db, name).table, wanted)
 
 
 def _history_as_found(found: _Found) -> dict[str, Any]:

@@ -4,10 +4,16 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 
-from psycopg.errors import DuplicateFunction, DuplicateObject, DuplicateTable
+from psycopg.errors import (
+    DeadlockDetected,
+    DuplicateFunction,
+    DuplicateObject,
+    DuplicateTable,
+    LockNotAvailable,
+)
 from psycopg.types.json import Jsonb
 
-from messina.errors import MessinaError
+from messina.errors import MessinaError, UnavailableError
 from messina.model.checkpoint import Checkpoint
 from messina.model.column_filter import ColumnFilter
 from messina.model.destination import Destination
@@ -15,11 +21,12 @@ from messina.model.names import TableName
 from messina.model.table import Column, Kind, Table
 from messina.model.types import CqlType
 from messina.postgres.connection import Connection, reason, value
-from messina.postgres.sql import identifier
-from messina.stage import backfills, column_list, ddl, layout
+from messina.postgres.sql import commas, identifier
+from messina.stage import backfills, column_list, ddl, layout, run_lock
 from messina.stage.limits import check_replicable
 
 _NAMES = "replica_table, history_table, stage_table"
+_READERS_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -81,11 +88,25 @@ def read(db: Connection, name: TableName) -> Entry:
     raise NotRegisteredError(name)
 
 
-def lock(db: Connection, name: TableName) -> int | None:
-    """Become the table's one writer until the transaction ends, and return its revision."""
-    statement = "SELECT revision FROM cdc_metadata.tables WHERE table_name = $1 FOR NO KEY UPDATE"
-    revision: int | None = value(db, statement, name.dotted)
-    return revision
+def lock(db: Connection, name: TableName) -> None:
+    """Become the table's one writer until the transaction ends. Call before any other write."""
+    run_lock.exclude_runs(db, name)
+    statement = "SELECT FROM cdc_metadata.tables WHERE table_name = $1 FOR NO KEY UPDATE"
+    db.execute(statement, [name.dotted])
+
+
+def lock_out_readers(db: Connection, table: Table) -> None:
+    """Call before altering replica or history. It gives up soon: new readers queue behind it."""
+    usual = value(db, "SHOW lock_timeout")
+    db.execute(f"SET LOCAL lock_timeout = '{_READERS_SECONDS}s'")
+    try:
+        db.execute(f"LOCK {commas(layout.shown_tables(table))}")
+    except (LockNotAvailable, DeadlockDetected) as error:
+        raise UnavailableError(
+            f"The replica and history of {table.name} must be altered, and a long query has them",
+            "Try again when it has ended; pg_stat_activity shows it.",
+        ) from error
+    db.execute("SELECT set_config('lock_timeout', $1, true)", [usual])
 
 
 def register(db: Connection, table: Table, capture_from: int) -> None:
@@ -113,6 +134,7 @@ def move_tables(db: Connection, name: TableName, destination: Destination) -> No
         old = read(db, name).table
         if old.destination == destination:
             return
+        lock_out_readers(db, old)
         new = replace(old, chosen_destination=destination)
         statements = [*ddl.create_schemas(new), *ddl.move(old.destination.stage, destination.stage)]
         for before, after in zip(layout.targets(old), layout.targets(new), strict=True):

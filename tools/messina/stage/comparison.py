@@ -2,17 +2,22 @@
 
 from collections.abc import Sequence
 
-from messina.postgres.sql import commas
+from messina.postgres.sql import commas, literal
 from messina.stage.layout import Target
 
 
 def same_values(target: Target, left: Sequence[str], right: Sequence[str]) -> str:
     """SQL on two spellings of `target.values`. It compares bytes, so 1.0 is not 1.00."""
     # A UDT that gains a field shows it as null from then on, which makes no version.
-    udts = [column.type.kind == "udt" for column in target.shape.cells] + [False]
+    forms = [
+        "jsonb_strip_nulls({0})" if c.type.kind == "udt" else "{0}" for c in target.shape.cells
+    ]
+    # Nor does another spelling of the same key, as 1E+3 for 1000.
+    key = commas(literal(column.name) for column in target.shape.key)
 
     def row(values: Sequence[str]) -> str:
-        pairs = zip(values, udts, strict=True)
-        return f"ROW({commas(f'jsonb_strip_nulls({v})' if udt else v for v, udt in pairs)})"
+        cells = [form.format(value) for form, value in zip(forms, values, strict=False)]
+        exact = f"nullif({values[-1]} - ARRAY[{key}], '{{}}')"
+        return f"ROW({commas([*cells, exact])})"
 
     return f"record_image_eq({row(left)}, {row(right)})"

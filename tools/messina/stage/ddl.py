@@ -6,8 +6,8 @@ from uuid import uuid4
 from messina.model.names import TableName
 from messina.model.table import Column, Kind, Table
 from messina.postgres.natural_types import natural_type, wire_type
-from messina.postgres.sql import commas, identifier, relation
-from messina.stage import history_ddl, layout
+from messina.postgres.sql import commas, identifier, literal, relation
+from messina.stage import history_ddl, layout, widening
 from messina.stage.layout import Slot, Target
 
 
@@ -18,12 +18,15 @@ def create(table: Table) -> Iterator[str]:
     stage = layout.stage_table(table)
     yield f"CREATE TABLE {stage} ({_definitions(layout.stage_columns(table))})"
     yield f"ALTER TABLE {stage} ALTER origin SET DEFAULT 'stream'"
+    staged = [*map(layout.staged_key, table.primary_key), *map(layout.staged_cell, table.cells)]
+    yield _unsampled(stage, *staged, "row_key", "row_key_end", "elements", "clustering_range")
     yield f"""
         CREATE TABLE {layout.deletes_table(name)} (
             partition bytea, ts bigint, row_key bytea, row_key_end bytea, correlation_id uuid
         );
         CREATE INDEX ON {layout.deletes_table(name)} (partition, ts)
     """
+    yield _unsampled(layout.deletes_table(name), "row_key", "row_key_end")
     for target in layout.targets(table):
         yield from _create_target(target)
 
@@ -38,6 +41,7 @@ def create_schemas(table: Table) -> Iterator[str]:
 def add_column(table: Table, column: Column) -> Iterator[str]:
     """`table` has `column` as its last."""
     yield f"ALTER TABLE {layout.stage_table(table)} ADD {_stage_column(column)}"
+    yield _unsampled(layout.stage_table(table), layout.staged_cell(column))
     target = layout.targets(table)[column.kind is Kind.STATIC]
     if target.shape.static and target.shape.cells == (column,):
         yield from _create_target(target)
@@ -57,19 +61,16 @@ def rename_column(table: Table, old: Column, new: Column) -> Iterator[str]:
         renames.append((target.journal, before, after))
     for owner, before, after in renames:
         yield f"ALTER TABLE {owner} RENAME {before} TO {after}"
+    if natural_type(old).inexact:
+        was, now = literal(old.name), literal(new.name)
+        for owner in (target.replica, target.history):
+            yield f"""UPDATE {owner}
+                SET _exact = _exact - {was} || jsonb_build_object({now}, _exact -> {was})
+                WHERE _exact ? {was}"""
 
 
 def widen_column(table: Table, old: Column, new: Column) -> Iterator[str]:
-    target = layout.targets(table)[old.kind is Kind.STATIC]
-    changes = {
-        (owner, identifier(new.name)): natural_type(new).name
-        for owner in (target.replica, target.history)
-        if natural_type(old).name != natural_type(new).name
-    }
-    if wire_type(old) != wire_type(new):
-        changes[target.stage, layout.staged_cell(new)] = wire_type(new)
-        changes[target.journal, Slot.of(new).value] = wire_type(new)
-    for (owner, column), sql_type in changes.items():
+    for (owner, column), sql_type in widening.retypings(table, old, new).items():
         yield f"ALTER TABLE {owner} ALTER {column} TYPE {sql_type}"
 
 
@@ -124,6 +125,13 @@ def _create_target(target: Target) -> Iterator[str]:
             id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, due bigint NOT NULL, {keys}
         )
     """
+    yield _unsampled(target.expiries, "row_key")
+    yield _unsampled(target.rechecks, *target.keys)
+
+
+def _unsampled(table: str, *columns: str) -> str:
+    """For a table that is often empty: ANALYZE would then leave an erased value in its samples."""
+    return f"ALTER TABLE {table} {commas(f'ALTER {name} SET STATISTICS 0' for name in columns)}"
 
 
 def _definitions(columns: Mapping[str, str]) -> str:

@@ -77,7 +77,7 @@ def check_can_follow(known: Table, source: Table) -> None:
     for old, new in retyped(known, source):
         change = f"was {old.type} and is now {new.type}" if old.kind is new.kind else "changed role"
         raise SchemaEvolutionError(source.name, f"{spell(new.name)} {change}")
-    check_replicable(_merged(known, source))
+    check_replicable(merged(known, source))
 
 
 def has_another_key(known: Table, source: Table) -> bool:
@@ -111,7 +111,7 @@ def _is_in_step(entry: Entry, source: Table) -> bool:
     )
 
 
-def _merged(known: Table, source: Table) -> Table:
+def merged(known: Table, source: Table) -> Table:
     """The known columns in their places, then the new ones."""
     now = {column.name: column for column in source.columns}
     kept = [now.pop(column.name, replace(column, retired=True)) for column in known.columns]
@@ -124,7 +124,7 @@ def take_on(db: Connection, entry: Entry, source: Table) -> None:
     check_required(source, entry.column_filter.required)
     check_can_follow(known, source)
     check_can_widen(db, known, source)
-    table = _merged(known, source)
+    table = merged(known, source)
     with event_log.batch(db, name, "migrate") as batch:
         _alter_tables(db, known, table)
         _make_up_for_unlogged_effects(db, entry, table)
@@ -143,8 +143,10 @@ def _describe(entry: Entry, source: Table) -> dict[str, object]:
 
 
 def _alter_tables(db: Connection, known: Table, table: Table) -> None:
-    name = table.name
-    for old, new in widened(known, table):
+    name, wider = table.name, widened(known, table)
+    if wider or len(table.columns) > len(known.columns):
+        catalog.lock_out_readers(db, known)
+    for old, new in wider:
         catalog.run_ddl(db, name, ddl.widen_column(known, old, new))
     for count in range(len(known.columns) + 1, len(table.columns) + 1):
         grown = replace(table, columns=table.columns[:count])

@@ -227,7 +227,11 @@ def targets(table: Table) -> list[Target]:
     return [Target(shape) for shape in table.shapes]
 
 
+def shown_tables(table: Table) -> list[str]:
+    """Replica and history, in the order in which to lock them."""
+    return [name for target in targets(table) for name in (target.history, target.replica)]
+
+
 def relations(table: Table) -> list[str]:
     """Those of its tables whose names another source table could also need."""
-    shown = (name for target in targets(table) for name in (target.replica, target.history))
-    return [*shown, stage_table(table)]
+    return [*shown_tables(table), stage_table(table)]

@@ -39,7 +39,14 @@ def describe(entry: Entry, source: Table) -> list[str]:
 
 def begin(db: Connection, entry: Entry, source: Table) -> None:
     """Call with the table locked, and with every event of its present topic promoted."""
+    with db.transaction():
+        _begin(db, entry, source)
+
+
+def _begin(db: Connection, entry: Entry, source: Table) -> None:
     name = source.name
+    if describe(entry, source):
+        catalog.lock_out_readers(db, entry.table)
     db.execute(
         """UPDATE cdc_metadata.tables
         SET topic_version = topic_version + 1, revision = revision + 1,

@@ -57,7 +57,8 @@ def read(db: Connection, name: TableName, moment: int) -> Progress:
             EXISTS (
                 SELECT FROM {layout.stage_table(table)}
                 WHERE origin <> 'stream' OR commit_timestamp < least(watermark, $2::bigint)
-            ) {rechecks} OR {history.FILLING} AND drift IS NULL,
+            ) {rechecks}
+                OR {history.FILLING} AND drift IS NULL AND NOT {history.REFILL_SET_ASIDE},
             (
                 SELECT count(*) FROM cdc_metadata.quarantine
                 WHERE table_name = $1 AND resolution IS NULL

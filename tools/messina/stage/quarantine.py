@@ -51,17 +51,13 @@ def add(db: Connection, letters: Sequence[DeadLetter]) -> None:
             for letter in letters
         ],
     )
-    erased = erasures.covering("letter", "letter.table_name", "letter.written_at")
-    db.execute(
-        f"""DELETE FROM cdc_metadata.quarantine AS letter
-        WHERE (table_name, queue, fingerprint) IN (
-            SELECT * FROM unnest($1::text[], $2::text[], $3::text[])
-        ) AND {erased}""",
-        [
-            [d.table_name for d in letters],
-            [d.queue for d in letters],
-            [*map(_fingerprint, letters)],
-        ],
+    erasures.scrub_quarantine(
+        db,
+        """(table_name, queue, fingerprint)
+            IN (SELECT * FROM unnest($1::text[], $2::text[], $3::text[]))""",
+        [letter.table_name for letter in letters],
+        [letter.queue for letter in letters],
+        [_fingerprint(letter) for letter in letters],
     )
 
 

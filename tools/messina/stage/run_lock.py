@@ -18,7 +18,7 @@ _T = TypeVar("_T")
 
 
 class TableBusyError(UnavailableError):
-    """Another session is promoting the table."""
+    """Another session is promoting or altering the table."""
 
 
 class LockLostError(MessinaError):
@@ -37,6 +37,11 @@ def run(db: Connection, name: TableName, transaction: AbstractContextManager[_T]
     finally:
         with suppress(psycopg.Error):  # a session that is gone holds nothing
             db.execute(f"SELECT pg_advisory_unlock({_KEY})", [name.dotted])
+
+
+def exclude_runs(db: Connection, name: TableName) -> None:
+    """Wait for the present run. Until the transaction ends, others find the table busy."""
+    db.execute(f"SELECT pg_advisory_xact_lock({_KEY})", [name.dotted])
 
 
 def _confirm(db: Connection, name: TableName) -> None:

@@ -2,7 +2,8 @@
 
 from messina.model.table import Column, Kind, Table
 from messina.postgres.connection import Connection
-from messina.postgres.natural_types import natural_type
+from messina.postgres.natural_types import natural_type, wire_type
+from messina.postgres.sql import identifier
 from messina.stage import layout
 
 
@@ -17,22 +18,31 @@ def fits_the_topic(old: Column, new: Column) -> bool:
     return is_lossless(old, new) and new.codec.wire_type in (old.codec.wire_type, "double")
 
 
+def retypings(table: Table, old: Column, new: Column) -> dict[tuple[str, str], str]:
+    """The new type of each PostgreSQL column that needs one, by its table and its name."""
+    target, found = layout.targets(table)[old.kind is Kind.STATIC], {}
+    if natural_type(old).name != natural_type(new).name:
+        for owner in (target.replica, target.history):
+            found[owner, identifier(new.name)] = natural_type(new).name
+    if wire_type(old) != wire_type(new):
+        found[target.stage, layout.staged_cell(new)] = wire_type(new)
+        found[target.journal, layout.Slot.of(new).value] = wire_type(new)
+    return found
+
+
 def find_obstacles(db: Connection, table: Table, old: Column, new: Column) -> list[str]:
     """The users' objects that keep PostgreSQL from changing the column's type."""
-    if natural_type(old).name == natural_type(new).name:
-        return []
-    target = layout.targets(table)[old.kind is Kind.STATIC]
+    columns = retypings(table, old, new)
     found = db.execute(
         """SELECT DISTINCT CASE classid
             WHEN 'pg_rewrite'::regclass THEN (
                 SELECT 'the view ' || ev_class::regclass FROM pg_rewrite WHERE oid = objid
             ) ELSE pg_describe_object(classid, objid, objsubid) END
-        FROM pg_depend JOIN pg_attribute ON (attrelid, attnum) = (refobjid, refobjsubid)
-        WHERE refclassid = 'pg_class'::regclass AND attname = $3
-            AND refobjid IN (to_regclass($1), to_regclass($2))
-            AND classid::regclass::text
-                IN ('pg_rewrite', 'pg_trigger', 'pg_policy', 'pg_proc', 'pg_publication_rel')
-        ORDER BY 1""",
-        [target.replica, target.history, old.name],
+        FROM unnest($1::text[], $2::text[]) AS retyped(owner, quoted)
+        JOIN pg_attribute ON attrelid = to_regclass(owner) AND attname = (parse_ident(quoted))[1]
+        JOIN pg_depend
+            ON (refclassid, refobjid, refobjsubid) = ('pg_class'::regclass, attrelid, attnum)
+        WHERE deptype = 'n' AND classid <> 'pg_constraint'::regclass ORDER BY 1""",
+        [[owner for owner, _ in columns], [column for _, column in columns]],
     )
     return [description for (description,) in found]

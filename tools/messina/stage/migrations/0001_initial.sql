@@ -69,6 +69,7 @@ CREATE TABLE cdc_metadata.erasures (
     partition bytea NOT NULL,  -- the first bytes of the row key
     length integer NOT NULL,  -- of the erased prefix of row keys
     digest bytea NOT NULL,  -- its SHA-256
+    record_key_digest bytea NOT NULL,  -- that of the partition's key in Kafka
     erased_through bigint NOT NULL,  -- microseconds: later writes are new data
     PRIMARY KEY (table_name, partition, digest)
 );
@@ -120,6 +121,12 @@ CREATE TABLE cdc_metadata.quarantine (
 );
 CREATE INDEX ON cdc_metadata.quarantine (table_name, id) WHERE resolution IS NULL;
 CREATE INDEX ON cdc_metadata.quarantine (resolved_at) WHERE resolved_at IS NOT NULL;
+
+-- The planner's statistics hold sample values, which outlive a table's last row.
+ALTER TABLE cdc_metadata.quarantine ALTER key SET STATISTICS 0, ALTER row_key SET STATISTICS 0,
+    ALTER row_key_end SET STATISTICS 0, ALTER record SET STATISTICS 0, ALTER error SET STATISTICS 0,
+    ALTER stacktrace SET STATISTICS 0, ALTER fingerprint SET STATISTICS 0;
+ALTER TABLE cdc_metadata.problems ALTER message SET STATISTICS 0;
 
 -- A reader of history needs this one function, and no right to any table here.
 GRANT USAGE ON SCHEMA cdc_metadata TO PUBLIC;

@@ -26,6 +26,7 @@ CREATE TABLE cdc_metadata.diagnostic_log (
 );
 CREATE INDEX ON cdc_metadata.diagnostic_log (logged_at);
 CREATE INDEX ON cdc_metadata.diagnostic_log (batch_id) WHERE batch_id IS NOT NULL;
+ALTER TABLE cdc_metadata.diagnostic_log ALTER message SET STATISTICS 0;
 
 CREATE VIEW cdc_metadata.table_list AS
 SELECT table_name,
