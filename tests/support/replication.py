@@ -54,6 +54,15 @@ class Keyspace:
         self.declare(*tables)
         return self.lab.playbook("site.yml", "--tags", "tables", **options)
 
+    def pause_all_but(self, tables):
+        with psycopg.connect(self.lab.info["postgres"]["dsn"], connect_timeout=30) as db:
+            db.execute(
+                """UPDATE cdc_metadata.tables
+                SET paused_at = CASE WHEN table_name <> ALL (%s) THEN now() END
+                WHERE starts_with(table_name, %s)""",
+                [list(map(self.topic, tables)), self.name],
+            )
+
     def wait(self, table, timeout="3m"):
         self.lab.messina("wait", self.qualified(table), "--timeout", timeout)
 

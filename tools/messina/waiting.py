@@ -32,3 +32,8 @@ class Throttle:
             turn = max(self._free_at, now)
             self._free_at = turn + units / self._per_second
         return turn - now
+
+
+def page_rows(per_second: int | None, most: int) -> int:
+    """Small enough that a limited rate is kept evenly, and not in bursts."""
+    return min(most, per_second // 4 + 1) if per_second else most

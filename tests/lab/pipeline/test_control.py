@@ -3,6 +3,7 @@
 import time
 
 import pytest
+from tests.support.comparing import findings
 from tests.support.consumer import committed_records
 
 from messina.config.settings import load, parse
@@ -157,6 +158,6 @@ def test_writes_that_the_log_cannot_show_are_found_and_resynced(keyspace, source
     behind = now - 60 * 10**6
     source.execute(f"INSERT INTO private (p, c, v) VALUES (7, 2, 'x') USING TIMESTAMP {behind}")
     status, report = keyspace.reconcile("private")
-    assert (status, report["examples"]) == (1, [{"finding": "missing", "key": {"p": 7, "c": 2}}])
+    assert (status, findings(report)) == (1, [("missing", {"p": "7", "c": "2"}, [])])
     assert keyspace.run("resync", "private")[0] == 0
     assert replica("SELECT c, v FROM private WHERE p = 7 ORDER BY c") == [(1, "new"), (2, "x")]

@@ -1,69 +1,121 @@
-"""`messina reconcile`, `wait` and `backfill`, and their exit statuses."""
+"""`messina reconcile` and `repair` on Messina's own replica, and their schedule."""
 
+import itertools
 import threading
 import time
+from contextlib import contextmanager
+
+from tests.support.comparing import counts, findings, until
 
 TABLES = {
-    "damaged": "(id int PRIMARY KEY, v text)",
+    "damaged": "(id int, c int, v text, owner text STATIC, PRIMARY KEY (id, c))",
     "busy": "(id int PRIMARY KEY, v int)",
+    "unlogged": "(id int PRIMARY KEY, at date, v int)",
 }
-COUNTS = ("rows_checked", "missing", "mismatch", "extra")
+SETTINGS = {
+    "unlogged": {"capture": "compare", "window_column": "at", "first_load_date": "2026-01-01"}
+}
+BUSY_ROWS = 2000
 
 
 def before_replication(cql):
+    insert = "INSERT INTO damaged (id, c, v, owner) VALUES (%s, 0, %s, 'ops') USING TIMESTAMP 1"
     for n in range(12):
-        cql.execute(f"INSERT INTO damaged (id, v) VALUES ({n}, 'v{n}') USING TIMESTAMP 1")
-    for n in range(200):
-        cql.execute(f"INSERT INTO busy (id, v) VALUES ({n}, 0)")
+        cql.execute(insert, [n, f"v{n}"])
+    for first in range(0, BUSY_ROWS, 100):
+        cql.execute(f"UPDATE busy SET v = 0 WHERE id IN {tuple(range(first, first + 100))}")
+    cql.execute("INSERT INTO unlogged (id, at, v) VALUES (1, '2026-01-02', 1)")
 
 
-def test_each_kind_of_difference_is_found_and_a_backfill_mends_it(lab, keyspace, source, replica):
+def test_each_kind_of_difference_is_repaired_and_no_history_invented(keyspace, source, replica):
     replica("DELETE FROM damaged WHERE id IN (0, 2)")
     replica("UPDATE damaged SET v = CASE id WHEN 4 THEN 'v5' ELSE 'v4' END WHERE id IN (4, 5)")
-    replica("INSERT INTO damaged (id, v) VALUES (99, 'by hand')")
+    replica("INSERT INTO damaged (id, c, v) VALUES (99, 0, 'by hand')")
+    replica("UPDATE damaged_static SET owner = NULL WHERE id = 9")
     # So far back that capture has passed it: the log has the delete, and nobody reads it.
     behind = int((time.time() - 15) * 10**6)
-    source.execute(f"DELETE FROM damaged USING TIMESTAMP {behind} WHERE id = 7")
+    source.execute(f"DELETE FROM damaged USING TIMESTAMP {behind} WHERE id = 7 AND c = 0")
     status, report = keyspace.reconcile("damaged")
-    assert (status, [report[count] for count in COUNTS]) == (1, [11, 2, 2, 2])
+    assert (status, counts(report), report["columns"]) == (1, [11, 2, 3, 2], {"v": 2, "owner": 1})
 
-    lab.messina("backfill", f"{keyspace.name}.damaged")
-    expected = [(n, f"v{n}") for n in range(12) if n != 7]
-    assert replica("SELECT id, v FROM damaged WHERE id < 99 ORDER BY id") == expected
-    history = "SELECT id, _deleted FROM {ks}_history.damaged WHERE _origin = 'repair'"
-    assert replica(history) == [(7, True)]
-    replica("DELETE FROM damaged WHERE id = 99")
+    status, done = keyspace.run("repair", "damaged")
+    assert (status, done["inserted"], done["updated"], done["deleted"]) == (0, 2, 3, 2)
+    assert replica("SELECT id, v FROM damaged ORDER BY id") == [
+        (n, f"v{n}") for n in range(12) if n != 7
+    ]
+    assert replica("SELECT DISTINCT owner FROM damaged_static") == [("ops",)]
+    repairs = "SELECT id, _deleted FROM {ks}_history.damaged%s WHERE _origin = 'repair'"
+    assert (replica(repairs % ""), replica(repairs % "_static")) == ([(7, True)], [])
+    assert keyspace.run("doctor", "damaged", "--deep")[0] == 0
 
 
-def test_live_writes_raise_no_false_alarm(keyspace, source, replica):
+def test_a_write_stamped_before_a_repairs_read_that_lands_after_it(lab, keyspace, source, replica):
+    replica("UPDATE damaged SET v = 'wrong' WHERE id IN (10, 11)")
+    assert keyspace.reconcile("damaged", "id=10", "id=11")[1]["mismatch"] == 2
+    staged = "SELECT max(captured_at) FROM {ks}_stage.damaged WHERE origin = 'repair'"
+    with lab.stopped("warehouse1", "messina-promote"):
+        repair = threading.Thread(target=keyspace.run, args=("repair", "damaged"))
+        # Without a watermark that moves, it still gets as far as its rechecks.
+        repair.start()
+        stamp = until(lambda: replica(staged)[0][0]) * 1000 - 500_000
+        source.execute(
+            f"UPDATE damaged USING TIMESTAMP {stamp} SET v = 'late' WHERE id = 10 AND c = 0"
+        )
+        source.execute(f"DELETE FROM damaged USING TIMESTAMP {stamp} WHERE id = 11 AND c = 0")
+        status, report = keyspace.reconcile("busy", "--timeout", "2s")
+        assert (status, report["verdict"]) == (3, "inconclusive")
+        assert "did not catch up" in report["inconclusive"]
+    repair.join(120)
+    keyspace.wait("damaged")
+    assert replica("SELECT id, v FROM damaged WHERE id >= 10") == [(10, "late")]
+
+
+@contextmanager
+def delayed_writes(source, sink):
+    """200 a second, of every kind, while the sink keeps stopping for five seconds."""
     done = threading.Event()
 
-    def keep_writing():
-        for n in range(1, 100_000):
-            source.execute(f"UPDATE busy SET v = {n} WHERE id = {n % 100}")
-            if done.wait(0.01):
+    def write():
+        kinds = ["UPDATE busy SET v = {n} WHERE id = {key}", "DELETE FROM busy WHERE id = {key}"]
+        kinds += ["INSERT INTO busy (id) VALUES ({key})", "DELETE v FROM busy WHERE id = {key}"]
+        for n in itertools.count():
+            source.execute_async(kinds[n // 7 % 4].format(n=n, key=n * 31 % (500 if n % 2 else 9)))
+            if done.wait(0.005):
                 return
 
-    replica("DELETE FROM busy WHERE id = 150")
-    writer = threading.Thread(target=keep_writing)
-    writer.start()
+    def delay():
+        while not done.is_set():
+            for action, seconds in (("pause", 5), ("resume", 1)):
+                sink("busy", "PUT", action)
+                done.wait(seconds)
+
+    threads = [threading.Thread(target=job) for job in (write, delay)]
+    for thread in threads:
+        thread.start()
     try:
-        time.sleep(1)
-        status, report = keyspace.reconcile("busy")
+        yield
     finally:
         done.set()
-        writer.join(60)
-    assert (status, [report[count] for count in COUNTS]) == (1, [200, 1, 0, 0])
-    assert report["in_flight"] > 0
-
-    assert keyspace.run("doctor", "busy", "--deep")[0] == 1
-    assert keyspace.run("mend", "busy")[0] == keyspace.run("doctor", "busy", "--deep")[0] == 0
-    assert replica("SELECT v, _deleted FROM {ks}_history.busy WHERE id = 150") == [(0, False)]
+        for thread in threads:
+            thread.join(60)
 
 
-def test_a_stalled_pipeline_is_inconclusive(lab, keyspace):
-    with lab.stopped("warehouse1", "messina-promote"):
-        assert keyspace.reconcile("busy", "--timeout", "7s")[0] == 3
-        waited = lab.messina("wait", f"{keyspace.name}.busy", "--timeout", "1s", check=False)
-    assert waited.returncode == 3
-    assert "did not catch up" in waited.stderr
+def test_live_writes_and_a_slow_sink_raise_no_false_alarm(keyspace, source, replica, sink):
+    replica("DELETE FROM busy WHERE id = 1500")
+    with delayed_writes(source, sink):
+        time.sleep(2)
+        for options in ((), ("--repair",)):
+            status, report = keyspace.reconcile("busy", *options)
+            assert findings(report) == [("missing", {"id": "1500"}, [])]
+            assert report["in_flight"] > 0
+    assert (status, report["repair"]["inserted"]) == (0, 1)
+    assert replica("SELECT v, _deleted FROM {ks}_history.busy WHERE id = 1500") == [(0, False)]
+    keyspace.wait("busy")
+    assert dict(replica("SELECT id, v FROM busy")) == dict(source.execute("SELECT id, v FROM busy"))
+
+
+def test_the_inventory_can_list_a_table_without_a_log(keyspace, source, replica):
+    source.execute("INSERT INTO unlogged (id, at, v) VALUES (2, toDate(now()), 2)")
+    keyspace.wait("unlogged")
+    assert replica("SELECT id, v FROM unlogged ORDER BY id") == [(1, 1), (2, 2)]
+    assert keyspace.status("unlogged")["topic"] is None

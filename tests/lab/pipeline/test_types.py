@@ -1,6 +1,7 @@
 """Each type arrives exactly and in its natural PostgreSQL type, by stream and by backfill."""
 
 import pytest
+from tests.support.comparing import findings
 
 UUID = "123e4567-e89b-42d3-a456-426614174000"
 TIMEUUID = "8e14e760-7fa8-11eb-bc66-000000000001"
@@ -123,7 +124,7 @@ def test_reconciliation_knows_every_type(keyspace, replica):
     assert keyspace.reconcile("types")[0] == 0
     replica("UPDATE types SET _exact = NULL WHERE id = 0")  # loses 999 ns
     status, report = keyspace.reconcile("types")
-    assert (status, report["examples"]) == (1, [{"finding": "mismatch", "key": {"id": 0}}])
+    assert (status, findings(report)) == (1, [("mismatch", {"id": "0"}, ["ti"])])
 
 
 def test_keys_that_postgresql_takes_for_equal_stay_apart(keyspace, source, replica):

@@ -7,10 +7,18 @@ from tests.support.promoting import table_of
 from tests.support.writes import START, TABLE, Write, microseconds
 
 from messina.audit import erasure
+from messina.compare.mirror import of_replica
 from messina.model import clock, key_text
 from messina.model.checkpoint import Checkpoint
 from messina.model.dead_letter import SINK_QUEUE, SOURCE_QUEUE, DeadLetter, flatten
 from messina.promote import offsets
+from messina.reconcile import repair_log
+from messina.reconcile.checkpoint import RunCheckpoint
+from messina.reconcile.foreign import Foreign
+from messina.reconcile.log import Log
+from messina.reconcile.looks import Look
+from messina.reconcile.scope import Scope
+from messina.reconcile.suspects import Suspects
 from messina.stage import next_version, quarantine
 
 PEOPLE = table_of(email="*text", device="+text", name="~text", card="text")
@@ -33,6 +41,21 @@ def erase(pipeline, *words):
 def letter(queue, **fields):
     about = {"table_name": "ks.t", "original_topic": "ks.t", "exception_class": "E", "error": "e"}
     return DeadLetter(queue=queue, key='["secret@example.com"]', **about, **fields)
+
+
+def reconcile(pipeline, key):
+    """Leave what a run and a repair would, had the source lacked that row."""
+    db, mirror = pipeline.db, of_replica(pipeline.db, PEOPLE.shape(static=False))
+    copy = Foreign(db, [mirror], settle=0)
+    checkpoint = RunCheckpoint.begin(copy, Scope(), restart=True)
+    checkpoint.last_key = str(key)
+    checkpoint.save()
+    Suspects(db, checkpoint.run_id, mirror.shape).add([key])
+    ((row_key, held),) = mirror.fetch(db, [key]).items()
+    look, log = Look(mirror, key, row_key, held, None, True), Log(copy, mirror)
+    log.record(checkpoint.run_id, [(look, [])])
+    ((entry,),) = log.open_entries([(b"", b"\xff" * 9)], 9)
+    repair_log.record(db, [repair_log.Attempt.called_for(entry, look)])
 
 
 def test_a_key_leaves_every_table_and_no_redelivery_brings_it_back(pipeline, messina):
@@ -59,9 +82,10 @@ def test_a_key_leaves_every_table_and_no_redelivery_brings_it_back(pipeline, mes
         INSERT INTO cdc_metadata.problems VALUES ('ks.t', 'sink', 'Cannot insert secret-1');
         INSERT INTO cdc_metadata.diagnostic_log
         VALUES (DEFAULT, now(), 'ERROR', 'h', 'l', 'ks.t', NULL, 'Cannot insert secret-1')""")
+    reconcile(pipeline, [b"secret@example.com", b"secret-phone"])
     pipeline.query("ANALYZE")
     everywhere = tables_that_hold(pipeline, "secret")
-    assert len(everywhere) == 14
+    assert len(everywhere) == 18
 
     key = f"email={ADA['email']}"
     assert messina("erase", "ks.t", key)[0] == 2

@@ -49,6 +49,13 @@ def test_a_file_saved_on_windows_reads_the_same(read, encoding):
         ("tables: [{name: a.b, replica_table: c}]", "write schema.table"),
         ("""tables: [{name: a.b, stage_table: 'a."${topic}"'}]""", "only letters, digits"),
         ("tables: [{name: a.b, indexes: [{columns: []}]}]", "indexes.0.columns"),
+        (
+            "tables: [{name: a.b, lookback_days: 9}]",
+            "lookback_days, which needs `capture: compare`",
+        ),
+        ("tables: [{name: a.b, capture: compare, images: true}]", "needs `capture: log`"),
+        ("tables: [{name: a.b, capture: compare, window_column: d}]", "and first_load_date"),
+        ("tables: [{name: a.b, capture: compare, first_load_date: 20260301}]", "is not a date"),
         ("limits: {memory: 512}", "limits.memory"),
         ("capture: {confidence_window: soon}", "'soon' is not a duration"),
         ("scylla: {hosts: [a], password: 12345678}", "give the secret as quoted text"),

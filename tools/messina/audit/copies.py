@@ -49,10 +49,11 @@ def _in_scylla(settings: Settings, entry: Entry, key: Key) -> Iterator[Copy]:
         first = quote(next(iter(key)).name)
         query = RawSession(cql).prepare(f"SELECT {first} FROM {name.cql} WHERE {where} LIMIT 1", 1)
         if any(query.pages(list(key.values()))):
-            hint = "still has it: delete it there and erase again, or a resync brings it back"
+            hint = "still has it: delete it there and erase again, or a repair brings it back"
             yield Copy(f"the source table {name}", None, hint)
         seconds = log_ttl(read_cdc_options(cql, name) or {})
-    yield _expiring(f"the CDC log {name.cdc_log}", seconds or None)
+    if not settings.table(name).is_compared:
+        yield _expiring(f"the CDC log {name.cdc_log}", seconds or None)
 
 
 def _in_kafka(settings: Settings, entry: Entry) -> Iterator[Copy]:

@@ -36,6 +36,7 @@ def erase(db: Connection, name: TableName, key: Key) -> Erased:
             if set(key) <= set(target.shape.key):
                 eraser.erase_rows(target)
         eraser.erase_events()
+        eraser.erase_audits()
         eraser.erase_messages()
         not_searched = [kept for kept in entry.kept_tables if not eraser.erase_kept(kept)]
         rows = dict(+eraser.removed)
@@ -103,6 +104,19 @@ class _Eraser:
         self._delete(layout.deletes_table(table.name), erasures.covering("found", "$1", "ts"), name)
         lettered = erasures.scrub_quarantine(self._db, "table_name = $1", self._name)
         self.removed["cdc_metadata.quarantine"] = lettered
+
+    def erase_audits(self) -> None:
+        """A checkpoint names some row, so an interrupted reconciliation will start again."""
+        audit, parameters = "cdc_metadata.reconciliation", [*self._span, self._name]
+        its = "row_key >= $1 AND row_key < $2 AND table_name = $3"
+        logged = f"reconciliation_log_id IN (SELECT id FROM {audit}_log WHERE {its})"
+        for table, which in (("repairs", logged), ("log", its), ("suspects", its)):
+            self._delete(f"{audit}_{table}", which, parameters)
+        self._db.execute(
+            f"""UPDATE {audit}_checkpoints SET last_reconciled_key = '', state = NULL
+            WHERE source_table = $1""",
+            [self._name],
+        )
 
     def erase_messages(self) -> None:
         """An error's text could quote any row."""

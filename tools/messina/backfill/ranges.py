@@ -15,7 +15,7 @@ from messina.scylla.raw import RawRow, RawSession
 from messina.stage import backfills, catalog, event_log, observations
 from messina.stage.backfills import Range
 from messina.stage.layout import Target
-from messina.waiting import Throttle
+from messina.waiting import Throttle, page_rows
 
 
 class Pace:
@@ -25,7 +25,7 @@ class Pace:
         rate = settings.backfill.max_rows_per_second
         self.confidence = settings.capture.confidence_window
         self.throttle = Throttle(rate)
-        self.page_rows = min(PAGE_ROWS, rate // 4 + 1)
+        self.page_rows = page_rows(rate, PAGE_ROWS)
 
 
 def read_range(

@@ -11,7 +11,7 @@ from messina.postgres.connection import Connection, value
 from messina.postgres.sql import commas
 from messina.scan.source import SourceRows, WireKey
 from messina.scylla.raw import RawSession
-from messina.stage import catalog, event_log, layout, observations
+from messina.stage import catalog, event_log, layout, loads, observations
 
 _BATCH = 2000
 
@@ -30,10 +30,13 @@ def due_shapes(db: Connection, name: TableName, confidence: float) -> list[RowSh
 
 
 def recheck_batch(db: Connection, session: RawSession, shape: RowShape, confidence: float) -> None:
-    """A request is due once an observation would outrank the write that raised it."""
-    target = layout.Target(shape)
-    source = SourceRows(session, shape, with_times=True)
-    reading = Reading(clock.now(), clock.ago(confidence))
+    """A request is due once an observation would outrank the write that raised it.
+
+    Where no log will bring a later write, or the renewal of a TTL, a row is what is seen now.
+    """
+    target, is_logged = layout.Target(shape), not loads.is_compared(db, shape.table.name)
+    source = SourceRows(session, shape, with_times=is_logged)
+    reading = Reading(clock.now(), clock.ago(confidence * is_logged))
     with event_log.batch(db, shape.table.name, "recheck") as batch:
         requests = db.execute(
             f"""DELETE FROM {target.rechecks} WHERE id = ANY (ARRAY(

@@ -1,9 +1,10 @@
-"""The backfill service: serves the requests to read ranges and to recheck rows."""
+"""The scan service: reads ranges, rechecks rows, and loads the tables that have no log."""
 
 from functools import partial
 from threading import Event as Flag
 
 from messina.backfill import ranges, rechecks
+from messina.backfill.loader import Loader
 from messina.config.settings import Settings, need
 from messina.model.names import TableName
 from messina.model.table import Table
@@ -38,8 +39,16 @@ def serve(settings: Settings, stop: Flag) -> None:
                 rechecks.recheck_batch(db, source.session(), shape, pace.confidence)
         return bool(due)
 
-    names = [table.name for table in settings.tables]
-    turns = [("recheck", recheck), *[("backfill", read_a_range)] * settings.backfill.ranges_at_once]
+    def load(connection: Reconnecting, name: TableName) -> bool:
+        with connection.use() as db:
+            migrate.require_current(db)
+            Loader(postgres, source, pace, stop).load_if_due(db, settings.table(name))
+        return False
+
+    logged = [table.name for table in settings.tables if not table.is_compared]
+    compared = [table.name for table in settings.tables if table.is_compared]
+    turns = [("backfill", read_a_range, logged), ("load", load, compared)]
+    turns = [("recheck", recheck, logged + compared), *turns * settings.backfill.ranges_at_once]
     with SharedSource(need(settings.scylla, "scylla")) as source:
         jobs = [
             partial(
@@ -51,6 +60,6 @@ def serve(settings: Settings, stop: Flag) -> None:
                 _IDLE_SECONDS,
                 stop,
             )
-            for job, turn in turns
+            for job, turn, names in turns
         ]
         run_together(jobs, stop)

@@ -18,6 +18,7 @@ from messina.cli import (
     dead_letters,
     doctor,
     history,
+    reconcile,
     replica,
     restore,
     secrets,
@@ -36,6 +37,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(replica.app)
+app.add_typer(reconcile.app)
 app.add_typer(control.app)
 app.add_typer(dead_letters.app, name="dlq")
 app.add_typer(history.app)

@@ -1,5 +1,7 @@
 """The commands that act on one table's flow."""
 
+from typing import Annotated
+
 import typer
 
 from messina.cli.common import Config, Json, load_settings
@@ -38,6 +40,28 @@ def backfill(
 ) -> None:
     """Follow the backfill under way. If there is none, do as resync does."""
     _read_again(table, timeout, config, as_json, rejoin=True)
+
+
+@app.command()
+def load(
+    table: OneTable,
+    accept_counts: Annotated[
+        bool,
+        typer.Option("--accept-counts", help="Even if it has shrunk or grown past its ratios."),
+    ] = False,
+    timeout: Timeout = "24h",
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Load a table with `capture: compare` now, ahead of its schedule."""
+    from messina.operations import replica
+
+    settings, limit = load_settings(config), seconds(timeout)
+    (name,) = table_names(settings, table)
+    replica.prepare_load(settings, name, accept_counts=accept_counts)
+    tables = wait_with_bars(settings, [name], limit)
+    show(tables, as_json)
+    exit_if_incomplete(tables)
 
 
 def _set_paused(table: str, config: Config, as_json: bool, *, paused: bool) -> None:

@@ -1,12 +1,9 @@
 """The commands that look at the replica."""
 
-import json
-from dataclasses import asdict
-
 import typer
 
-from messina.cli.common import Config, Json, emit, load_settings
-from messina.cli.table_options import AnyTable, OneTable, Timeout, seconds, table_names
+from messina.cli.common import Config, Json, load_settings
+from messina.cli.table_options import AnyTable, Timeout, seconds, table_names
 from messina.cli.table_status import exit_if_incomplete, show, wait_with_bars
 from messina.errors import ExitStatus
 
@@ -35,24 +32,3 @@ def wait(
     tables = wait_with_bars(settings, table_names(settings, table), seconds(timeout))
     show(tables, as_json)
     exit_if_incomplete(tables)
-
-
-@app.command()
-def reconcile(
-    table: OneTable, timeout: Timeout = "2m", config: Config = None, as_json: Json = False
-) -> None:
-    """Compare every row of a table with its replica."""
-    from messina.reconcile.table import reconcile
-
-    settings = load_settings(config)
-    (name,) = table_names(settings, table)
-    report = reconcile(settings, name, seconds(timeout))
-    lines = [
-        f"{name}: {report.rows_checked:,} rows checked, {report.missing:,} missing,"
-        f" {report.mismatch:,} mismatched, {report.extra:,} extra, {report.in_flight:,} in flight"
-    ]
-    lines += [
-        f"  {e['finding']:<9}{json.dumps(e['key'], default=bytes.hex)}" for e in report.examples
-    ]
-    emit(asdict(report), "\n".join(lines), as_json=as_json)
-    raise typer.Exit(report.exit_status)

@@ -34,7 +34,7 @@ def promote(config: Config = None, as_json: Json = False) -> None:
 
 @app.command()
 def scan(config: Config = None, as_json: Json = False) -> None:
-    """Carry out the backfills and rechecks asked for, until stopped."""
+    """Carry out backfills, rechecks and loads by comparison, until stopped."""
     from messina.backfill.service import serve
 
     _serve(serve, load_settings(config), as_json)

@@ -30,8 +30,9 @@ def show(tables: list["TableStatus"], as_json: bool) -> None:
 
 
 def exit_if_incomplete(tables: list["TableStatus"]) -> None:
-    if any(table.set_aside or table.blocked for table in tables):
+    if any(table.set_aside or (table.blocked and table.topic) for table in tables):
         note("A replica lacks events: see `messina dlq list`, and docs/operating.md.")
+    if any(table.set_aside or table.blocked for table in tables):
         raise typer.Exit(ExitStatus.DATA_PROBLEM)
 
 
@@ -43,8 +44,9 @@ def describe(tables: list["TableStatus"]) -> list[str]:
         if table.paused_at:
             facts.append(f"paused since {table.paused_at.isoformat(timespec='seconds')}")
         if table.blocked:
-            details.append(f"schema evolution blocked: {table.blocked}")
-        if table.paused_at or table.blocked:
+            what = "schema evolution blocked" if table.topic else "loading has stopped"
+            details.append(f"{what}: {table.blocked}")
+        if table.topic and (table.paused_at or table.blocked):
             facts.append(_time_left(table.log_seconds_left))
         if table.backfill_done < 1:
             facts.append(f"backfill {table.backfill_done:.0%} done")

@@ -2,6 +2,7 @@
 
 import os
 import re
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -69,6 +70,14 @@ def parse_seconds(given: Any) -> Any:
     return float(match[1]) * _SECONDS_PER_UNIT[match[2] or "s"]
 
 
+def _day(given: Any) -> date:
+    """Pydantic would take a bare number for seconds since 1970."""
+    try:
+        return date(*map(int, re.findall(r"^(\d{4})-(\d\d)-(\d\d)$", str(given).strip())[0]))
+    except (IndexError, ValueError):
+        raise ValueError(f"{str(given)!r} is not a date; write it as 2026-03-01") from None
+
+
 def _table_name(given: Any) -> TableName:
     try:
         return given if isinstance(given, TableName) else TableName.parse(str(given))
@@ -100,6 +109,7 @@ def _identifier(given: Any) -> str:
 
 
 Seconds = Annotated[float, BeforeValidator(parse_seconds)]
+Day = Annotated[date, BeforeValidator(_day)]
 CqlTableName = Annotated[TableName, PlainValidator(_table_name)]
 CqlIdentifier = Annotated[str, PlainValidator(_identifier)]
 PostgresTableName = Annotated[TableName, PlainValidator(_relation)]

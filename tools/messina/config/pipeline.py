@@ -1,10 +1,14 @@
 """What to replicate, and how."""
 
+from datetime import date
+from typing import Literal
+
 from pydantic import ByteSize, Field, model_validator
 
 from messina.config.fields import (
     CqlIdentifier,
     CqlTableName,
+    Day,
     PostgresColumnName,
     PostgresTableName,
     Seconds,
@@ -17,6 +21,13 @@ from messina.model.destination import Destination, Layer
 _LONGEST_TTL = 630_720_000  # CQL's twenty years
 _DAY = 24 * 3600
 _CENTURY = 36_525 * _DAY
+_ONLY_FOR = {
+    "log": ("images", "slices", "log_ttl"),
+    "compare": (
+        *("compare_interval", "window_column", "first_load_date", "lookback_days"),
+        *("min_row_ratio", "max_row_ratio"),
+    ),
+}
 
 
 class IndexSettings(Section):
@@ -26,6 +37,8 @@ class IndexSettings(Section):
 
 class TableSettings(Section):
     name: CqlTableName
+    capture: Literal["log", "compare"] = "log"
+    """How changes are learnt of: from the CDC log, or by comparing source and replica."""
     sequence_column: CqlIdentifier | None = None
     images: bool = False
     slices: int = Field(default=1, ge=1, le=256)
@@ -43,6 +56,28 @@ class TableSettings(Section):
     history_table: PostgresTableName | None = None
     stage_table: PostgresTableName | None = None
     indexes: tuple[IndexSettings, ...] = ()
+    compare_interval: Seconds = Field(default=3600, ge=1, le=_CENTURY)
+    window_column: CqlIdentifier | None = None
+    first_load_date: Day | None = Field(default=None, ge=date(1900, 1, 1))
+    lookback_days: int = Field(default=3, ge=0, le=36_525)
+    """For how long after it has ended a day is compared again."""
+    min_row_ratio: float = Field(default=0.5, ge=0, le=1)
+    max_row_ratio: float = Field(default=5, ge=1)
+    """A load stops if it finds fewer or more rows than these allow, against those it knew."""
+
+    @model_validator(mode="after")
+    def _keys_fit_the_capture(self) -> "TableSettings":
+        for capture, keys in _ONLY_FOR.items():
+            given = [k for k in keys if getattr(self, k) != type(self).model_fields[k].default]
+            if given and capture != self.capture:
+                raise ValueError(f"{self.name} has {given[0]}, which needs `capture: {capture}`")
+        if (self.window_column is None) != (self.first_load_date is None):
+            raise ValueError(f"{self.name} needs both window_column and first_load_date, or none")
+        return self
+
+    @property
+    def is_compared(self) -> bool:
+        return self.capture == "compare"
 
     @model_validator(mode="after")
     def _one_column_list(self) -> "TableSettings":
@@ -62,13 +97,16 @@ class TableSettings(Section):
 
     def cdc_options(self, current: dict[str, str]) -> dict[str, str]:
         """Others may read the log too, so options that Messina does not need stay as they are."""
+        if self.is_compared:
+            return current
         images = {"preimage": "full", "postimage": "true"} if self.images else {}
         ttl = {} if self.log_ttl is None else {"ttl": str(int(self.log_ttl))}
         return current | {"enabled": "true", "delta": "full"} | images | ttl
 
     @property
     def all_slices(self) -> list[Slice]:
-        return [Slice(self.name, index, self.slices) for index in range(self.slices)]
+        count = 0 if self.is_compared else self.slices
+        return [Slice(self.name, index, count) for index in range(count)]
 
     @property
     def column_filter(self) -> ColumnFilter:
@@ -103,7 +141,8 @@ class BookkeepingSettings(Section):
     event_log_retention: Seconds = Field(default=3 * _DAY, gt=0, le=_CENTURY)
     diagnostic_log_retention: Seconds = Field(default=30 * _DAY, gt=0, le=_CENTURY)
     quarantine_retention: Seconds = Field(default=30 * _DAY, gt=0, le=_CENTURY)
-    """Of entries that are closed. An open one stays."""
+    reconciliation_retention: Seconds = Field(default=90 * _DAY, gt=0, le=_CENTURY)
+    """These two are of entries that are closed. An open one stays."""
 
 
 class LimitSettings(Section):

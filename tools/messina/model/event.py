@@ -14,7 +14,7 @@ SCHEMA_NAME = "ChangeEvent"
 
 Operation = Literal["INSERT", "UPDATE", "DELETE", "TRUNCATE"]
 Scope = Literal["ROW", "STATIC", "RANGE", "PARTITION", "TABLE"]
-Origin = Literal["stream", "backfill", "repair"]
+Origin = Literal["stream", "backfill", "repair", "compare"]
 
 
 class Event(TypedDict):

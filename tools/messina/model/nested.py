@@ -6,8 +6,10 @@ import struct
 from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
 from typing import Any
+from uuid import UUID
 
-from messina.model import framing
+from messina.errors import MessinaError
+from messina.model import framing, time_text
 from messina.model.ordering import sort_key
 from messina.model.scalars import SCALARS, escape_text
 from messina.model.types import CqlType
@@ -47,7 +49,11 @@ def member_name(key_type: CqlType, key: bytes | None) -> str:
 
 
 def from_json(cql_type: CqlType, text: str) -> bytes | None:
-    return _encode(cql_type, _load(text))
+    """Raises ValueError unless the type holds the value exactly. A scalar may be a string."""
+    try:
+        return _encode(cql_type, _load(text))
+    except (ArithmeticError, LookupError, RecursionError, struct.error, MessinaError) as error:
+        raise ValueError(f"not a {cql_type}") from error
 
 
 def _load(text: str) -> Any:
@@ -59,6 +65,7 @@ def _encode(cql_type: CqlType, value: Any) -> bytes | None:
         return None
     if not cql_type.parts:
         return SCALARS[cql_type.kind].encode(_scalar_from_json(cql_type.kind, value))
+    _require(_has_the_shape(cql_type, value))
     if cql_type.kind == "map":
         key_type, value_type = cql_type.parts
         pairs = [(_encode_key(key_type, k), _encode(value_type, v)) for k, v in value.items()]
@@ -68,6 +75,16 @@ def _encode(cql_type: CqlType, value: Any) -> bytes | None:
         value = [value.get(escape_text(name)) for name in cql_type.field_names]
     parts = [_encode(framing.part_type(cql_type, i), part) for i, part in enumerate(value)]
     return framing.join(cql_type, parts)
+
+
+def _has_the_shape(cql_type: CqlType, value: Any) -> bool:
+    if cql_type.kind == "udt":
+        return isinstance(value, dict) and set(value) <= set(map(escape_text, cql_type.field_names))
+    if cql_type.kind == "tuple":
+        return isinstance(value, list) and len(value) <= len(cql_type.parts)
+    if cql_type.kind == "vector":
+        return isinstance(value, list) and len(value) == cql_type.dimension and None not in value
+    return isinstance(value, dict if cql_type.kind == "map" else list)
 
 
 def _encode_key(key_type: CqlType, name: str) -> bytes | None:
@@ -114,18 +131,42 @@ def _float_to_json(value: float, *, single: bool) -> str:
 
 
 def _scalar_from_json(kind: str, value: Any) -> Any:
-    wire_type = SCALARS[kind].wire_type
-    if wire_type in ("float", "double"):
+    if kind == "boolean":
+        _require(isinstance(value, bool | str))
+        return {"true": True, "false": False}[str(value).lower()]
+    _require(isinstance(value, str | Decimal))
+    if kind in ("float", "double"):
         return float(value)
-    if isinstance(value, Decimal):
-        return int(value) if wire_type == "long" else format(value, "f")
+    if kind in ("decimal", "varint"):
+        number = Decimal(value)
+        _require(number.is_finite() and (kind == "decimal" or number == number.to_integral()))
+        return str(value)
+    if isinstance(value, Decimal) or kind.endswith("int"):
+        _require(SCALARS[kind].wire_type == "long")
+        return _whole(Decimal(value))
+    return _from_string(kind, value)
+
+
+def _from_string(kind: str, text: str) -> Any:
     if kind == "blob":
-        return bytes.fromhex(value.removeprefix("0x"))
+        return bytes.fromhex(text.removeprefix("0x").removeprefix("\\x"))
     if kind == "time":
-        hours, minutes, seconds = (Decimal(part) for part in value.split(":"))
-        return int((hours * 3600 + minutes * 60 + seconds) * _NANOSECONDS)
+        hours, minutes, seconds = (Decimal(part) for part in text.split(":"))
+        return _whole((hours * 3600 + minutes * 60 + seconds) * _NANOSECONDS)
     if kind == "timestamp":
-        return (datetime.fromisoformat(value.replace("Z", "+00:00")) - _EPOCH) // _MILLISECOND
+        milliseconds, rest = divmod(time_text.parse_instant(text) - _EPOCH, _MILLISECOND)
+        _require(not rest)
+        return milliseconds
     if kind == "date":
-        return (date.fromisoformat(value) - _EPOCH.date()).days
-    return value
+        return (date.fromisoformat(text) - _EPOCH.date()).days
+    return UUID(text).hex if kind in ("uuid", "timeuuid") else text
+
+
+def _whole(number: Decimal) -> int:
+    _require(number == number.to_integral() and number.copy_abs() <= 2**63)
+    return int(number)
+
+
+def _require(condition: bool) -> None:
+    if not condition:
+        raise ValueError("the CQL type has no such value")

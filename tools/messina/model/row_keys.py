@@ -15,12 +15,10 @@ from messina.model.ordering import sort_key
 from messina.model.table import Table
 
 MIN_TOKEN, MAX_TOKEN = -(2**63), 2**63 - 1
-PARTITION_BYTES = 20
+TOKEN_BYTES, PARTITION_BYTES = 8, 20
 BEFORE_ALL, AFTER_ALL = b"\x00", b"\xff"
 """After a prefix of a row key, these sort before and after every row that has the prefix."""
 AFTER_TABLE = AFTER_ALL * (PARTITION_BYTES + 1)
-
-_TOKEN_BYTES = 8
 
 Cells = Sequence[bytes | None]
 
@@ -33,7 +31,7 @@ def partition_prefix(partition_key: Cells) -> bytes:
     else:
         packed = b"".join(struct.pack(">H", len(part)) + part + b"\0" for part in parts)
     token = murmur3(packed)
-    digest = blake2b(packed, digest_size=PARTITION_BYTES - _TOKEN_BYTES).digest()
+    digest = blake2b(packed, digest_size=PARTITION_BYTES - TOKEN_BYTES).digest()
     return token_prefix(MAX_TOKEN if token == MIN_TOKEN else token) + digest
 
 
@@ -48,11 +46,11 @@ def clustering_suffix(table: Table, clustering: Cells) -> bytes:
 
 
 def token_prefix(token: int) -> bytes:
-    return (token - MIN_TOKEN).to_bytes(_TOKEN_BYTES, "big")
+    return (token - MIN_TOKEN).to_bytes(TOKEN_BYTES, "big")
 
 
 def token_of(row_key: bytes) -> int:
-    return int.from_bytes(row_key[:_TOKEN_BYTES], "big") + MIN_TOKEN
+    return int.from_bytes(row_key[:TOKEN_BYTES], "big") + MIN_TOKEN
 
 
 def split_ring(count: int) -> list[tuple[int, int]]:

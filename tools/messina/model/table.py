@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property, partial
@@ -37,6 +38,10 @@ class Column:
     retired: bool = False
     """No longer replicated. PostgreSQL keeps the values that it has."""
 
+    @property
+    def is_key(self) -> bool:
+        return self.kind in (Kind.PARTITION_KEY, Kind.CLUSTERING)
+
     @cached_property
     def field(self) -> str:
         """The column's name in events: its own, unless Avro or the stage would not take that."""
@@ -52,6 +57,10 @@ class Column:
         return Codec(
             "string", partial(to_json, self.type), lambda text: from_json(self.type, text) or b""
         )
+
+    def __getstate__(self) -> dict[str, object]:
+        """For another process, which makes the codec's functions anew."""
+        return {name: value for name, value in vars(self).items() if name != "codec"}
 
 
 @dataclass(frozen=True)
@@ -111,6 +120,19 @@ class RowShape:
     cells: tuple[Column, ...]
 
     @cached_property
+    def columns(self) -> tuple[Column, ...]:
+        return self.key + self.cells
+
+    @cached_property
     def hidden(self) -> tuple[Column, ...]:
         """The excluded columns that can make a SELECT of the others show this row."""
         return tuple(c for c in self.table.excluded if c.kind is Kind.REGULAR and not self.static)
+
+    def shows(self, selected: Sequence[object]) -> bool:
+        """Whether what a SELECT of `columns` returned is a row of this kind.
+
+        A partition with static cells alone shows as a row without a clustering key.
+        """
+        if self.static:
+            return any(cell is not None for cell in selected[len(self.key) : len(self.columns)])
+        return selected[len(self.key) - 1] is not None

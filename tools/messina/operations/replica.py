@@ -7,12 +7,12 @@ from datetime import datetime
 from time import monotonic
 
 from messina.config.settings import Settings
-from messina.errors import InconclusiveError, UnavailableError
+from messina.errors import InconclusiveError, MessinaError, UnavailableError
 from messina.kafka import names
 from messina.model import clock
 from messina.model.names import TableName
 from messina.postgres.connection import Connection
-from messina.stage import backfills, catalog, control, problems, progress
+from messina.stage import backfills, catalog, control, loads, problems, progress
 from messina.stage.migrate import database
 from messina.stage.progress import Progress
 from messina.waiting import attempts
@@ -31,7 +31,8 @@ class TableStatus:
     backfill_rows: int
     set_aside: int
     problems: list[str]
-    topic: str
+    topic: str | None
+    """None for a table that is loaded by comparison."""
     paused_at: datetime | None
     blocked: str | None
     log_seconds_left: int | None
@@ -77,6 +78,18 @@ def request_resync(settings: Settings, table: TableName, *, rejoin: bool) -> Non
             backfills.request_resync(db, table, "an operator asked")
 
 
+def prepare_load(settings: Settings, table: TableName, *, accept_counts: bool) -> None:
+    """Waiting for a table without a log is what has it loaded."""
+    if not settings.table(table).is_compared:
+        raise MessinaError(
+            f"{table} follows its CDC log, and is not loaded by comparison",
+            "`messina wait` waits for it, and `messina resync` reads it again.",
+        )
+    if accept_counts:
+        with database(settings) as db:
+            loads.accept_counts(db, table)
+
+
 def announce_truncation(settings: Settings, table: TableName) -> None:
     """Have a TRUNCATE event published. The resync is for rows loaded with older timestamps."""
     with database(settings) as db, db.transaction():
@@ -114,7 +127,7 @@ def _status(db: Connection, table: TableName) -> TableStatus:
         backfill_rows=found.backfill_rows,
         set_aside=found.set_aside,
         problems=problems.of(db, table),
-        topic=names.topic(table, entry.topic_version),
+        topic=None if loads.is_compared(db, table) else names.topic(table, entry.topic_version),
         paused_at=entry.paused_at,
         blocked=found.blocked,
         log_seconds_left=entry.log_ttl - unread_seconds if entry.log_ttl else None,

@@ -40,7 +40,7 @@ def serve(settings: Settings, stop: Flag) -> None:
 
     def heal_sinks() -> None:
         with Connect(need(settings.connect, "connect")) as connect:
-            names = [table.name for table in settings.tables]
+            names = [table.name for table in settings.tables if not table.is_compared]
             heal = partial(sinks.heal, settings, connect)
             take_turns("sink", postgres, names, heal, _SINK_CHECK_SECONDS, stop)
 

@@ -17,7 +17,7 @@ from messina.promote.history_retention import remove_expired
 from messina.promote.prune import prune
 from messina.promote.topic_retention import make_up_for_deleted_events
 from messina.promote.watermark import PendingCheckpoints
-from messina.stage import migrate
+from messina.stage import catalog, loads, migrate
 from messina.stage.run_lock import TableBusyError
 
 _JOURNAL_KEEPS = 24 * 3600 * clock.SECOND
@@ -65,6 +65,9 @@ class Worker:
 
     def _move_watermark(self, db: Connection, name: TableName) -> int:
         watermark, version, promoted = offsets.position(db, name)
+        if not self.slices[name]:
+            loaded = loads.promoted_through(db, catalog.read(db, name).table)
+            return self._reach(name, watermark, loaded)
         reached = max(self._pending.watermark(self.slices[name], version, promoted) or 0, watermark)
         # Also while it stands still: it may be waiting for an event that no longer exists.
         look = reached > watermark or time.monotonic() > self._retention_due[name]
@@ -72,6 +75,9 @@ class Worker:
             self._admin = self._admin or connect_admin(self._kafka)
             make_up_for_deleted_events(db, self._admin, name, version)
             self._retention_due[name] = time.monotonic() + _STILL_SECONDS
+        return self._reach(name, watermark, reached)
+
+    def _reach(self, name: TableName, watermark: int, reached: int) -> int:
         if reached > watermark:
             self._promoters[name].reach(reached)
-        return reached
+        return max(reached, watermark)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from messina.compare.window import Window
 from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings, need
 from messina.errors import MessinaError
@@ -16,7 +17,17 @@ from messina.provision.stream_plan import Flow
 from messina.scylla.cdc import log_ttl, logs_everything, read_cdc_options, set_cdc_options
 from messina.scylla.cql import Cql
 from messina.scylla.schema import read_table
-from messina.stage import backfills, catalog, control, evolution, history, indexes, layout, migrate
+from messina.stage import (
+    backfills,
+    catalog,
+    control,
+    evolution,
+    history,
+    indexes,
+    layout,
+    loads,
+    migrate,
+)
 from messina.stage.limits import check_destination, check_replicable
 
 
@@ -30,6 +41,7 @@ class _Found:
     built_indexes: set[indexes.Index | None]
     refusal: str | None
     """Why PostgreSQL cannot take the table's present shape."""
+    is_compared: bool = False
 
     @property
     def wanted_cdc(self) -> dict[str, str]:
@@ -81,7 +93,7 @@ def ensure(settings: Settings, sink_user: str, *, check: bool) -> tuple[Change, 
                 _apply(cql, db, table, sink_user, settings.capture.confidence_window)
     differing = [name for name in after if before[name] != after[name]]
     change = Change({n: before[n] for n in differing}, {n: after[n] for n in differing})
-    return change, [table.flow for table in found]
+    return change, [table.flow for table in found if not table.declared.is_compared]
 
 
 def _observe(cql: Cql, db: Connection | None, declared: TableSettings, sink_user: str) -> _Found:
@@ -89,6 +101,7 @@ def _observe(cql: Cql, db: Connection | None, declared: TableSettings, sink_user
     table = replace(table, chosen_destination=declared.destination)
     entry = catalog.find(db, table.name) if db else None
     _check_named_columns(declared, table, entry)
+    Window.of(declared, table)
     cdc = read_cdc_options(cql, table.name) or {}
     if db is None or entry is None:
         check_replicable(table)
@@ -103,7 +116,9 @@ def _observe(cql: Cql, db: Connection | None, declared: TableSettings, sink_user
         refusal = str(error)
     granted = catalog.sink_may_write(db, entry.table, sink_user)
     built = set(indexes.find(db, entry.table).values())
-    return _Found(declared, table, cdc, entry, granted, built, refusal)
+    return _Found(
+        declared, table, cdc, entry, granted, built, refusal, loads.is_compared(db, table.name)
+    )
 
 
 def _check_named_columns(
@@ -149,9 +164,14 @@ def _apply(cql: Cql, db: Connection, found: _Found, sink_user: str, confidence: 
         catalog.lock(db, name)
         if found.entry is None:
             catalog.register(db, found.table, capture_from=clock.ago(confidence))
-            control.record_log_ttl(db, name, log_ttl(found.wanted_cdc))
-        elif not logs_everything(found.cdc):
+        elif found.is_compared != declared.is_compared:
+            control.start_over(db, name, capture_from=clock.ago(confidence))
+            backfills.request_resync(db, name, f"it is now captured by {declared.capture}")
+        elif not (declared.is_compared or logs_everything(found.cdc)):
             backfills.request_resync(db, name, "CDC was off")
+        if found.entry is None or found.is_compared != declared.is_compared:
+            loads.set_compared(db, name, compared=declared.is_compared)
+            control.record_log_ttl(db, name, log_ttl(found.wanted_cdc) * (not declared.is_compared))
         catalog.move_tables(db, name, declared.destination)
         control.set_column_filter(db, name, declared.column_filter)
         if _history_as_found(found) != _history_as_wanted(found):
@@ -178,6 +198,7 @@ def _as_found(found: _Found) -> dict[str, Any]:
     columns = _types(found.entry.current_columns) if found.entry else {}
     listed = asdict(found.entry.column_filter) if found.entry else {}
     return {
+        "compared": found.is_compared,
         "cdc": found.cdc,
         "columns": columns,
         "filter": listed,
@@ -191,6 +212,7 @@ def _as_found(found: _Found) -> dict[str, Any]:
 def _as_wanted(found: _Found) -> dict[str, Any]:
     now, wanted_indexes = _as_found(found), found.wanted_indexes
     return {
+        "compared": found.declared.is_compared,
         "cdc": found.wanted_cdc,
         "columns": now["columns"] if found.refusal else _types(found.table.columns),
         "filter": asdict(found.declared.column_filter),

@@ -26,7 +26,8 @@ def ensure(settings: Settings, spelling: str, timeout: float, *, check: bool) ->
         source = evolution.read_source(cql, entry)
         check_replicable(source)
         evolution.check_required(source, entry.column_filter.required)
-        if not (entry.blocked or _has_changed(entry.table, source)):
+        is_diverted = entry.blocked and not declared.is_compared
+        if not (is_diverted or _has_changed(entry.table, source)):
             return Change({}, {})
         if entry.paused_at:
             raise MessinaError(f"{name} is paused", f"Run `messina resume {name}` first.")
@@ -38,7 +39,8 @@ def ensure(settings: Settings, spelling: str, timeout: float, *, check: bool) ->
             },
         )
         if not check:
-            if not logs_everything(cdc := read_cdc_options(cql, name) or {}):
+            cdc = read_cdc_options(cql, name) or {}
+            if not (declared.is_compared or logs_everything(cdc)):
                 set_cdc_options(cql, name, declared.cdc_options(cdc))
                 backfills.request_resync(db, name, "CDC was off")
             _move_once_drained(db, source, declared.all_slices, entry.topic_version, timeout)

@@ -1,1 +1,1 @@
-"""Prove that the replica equals the source."""
+"""Prove that a PostgreSQL table equals its source, and repair it where it does not."""

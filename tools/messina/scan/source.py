@@ -6,13 +6,36 @@ from typing import Any
 from messina.model.names import quote
 from messina.model.row_keys import clustering_suffix, partition_prefix
 from messina.model.table import Column, RowShape
-from messina.scylla.raw import RawRow, RawSession
+from messina.scylla.raw import RawQuery, RawRow, RawSession
 
 PAGE_ROWS = 5000
 _KEYS_IN_FLIGHT = 64
 
 WireKey = Sequence[Any]
 """A key's wire values, in the order of its columns."""
+
+
+def range_statement(
+    shape: RowShape, timed: Sequence[Column] = (), *, narrowed: bool = False
+) -> str:
+    """Takes `token_values`, and if `narrowed`, two bounds on the first clustering column."""
+    token = f"token({', '.join(quote(c.name) for c in shape.table.partition_key)})"
+    rest = " PER PARTITION LIMIT 1" if shape.static else ""
+    if narrowed:
+        first = quote(shape.table.clustering[0].name)
+        rest = f" AND {first} >= ? AND {first} < ? ALLOW FILTERING"
+    # A scan reads each row once, and would push the application's rows out of the cache.
+    return f"{_select(shape, timed)} WHERE {token} >= ? AND {token} <= ?{rest} BYPASS CACHE"
+
+
+def token_values(first_token: int, last_token: int) -> list[bytes]:
+    return [token.to_bytes(8, "big", signed=True) for token in (first_token, last_token)]
+
+
+def _select(shape: RowShape, timed: Sequence[Column]) -> str:
+    selected = [quote(column.name) for column in shape.columns]
+    selected += [f"{f}({quote(c.name)})" for c in timed for f in ("WRITETIME", "TTL")]
+    return f"SELECT {', '.join(selected)} FROM {shape.table.name.cql}"
 
 
 class SourceRows:
@@ -26,31 +49,44 @@ class SourceRows:
         self, session: RawSession, shape: RowShape, *, with_times: bool, page_rows: int = PAGE_ROWS
     ) -> None:
         self.shape = shape
-        self.columns = shape.key + shape.cells
+        self.columns = shape.columns
         self.timed: list[Column] = [
             c for c in shape.cells + shape.hidden if with_times and not c.type.multi_cell
         ]
-        selected = [quote(column.name) for column in self.columns]
-        selected += [f"{f}({quote(c.name)})" for c in self.timed for f in ("WRITETIME", "TTL")]
-        select = f"SELECT {', '.join(selected)} FROM {shape.table.name.cql} WHERE"
-        token = f"token({', '.join(quote(c.name) for c in shape.table.partition_key)})"
-        one_each = " PER PARTITION LIMIT 1" if shape.static else ""
-        # A scan reads each row once, and would push the application's rows out of the cache.
-        self._by_range = session.prepare(
-            f"{select} {token} >= ? AND {token} <= ?{one_each} BYPASS CACHE", page_rows
-        )
-        by_key = " AND ".join(f"{quote(column.name)} = ?" for column in shape.key)
-        self._by_key = session.prepare(f"{select} {by_key} LIMIT 1", page_rows)
+        self._session = session
+        self._page_rows = page_rows
+        self._queries: dict[str, RawQuery] = {}
 
-    def scan(self, first_token: int, last_token: int) -> Iterator[list[RawRow]]:
-        bounds = [token.to_bytes(8, "big", signed=True) for token in (first_token, last_token)]
-        for page in self._by_range.pages(bounds):
-            yield [row for row in page if self._exists(row)]
+    def scan(
+        self, first_token: int, last_token: int, between: Sequence[bytes] = ()
+    ) -> Iterator[list[RawRow]]:
+        """`between` is the first value of the first clustering column, and one past the last."""
+        query = self._query(range_statement(self.shape, self.timed, narrowed=bool(between)))
+        for page in query.pages([*token_values(first_token, last_token), *between]):
+            yield [row for row in page if self.shape.shows(row)]
+
+    def under(self, prefix: Sequence[bytes]) -> Iterator[RawRow]:
+        """Yield the rows whose key begins with `prefix`."""
+        for page in self._by_key(len(prefix)).pages(prefix):
+            yield from filter(self.shape.shows, page)
 
     def fetch(self, keys: Iterable[WireKey]) -> Iterator[RawRow | None]:
         """Yield each key's row, or None where there is none."""
-        for rows in self._by_key.each(map(self.encode_key, keys), _KEYS_IN_FLIGHT):
-            yield next(filter(self._exists, list(rows)), None)
+        return self.fetch_encoded(map(self.encode_key, keys))
+
+    def fetch_encoded(self, keys: Iterable[Sequence[bytes | None]]) -> Iterator[RawRow | None]:
+        for rows in self._by_key(len(self.shape.key)).each(keys, _KEYS_IN_FLIGHT):
+            yield next(filter(self.shape.shows, list(rows)), None)
+
+    def _by_key(self, length: int) -> RawQuery:
+        where = " AND ".join(f"{quote(column.name)} = ?" for column in self.shape.key[:length])
+        limit = " LIMIT 1" * (length == len(self.shape.key))
+        return self._query(f"{_select(self.shape, self.timed)} WHERE {where}{limit}")
+
+    def _query(self, statement: str) -> RawQuery:
+        if statement not in self._queries:
+            self._queries[statement] = self._session.prepare(statement, self._page_rows)
+        return self._queries[statement]
 
     def encode_key(self, key: WireKey) -> RawRow:
         """A key is never null: such a wire value stands for one of no bytes."""
@@ -69,10 +105,3 @@ class SourceRows:
     def wire_values(self, row: RawRow) -> list[Any]:
         """The key and the cells."""
         return [column.codec.read(cell) for column, cell in zip(self.columns, row, strict=False)]
-
-    def _exists(self, row: RawRow) -> bool:
-        """A partition with static cells alone shows as a row without a clustering key."""
-        key = len(self.shape.key)
-        if self.shape.static:
-            return any(cell is not None for cell in row[key : len(self.columns)])
-        return row[key - 1] is not None

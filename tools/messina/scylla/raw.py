@@ -9,6 +9,7 @@ from itertools import islice
 from threading import Lock
 from typing import Any, ClassVar
 
+from cassandra import ConsistencyLevel
 from cassandra.cqltypes import BytesType
 from cassandra.protocol import ProtocolHandler, ResultMessage
 
@@ -18,8 +19,8 @@ from messina.scylla.cql import Cql, translated_errors
 RawRow = tuple[bytes | None, ...]
 _Values = Sequence[bytes | None]
 
-_PAGE_BYTES = 2**20
-_BYTES_IN_FLIGHT = 8 * _PAGE_BYTES
+PAGE_BYTES = 2**20
+_BYTES_IN_FLIGHT = 8 * PAGE_BYTES
 _SAMPLED_ROWS = 8
 
 
@@ -37,19 +38,27 @@ class _RawProtocol(ProtocolHandler):  # type: ignore[misc]
     }
 
 
+def prepare_for_bytes(session: Any, statement: str, consistency: str) -> Any:
+    """A read whose values are given as the protocol's bytes."""
+    with translated_errors():
+        prepared = session.prepare(statement)
+    prepared.column_metadata = [c._replace(type=BytesType) for c in prepared.column_metadata]
+    prepared.is_idempotent = True
+    prepared.consistency_level = ConsistencyLevel.name_to_value[consistency]
+    return prepared
+
+
 class RawSession:
-    def __init__(self, cql: Cql) -> None:
+    def __init__(self, cql: Cql, consistency: str = "QUORUM") -> None:
         self.cql = cql
+        self._consistency = consistency
         with translated_errors():
             self._session = cql.cluster.connect()
         self._session.client_protocol_handler = _RawProtocol
 
     def prepare(self, statement: str, page_rows: int, row_bytes: int = 0) -> "RawQuery":
         """Without `row_bytes`, pages start small, and grow as the rows prove to be."""
-        with translated_errors():
-            prepared = self._session.prepare(statement)
-        prepared.column_metadata = [c._replace(type=BytesType) for c in prepared.column_metadata]
-        prepared.is_idempotent = True
+        prepared = prepare_for_bytes(self._session, statement, self._consistency)
         return RawQuery(self._session, prepared, page_rows, row_bytes)
 
 
@@ -80,7 +89,7 @@ class RawQuery:
         self._prepared = prepared
         self._most_rows = most_rows
         self._largest_seen = 0
-        self._expect(row_bytes or _PAGE_BYTES)
+        self._expect(row_bytes or PAGE_BYTES)
 
     def pages(self, values: _Values) -> Iterator[list[RawRow]]:
         """Yield the result page by page, asking for the next while the caller works."""
@@ -121,4 +130,4 @@ class RawQuery:
 
     def _expect(self, row_bytes: int) -> None:
         self._row_bytes = row_bytes
-        self._prepared.fetch_size = min(_PAGE_BYTES // row_bytes + 1, self._most_rows)
+        self._prepared.fetch_size = min(PAGE_BYTES // row_bytes + 1, self._most_rows)

@@ -76,6 +76,27 @@ def claim(db: Connection, name: TableName) -> Range | None:
     return None
 
 
+def pending(db: Connection, name: TableName) -> Range | None:
+    """Any unfinished range, for a reader that takes them all at once."""
+    found = db.execute(
+        """SELECT first_token, last_token, next_token, resync_at FROM cdc_metadata.backfill_ranges
+        WHERE table_name = $1 AND next_token IS NOT NULL LIMIT 1""",
+        [name.dotted],
+    ).fetchone()
+    return Range(*found) if found else None
+
+
+def advance_all(db: Connection, name: TableName, pending: Range, done: float, rows: int) -> None:
+    """Record that a share of the request is done, unless a newer one has replaced it."""
+    db.execute(
+        """UPDATE cdc_metadata.backfill_ranges
+        SET rows_read = rows_read + $5 * (first_token = $2)::integer, next_token = CASE
+            WHEN $4::numeric < 1 THEN first_token + floor((last_token - first_token) * $4::numeric)
+        END WHERE table_name = $1 AND resync_at IS NOT DISTINCT FROM $3""",
+        [name.dotted, pending.first_token, pending.resync_at, done, rows],
+    )
+
+
 def release(db: Connection, name: TableName, first_token: int) -> None:
     unlock = "SELECT pg_advisory_unlock(hashtextextended('backfill ' || $1, $2))"
     db.execute(unlock, [name.dotted, first_token])

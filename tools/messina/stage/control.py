@@ -72,6 +72,12 @@ def unblock(db: Connection, name: TableName) -> None:
     _set(db, name, "blocked = NULL, blocked_slices = '{}', diverted_until = NULL")
 
 
+def start_over(db: Connection, name: TableName, *, capture_from: int) -> None:
+    """For a table that changes how it is captured. Whatever blocked it is found again."""
+    unblock(db, name)
+    _set(db, name, "capture_from = $2, truncations = '{}'", capture_from)
+
+
 def _set(db: Connection, name: TableName, changes: str, *values: object) -> None:
     statement = f"UPDATE cdc_metadata.tables SET {changes} WHERE table_name = $1"
     db.execute(statement, [name.dotted, *values])

@@ -39,13 +39,13 @@ def read_source(cql: Cql, entry: Entry) -> Table:
 def follow(db: Connection, cql: Cql, name: TableName) -> Table:
     """Take on the source's changes, and return the source as it was followed."""
     entry = catalog.read(db, name)
-    if _is_in_step(entry, source := read_source(cql, entry)):
+    if is_in_step(entry, source := read_source(cql, entry)):
         return source
     with db.transaction():
         catalog.lock(db, name)
         # Again, now that no one else can follow: what was read before may be older than the entry.
         entry = catalog.read(db, name)
-        if not _is_in_step(entry, source := read_source(cql, entry)):
+        if not is_in_step(entry, source := read_source(cql, entry)):
             take_on(db, entry, source)
     return source
 
@@ -103,7 +103,7 @@ def _can_follow(old: Column, new: Column) -> bool:
     return same_role and (new.type.can_read(old.type) or widening.fits_the_topic(old, new))
 
 
-def _is_in_step(entry: Entry, source: Table) -> bool:
+def is_in_step(entry: Entry, source: Table) -> bool:
     return (entry.table.id, set(entry.current_columns), entry.left_out) == (
         source.id,
         set(source.columns),

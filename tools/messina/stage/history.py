@@ -8,7 +8,7 @@ FILLING = "(keeps_history AND upper_inf(history_unknown))"
 """True of a row of `cdc_metadata.tables` until each of its rows has a current version again."""
 REFILL_SET_ASIDE = """EXISTS (
     SELECT FROM cdc_metadata.quarantine
-    WHERE table_name = $1 AND resolution IS NULL AND event ->> 'origin' IN ('backfill', 'repair')
+    WHERE table_name = $1 AND resolution IS NULL AND event ->> 'origin' <> 'stream'
 )"""
 
 

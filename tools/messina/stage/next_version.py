@@ -3,6 +3,7 @@
 import itertools
 from dataclasses import replace
 
+from messina.model import clock
 from messina.model.names import TableName, spell
 from messina.model.table import Column, Table
 from messina.postgres.connection import Connection
@@ -15,6 +16,7 @@ from messina.stage import (
     event_log,
     evolution,
     layout,
+    loads,
     quarantine,
     widening,
 )
@@ -66,6 +68,7 @@ def _begin(db: Connection, entry: Entry, source: Table) -> None:
         # They have the old shape, and the table is about to be read whole.
         quarantine.resolve_table(db, name, "read again")
     control.unblock(db, name)
+    loads.start_over(db, name, days_too=evolution.has_another_key(entry.table, source))
 
 
 def _retype_columns(
@@ -90,7 +93,7 @@ def _start_new_tables(db: Connection, entry: Entry, source: Table) -> None:
         db.execute(
             f"""UPDATE {target.history} SET _valid_to = cdc_metadata.to_timestamptz($1)
             WHERE _valid_to IS NULL AND _valid_from < cdc_metadata.to_timestamptz($1)""",
-            [max(stood.time for stood in entry.blocked_slices.values())],
+            [max((at.time for at in entry.blocked_slices.values()), default=clock.now())],
         )
         replica, history = _kept(target.replica_name, entry), _kept(target.history_name, entry)
         statements = [

@@ -7,7 +7,7 @@ from messina.errors import InconclusiveError
 from messina.model import clock
 from messina.model.names import TableName
 from messina.postgres.connection import Connection
-from messina.stage import catalog, history, layout, problems
+from messina.stage import catalog, history, layout, loads, problems
 from messina.waiting import attempts
 
 
@@ -35,7 +35,7 @@ class Progress:
         if self.backfilling:
             return f"the backfill is {self.backfill_done:.0%} done"
         if self.watermark is None:
-            return "capture has not reported yet"
+            return "nothing has reached the replica yet"
         if self.observations_pending:
             return "rows read from the source are still being promoted"
         return f"the replica is {(clock.now() - self.watermark) / clock.SECOND:.0f} s behind"
@@ -79,6 +79,7 @@ def wait(
     watch: Callable[[TableName, Progress], None] | None = None,
 ) -> Progress:
     """Return once the backfill and the writes stamped up to `moment` are promoted or set aside."""
+    loads.request(db, name, moment)
     for _ in attempts(seconds, interval=0.25):
         progress = read(db, name, moment)
         if watch:

@@ -1,0 +1,126 @@
+"""The commands that prove a copy right, and repair it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from messina.cli import reconcile_options as options
+from messina.cli.common import Config, Json
+from messina.cli.table_options import AnyTable, OneTable, Timeout, seconds, table_names
+from messina.errors import ExitStatus, MessinaError
+
+if TYPE_CHECKING:
+    from messina.config.settings import Settings
+    from messina.model.names import TableName
+
+app = typer.Typer()
+
+_WORST_FIRST = (ExitStatus.DATA_PROBLEM, ExitStatus.COULD_NOT_RUN, ExitStatus.INCONCLUSIVE)
+
+
+@app.command()
+def reconcile(
+    table: AnyTable = None,
+    keys: options.Keys = None,
+    token_range: options.TokenRange = None,
+    sample: options.Sample = None,
+    shard: options.Shard = None,
+    rate: options.Rate = None,
+    consistency: options.Level = options.Consistency.QUORUM,
+    workers: Annotated[
+        int | None, typer.Option(min=1, max=64, help="Cores to use. Default: up to 4.")
+    ] = None,
+    restart: Annotated[bool, typer.Option("--restart", help="Do not resume a run.")] = False,
+    repair: Annotated[bool, typer.Option("--repair", help="Repair what is found.")] = False,
+    max_delete: options.MaxDelete = None,
+    examples: Annotated[int, typer.Option(min=0, max=10_000, help="Differences to show.")] = 20,
+    csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write all to CSV.")] = None,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a web page.")] = None,
+    against: options.AgainstTable = None,
+    settle: options.Settle = None,
+    mapped: options.Map = None,
+    ignore: options.Ignore = None,
+    cql: options.CqlAddress = None,
+    cql_user: options.CqlUser = None,
+    cql_ca: options.CqlCa = None,
+    postgres: options.Dsn = None,
+    timeout: Timeout = "2m",
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Compare tables with their copies in PostgreSQL, while both are written to."""
+    from messina.cli import reconcile_output
+    from messina.cli.progress import following_steps
+    from messina.operations import reconciliation
+    from messina.reconcile.repair import Consent
+
+    scope = options.scope(keys, token_range, sample, shard)
+    other = options.against(against, settle, mapped, ignore)
+    consent = Consent(max_delete=options.share(max_delete, "--max-delete"))
+    settings = options.settings(config, cql, cql_user, cql_ca, postgres)
+    names = _names(settings, table, is_foreign=other is not None)
+    with following_steps() as watch:
+        reports = reconciliation.reconcile(
+            reconciliation.Request(
+                settings, names, scope, other, seconds(timeout), consistency.value, rate, watch
+            ),
+            reconciliation.Output(examples, csv, html),
+            processes=workers,
+            restart=restart,
+            then_repair=consent if repair else None,
+        )
+    reconcile_output.show(reports, is_list=table is None, as_json=as_json)
+    statuses = {report.exit_status for report in reports}
+    raise typer.Exit(next(filter(statuses.__contains__, _WORST_FIRST), ExitStatus.OK))
+
+
+@app.command()
+def repair(
+    table: OneTable,
+    keys: options.Keys = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count the writes.")] = False,
+    max_delete: options.MaxDelete = None,
+    shard: options.Shard = None,
+    rate: options.Rate = None,
+    against: options.AgainstTable = None,
+    mapped: options.Map = None,
+    ignore: options.Ignore = None,
+    cql: options.CqlAddress = None,
+    cql_user: options.CqlUser = None,
+    cql_ca: options.CqlCa = None,
+    postgres: options.Dsn = None,
+    timeout: Timeout = "2m",
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Repair the differences that reconcile has logged."""
+    from messina.cli import reconcile_output
+    from messina.cli.progress import following_steps
+    from messina.operations import reconciliation
+    from messina.reconcile.repair import Consent
+
+    scope = options.scope(keys, None, None, shard)
+    other = options.against(against, None, mapped, ignore)
+    consent = Consent(dry_run, options.share(max_delete, "--max-delete"))
+    settings = options.settings(config, cql, cql_user, cql_ca, postgres)
+    names = _names(settings, table, is_foreign=other is not None)
+    with following_steps() as watch:
+        request = reconciliation.Request(
+            settings, names, scope, other, seconds(timeout), rate=rate, watch=watch
+        )
+        done = reconciliation.repair(request, consent)
+    reconcile_output.show_repair(done, as_json=as_json)
+    raise typer.Exit(done.exit_status)
+
+
+def _names(settings: "Settings", table: str | None, *, is_foreign: bool) -> list["TableName"]:
+    from messina.model.names import TableName
+
+    if is_foreign and table is None:
+        raise MessinaError("--against needs the source table", "Name it first, as KS.T.")
+    if table and not (is_foreign or settings.tables):
+        raise MessinaError(
+            "No table is replicated", "To check one that another tool fills, add --against."
+        )
+    return [TableName.parse(table)] if table and is_foreign else table_names(settings, table)

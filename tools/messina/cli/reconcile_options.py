@@ -1,0 +1,151 @@
+"""The options of `reconcile` and `repair`, and what they come to."""
+
+import os
+import re
+from enum import Enum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from messina.cli.common import load_settings
+from messina.cli.table_options import seconds
+from messina.errors import MessinaError
+
+if TYPE_CHECKING:
+    from messina.config.settings import Settings
+    from messina.reconcile.foreign import Against
+    from messina.reconcile.scope import Scope
+
+_PASSWORD_VARIABLE = "MESSINA_CQL_PASSWORD"
+
+
+class Consistency(str, Enum):
+    ONE = "ONE"
+    LOCAL_ONE = "LOCAL_ONE"
+    LOCAL_QUORUM = "LOCAL_QUORUM"
+    QUORUM = "QUORUM"
+    ALL = "ALL"
+
+
+def _option(metavar: str, text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text, show_default=False)
+
+
+Keys = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[COLUMN=VALUE]...",
+        help="Only these partitions or rows. A column that comes again begins the next key.",
+    ),
+]
+TokenRange = Annotated[str | None, _option("FIRST:LAST", "Only these tokens, both included.")]
+Sample = Annotated[str | None, _option("SHARE", "Only a random share of the tokens, as 1%.")]
+Shard = Annotated[str | None, _option("I/N", "Only the Ith of N parts, counting from 1.")]
+Rate = Annotated[int | None, typer.Option(min=1, help="The most rows to read in a second.")]
+Level = Annotated[Consistency, typer.Option(case_sensitive=False, help="Of the scan.")]
+MaxDelete = Annotated[
+    str | None, _option("SHARE", "How much of a table a repair may delete. Default: 10%.")
+]
+AgainstTable = Annotated[str | None, _option("SCHEMA.TABLE", "A table that another tool fills.")]
+Settle = Annotated[str | None, _option("DURATION", "The most that tool lags. Default: 30s.")]
+Map = Annotated[list[str] | None, _option("COLUMN=NAME", "A column's name in that table.", "--map")]
+Ignore = Annotated[list[str] | None, _option("COLUMN", "A column that it does not have.")]
+CqlAddress = Annotated[str | None, _option("HOST,...[:PORT]", "In place of the configuration's.")]
+CqlUser = Annotated[str | None, _option("NAME", f"The password is ${_PASSWORD_VARIABLE}.")]
+CqlCa = Annotated[Path | None, _option("FILE", "Use TLS, and trust these certificates.")]
+Dsn = Annotated[str | None, _option("DSN", "The password is $PGPASSWORD, or in ~/.pgpass.")]
+
+
+def share(given: str | None, option: str) -> float | None:
+    if given is None:
+        return None
+    match = re.fullmatch(r"\s*(\d*\.?\d+)\s*(%?)\s*", given)
+    # A bare 1 could mean one row, one in a hundred, or all.
+    if match and (float(match[1]) <= 100 if match[2] else float(match[1]) < 1):
+        return float(match[1]) / (100 if match[2] else 1)
+    raise MessinaError(f"{option} {given} is not a share", "Write it from 0% to 100%.")
+
+
+def scope(
+    keys: list[str] | None, tokens: str | None, sample: str | None, shard: str | None
+) -> "Scope":
+    from messina.reconcile.scope import Scope
+
+    given: dict[str, Any] = {
+        "token_range": _two_numbers(tokens, ":", "--token-range", "FIRST:LAST"),
+        "sample": share(sample, "--sample"),
+        "shard": _two_numbers(shard, "/", "--shard", "2/4"),
+    }
+    return Scope(keys or (), **{name: value for name, value in given.items() if value is not None})
+
+
+def _two_numbers(given: str | None, between: str, option: str, form: str) -> tuple[int, int] | None:
+    if given is None:
+        return None
+    if not (match := re.fullmatch(rf"\s*(-?\d+)\s*{between}\s*(-?\d+)\s*", given)):
+        raise MessinaError(f"{option} {given} is not two whole numbers", f"Write it as {form}.")
+    return int(match[1]), int(match[2])
+
+
+def against(
+    relation: str | None, settle: str | None, mapped: list[str] | None, ignored: list[str] | None
+) -> "Against | None":
+    from messina.reconcile.foreign import Against
+
+    if relation is None:
+        if settle or mapped or ignored:
+            raise MessinaError(
+                "--settle, --map and --ignore are for a table that another tool fills",
+                "Name it with --against SCHEMA.TABLE.",
+            )
+        return None
+    columns: dict[str, str | None] = dict.fromkeys(ignored or ())
+    for pair in mapped or ():
+        column, _, name = (part.strip() for part in pair.partition("="))
+        if not (column and name) or column in columns:
+            raise MessinaError(f"--map {pair} cannot be used", "Write COLUMN=NAME, once a column.")
+        columns[column] = name
+    return Against(relation, seconds(settle or "30s"), columns)
+
+
+def settings(
+    config: Path | None, cql: str | None, user: str | None, ca: Path | None, dsn: str | None
+) -> "Settings":
+    """With both addresses, no configuration file is needed."""
+    from messina.config.settings import Settings, parse
+
+    if not cql and (user or ca):
+        raise MessinaError("--cql-user and --cql-ca go with --cql", "Add --cql HOST.")
+    sections = {"scylla": cql and _scylla(cql, user, ca), "postgres": dsn and _postgres(dsn)}
+    given = parse(Settings, {name: s for name, s in sections.items() if s}, "The command line")
+    if cql and dsn and config is None:
+        return given
+    changes = {name: getattr(given, name) for name in given.model_fields_set}
+    return load_settings(config).model_copy(update=changes)
+
+
+def _scylla(address: str, user: str | None, ca: Path | None) -> dict[str, object]:
+    hosts, ports = [], set()
+    for part in address.split(","):
+        match = re.fullmatch(r"\s*(?:\[(.+)\]|([^:\s]+))(?::(\d+))?\s*", part)
+        hosts.append((match[1] or match[2]) if match else part.strip())  # a bare IPv6 address
+        ports |= {int(match[3])} if match and match[3] else set()
+    if len(ports) > 1 or not all(hosts):
+        raise MessinaError(f"--cql {address} is not hosts with one port", "Write db1,db2:9042.")
+    if user and _PASSWORD_VARIABLE not in os.environ:
+        raise MessinaError(f"{user} needs a password", f"Export it as {_PASSWORD_VARIABLE}.")
+    if ca and not os.access(ca, os.R_OK):
+        raise MessinaError(f"Cannot read {ca}", "Correct --cql-ca.")
+    password = {"env": _PASSWORD_VARIABLE} if user else None
+    port = min(ports, default=9042)
+    return {"hosts": hosts, "port": port, "user": user, "password": password, "ca": ca}
+
+
+def _postgres(dsn: str) -> dict[str, object]:
+    if re.search(r"\bpassword\s*=|://[^/@:]*:[^/]*@", dsn):
+        raise MessinaError(
+            "--postgres has a password, which every user of this machine can see",
+            "Take it out, and export it as PGPASSWORD.",
+        )
+    return {"dsn": dsn}

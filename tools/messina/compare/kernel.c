@@ -1,0 +1,306 @@
+/* The loops of hashing.py, which describes the formats. Tests hold the two equal.
+ *
+ * A row of PostgreSQL's with anything unusual in it is declined, and Python does that one.
+ */
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum form { SAME, ESCAPED, INTEGER, TIMESTAMP, DATE, TIME, DECIMAL, VARINT, SPELT };
+enum order { TERMINATED, SIGNED, UNSIGNED, UUID, TIMEUUID };
+enum { DIGEST = 16, LONGEST_ROW = 16384, MOST_DIGITS = 36, MALFORMED = -1 };
+
+typedef uint8_t byte;
+typedef __int128 wide;
+typedef struct { uint64_t low, high; } hash;
+typedef struct { int32_t form, width, trimmed, order, descending; } column;
+
+typedef struct {
+    hash (*xxh3_128)(const void *, size_t, uint64_t);
+    uint64_t seed;
+    const column *columns;
+    const int64_t *ranges;
+    int32_t column_count, key_count, partition_key_count, range_count, is_static;
+} plan;
+
+/* Big-endian numbers */
+
+static int32_t get32(const byte *at) {
+    return (int32_t)((uint32_t)at[0] << 24 | at[1] << 16 | at[2] << 8 | at[3]);
+}
+
+static wide get_signed(const byte *at, int size) {
+    unsigned __int128 value = at[0] & 0x80 ? ~(unsigned __int128)0 : 0;
+    while (size--) value = value << 8 | *at++;
+    return (wide)value;
+}
+
+static byte *put(byte *out, uint64_t value, int size) {
+    while (size--) *out++ = (byte)(value >> 8 * size);
+    return out;
+}
+
+static byte *put_bytes(byte *out, const byte *from, size_t size) {
+    return (byte *)memcpy(out, from, size) + size;
+}
+
+static byte *put_cell(byte *out, int64_t value, int size) {
+    return put(put(out, size, 4), value, size);
+}
+
+static byte *put_number(byte *out, int has_scale, int32_t scale, wide unscaled) {
+    int size = 1;
+    while (size < 16 && unscaled >> (8 * size - 1) != (unscaled < 0 ? -1 : 0)) size++;
+    out = put(out, size + 4 * has_scale, 4);
+    if (has_scale) out = put(out, (uint32_t)scale, 4);
+    while (size--) *out++ = (byte)(unscaled >> 8 * size);
+    return out;
+}
+
+/* Digests */
+
+static byte *put_trimmed(byte *out, const byte *cell, int size) {
+    int32_t scale = get32(cell);
+    wide unscaled = get_signed(cell + 4, size - 4);
+    for (; unscaled && unscaled % 10 == 0 && scale > INT32_MIN; scale--) unscaled /= 10;
+    return put_number(out, 1, unscaled ? scale : 0, unscaled);
+}
+
+/* `row` is known to be whole, and `scratch` to be no shorter. */
+static void digest(const plan *p, const byte *row, byte *scratch, byte *out) {
+    byte *end = scratch;
+    for (int i = 0; i < p->column_count; i++) {
+        int32_t size = get32(row) < 0 ? 0 : get32(row);
+        if (p->columns[i].trimmed && size > 4 && size <= 20) end = put_trimmed(end, row + 4, size);
+        else end = put_bytes(end, row, 4 + (size_t)size);
+        row += 4 + (size_t)size;
+    }
+    hash found = p->xxh3_128(scratch, end - scratch, p->seed);
+    put(put(out, found.high, 8), found.low, 8);
+}
+
+/* Returns how many rows were digested. `offsets[rows]` gets that of the last row. */
+int64_t digest_page(const plan *p, const byte *page, int64_t size, int64_t rows, byte *scratch,
+                    byte *digests, uint32_t *offsets) {
+    int64_t at = 0, kept = 0;
+    for (int64_t row = 0; row < rows; row++) {
+        int shown = 0;
+        offsets[kept] = offsets[rows] = (uint32_t)at;
+        for (int i = 0; i < p->column_count; i++) {
+            if (size - at < 4) return MALFORMED;
+            int32_t length = get32(page + at);
+            at += 4 + (length < 0 ? 0 : (int64_t)length);
+            shown |= length >= 0 && (p->is_static ? i >= p->key_count : i == p->key_count - 1);
+        }
+        if (at > size) return MALFORMED;
+        if (shown) digest(p, page + offsets[rows], scratch, digests + DIGEST * kept++);
+    }
+    return kept;
+}
+
+/* From PostgreSQL's binary forms to CQL's. Each returns NULL to decline. */
+
+static byte *from_digits(byte *out, const byte *text, int size, int has_scale) {
+    int negative = size && text[0] == '-', digits = 0, point = -1;
+    wide unscaled = 0;
+    for (int i = negative; i < size; i++) {
+        if (text[i] == '.' && point < 0 && has_scale) point = digits;
+        else if (text[i] < '0' || text[i] > '9' || ++digits > MOST_DIGITS) return NULL;
+        else unscaled = unscaled * 10 + (text[i] - '0');
+    }
+    if (!digits) return NULL;
+    if (negative) unscaled = -unscaled;
+    return put_number(out, has_scale, point < 0 ? 0 : digits - point, unscaled);
+}
+
+static byte *from_integer(byte *out, const column *c, int64_t value) {
+    const int64_t days_to_2000 = 10957;
+    switch (c->form) {
+    case TIMESTAMP:
+        if (value % 1000) return NULL; /* as both infinities are */
+        return put_cell(out, value / 1000 + days_to_2000 * 86400000, 8);
+    case DATE:
+        if (value >= INT32_MAX || value <= -INT32_MAX) return NULL;
+        return put_cell(out, value + days_to_2000 + 0x80000000, 4);
+    case TIME:
+        return put_cell(out, value * 1000, 8);
+    default:
+        if (value >> (8 * c->width - 1) != (value < 0 ? -1 : 0)) return NULL;
+        return put_cell(out, value, c->width);
+    }
+}
+
+static int has_escape(const byte *text, int size) {
+    for (int i = 0; i + 2 < size; i++)
+        if (text[i] == 0xEF && text[i + 1] == 0xB7 && text[i + 2] == 0x90) return 1;
+    return 0;
+}
+
+static byte *from_field(byte *out, const column *c, const byte *field, int size) {
+    if (c->form == SPELT || (c->form == ESCAPED && has_escape(field, size))) return NULL;
+    if (c->form == SAME || c->form == ESCAPED) return put_bytes(put(out, size, 4), field, size);
+    if (c->form >= DECIMAL) return from_digits(out, field, size, c->form == DECIMAL);
+    return size > 0 && size <= 8 ? from_integer(out, c, (int64_t)get_signed(field, size)) : NULL;
+}
+
+static byte *from_row(const plan *p, const byte *field, byte *out) {
+    for (int i = 0; i < p->column_count && out; i++) {
+        int32_t size = get32(field);
+        if (size >= 0) out = from_field(out, &p->columns[i], field + 4, size);
+        else out = i < p->key_count ? NULL : put(out, UINT32_MAX, 4);
+        field += 4 + (size < 0 ? 0 : size);
+    }
+    return out && get32(field) < 0 ? out : NULL; /* the last field has the exact values */
+}
+
+/* Positions */
+
+static uint64_t rotate(uint64_t value, int bits) { return value << bits | value >> (64 - bits); }
+
+static uint64_t avalanche(uint64_t h) {
+    h = (h ^ h >> 33) * 0xff51afd7ed558ccdULL;
+    h = (h ^ h >> 33) * 0xc4ceb9fe1a85ec53ULL;
+    return h ^ h >> 33;
+}
+
+/* MurmurHash3 as the partitioner has it, which takes the bytes of the last block as signed. */
+static int64_t token_of(const byte *key, size_t size) {
+    const uint64_t c1 = 0x87c37b91114253d5ULL, c2 = 0x4cf5ad432745937fULL;
+    uint64_t h1 = 0, h2 = 0;
+    for (size_t at = 0; at < size; at += 16) {
+        int whole = size - at >= 16;
+        uint64_t k[2] = {0, 0};
+        for (size_t i = 0; i < 16 && at + i < size; i++)
+            k[i / 8] ^= (whole ? key[at + i] : (uint64_t)(int8_t)key[at + i]) << i % 8 * 8;
+        h1 ^= rotate(k[0] * c1, 31) * c2;
+        if (whole) h1 = (rotate(h1, 27) + h2) * 5 + 0x52dce729;
+        h2 ^= rotate(k[1] * c2, 33) * c1;
+        if (whole) h2 = (rotate(h2, 31) + h1) * 5 + 0x38495ab5;
+    }
+    h1 ^= size, h2 ^= size;
+    h1 += h2, h2 += h1;
+    int64_t token = (int64_t)(avalanche(h1) + avalanche(h2));
+    return token == INT64_MIN ? INT64_MAX : token;
+}
+
+static int is_wanted(const plan *p, int64_t token) {
+    int low = 0, high = p->range_count;
+    while (low < high) {
+        int middle = (low + high) / 2;
+        if (p->ranges[2 * middle] <= token) low = middle + 1;
+        else high = middle;
+    }
+    return low && token <= p->ranges[2 * low - 1];
+}
+
+static byte *put_time_first(byte *out, const byte *id) {
+    return put_bytes(put_bytes(put_bytes(out, id + 6, 2), id + 4, 2), id, 4);
+}
+
+/* As model/ordering.py. */
+static byte *put_sort_key(byte *out, const column *c, const byte *cell, int size) {
+    byte *start = out;
+    *out++ = size ? 3 : 2;
+    if (size && c->order == TERMINATED) {
+        for (int i = 0; i < size; i++)
+            if (!(*out++ = cell[i])) *out++ = 0xFF;
+        out = put(out, 0, 2);
+    } else if (size && c->order == TIMEUUID) {
+        out = put_time_first(out, cell);
+        for (int i = 8; i < 16; i++) *out++ = cell[i] ^ 0x80;
+    } else if (size && c->order == UUID) {
+        *out++ = cell[6] >> 4;
+        out = cell[6] >> 4 == 1 ? put_time_first(out, cell) : put_bytes(out, cell, 8);
+        out = put_bytes(out, cell + 8, 8);
+    } else if (size) {
+        out = put_bytes(out, cell, size);
+        if (c->order == SIGNED) start[1] ^= 0x80;
+    }
+    for (; c->descending && start < out; start++) *start = (byte)~*start;
+    return out;
+}
+
+static byte *put_record(const plan *p, const byte *row, byte *scratch, byte *out) {
+    const byte *cell = row;
+    byte *packed = scratch, *entry = out + 4 + DIGEST;
+    int is_compound = p->partition_key_count > 1, i = 0;
+    for (; i < p->partition_key_count; i++, cell += 4 + get32(cell)) {
+        if (is_compound) packed = put(packed, get32(cell), 2);
+        packed = put_bytes(packed, cell + 4, get32(cell));
+        if (is_compound) *packed++ = 0;
+    }
+    int64_t token = token_of(scratch, packed - scratch);
+    if (!is_wanted(p, token)) return out;
+    byte *end = put(entry, (uint64_t)token ^ 1ULL << 63, 8);
+    for (; i < p->key_count; i++, cell += 4 + get32(cell))
+        end = put_sort_key(end, &p->columns[i], cell + 4, get32(cell));
+    uint32_t key_size = (uint32_t)(cell - row);
+    end = put_bytes(put_bytes(end, row, key_size), (const byte *)&key_size, 4);
+    uint32_t entry_size = (uint32_t)(end - entry);
+    memcpy(out, &entry_size, 4);
+    digest(p, row, scratch, out + 4);
+    return end;
+}
+
+/* Returns the bytes written. A cell in CQL's form is at most twice as long as in PostgreSQL's,
+ * and its sort key twice that again. `declined` gets a count, then each such row's offset. */
+int64_t make_records(const plan *p, const byte *batch, int64_t size, byte *out, int64_t room,
+                     uint32_t *declined) {
+    byte row[2 * LONGEST_ROW], scratch[2 * LONGEST_ROW], *end = out;
+    declined[0] = 0;
+    for (int64_t at = 0, start = 0; at < size; start = at) {
+        at += 2;
+        for (int i = 0; i <= p->column_count; i++) {
+            if (size - at < 4) return MALFORMED;
+            int32_t length = get32(batch + at);
+            at += 4 + (length < 0 ? 0 : (int64_t)length);
+        }
+        if (at > size) return MALFORMED;
+        int fits = at - start <= LONGEST_ROW && 32 + 6 * (at - start) <= room - (end - out);
+        if (fits && from_row(p, batch + start + 2, row)) end = put_record(p, row, scratch, end);
+        else declined[++declined[0]] = (uint32_t)start;
+    }
+    return end - out;
+}
+
+/* Runs */
+
+typedef struct { uint64_t token; const byte *record; } item;
+
+static uint32_t entry_size(const byte *record) {
+    uint32_t size;
+    memcpy(&size, record, 4);
+    return size;
+}
+
+static int compare_items(const void *left, const void *right) {
+    const item *a = left, *b = right;
+    if (a->token != b->token) return a->token < b->token ? -1 : 1;
+    uint32_t m = entry_size(a->record), n = entry_size(b->record);
+    int order = memcmp(a->record + 4 + DIGEST, b->record + 4 + DIGEST, m < n ? m : n);
+    return order ? order : m != n ? (m < n ? -1 : 1) : memcmp(a->record + 4, b->record + 4, DIGEST);
+}
+
+/* Returns how many there are. `run` has four bytes more than `records`. */
+int64_t sort_records(const byte *records, int64_t size, byte *run) {
+    int64_t count = 0;
+    for (int64_t at = 0; at < size; at += 4 + DIGEST + entry_size(records + at)) count++;
+    item *items = malloc((count + 1) * sizeof(item));
+    if (!items) return MALFORMED;
+    for (int64_t i = 0; i < count; i++, records += 4 + DIGEST + entry_size(records))
+        items[i] = (item){(uint64_t)get_signed(records + 4 + DIGEST, 8), records};
+    qsort(items, count, sizeof(item), compare_items);
+    byte *offsets = run + DIGEST * count, *entries = offsets + 4 * (count + 1);
+    uint32_t offset = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const byte *record = items[i].record;
+        memcpy(run + DIGEST * i, record + 4, DIGEST);
+        memcpy(offsets + 4 * i, &offset, 4);
+        memcpy(entries + offset, record + 4 + DIGEST, entry_size(record));
+        offset += entry_size(record);
+    }
+    memcpy(offsets + 4 * count, &offset, 4);
+    free(items);
+    return count;
+}

@@ -1,0 +1,51 @@
+"""Processes for the work that one interpreter would do on one core."""
+
+import multiprocessing
+import os
+import signal
+import time
+from collections.abc import Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from dataclasses import dataclass
+from threading import Thread
+
+from messina.compare import kernel_build
+from messina.errors import MessinaError
+
+_MOST_BY_DEFAULT = 4
+
+
+@dataclass(frozen=True)
+class Workers:
+    pool: Executor
+    count: int
+
+
+@contextmanager
+def started(count: int | None = None) -> Iterator[Workers]:
+    """With more than one, enter before connecting: a fork would keep the locks of a dead run."""
+    count = count or min(os.cpu_count() or 1, _MOST_BY_DEFAULT)
+    kernel_build.load()
+    pool: Executor = ThreadPoolExecutor(1)
+    if count > 1:
+        fork = multiprocessing.get_context("fork")
+        pool = ProcessPoolExecutor(count, fork, _end_with, (os.getpid(),))
+        pool.submit(int)  # the first task starts them all
+    try:
+        yield Workers(pool, count)
+    except BrokenProcessPool as error:
+        raise MessinaError("A worker process was killed", "Run this again.") from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _end_with(parent: int) -> None:
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=watch, daemon=True).start()
