@@ -58,6 +58,9 @@ def _variables(lab: Lab) -> dict[str, Any]:
         "messina_backup_repository": f"s3://{s3.BUCKET}/{CLUSTER_NAME}",
         "messina_backup_endpoint": s3.endpoint(lab),
         "messina_backup_region": s3.REGION,
+        # Tests damage replicas on purpose, and start the run themselves.
+        "pipeline_reconcile_schedule": "2199-01-01",
+        "pipeline_reconcile_compiled": False,
         "postgres_extra_clients": [lab.machine_address],
         **(standin_repository.role_variables(lab) if lab.engine is Engine.STANDIN else {}),
     }

@@ -16,7 +16,7 @@ def test_each_service_is_supervised_and_keeps_its_passwords(host, lab, unit):
     assert_hidden(host, unit, *(lab.secret(f"messina_{login}_password") for login in logins))
 
 
-def test_a_table_is_refused_then_predicted_then_replicated(lab, cql, postgres):
+def test_a_table_is_refused_then_predicted_then_replicated_and_checked(host, lab, cql, postgres):
     def logs():
         tables = "SELECT table_name FROM system_schema.tables WHERE keyspace_name = %s"
         return [name for (name,) in cql.execute(tables, [ks.name]) if name.endswith("_log")]
@@ -41,6 +41,13 @@ def test_a_table_is_refused_then_predicted_then_replicated(lab, cql, postgres):
         ks.wait("t")
         rows = postgres.execute(f"SELECT id, v FROM {ks.name}.t ORDER BY id").fetchall()
         assert rows == [(1, "before"), (2, "after")]
+
+        assert host.service("messina-reconcile.timer").is_running
+        postgres.execute(f"UPDATE {ks.name}.t SET v = 'a secret' WHERE id = 1")
+        assert host.run("systemctl start messina-reconcile").failed
+        journal = host.check_output("journalctl --unit=messina-reconcile --since=-2min")
+        assert "Mismatches by column: v 1." in journal
+        assert "a secret" not in journal
 
         postgres.execute("SET ROLE messina_sink")
         with pytest.raises(psycopg.errors.InsufficientPrivilege):

@@ -25,6 +25,32 @@ argument_specs:
             description: C(keyspace.table) as CQL spells it; quote a mixed-case part.
             type: str
             required: true
+          capture:
+            description: Whether to follow the table's CDC log, or to compare it on a schedule.
+            type: str
+            choices: [log, compare]
+            default: log
+          compare_interval:
+            description: How often to load a compared table. By default, V(1h).
+            type: raw
+          window_column:
+            description: A date or timestamp, by whose days a compared table is loaded.
+            type: str
+          first_load_date:
+            description: The first of those days, as V(2026-03-01).
+            type: raw
+          lookback_days:
+            description: For how many days after it a day is compared again.
+            type: int
+            default: 3
+          min_row_ratio:
+            description: A load stops if the source has less than this share of the replica's rows.
+            type: float
+            default: 0.5
+          max_row_ratio:
+            description: A load stops if the source has grown more than this many times.
+            type: float
+            default: 5
           sequence_column:
             description: A column that is checked for gaps after a restore.
             type: str

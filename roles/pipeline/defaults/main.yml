@@ -1,2 +1,6 @@
 ---
 pipeline_sink_settings: {}
+pipeline_reconcile_schedule: "*-*-* 04:30"
+pipeline_reconcile_repair: false
+pipeline_reconcile_rate: 50000
+pipeline_reconcile_compiled: true

@@ -5,9 +5,25 @@ argument_specs:
     description:
       - Applies C(messina_tables), which decides the CDC options, topics, subjects, connectors,
         PostgreSQL tables and first backfills.
-      - Runs the services that capture, promote and scan.
+      - Runs the services that capture, promote and scan, and schedules reconciliation.
     options:
       pipeline_sink_settings:
         description: Settings for each table's JDBC sink connector, merged last.
         type: dict
         default: {}
+      pipeline_reconcile_schedule:
+        description: When to reconcile every table, as systemd's C(OnCalendar). Empty is never.
+        type: str
+        default: "*-*-* 04:30"
+      pipeline_reconcile_repair:
+        description: Whether that run repairs what it finds. It deletes a tenth of a table at most.
+        type: bool
+        default: false
+      pipeline_reconcile_rate:
+        description: The most rows that it reads in a second, on each host.
+        type: int
+        default: 50000
+      pipeline_reconcile_compiled:
+        description: Whether to install a C compiler, without which comparing is slower.
+        type: bool
+        default: true

@@ -1,4 +1,8 @@
 ---
+- name: Install what reconciliation can use
+  ansible.builtin.import_tasks: install.yml
+  when: pipeline_reconcile_compiled | bool
+
 - name: Run the pipeline
   tags: [tables]
   block:
@@ -16,3 +20,6 @@
 
     - name: Check that they work
       ansible.builtin.import_tasks: health.yml
+
+- name: Schedule reconciliation
+  ansible.builtin.import_tasks: schedule.yml

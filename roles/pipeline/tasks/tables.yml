@@ -25,10 +25,10 @@
       messina.stack.registry_subject:
         registry: "{{ _messina_registry }}"
         subjects: "{{ _pipeline_plan.subjects }}"
-      when: messina_tables | length > 0
+      when: _pipeline_plan.subjects | length > 0
 
     - name: tables | Run the sinks
       messina.stack.kafka_connector:
         connect: "{{ _messina_connect }}"
         connectors: "{{ _pipeline_plan.connectors }}"
-      when: messina_tables | length > 0
+      when: _pipeline_plan.connectors | length > 0

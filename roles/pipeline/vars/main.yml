@@ -2,7 +2,7 @@
 _pipeline_services:
   capture: publish the CDC logs to Kafka
   promote: move staged events into replica and history
-  scan: carry out backfills and rechecks
+  scan: carry out backfills, rechecks and loads
 
 _pipeline_missing_groups: >-
   {{ {'scylla': messina_scylla_hosts, 'kafka': messina_kafka_hosts,
