@@ -29,6 +29,16 @@ def keyspace(lab, request):
         yield keyspace
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _other_files_tables_rest(lab, request):
+    """Dozens of idle tables take one of two cores, and slow every test down."""
+    if any(
+        "keyspace" in i.fixturenames for i in request.session.items if i.module is request.module
+    ):
+        keyspace = request.getfixturevalue("keyspace")
+        keyspace.pause_all_but(request.module.TABLES)
+
+
 @pytest.fixture
 def sink(lab, keyspace):
     """Calls Connect about a table's sink, as in `sink("t", "PUT", "pause")`."""
