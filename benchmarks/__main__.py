@@ -5,7 +5,7 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks import capture_memory, history_growth, promote, streams
+from benchmarks import capture_memory, false_alarms, history_growth, promote, reconcile, streams
 from messina.errors import MessinaError
 from messina_lab import lifecycle, state
 from messina_lab.demo.commands import Commands, Console
@@ -15,6 +15,8 @@ _BENCHMARKS = {
     "history_growth": history_growth.run,
     "streams": streams.run,
     "capture_memory": capture_memory.run,
+    "reconcile": reconcile.run,
+    "false_alarms": false_alarms.run,
 }
 _OUTPUT = Path("build/bench.json")
 
@@ -29,7 +31,9 @@ def main(names: list[str]) -> None:
     for name in names or _BENCHMARKS:
         for result in _BENCHMARKS[name](lab):
             verdict = f"target {result.target} {'met' if result.met else 'missed'}"
-            print(f"{result.name}: {result.ratio}, {verdict if result.target else 'no target'}")
+            print(
+                f"{result.name}: {result.ratio}, {'no target' if result.met is None else verdict}"
+            )
             results.append(asdict(result))
         # Each time, so that a later failure loses no figure.
         _OUTPUT.write_text(json.dumps(results, indent=2) + "\n")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import yaml
 
+from benchmarks.source_ledger import create_keyspace
 from messina.config.settings import Settings, load, need
 from messina.model.names import TableName
 from messina.operations import replica
@@ -27,9 +28,10 @@ class Flow:
     settings: Settings
     cql: Cql
     db: Connection
+    name: TableName
 
     def wait(self) -> None:
-        replica.wait(self.settings, [NAME], _WAIT_SECONDS)
+        replica.wait(self.settings, [self.name], _WAIT_SECONDS)
 
     def on(self, host: str, *command: str) -> str:
         return run(*hosts.entry_command(self.lab, self.lab.host(host)), *command)
@@ -41,23 +43,20 @@ class Flow:
 
 
 @contextmanager
-def replicated(lab: Lab) -> Iterator[Flow]:
+def replicated(lab: Lab, name: TableName = NAME) -> Iterator[Flow]:
     """The lab's other tables rest meanwhile, and catch up afterwards."""
     commands = Commands(lab, Console())
     variables = lab.inventory / "group_vars/all/zz_bench.yml"
     with Cql(need(load(lab.config).scylla, "scylla")) as cql:
-        cql.execute(
-            "CREATE KEYSPACE IF NOT EXISTS bench WITH tablets = {'enabled': false} AND"
-            " replication = {'class': 'NetworkTopologyStrategy', 'replication_factor': 1}"
-        )
-        cql.execute(f"CREATE TABLE IF NOT EXISTS {NAME} (id bigint PRIMARY KEY, v blob)")
-        variables.write_text(yaml.safe_dump({"messina_tables": [{"name": str(NAME)}]}))
+        create_keyspace(cql)
+        cql.execute(f"CREATE TABLE IF NOT EXISTS {name} (id bigint PRIMARY KEY, v blob)")
+        variables.write_text(yaml.safe_dump({"messina_tables": [{"name": str(name)}]}))
         try:
             commands.playbook("site", "--tags", "tables")
             settings = load(lab.config)
             with migrate.database(settings) as db:
-                flow = Flow(lab, settings, cql, db)
-                replica.set_paused(settings, NAME, paused=False)  # a run may have ended paused
+                flow = Flow(lab, settings, cql, db, name)
+                replica.set_paused(settings, name, paused=False)  # a run may have ended paused
                 flow.wait()
                 yield flow
         finally:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,10 @@ class Result:
 def at_most(name: str, target: float | None, ratio: float, **raw: float) -> Result:
     met = None if target is None else ratio <= target
     return Result(name, round(ratio, 2), target, met, {k: round(v, 3) for k, v in raw.items()})
+
+
+def at_least(name: str, target: float, ratio: float, **raw: float) -> Result:
+    return replace(at_most(name, target, ratio, **raw), met=ratio >= target)
 
 
 def timed(work: Callable[[], object]) -> float:
