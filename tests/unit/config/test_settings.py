@@ -56,6 +56,7 @@ def test_a_file_saved_on_windows_reads_the_same(read, encoding):
         ("tables: [{name: a.b, capture: compare, images: true}]", "needs `capture: log`"),
         ("tables: [{name: a.b, capture: compare, window_column: d}]", "and first_load_date"),
         ("tables: [{name: a.b, capture: compare, first_load_date: 20260301}]", "is not a date"),
+        ("tables: [{name: a.b, first_load_date: 2026-02-30}]", "a date that does not exist"),
         ("limits: {memory: 512}", "limits.memory"),
         ("capture: {confidence_window: soon}", "'soon' is not a duration"),
         ("scylla: {hosts: [a], password: 12345678}", "give the secret as quoted text"),

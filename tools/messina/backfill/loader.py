@@ -47,6 +47,7 @@ class Loader:
         name = declared.name
         if not value(db, f"SELECT pg_try_advisory_lock({_LOCK})", name.dotted):
             return
+        loads.set_window(db, name, declared.window_column)
         if load := loads.begin_if_due(db, catalog.read(db, name).table, declared.compare_interval):
             try:
                 session = self.source.session()

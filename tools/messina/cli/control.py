@@ -6,7 +6,7 @@ import typer
 
 from messina.cli.common import Config, Json, load_settings
 from messina.cli.table_options import OneTable, Timeout, seconds, table_names
-from messina.cli.table_status import exit_if_incomplete, show, wait_with_bars
+from messina.cli.table_status import show, wait_and_show
 
 app = typer.Typer()
 
@@ -59,9 +59,7 @@ def load(
     settings, limit = load_settings(config), seconds(timeout)
     (name,) = table_names(settings, table)
     replica.prepare_load(settings, name, accept_counts=accept_counts)
-    tables = wait_with_bars(settings, [name], limit)
-    show(tables, as_json)
-    exit_if_incomplete(tables)
+    wait_and_show(settings, [name], limit, as_json)
 
 
 def _set_paused(table: str, config: Config, as_json: bool, *, paused: bool) -> None:
@@ -78,6 +76,4 @@ def _read_again(table: str, timeout: str, config: Config, as_json: bool, *, rejo
     settings, limit = load_settings(config), seconds(timeout)
     (name,) = table_names(settings, table)
     replica.request_resync(settings, name, rejoin=rejoin)
-    tables = wait_with_bars(settings, [name], limit)
-    show(tables, as_json)
-    exit_if_incomplete(tables)
+    wait_and_show(settings, [name], limit, as_json)

@@ -4,7 +4,7 @@ import typer
 
 from messina.cli.common import Config, Json, load_settings
 from messina.cli.table_options import AnyTable, Timeout, seconds, table_names
-from messina.cli.table_status import exit_if_incomplete, show, wait_with_bars
+from messina.cli.table_status import exit_if_incomplete, show, wait_and_show
 from messina.errors import ExitStatus
 
 app = typer.Typer()
@@ -29,6 +29,4 @@ def wait(
 ) -> None:
     """Wait until the backfill and every write so far are in PostgreSQL."""
     settings = load_settings(config)
-    tables = wait_with_bars(settings, table_names(settings, table), seconds(timeout))
-    show(tables, as_json)
-    exit_if_incomplete(tables)
+    wait_and_show(settings, table_names(settings, table), seconds(timeout), as_json)

@@ -24,6 +24,14 @@ def wait_with_bars(
         return replica.wait(settings, names, seconds, watch)
 
 
+def wait_and_show(
+    settings: "Settings", names: list["TableName"], seconds: float, as_json: bool
+) -> None:
+    tables = wait_with_bars(settings, names, seconds)
+    show(tables, as_json)
+    exit_if_incomplete(tables)
+
+
 def show(tables: list["TableStatus"], as_json: bool) -> None:
     text = "\n".join(describe(tables)) or "No table is replicated."
     emit({"tables": tables}, text, as_json=as_json)

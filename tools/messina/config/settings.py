@@ -118,6 +118,8 @@ def load(path: Path) -> Settings:
         where = f" at line {mark.line + 1}" if mark else ""
         problem = getattr(error, "problem", None) or "it is not UTF-8 text"
         raise MessinaError(f"{path} is not YAML{where}: {problem}", "Correct the file.") from None
+    except ValueError as error:
+        raise MessinaError(f"{path} has a date that does not exist", "Correct the file.") from error
     if not isinstance(values, dict):
         raise MessinaError(f"{path} holds no settings", "docs/configuration.md has an example.")
     return parse(Settings, values, str(path))

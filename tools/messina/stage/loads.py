@@ -45,12 +45,18 @@ def request(db: Connection, name: TableName, moment: int) -> None:
     db.execute(statement, [name.dotted, moment])
 
 
-def start_over(db: Connection, name: TableName, *, days_too: bool) -> None:
-    """After a migration. With new tables, no day is loaded any more."""
-    request(db, name, clock.now())
-    if days_too:
-        db.execute("DELETE FROM cdc_metadata.load_days WHERE table_name = $1", [name.dotted])
-        _set(db, name, "rows = NULL")
+def forget_days(db: Connection, name: TableName) -> None:
+    db.execute("DELETE FROM cdc_metadata.load_days WHERE table_name = $1", [name.dotted])
+    _set(db, name, "rows = NULL")
+
+
+def set_window(db: Connection, name: TableName, column: str | None) -> None:
+    """Another column has other days."""
+    statement = """UPDATE cdc_metadata.loads SET window_column = $2
+        WHERE table_name = $1 AND window_column IS DISTINCT FROM $2 RETURNING true"""
+    with db.transaction():
+        if value(db, statement, name.dotted, column):
+            forget_days(db, name)
 
 
 def accept_counts(db: Connection, name: TableName) -> None:

@@ -68,7 +68,7 @@ def _begin(db: Connection, entry: Entry, source: Table) -> None:
         # They have the old shape, and the table is about to be read whole.
         quarantine.resolve_table(db, name, "read again")
     control.unblock(db, name)
-    loads.start_over(db, name, days_too=evolution.has_another_key(entry.table, source))
+    loads.request(db, name, clock.now())
 
 
 def _retype_columns(
@@ -113,6 +113,7 @@ def _start_new_tables(db: Connection, entry: Entry, source: Table) -> None:
     with event_log.batch(db, name, "migrate") as batch:
         catalog.create_tables(db, source)
         control.record_migration(db, name)
+        loads.forget_days(db, name)
         batch.total.details = {"schema_migration": True, "kept_tables": kept}
 
 

@@ -103,6 +103,7 @@ CREATE TABLE cdc_metadata.loads (
     observed_at bigint NOT NULL DEFAULT 0,  -- the same, or when it was last resumed
     unfinished boolean NOT NULL DEFAULT false,
     staged_through bigint,  -- the start of the latest load that was completed
+    window_column text,  -- that load_days and rows were counted by
     rows bigint  -- that it found, in a table that is compared whole
 );
 
