@@ -167,9 +167,23 @@ def test_a_run_that_is_killed_inside_a_wide_partition_goes_on_there(tables):
     assert json.loads(key) == {"c": 2, "a": 1, "b": checked - 1}
 
     pair.sql("DELETE FROM {t} WHERE b = 50")  # only a run that started over would see this
+    assert pair.reconcile("c=2", "a=1", "b=10")[1]["missing"] == 1
     _, resumed = pair.reconcile()
     assert resumed["resumed"]
     assert (counts(resumed), findings(resumed)) == (counts(unbroken), findings(unbroken))
+
+
+def test_a_resumed_run_keeps_what_another_logged_meanwhile(numbered):
+    pair = numbered(range(50), range(1, 50))
+    scanned = f"SELECT 1 FROM {AUDIT}_checkpoints WHERE source_table = {{name}}"
+    assert pair.reconcile()[0] == 1
+    with pair.start("reconcile", "--settle", "1m"):
+        until(lambda: pair.sql(f"{scanned} AND status = 'running' AND total_rows_checked = 50"))
+        assert "is running" in pair.reconcile("--shard", "1/2")[1]["error"]
+    pair.sql("DELETE FROM {t} WHERE id = 3")
+    assert pair.reconcile("id=3")[0] == 1
+    _, report = pair.reconcile()
+    assert (report["resumed"], keys(report)) == (True, [("missing", "0"), ("missing", "3")])
 
 
 def test_parts_of_a_table(numbered):

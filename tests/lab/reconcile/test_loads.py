@@ -157,6 +157,10 @@ def test_days_lookback_gaps_and_deletes_in_each_layout(tables, loads):
         tables.insert(names["any_column"], "at, id, v", [(ago(6), 12, 5)])  # to a closed day
         assert held() == [expected | {50: 1}] * 2 + [expected | {50: 1, 12: 5}]
 
+        # A day that is empty because its rows have moved on has lost nothing.
+        tables.insert(names["any_column"], "at, id, v", [(TODAY, 20, 6), (TODAY, 22, 6)])
+        assert held()[2] == expected | {50: 1, 12: 5, 20: 6, 22: 6}
+
 
 @pytest.mark.parametrize("layout", ["a_partition_a_day", "any_column"])
 def test_a_load_killed_on_day_15_keeps_the_first_14(tables, loads, layout):

@@ -1,6 +1,9 @@
 """Repairing a table that another tool fills, while that tool and the application go on."""
 
+from datetime import datetime, timezone
+from decimal import Decimal
 from unittest import mock
+from uuid import UUID
 
 import psycopg
 import pytest
@@ -13,6 +16,10 @@ from messina.reconcile.looks import Looker
 from messina.reconcile.repair import Consent
 
 AUDIT = "cdc_metadata.reconciliation"
+
+
+def moment(seconds):
+    return datetime.fromtimestamp(seconds, timezone.utc)
 
 
 def outcome(done):
@@ -101,3 +108,43 @@ def test_a_value_that_the_table_cannot_hold_fails_alone(tables):
     assert (status, outcome(report["repair"])) == (1, {"inserted": 1, "failed": 3})
     assert "The column n cannot hold the source's value exactly" in report["repair"]["errors"]
     assert [row[0] for row in pair.rows()] == [4]
+
+
+@pytest.mark.parametrize(
+    ("in_cql", "in_sql", "altered", "others"),
+    [
+        ("text", "uuid", str(UUID(int=0xABC)).upper(), [str(UUID(int=n)) for n in range(21)]),
+        ("timestamp", "timestamptz(0)", moment(99.123), list(map(moment, range(21)))),
+    ],
+)
+def test_a_row_whose_key_postgresql_altered_is_not_deleted(tables, in_cql, in_sql, altered, others):
+    stray, *rows = [(key,) for key in (*others, altered)]
+    keyed = "(id {} PRIMARY KEY)".format
+    pair = tables.pair(keyed(in_cql), keyed(in_sql), "id", rows)
+    status, report = pair.reconcile("--repair", "--max-delete", "100%")
+    assert (status, len(pair.rows())) == (1, 21)
+    assert "The type of id can alter a key" in report["repair"]["errors"][-1]
+
+    tables.cql.execute(tables.cql.prepare(f"DELETE FROM {pair.source} WHERE id = ?"), [altered])
+    tables.insert(pair.source, "id", [stray])
+    assert outcome(pair.reconcile("--repair")[1]["repair"]) == {"inserted": 1, "deleted": 1}
+
+
+def test_other_types_and_a_deferred_constraint(tables):
+    ref = str(UUID(int=0xABC))
+    pair = tables.pair(
+        "(id int PRIMARY KEY, ref text, doc text, n decimal)",
+        "(id int PRIMARY KEY, ref uuid, doc json, n bigint UNIQUE DEFERRABLE INITIALLY DEFERRED)",
+        "id, ref, doc, n",
+        [(1, ref.upper(), '{"a":  1}', Decimal("100.00"))],
+        [],
+    )
+    assert pair.reconcile("--repair")[0] == pair.reconcile()[0] == 0
+    assert pair.sql("SELECT ref::text, doc::text, n FROM {t}") == [(ref, '{"a":  1}', 100)]
+
+
+def test_an_empty_source_deletes_nothing_a_part_at_a_time(numbered):
+    pair = numbered([], range(300))
+    status, report = pair.reconcile("--shard", "3/20", "--repair", "--max-delete", "0%")
+    assert "The source is empty in this part" in report["warnings"][0]
+    assert (status, pair.run("repair")[0], len(pair.rows())) == (1, 1, 300)

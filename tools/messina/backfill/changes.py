@@ -46,6 +46,12 @@ class Changes:
         statement = f"SELECT {count.format('fresh')} - {count.format('stale')}"
         return int(self._store.execute(statement, {"day": str(day)}).fetchone()[0])
 
+    def moved_out(self, day: Day) -> int:
+        """How many of the replica's rows the source now has in another day."""
+        statement = """SELECT count(*) FROM stale WHERE day = :day
+            AND EXISTS (SELECT 1 FROM fresh WHERE row_key = stale.row_key AND day <> :day)"""
+        return int(self._store.execute(statement, {"day": str(day)}).fetchone()[0])
+
     def fresh(self, day: Day) -> Iterator[list[tuple[bytes, Row]]]:
         """Each with its row key."""
         return self._chunks("fresh WHERE day = ?", day, len(self._shape.columns))

@@ -26,8 +26,6 @@ from messina.scylla.raw import RawRow, RawSession, SharedSource
 from messina.stage import backfills, catalog, event_log, evolution, history, loads, observations
 from messina.stage.loads import Load, LoadedDay
 
-_LOCK = "hashtextextended('load ' || $1, 0)"
-
 _log = logging.getLogger(__name__)
 
 
@@ -43,10 +41,8 @@ class Loader:
     stop: Flag
 
     def load_if_due(self, db: Connection, declared: TableSettings) -> None:
-        """After an error, close `db`: that gives the table up to other hosts."""
+        """Call in the table's turn."""
         name = declared.name
-        if not value(db, f"SELECT pg_try_advisory_lock({_LOCK})", name.dotted):
-            return
         loads.set_window(db, name, declared.window_column)
         if load := loads.begin_if_due(db, catalog.read(db, name).table, declared.compare_interval):
             try:
@@ -58,7 +54,6 @@ class Loader:
                 loads.end(db, name, load, str(error))
             except _InterruptedError:
                 pass
-        db.execute(f"SELECT pg_advisory_unlock({_LOCK})", [name.dotted])
 
 
 @dataclass(frozen=True)
@@ -103,7 +98,7 @@ class _Load:
         )
         for day, changes in compared:
             found = held.get(day, 0) + changes.growth(day)
-            self._check_count(shape, day, found, held.get(day, 0), loaded)
+            self._check_count(shape, day, found, held.get(day, 0) - changes.moved_out(day), loaded)
             changed = self._stage(source, changes, day)
             if not shape.static:
                 loads.record(db, name, self.load, day, rows=found, changed=changed)

@@ -1,5 +1,6 @@
 """The scan service: reads ranges, rechecks rows, and loads the tables that have no log."""
 
+from contextlib import nullcontext
 from functools import partial
 from threading import Event as Flag
 
@@ -10,7 +11,7 @@ from messina.model.names import TableName
 from messina.model.table import Table
 from messina.postgres.connection import Connection, Reconnecting
 from messina.scylla.raw import SharedSource
-from messina.stage import backfills, evolution, migrate
+from messina.stage import backfills, evolution, loads, migrate
 from messina.stage.rota import run_together, take_turns
 
 _IDLE_SECONDS = 1.0
@@ -34,15 +35,19 @@ def serve(settings: Settings, stop: Flag) -> None:
 
     def recheck(connection: Reconnecting, name: TableName) -> bool:
         with connection.use() as db:
-            for kind in (due := rechecks.due_shapes(db, name, pace.confidence)):
-                shape = current_table(db, name).shape(static=kind.static)
-                rechecks.recheck_batch(db, source.session(), shape, pace.confidence)
-        return bool(due)
+            if not (due := rechecks.due_shapes(db, name, pace.confidence)):
+                return False
+            with loads.turn(db, name) if name in compared else nullcontext(True) as is_ours:
+                for kind in due * is_ours:
+                    shape = current_table(db, name).shape(static=kind.static)
+                    rechecks.recheck_batch(db, source.session(), shape, pace.confidence)
+        return is_ours
 
     def load(connection: Reconnecting, name: TableName) -> bool:
-        with connection.use() as db:
-            migrate.require_current(db)
-            Loader(postgres, source, pace, stop).load_if_due(db, settings.table(name))
+        with connection.use() as db, loads.turn(db, name) as is_ours:
+            if is_ours:
+                migrate.require_current(db)
+                Loader(postgres, source, pace, stop).load_if_due(db, settings.table(name))
         return False
 
     logged = [table.name for table in settings.tables if not table.is_compared]

@@ -136,8 +136,19 @@ class Mirror:
 
     def as_records(self, spelt: str, count: int) -> str:
         """A FROM item called `wanted`, with the first `count` columns as c0, c1 and so on."""
-        types = commas(f"c{n} {c.place.sql_type}" for n, c in enumerate(self.columns[:count]))
-        return f"jsonb_to_recordset({spelt}::text::jsonb) AS wanted({types})"
+        columns = list(enumerate(self.columns[:count]))
+        types = commas(f"c{n} {column.spelt_as}" for n, column in columns)
+        cast = commas(f"c{n}::{column.place.sql_type}" for n, column in columns)
+        records = f"jsonb_to_recordset({spelt}::text::jsonb) AS spelt({types})"
+        return f"(SELECT {cast} FROM {records}) AS wanted"
+
+    def differing(self, source: Row, held: Row) -> list[int]:
+        places = cells.differing(self.shape.columns, source, held)
+        return [
+            n
+            for n in places
+            if n < len(self.key) or not self.columns[n].respells(source[n], held[n])
+        ]
 
     def has_key(self, like: Row) -> str:
         """Whether `mirror` has the key of `wanted`, which has its nulls where `like` does."""
@@ -184,12 +195,12 @@ def postgres_columns(db: Connection, relation: str) -> dict[str, PostgresColumn]
         )
     found = db.execute(
         """WITH RECURSIVE typed AS (
-            SELECT attname, atttypid AS type_id FROM pg_attribute
+            SELECT attname, atttypid AS type_id, atttypmod AS modifier FROM pg_attribute
             WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped
-            UNION ALL SELECT attname, typbasetype FROM typed JOIN pg_type ON oid = type_id
-            WHERE typtype = 'd'
+            UNION ALL SELECT attname, typbasetype, typtypmod
+            FROM typed JOIN pg_type ON oid = type_id WHERE typtype = 'd'
         )
-        SELECT attname, format_type(type_id, -1), typname, typcategory
+        SELECT attname, format_type(type_id, -1), typname, typcategory, modifier
         FROM typed JOIN pg_type ON oid = type_id WHERE typtype <> 'd'""",
         [relation],
     )

@@ -54,6 +54,8 @@ class PostgresColumn:
     base: str
     """The `typname` under any domain."""
     category: str
+    modifier: int = -1
+    """Its `typmod`, which for a time is the digits of a second."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +109,34 @@ class Stored:
         if self._is_text:
             return self._kind in _ONE_SPELLING
         return self.place.base != "json"
+
+    @property
+    def may_alter(self) -> bool:
+        """Whether the column could take a value, and then hold another: rounded, say."""
+        base, modifier = self.place.base, self.place.modifier
+        if self._is_text:
+            return base not in ("text", "varchar") and self.place.category != "E"
+        if self.form is Form.TIMESTAMP:
+            return 0 <= modifier < 3
+        if base == "numeric" and self._kind in _NUMERIC_KINDS[:6]:
+            return self._kind == "decimal" and modifier >= 0
+        return _SAME_BYTES.get(self._kind) != base and self.form not in (Form.INTEGER, Form.DATE)
+
+    def respells(self, source: Cell, held: Cell) -> bool:
+        """Whether `held` is only PostgreSQL's way of writing the UUID in a text."""
+        if (
+            self.place.base != "uuid"
+            or self._kind not in ("ascii", "text")
+            or not (source and held)
+        ):
+            return False
+        return len({re.sub("[-{}]", "", repr(cell)).lower() for cell in (source, held)}) == 1
+
+    @property
+    def spelt_as(self) -> str:
+        """The type to read a spelling into. A text that goes to `json` is JSON already."""
+        is_text = self._kind in ("ascii", "text") and self.place.base == "json"
+        return "text" if is_text else self.place.sql_type
 
     def selected(self, row: str) -> str:
         value = f"{row}.{identifier(self.place.name)}"
@@ -185,7 +215,7 @@ class Stored:
         if base == "bytea":
             return f"\\x{cell.hex()}"
         if base in _INTEGERS:
-            return str(wire)
+            return re.sub(r"\.0*$", "", str(wire))
         if base == "interval":
             sign, counts = "-" * str(wire).startswith("-"), re.findall(r"\d+", str(wire))
             months, days, nanoseconds = map(int, counts)

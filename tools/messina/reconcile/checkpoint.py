@@ -129,6 +129,12 @@ def last_column_map(db: Connection, name: TableName, target: str) -> dict[str, s
     return value(db, latest, name.dotted, target) or {}
 
 
+def last_whole_run(copy: Copy) -> int | None:
+    completed = f"SELECT run_id FROM {_TABLE} WHERE table_name = $1 AND status = 'completed'"
+    run_id: int | None = value(copy.db, completed, _name(copy, Scope()))
+    return run_id
+
+
 def _drop_suspects(db: Connection, run_id: int | None) -> None:
     db.execute("DELETE FROM cdc_metadata.reconciliation_suspects WHERE run_id = $1", [run_id])
 

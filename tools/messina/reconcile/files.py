@@ -64,6 +64,8 @@ def _opened(path: Path, mode: str) -> Iterator[IO[str]]:
 
     try:
         with open(path, mode, encoding="utf-8", newline="", opener=privately) as file:
+            if path.is_file():
+                os.fchmod(file.fileno(), 0o600)
             yield file
     except OSError as error:
         raise MessinaError(

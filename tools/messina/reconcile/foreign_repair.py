@@ -11,6 +11,7 @@ from messina.model.names import spell
 from messina.postgres.connection import reason
 from messina.postgres.sql import commas, identifier, literal
 from messina.reconcile import repair_log
+from messina.reconcile.log import Log
 from messina.reconcile.looks import Look, Looker
 from messina.reconcile.repair_log import Attempt
 
@@ -36,6 +37,7 @@ class ForeignRepair:
             attempt.action, attempt.error = "skip", _CHANGED
 
     def fix(self, attempts: Sequence[Attempt]) -> None:
+        self._spare_altered_keys(attempts)
         for start in range(0, len(attempts), _ROWS_PER_TRANSACTION):
             some = attempts[start : start + _ROWS_PER_TRANSACTION]
             for _ in range(1 + _FOLLOW_UPS):
@@ -45,12 +47,23 @@ class ForeignRepair:
     def verify(self, attempts: Sequence[Attempt]) -> None:
         """Each write has checked what it left."""
 
+    def _spare_altered_keys(self, attempts: Sequence[Attempt]) -> None:
+        """A row whose key PostgreSQL rounded is missing under one key, and extra under another."""
+        lossy = [stored.place.name for stored in self._mirror.key if stored.may_alter]
+        extra = [attempt for attempt in attempts if attempt.look.source is None]
+        if lossy and extra and not Log(self._looker.copy, self._mirror).proves_none_missing():
+            for attempt in extra:
+                attempt.error = (
+                    f"The type of {spell(lossy[0])} can alter a key, so extra rows are deleted only"
+                    " after one run over the whole table, and once no row is missing"
+                )
+
     def _write_all(self, attempts: Sequence[Attempt]) -> list[tuple[Attempt, list[str]]]:
         """Commit those whose source rows are still the same, and return each with its versions."""
         while True:
             with self._db.transaction() as transaction:
                 # Shorter than it takes to detect a deadlock, which the other tool might lose.
-                self._db.execute("SET LOCAL lock_timeout = '200ms'")
+                self._db.execute("SET LOCAL lock_timeout = '200ms'; SET CONSTRAINTS ALL IMMEDIATE")
                 tried = [(a, self._try(a)) for a in attempts if not a.error]
                 written = [(attempt, versions) for attempt, versions in tried if not attempt.error]
                 rows = self._looker.read_source([attempt.entry.key for attempt, _ in written])
@@ -98,7 +111,7 @@ class ForeignRepair:
         returning = f"{statement} RETURNING {mirror.returned}"
         if not (left := mirror.held(self._db.execute(returning, binary=True, prepare=False))):
             raise _ChangedError
-        for place in cells.differing(mirror.shape.columns, look.source or (), left[0].row):
+        for place in mirror.differing(look.source or (), left[0].row):
             if place in places:
                 name = spell(mirror.columns[place].place.name)
                 raise _DoesNotFitError(f"The column {name} cannot hold the source's value exactly")
@@ -119,8 +132,7 @@ class ForeignRepair:
             yield (
                 f"INSERT INTO {table} ({commas(map(identifier, names))}) OVERRIDING SYSTEM VALUE"
                 f" SELECT * FROM {wanted}"
-                f" WHERE NOT EXISTS (SELECT FROM {table} WHERE {mirror.has_key(look.key)})"
-                " ON CONFLICT DO NOTHING",
+                f" WHERE NOT EXISTS (SELECT FROM {table} WHERE {mirror.has_key(look.key)})",
                 places,
             )
         elif places:

@@ -8,12 +8,14 @@ from messina.compare import cells
 from messina.compare.cells import Key
 from messina.compare.mirror import Mirror
 from messina.postgres.connection import value
+from messina.reconcile import checkpoint
 from messina.reconcile.copy import Copy
 from messina.reconcile.looks import Look
 from messina.reconcile.scope import RowKeyRange
 
 TABLE = "cdc_metadata.reconciliation_log"
 RESOLVED_NOW = "resolved = true, resolved_at = (SELECT cdc_metadata.local_now())"
+_KEYS_AT_ONCE = 2000
 _OPEN = "table_name = $1 AND target = $2 AND is_static = $3 AND NOT resolved"
 _WITHIN = """EXISTS (
     SELECT FROM unnest($4::bytea[], $5::bytea[]) AS scope(low, high)
@@ -87,17 +89,29 @@ class Log:
             prepare=False,
         ).rowcount
 
+    def proves_none_missing(self) -> bool:
+        """Whether all that is open is from a run over the whole table, and is no missing row."""
+        doubt = f"""SELECT true FROM {TABLE} WHERE {_OPEN}
+            AND (discrepancy_type = 'missing' OR seen_run IS DISTINCT FROM $4) LIMIT 1"""
+        return not value(self.copy.db, doubt, *self._whose, checkpoint.last_whole_run(self.copy))
+
+    def seen_by_others(self, run_id: int, within: Sequence[RowKeyRange]) -> Iterator[Key]:
+        for entries in self.open_entries(within, _KEYS_AT_ONCE, f"seen_run <> {run_id:d}"):
+            yield from (entry.key for entry in entries)
+
     def count_open(self, within: Sequence[RowKeyRange]) -> int:
         counted = f"SELECT count(*) FROM {TABLE} WHERE {_OPEN} AND {_WITHIN}"
         return int(value(self.copy.db, counted, *self._whose, *_bounds(within)))
 
-    def open_entries(self, within: Sequence[RowKeyRange], at_once: int) -> Iterator[list[Entry]]:
+    def open_entries(
+        self, within: Sequence[RowKeyRange], at_once: int, which: str = "true"
+    ) -> Iterator[list[Entry]]:
         """Not those from before a change of primary key, which the next run closes."""
         shape, after = self.mirror.shape, 0
         places = {column.name: place for place, column in enumerate(shape.columns)}
         while rows := self.copy.db.execute(
             f"""SELECT id, framed_key, columns, evidence FROM {TABLE}
-            WHERE {_OPEN} AND {_WITHIN} AND key_layout = $6 AND id > $7
+            WHERE {_OPEN} AND {_WITHIN} AND key_layout = $6 AND {which} AND id > $7
             ORDER BY id LIMIT {at_once}""",
             [*self._whose, *_bounds(within), self.copy.key_layout, after],
             prepare=False,

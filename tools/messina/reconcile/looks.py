@@ -56,7 +56,7 @@ class Look:
         return self._differing(self.kept) if self.kept else []
 
     def _differing(self, held: Held) -> list[int]:
-        return cells.differing(self.mirror.shape.columns, self.source or (), held.row)
+        return self.mirror.differing(self.source or (), held.row)
 
     @cached_property
     def finding(self) -> Finding | None:

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from messina.compare.mirror import Mirror
 from messina.errors import DataError, InconclusiveError
+from messina.model.row_keys import MAX_TOKEN, MIN_TOKEN
 from messina.reconcile import locks, repair_log
 from messina.reconcile.access import Access
 from messina.reconcile.copy import Copy
@@ -80,7 +81,14 @@ class _Part:
         self._open = self._log.count_open(self._within)
         self._rows = mirror.count(copy.db) if self._open else 0
         self._allowed = _allowed(self._rows, scope.shard[1], consent.max_delete)
+        if self._open and consent.max_delete is None and self._source_is_empty():
+            self._allowed = 0
         self._planned_deletes: int | None = None
+
+    def _source_is_empty(self) -> bool:
+        """Runs on parts of it could otherwise delete all, a share at a time."""
+        rows = self._access.looker(self._copy, self._copy.mirrors[0]).source
+        return not any(rows.scan(MIN_TOKEN, MAX_TOKEN))
 
     def count_into(self, result: Repaired) -> None:
         before = result.deleted
@@ -114,10 +122,12 @@ class _Part:
 
     def _entries(self, doing: str) -> Iterator[list[Entry]]:
         done, at_once = 0, min(_ENTRIES_AT_ONCE, batch_size(self._log.mirror.shape))
-        for entries in self._log.open_entries(self._within, at_once):
-            self._access.watch(f"{self._copy.name}: {doing}", done / max(self._open, 1), self._open)
-            yield entries
-            done += len(entries)
+        step = f"{self._copy.name}: {doing}"
+        for which in ("discrepancy_type <> 'extra'", "discrepancy_type = 'extra'"):  # deletes last
+            for entries in self._log.open_entries(self._within, at_once, which):
+                self._access.watch(step, done / max(self._open, 1), self._open)
+                yield entries
+                done += len(entries)
 
     def _attempts(self, entries: Sequence[Entry]) -> Iterator[list[Attempt]]:
         remaining = iter(entries)

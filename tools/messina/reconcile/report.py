@@ -104,13 +104,16 @@ class Report:
             setattr(self, finding, count)
         by_column = f"SELECT unnest(columns), count(*) {found} ORDER BY 2 DESC, 1"
         self.columns = dict(db.execute(by_column, [self.run_id]).fetchall())
-        if self.extra and not self.rows_checked and not self.scope:
+
+    def warn_of_an_empty_side(self) -> None:
+        empty = "is empty in this part" if self.scope else "is empty"
+        if self.extra and not self.rows_checked:
             self.warnings.append(
-                "The source is empty. If it was truncated by mistake, do not repair: PostgreSQL"
+                f"The source {empty}. If it was truncated by mistake, do not repair: PostgreSQL"
                 " may hold the only copy."
             )
-        if self.missing and not self.target_rows and not self.scope:
-            self.warnings.append(f"{self.target} is empty.")
+        if self.missing and not self.target_rows:
+            self.warnings.append(f"{self.target} {empty}.")
 
 
 def differences(db: Connection, run_id: int | None, limit: int | None) -> Iterator[Difference]:

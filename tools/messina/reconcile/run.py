@@ -22,7 +22,7 @@ from messina.reconcile.checkpoint import RunCheckpoint
 from messina.reconcile.copy import Copy
 from messina.reconcile.log import Log
 from messina.reconcile.report import Report
-from messina.reconcile.scope import Scope
+from messina.reconcile.scope import RowKeyRange, Scope
 from messina.reconcile.suspects import Suspects
 from messina.reconcile.verdict import Judge
 from messina.scan.source import PAGE_ROWS, range_statement
@@ -59,6 +59,8 @@ class Reconciler:
             report.rows_checked, report.target_rows = tally.rows_checked, tally.target_rows
             report.in_flight, report.seconds = tally.in_flight, round(time.monotonic() - began, 2)
             report.count_findings(copy.db)
+        if not scope.keys:
+            report.warn_of_an_empty_side()
         return report
 
 
@@ -74,6 +76,9 @@ class _Run:
         copy, checkpoint = self.copy, self.checkpoint
         for mirror, lanes in zip(copy.mirrors, checkpoint.lanes, strict=True):
             self._suspects(mirror).add(self._keys_asked_for(mirror))
+            if checkpoint.resumed:  # another run may have logged rows that this one had passed
+                others = Log(copy, mirror).seen_by_others(checkpoint.run_id, self._checked(mirror))
+                self._suspects(mirror).add(others)
             if not all(lane.is_done for lane in lanes):
                 self._scan(mirror, lanes)
         for mirror in copy.mirrors:
@@ -81,13 +86,14 @@ class _Run:
         copy.prove_running()
         with copy.db.transaction():
             healed = sum(
-                Log(copy, mirror).close_healed(
-                    checkpoint.run_id, self.scope.row_keys(mirror.shape, checkpoint.spans)
-                )
+                Log(copy, mirror).close_healed(checkpoint.run_id, self._checked(mirror))
                 for mirror in copy.mirrors
             )
             checkpoint.complete()
         return healed
+
+    def _checked(self, mirror: Mirror) -> list[RowKeyRange]:
+        return self.scope.row_keys(mirror.shape, self.checkpoint.spans)
 
     def _suspects(self, mirror: Mirror) -> Suspects:
         return Suspects(self.copy.db, self.checkpoint.run_id, mirror.shape)

@@ -10,6 +10,7 @@ from messina.model import key_text
 from messina.model.row_keys import AFTER_ALL, MAX_TOKEN, MIN_TOKEN, token_prefix
 from messina.model.table import RowShape, Table
 
+MOST_SHARDS = 10_000
 _SPANS = 32
 _PAST = AFTER_ALL * 32
 _WHOLE_RING = (MIN_TOKEN, MAX_TOKEN)
@@ -40,9 +41,10 @@ class Scope:
                 f"{first}:{last} is not a range of tokens",
                 "Both fit 64 bits, and the lower comes first. Run one that wraps as two.",
             )
-        if not 1 <= self.shard[0] <= self.shard[1]:
+        if not 1 <= self.shard[0] <= self.shard[1] <= MOST_SHARDS:
             raise MessinaError(
-                f"There is no shard {self.shard[0]} of {self.shard[1]}", "Count from 1/N to N/N."
+                f"There is no shard {self.shard[0]} of {self.shard[1]}",
+                f"Count from 1/N to N/N, with N up to {MOST_SHARDS}.",
             )
         if not 0 < self.sample <= 1:
             raise MessinaError("A sample is more than 0% and at most 100%", "Write it as 1%.")

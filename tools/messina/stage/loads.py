@@ -1,5 +1,7 @@
 """When a table with `capture: compare` is loaded, and how far each load has come."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 
@@ -36,6 +38,18 @@ def set_compared(db: Connection, name: TableName, *, compared: bool) -> None:
     add = "INSERT INTO cdc_metadata.loads VALUES ($1) ON CONFLICT DO NOTHING"
     remove = "DELETE FROM cdc_metadata.loads WHERE table_name = $1"
     db.execute(add if compared else remove, [name.dotted])
+
+
+@contextmanager
+def turn(db: Connection, name: TableName) -> Iterator[bool]:
+    """Yield whether this session alone may read the table. After an error, close `db`.
+
+    A load dates all its rows at its start, so a recheck in the middle would outrank newer ones.
+    """
+    key = "hashtextextended('load ' || $1, 0)"
+    yield (taken := value(db, f"SELECT pg_try_advisory_lock({key})", name.dotted))
+    if taken:
+        db.execute(f"SELECT pg_advisory_unlock({key})", [name.dotted])
 
 
 def request(db: Connection, name: TableName, moment: int) -> None:
