@@ -80,6 +80,14 @@ class Lab:
         finally:
             self.exec(host, "systemctl", "start", service)
 
+    @contextmanager
+    def frozen(self, host, service):
+        self.exec(host, "systemctl", "kill", "--signal=STOP", service)
+        try:
+            yield
+        finally:
+            self.exec(host, "systemctl", "kill", "--signal=CONT", service)
+
     def messina(self, *args, **options):
         return self.run("messina", *args, **options)
 

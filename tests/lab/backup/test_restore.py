@@ -1,6 +1,7 @@
 """Destroy a table in each way, restore it, and compare every row with those the test wrote."""
 
 import json
+import signal
 import subprocess
 from pathlib import Path
 
@@ -152,8 +153,13 @@ def test_a_killed_restore_is_completed_by_a_rerun(lab, ledger, back_up):
     ledger.create_view("newer")  # only the restore's own record can bring this one back
     options = ledger.options()
     with subprocess.Popen(["messina", *restore_command(lab, ledger)], env=lab.env) as first:
-        emptied = any(not ledger.read() for _ in attempts(120, 0.02))
-        first.kill()
+        assert any(not ledger.views() for _ in attempts(120, 0.02))
+        # The table can be empty for only milliseconds, so keep the node from loading it.
+        first.send_signal(signal.SIGSTOP)
+        with lab.frozen("scylla1", "messina-agent"):
+            first.send_signal(signal.SIGCONT)
+            emptied = any(not ledger.read() for _ in attempts(120, 0.02))
+            first.kill()
     assert emptied
     assert ledger.views() == set()
     assert ledger.options() != options

@@ -105,18 +105,12 @@ def test_outages_of_the_registry_the_grant_postgresql_and_kafka(lab, keyspace, s
 
 
 def test_another_capture_takes_over_from_a_frozen_one(lab, keyspace, source, replica):
-    def signal(name):
-        lab.exec("warehouse1", "systemctl", "kill", f"--signal={name}", "messina-capture")
-
     with subprocess.Popen(["messina", "capture"], env=lab.env) as second:
         try:
             with steady_writes(source, "steady") as written:
                 time.sleep(8)
-                signal("STOP")
-                try:
+                with lab.frozen("warehouse1", "messina-capture"):
                     keyspace.wait("steady")  # which only the second process can bring about
-                finally:
-                    signal("CONT")
                 time.sleep(5)
         finally:
             second.terminate()
