@@ -101,7 +101,7 @@ def test_the_replica_holds_every_flight(demo, postgres):
         expected_flights(),
     )
     assert (len(found - expected), len(expected - found)) == (0, 0)
-    assert f"aviation.flights: {len(expected):,} rows checked, 0 missing, 0 mismatched" in demo
+    assert f"aviation.flights equal {len(expected):,} 0 0 0" in " ".join(demo.split())
 
 
 def test_some_rows_came_by_backfill_and_some_by_stream(demo, postgres):

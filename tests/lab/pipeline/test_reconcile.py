@@ -10,10 +10,10 @@ from tests.support.comparing import counts, findings, until
 TABLES = {
     "damaged": "(id int, c int, v text, owner text STATIC, PRIMARY KEY (id, c))",
     "busy": "(id int PRIMARY KEY, v int)",
-    "unlogged": "(id int PRIMARY KEY, at date, v int)",
+    "compared": "(id int PRIMARY KEY, at date, v int)",
 }
 SETTINGS = {
-    "unlogged": {"capture": "compare", "window_column": "at", "first_load_date": "2026-01-01"}
+    "compared": {"capture": "compare", "window_column": "at", "first_load_date": "2026-01-01"}
 }
 BUSY_ROWS = 2000
 
@@ -24,7 +24,7 @@ def before_replication(cql):
         cql.execute(insert, [n, f"v{n}"])
     for first in range(0, BUSY_ROWS, 100):
         cql.execute(f"UPDATE busy SET v = 0 WHERE id IN {tuple(range(first, first + 100))}")
-    cql.execute("INSERT INTO unlogged (id, at, v) VALUES (1, '2026-01-02', 1)")
+    cql.execute("INSERT INTO compared (id, at, v) VALUES (1, '2026-01-02', 1)")
 
 
 def test_each_kind_of_difference_is_repaired_and_no_history_invented(keyspace, source, replica):
@@ -115,7 +115,7 @@ def test_live_writes_and_a_slow_sink_raise_no_false_alarm(keyspace, source, repl
 
 
 def test_the_inventory_can_list_a_table_without_a_log(keyspace, source, replica):
-    source.execute("INSERT INTO unlogged (id, at, v) VALUES (2, toDate(now()), 2)")
-    keyspace.wait("unlogged")
-    assert replica("SELECT id, v FROM unlogged ORDER BY id") == [(1, 1), (2, 2)]
-    assert keyspace.status("unlogged")["topic"] is None
+    source.execute("INSERT INTO compared (id, at, v) VALUES (2, toDate(now()), 2)")
+    keyspace.wait("compared")
+    assert replica("SELECT id, v FROM compared ORDER BY id") == [(1, 1), (2, 2)]
+    assert keyspace.status("compared")["topic"] is None
