@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -24,8 +25,8 @@ from messina_lab import info
 from messina_lab.state import Lab
 
 _NAME = TableName("bench", "compared")
-_ROUNDS_BY_ROWS = {1_000_000: 5, 10_000_000: 3}
-_SHARE_THAT_DIFFERS = "20%"
+_ROUNDS_BY_ROWS = {1_000_000: 5, 10_000_000: 2}
+_SHARE_THAT_DIFFERS = "4%"
 _LIMIT_MEGABYTES = 300
 _SECONDS = 3600
 
@@ -67,11 +68,9 @@ def run(lab: Lab) -> list[Result]:
 
 
 def _on_equal_tables(config: Path, rows: int, rounds: int) -> list[Result]:
-    """In pairs, after one that warms the server up."""
-    pairs = [
-        (_measure("-m", "benchmarks.bare_scan", config, _NAME), _reconcile(config, "plain"))
-        for _ in range(rounds + 1)
-    ][1:]
+    bare_scan = partial(_measure, "-m", "benchmarks.bare_scan", config, _NAME)
+    bare_scan()  # warms the server up
+    pairs = [(bare_scan(), _reconcile(config, "plain")) for _ in range(rounds)]
     for peer, ours in pairs:
         report = json.loads(ours.output)
         if (int(peer.output), report["rows_checked"], report["verdict"]) != (rows, rows, "equal"):

@@ -6,6 +6,7 @@ import json
 import shutil
 import tarfile
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
@@ -147,28 +148,23 @@ def test_history_keeps_the_mistakes_that_the_restore_undid(demo, postgres):
     assert versions(99)[-2:] == [wrong, deleted]
 
 
-def test_a_second_run_changes_nothing_and_restarts_nothing(lab, demo):
-    before = started(lab)
-    lab.messina("pause", flights.TABLE)
-    run = lab.playbook("site.yml")
-    resume_flights(lab)
-    assert run.changed == 0
-    assert "Failed to parse inventory" not in run.output
-    assert started(lab) == before
-
-
-def test_nor_does_a_second_controller(lab, demo, wheel, tmp_path):
+def test_neither_a_second_run_nor_a_second_controller_changes_anything(lab, demo, wheel, tmp_path):
     inventory = shutil.copytree(lab.info["inventory"], tmp_path / "inventory")
     password = shutil.copy(lab.info["env"]["ANSIBLE_VAULT_PASSWORD_FILE"], tmp_path / "password")
-    before = started(lab)
     alone = {
         "HOME": str(tmp_path),
         "XDG_CACHE_HOME": "",
         "ANSIBLE_VAULT_PASSWORD_FILE": str(password),
+        "PATH": f"{wheel}:/usr/bin:/bin",
     }
-    alone["PATH"] = f"{wheel}:/usr/bin:/bin"
-    run = lab.playbook("messina.stack.site", inventory=inventory, cwd=tmp_path, env=alone)
-    assert run.changed == 0
+    before = started(lab)
+    lab.messina("pause", flights.TABLE)
+    with ThreadPoolExecutor(1) as beside:  # each keeps one core busy
+        again = beside.submit(lab.playbook, "site.yml")
+        other = lab.playbook("messina.stack.site", inventory=inventory, cwd=tmp_path, env=alone)
+    resume_flights(lab)
+    assert (again.result().changed, other.changed) == (0, 0)
+    assert "Failed to parse inventory" not in again.result().output
     assert started(lab) == before
 
 

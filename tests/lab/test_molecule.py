@@ -2,9 +2,12 @@
 
 import re
 import subprocess
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from tests.support.lab import REPOSITORY, PlaybookRun
+import yaml
+from tests.support.lab import REPOSITORY, PlaybookRun, hosts_of
 
 SCENARIOS = sorted(path.parent.name for path in REPOSITORY.glob("molecule/*/molecule.yml"))
 # Every scenario runs the first, and the recovery playbooks' own tests run the second.
@@ -17,21 +20,46 @@ def test_every_service_role_has_a_scenario():
     assert roles - ROLES_WITHOUT_A_SERVICE - set(SCENARIOS) == set()
 
 
-@pytest.mark.parametrize("scenario", SCENARIOS)
-def test_scenario(lab, scenario, tmp_path):
-    output = lab.run(
-        *("molecule", "--base-config", ".config/molecule/config.yml", "test", "-s", scenario),
+def molecule(lab, scratch, scenario, command, *configs):
+    configs = (".config/molecule/config.yml", *configs)
+    return lab.run(
+        *("molecule", *(f"--base-config={config}" for config in configs), command, "-s", scenario),
         env={
             "ANSIBLE_INVENTORY": lab.info["inventory"],
-            "MOLECULE_EPHEMERAL_DIRECTORY": str(tmp_path),
+            "MOLECULE_EPHEMERAL_DIRECTORY": str(scratch / scenario),
             "NO_COLOR": "1",
         },
         stderr=subprocess.STDOUT,
     ).stdout
 
+
+@pytest.fixture(scope="module")
+def scratch(tmp_path_factory):
+    return tmp_path_factory.mktemp("molecule")
+
+
+@pytest.fixture(scope="module")
+def converged(lab, scratch):
+    """Each scenario's steps before `verify`. A run keeps one core busy, so hosts go together."""
+    steps = scratch / "steps.yml"
+    steps.write_text("scenario: {test_sequence: [converge, idempotence, check]}")
+    turns, runs = defaultdict(lambda: ThreadPoolExecutor(1)), {}
+    for scenario in SCENARIOS:
+        (play,) = yaml.safe_load((REPOSITORY / f"molecule/{scenario}/converge.yml").read_text())
+        turn = turns[hosts_of(play["hosts"])[0]]
+        runs[scenario] = turn.submit(molecule, lab, scratch, scenario, "test", steps)
+    for turn in turns.values():
+        turn.shutdown()
+    return runs
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_scenario(lab, scratch, converged, scenario):
     # Molecule is content with a play that matches no host, a check that predicts changes,
     # and a verifier that finds no test.
+    output = converged[scenario].result()
     _converge, again, check = (PlaybookRun(0, text) for text in output.split("PLAY RECAP")[1:])
     assert again.changed == 0, output
     assert check.changed == 0, output
+    output = molecule(lab, scratch, scenario, "verify")
     assert re.search(r"=+ [1-9]\d* passed", output), output

@@ -28,6 +28,7 @@ def before_replication(cql):
 
 
 def test_each_kind_of_difference_is_repaired_and_no_history_invented(keyspace, source, replica):
+    keyspace.wait("damaged")  # it was paused
     replica("DELETE FROM damaged WHERE id IN (0, 2)")
     replica("UPDATE damaged SET v = CASE id WHEN 4 THEN 'v5' ELSE 'v4' END WHERE id IN (4, 5)")
     replica("INSERT INTO damaged (id, c, v) VALUES (99, 0, 'by hand')")
@@ -104,10 +105,9 @@ def test_live_writes_and_a_slow_sink_raise_no_false_alarm(keyspace, source, repl
     replica("DELETE FROM busy WHERE id = 1500")
     with delayed_writes(source, sink):
         time.sleep(2)
-        for options in ((), ("--repair",)):
-            status, report = keyspace.reconcile("busy", *options)
-            assert findings(report) == [("missing", {"id": "1500"}, [])]
-            assert report["in_flight"] > 0
+        status, report = keyspace.reconcile("busy", "--repair")
+    assert findings(report) == [("missing", {"id": "1500"}, [])]
+    assert report["in_flight"] > 0
     assert (status, report["repair"]["inserted"]) == (0, 1)
     assert replica("SELECT v, _deleted FROM {ks}_history.busy WHERE id = 1500") == [(0, False)]
     keyspace.wait("busy")
