@@ -125,6 +125,7 @@ def test_reconciliation_knows_every_type(keyspace, replica):
     replica("UPDATE types SET _exact = NULL WHERE id = 0")  # loses 999 ns
     status, report = keyspace.reconcile("types")
     assert (status, findings(report)) == (1, [("mismatch", {"id": "0"}, ["ti"])])
+    replica("""UPDATE types SET _exact = '{"ti": "86399999999999"}' WHERE id = 0""")
 
 
 def test_keys_that_postgresql_takes_for_equal_stay_apart(keyspace, source, replica):
