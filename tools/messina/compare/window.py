@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import cached_property
 
 from messina.compare.cells import Row
 from messina.config.pipeline import TableSettings
@@ -41,7 +42,7 @@ class Window:
             "Name a column of either type that is neither static nor left out.",
         )
 
-    @property
+    @cached_property
     def days(self) -> list[date]:
         return [self.first + timedelta(n) for n in range((self.last - self.first).days + 1)]
 

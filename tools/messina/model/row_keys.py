@@ -53,7 +53,7 @@ def token_of(row_key: bytes) -> int:
     return int.from_bytes(row_key[:TOKEN_BYTES], "big") + MIN_TOKEN
 
 
-def split_ring(count: int) -> list[tuple[int, int]]:
-    """Cut all tokens into `count` equal ranges, each given by its first and last token."""
-    firsts = [MIN_TOKEN + 2**64 * index // count for index in range(count + 1)]
+def split_ring(count: int, first: int = MIN_TOKEN, last: int = MAX_TOKEN) -> list[tuple[int, int]]:
+    """Cut these tokens into `count` equal ranges, each given by its first and last token."""
+    firsts = [first + (last - first + 1) * index // count for index in range(count + 1)]
     return [(firsts[index], firsts[index + 1] - 1) for index in range(count)]

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from messina.compare.cells import Row
 from messina.compare.mirror import Mirror
@@ -28,7 +29,7 @@ class Copy(ABC):
     def name(self) -> TableName:
         return self.table.name
 
-    @property
+    @cached_property
     def key_layout(self) -> str:
         return ", ".join(f"{column.name} {column.type}" for column in self.table.primary_key)
 

@@ -75,7 +75,8 @@ class _Run:
         """Return how many earlier entries have healed."""
         copy, checkpoint = self.copy, self.checkpoint
         for mirror, lanes in zip(copy.mirrors, checkpoint.lanes, strict=True):
-            self._suspects(mirror).add(self._keys_asked_for(mirror))
+            if self.scope.keys:
+                self._suspects(mirror).add(self._keys_asked_for(mirror))
             if checkpoint.resumed:  # another run may have logged rows that this one had passed
                 others = Log(copy, mirror).seen_by_others(checkpoint.run_id, self._checked(mirror))
                 self._suspects(mirror).add(others)
@@ -101,10 +102,10 @@ class _Run:
     def _keys_asked_for(self, mirror: Mirror) -> Iterator[Key]:
         """Every row of either side under the scope's keys."""
         tally, length = self.checkpoint.tally, len(mirror.key)
+        source = self.tools.access.looker(self.copy, mirror).source
         for prefix in self.scope.prefixes(self.copy.table):
             if len(prefix) > length:
                 continue
-            source = self.tools.access.looker(self.copy, mirror).source
             for row in source.under(prefix):
                 tally.rows_checked += not mirror.shape.static
                 yield row[:length]

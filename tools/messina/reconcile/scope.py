@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from messina.compare import cells
 from messina.errors import MessinaError
 from messina.model import key_text
-from messina.model.row_keys import AFTER_ALL, MAX_TOKEN, MIN_TOKEN, token_prefix
+from messina.model.row_keys import AFTER_ALL, MAX_TOKEN, MIN_TOKEN, split_ring, token_prefix
 from messina.model.table import RowShape, Table
 
 MOST_SHARDS = 10_000
@@ -72,7 +72,8 @@ class Scope:
         if self.keys:
             return []
         index, count = self.shard
-        spans = _cut(_piece(self.token_range, index - 1, count), _SPANS)
+        shard = split_ring(count, *self.token_range)[index - 1]
+        spans = [(first, last) for first, last in split_ring(_SPANS, *shard) if first <= last]
         return [_sampled(span, self.sample) for span in spans] if self.sample < 1 else spans
 
     def prefixes(self, table: Table) -> list[tuple[bytes, ...]]:
@@ -97,16 +98,6 @@ class Scope:
         starts = [cells.row_key(shape, key) for key in fitting]
         ranges = [(token_prefix(first), token_prefix(last) + _PAST) for first, last in spans]
         return ranges + [(start, start + _PAST) for start in starts]
-
-
-def _piece(span: Span, index: int, count: int) -> Span:
-    first, size = span[0], span[1] - span[0] + 1
-    return first + size * index // count, first + size * (index + 1) // count - 1
-
-
-def _cut(span: Span, count: int) -> list[Span]:
-    pieces = (_piece(span, index, count) for index in range(count))
-    return [(first, last) for first, last in pieces if first <= last]
 
 
 def _sampled(span: Span, share: float) -> Span:

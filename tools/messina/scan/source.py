@@ -57,12 +57,9 @@ class SourceRows:
         self._page_rows = page_rows
         self._queries: dict[str, RawQuery] = {}
 
-    def scan(
-        self, first_token: int, last_token: int, between: Sequence[bytes] = ()
-    ) -> Iterator[list[RawRow]]:
-        """`between` is the first value of the first clustering column, and one past the last."""
-        query = self._query(range_statement(self.shape, self.timed, narrowed=bool(between)))
-        for page in query.pages([*token_values(first_token, last_token), *between]):
+    def scan(self, first_token: int, last_token: int) -> Iterator[list[RawRow]]:
+        query = self._query(range_statement(self.shape, self.timed))
+        for page in query.pages(token_values(first_token, last_token)):
             yield [row for row in page if self.shape.shows(row)]
 
     def under(self, prefix: Sequence[bytes]) -> Iterator[RawRow]:
