@@ -50,9 +50,9 @@ def sink(lab, keyspace):
     """Calls Connect about a table's sink, as in `sink("t", "PUT", "pause")`."""
     with lab.rest("connect") as client:
 
-        def call(table, method, action):
+        def call(table, method, action, body=None):
             path = f"/connectors/messina-sink-{keyspace.topic(table)}"
-            answer = client.request(method, f"{path}/{action}")
+            answer = client.request(method, f"{path}/{action}", json=body)
             if action in ("pause", "stop"):  # Connect answers first, and acts afterwards
                 assert any(has_halted(path) for _ in attempts(60))
             return answer

@@ -107,6 +107,26 @@ def test_outages_of_the_registry_the_grant_postgresql_and_kafka(lab, keyspace, s
     assert_arrived_once(keyspace, query, "steady", written)
 
 
+@pytest.mark.long
+def test_a_sink_that_hangs_on_a_silent_registry_is_restarted(lab, keyspace, source, replica, sink):
+    def was_restarted():
+        log = lab.exec("warehouse1", "journalctl", "--unit=messina-promote", "--since=-5min").stdout
+        return f"{keyspace.qualified('steady')}: The sink stopped reading its topic" in log
+
+    config = sink("steady", "GET", "config").json()
+    impatient = config | {"consumer.override.max.poll.interval.ms": "15000"}
+    with steady_writes(source, "steady", pause=0.05) as written:
+        try:
+            with lab.frozen("stream1", "schema-registry"):
+                # Its new task has to ask for the schema.
+                sink("steady", "PUT", "config", impatient).raise_for_status()
+                assert any(was_restarted() for _ in attempts(240, interval=5))
+            keyspace.wait("steady")
+        finally:
+            sink("steady", "PUT", "config", config).raise_for_status()
+    assert_arrived_once(keyspace, replica, "steady", written)
+
+
 def test_another_capture_takes_over_from_a_frozen_one(lab, keyspace, source, replica):
     with subprocess.Popen(["messina", "capture"], env=lab.env) as second:
         try:

@@ -76,6 +76,9 @@ class Connect(RestClient):
             raise MessinaError(f"Connect has no connector {name}", "Run site.yml --tags tables.")
         return list(self._json(response)["offsets"])
 
+    def restart(self, name: str) -> None:
+        self._request("POST", f"/connectors/{segment(name)}/restart?includeTasks=true")
+
     def restart_failed(self, name: str) -> None:
         path = f"/connectors/{segment(name)}/restart?includeTasks=true&onlyFailed=true"
         self._request("POST", path)

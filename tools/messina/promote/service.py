@@ -41,7 +41,7 @@ def serve(settings: Settings, stop: Flag) -> None:
     def heal_sinks() -> None:
         with Connect(need(settings.connect, "connect")) as connect:
             names = [table.name for table in settings.tables if not table.is_compared]
-            heal = partial(sinks.heal, settings, connect)
+            heal = sinks.Healer(settings, connect).turn
             take_turns("sink", postgres, names, heal, _SINK_CHECK_SECONDS, stop)
 
     def keep_house() -> None:
