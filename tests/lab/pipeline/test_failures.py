@@ -12,8 +12,10 @@ from tests.support.traffic import assert_arrived_once, await_every_key, steady_w
 from messina.config.settings import load
 from messina.errors import MessinaError
 from messina.kafka.events import SlicePublisher
+from messina.model import clock
 from messina.model.checkpoint import Checkpoint, Slice
 from messina.model.names import TableName
+from messina.operations.replica import wait
 from messina.waiting import attempts
 from messina_lab import network, state
 
@@ -125,6 +127,15 @@ def test_a_sink_that_hangs_on_a_silent_registry_is_restarted(lab, keyspace, sour
         finally:
             sink("steady", "PUT", "config", config).raise_for_status()
     assert_arrived_once(keyspace, replica, "steady", written)
+
+
+def test_a_slow_clock_does_not_cut_a_wait_short(lab, keyspace, source, replica, monkeypatch):
+    keyspace.wait("steady")
+    true_now = clock.now
+    monkeypatch.setattr(clock, "now", lambda: true_now() - 5 * clock.SECOND)
+    source.execute("UPDATE steady SET v = -1 WHERE id = 0")
+    wait(load(lab.config), [TableName.parse(keyspace.qualified("steady"))], timeout=180)
+    assert replica("SELECT v FROM steady WHERE id = 0") == [(-1,)]
 
 
 def test_another_capture_takes_over_from_a_frozen_one(lab, keyspace, source, replica):

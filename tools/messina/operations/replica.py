@@ -55,8 +55,9 @@ def wait(
     for _ in attempts(timeout, interval=1):
         try:
             with database(settings) as db:
+                called = moment + progress.clock_lag(db)
                 for table in tables:
-                    progress.wait(db, table, moment, max(deadline - monotonic(), 0), watch)
+                    progress.wait(db, table, called, max(deadline - monotonic(), 0), watch)
                 return [status_of(settings, db, table) for table in tables]
         except UnavailableError as error:
             if outage is None:

@@ -49,7 +49,8 @@ class Replica(Copy):
     def wait_past(self, moment: int) -> None:
         """A little further, since a writer's clock may run ahead."""
         is_logged = self.first_watermark is not None
-        _wait(self.db, self.name, moment + self.confidence * is_logged, self.timeout)
+        further = self.confidence * is_logged + progress.clock_lag(self.db)
+        _wait(self.db, self.name, moment + further, self.timeout)
 
     def wait_for_rechecks(self) -> None:
         _wait(self.db, self.name, 0, self.timeout)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from messina.errors import InconclusiveError
 from messina.model import clock
 from messina.model.names import TableName
-from messina.postgres.connection import Connection
+from messina.postgres.connection import Connection, value
 from messina.stage import catalog, history, layout, loads, problems
 from messina.waiting import attempts
 
@@ -69,6 +69,11 @@ def read(db: Connection, name: TableName, moment: int) -> Progress:
         [name.dotted, moment],
     ).fetchall()
     return Progress(*rows[0])
+
+
+def clock_lag(db: Connection) -> int:
+    """How far this host's clock is behind PostgreSQL's. A wait by it would end that much early."""
+    return max(clock.from_datetime(value(db, "SELECT clock_timestamp()")) - clock.now(), 0)
 
 
 def wait(
