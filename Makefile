@@ -49,7 +49,7 @@ test-cluster: $(VENV) ## The tests that need only CQL and PostgreSQL, on those t
 	    pytest $(patsubst %,tests/lab/standin/test_%.py,cdc_log cql describe recorded_cdc) tests/lab/reconcile
 
 soak: $(VENV) ## A seeded campaign of faults, in a lab of its own. FAULTS=200 and SEED=1 choose it.
-	MESSINA_SOAK_FAULTS=$(or $(FAULTS),200) MESSINA_SOAK_SEED=$(or $(SEED),1) pytest --capture=no tests/soak
+	MESSINA_SOAK_FAULTS=$(FAULTS) MESSINA_SOAK_SEED=$(SEED) pytest --capture=no tests/soak
 
 bench: $(VENV) ## Measure beside peers, into build/bench.json. ONLY=NAME runs one. Needs root.
 	python -m benchmarks $(ONLY)

@@ -10,8 +10,8 @@ from tests.support.lab import own_lab
 
 from messina_lab import hosts, topology
 
-SEED = int(os.environ.get("MESSINA_SOAK_SEED", "1"))
-FAULTS = int(os.environ.get("MESSINA_SOAK_FAULTS", "200"))
+SEED = int(os.environ.get("MESSINA_SOAK_SEED") or 1)
+FAULTS = int(os.environ.get("MESSINA_SOAK_FAULTS") or 200)
 # With one node and a periodic commit log, the source itself would lose acknowledged writes.
 DURABLE = "scylla_settings: {commitlog_sync: batch}\n"
 

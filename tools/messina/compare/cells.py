@@ -2,7 +2,6 @@
 
 import struct
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 
 from messina.errors import MessinaError
@@ -42,7 +41,7 @@ def frame(cells: Iterable[Cell]) -> bytes:
 def unframe(data: bytes, count: int, at: int = 0) -> tuple[list[Cell], int]:
     """Return `count` cells, and where they end."""
     cells: list[Cell] = []
-    with suppress(struct.error, UnicodeDecodeError):
+    try:
         for _ in range(count):
             (size,) = _LENGTH.unpack_from(data, at)
             start = at = at + 4
@@ -50,7 +49,9 @@ def unframe(data: bytes, count: int, at: int = 0) -> tuple[list[Cell], int]:
                 cells.append(data[start : (at := at + size)])
             else:
                 cells.append(None if size == -1 else data[start : (at := at - 2 - size)].decode())
-    if len(cells) < count or at > len(data):
+    except (struct.error, UnicodeDecodeError):
+        at = len(data) + 1
+    if at > len(data):
         raise MessinaError("A page of rows is damaged: it ends inside a cell", "Run it again.")
     return cells, at
 

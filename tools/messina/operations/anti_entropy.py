@@ -1,7 +1,8 @@
 """One node's share of the cluster's regular repair, which keeps deleted rows from returning."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import cache
 
 from messina.config.backup import NodeSettings
 from messina.config.settings import Settings
@@ -59,16 +60,17 @@ def _between_other_runs(settings: Settings, table: TableName) -> Iterator[None]:
     if not settings.backup:
         yield
         return
+    repository = cache(lambda: Repository.open(settings))
     for _ in attempts(_TABLE_SECONDS, _LOCK_POLL_SECONDS):
         with running_repair.announced(settings.node or NodeSettings(), table):
-            if not (run := _live_run(settings)):
+            if not (run := _live_run(repository)):
                 yield
                 return
     raise MessinaError(f"The cluster is still busy with a {run}", "Run this afterwards.")
 
 
-def _live_run(settings: Settings) -> RunRecord | None:
+def _live_run(repository: Callable[[], Repository]) -> RunRecord | None:
     try:
-        return look(Repository.open(settings)).live
+        return look(repository()).live
     except UnavailableError:  # nothing can be restored from it either
         return None

@@ -9,7 +9,7 @@ from messina.stage.layout import Slot, Target
 
 def key(target: Target) -> str:
     """A select list. Its names are numbered, as the user's could hide `ts` or `row_key`."""
-    parts = [natural_type(c).from_wire.format(layout.staged_key(c)) for c in target.shape.key]
+    parts = [natural_type(c).from_wire.format(layout.staged_column(c)) for c in target.shape.key]
     if target.ambiguous_key:
         parts.append(f"CASE WHEN {target.ambiguous_key} THEN row_key ELSE '' END")
     return commas(f"{value} AS key_{index}" for index, value in enumerate(parts))
@@ -23,7 +23,7 @@ def has_key(target: Target, row: str, selected: str) -> str:
 
 def values(target: Target) -> list[str]:
     """One for each of `target.values`."""
-    wire = {column: layout.staged_key(column) for column in target.shape.key}
+    wire = {column: layout.staged_column(column) for column in target.shape.key}
     wire |= {column: Slot.of(column).value for column in target.shape.cells}
     exact = [
         f"CASE WHEN {test.format(value)} THEN jsonb_build_object({literal(c.name)}, {value}::text)"

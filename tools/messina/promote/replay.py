@@ -115,7 +115,7 @@ def _arrived(target: Target) -> str:
             given[slot.change] = f"CASE WHEN deleted THEN {_CLEAR} ELSE changes -> {field} END"
         else:
             flags.append(f", {field} = ANY (touched) AS {slot.touched}")
-            given |= _written(slot, slot.touched, layout.staged_cell(column), "expiry")
+            given |= _written(slot, slot.touched, layout.staged_column(column), "expiry")
     given |= {"deleted": "deleted", "origin": "origin", "correlation_id": "correlation_id::uuid"}
     return f"""
         SELECT {_event(target, ARRIVED, **given)} FROM (

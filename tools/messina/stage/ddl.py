@@ -18,7 +18,7 @@ def create(table: Table) -> Iterator[str]:
     stage = layout.stage_table(table)
     yield f"CREATE TABLE {stage} ({_definitions(layout.stage_columns(table))})"
     yield f"ALTER TABLE {stage} ALTER origin SET DEFAULT 'stream'"
-    staged = [*map(layout.staged_key, table.primary_key), *map(layout.staged_cell, table.cells)]
+    staged = map(layout.staged_column, table.columns)
     yield _unsampled(stage, *staged, "row_key", "row_key_end", "elements", "clustering_range")
     yield f"""
         CREATE TABLE {layout.deletes_table(name)} (
@@ -41,7 +41,7 @@ def create_schemas(table: Table) -> Iterator[str]:
 def add_column(table: Table, column: Column) -> Iterator[str]:
     """`table` has `column` as its last."""
     yield f"ALTER TABLE {layout.stage_table(table)} ADD {_stage_column(column)}"
-    yield _unsampled(layout.stage_table(table), layout.staged_cell(column))
+    yield _unsampled(layout.stage_table(table), layout.staged_column(column))
     target = layout.targets(table)[column.kind is Kind.STATIC]
     if target.shape.static and target.shape.cells == (column,):
         yield from _create_target(target)
@@ -54,7 +54,7 @@ def add_column(table: Table, column: Column) -> Iterator[str]:
 
 def rename_column(table: Table, old: Column, new: Column) -> Iterator[str]:
     target = layout.targets(table)[old.kind is Kind.STATIC]
-    renames = [(layout.stage_table(table), layout.staged_cell(old), layout.staged_cell(new))]
+    renames = [(layout.stage_table(table), layout.staged_column(old), layout.staged_column(new))]
     for owner in (target.replica, target.history):
         renames.append((owner, identifier(old.name), identifier(new.name)))
     for before, after in zip(*(_journal_types(Slot.of(c)) for c in (old, new)), strict=True):
@@ -104,7 +104,7 @@ def create_history(target: Target) -> str:
 
 
 def _create_target(target: Target) -> Iterator[str]:
-    keys = commas(map(_key_column, target.shape.key))
+    keys = commas(map(_stage_column, target.shape.key))
     slots = [*target.slots, *target.collections]
     yield create_replica(target)
     yield create_history(target)
@@ -138,12 +138,8 @@ def _definitions(columns: Mapping[str, str]) -> str:
     return commas(f"{identifier(name)} {sql_type}" for name, sql_type in columns.items())
 
 
-def _key_column(column: Column) -> str:
-    return f"{layout.staged_key(column)} {wire_type(column)}"
-
-
 def _stage_column(column: Column) -> str:
-    return f"{layout.staged_cell(column)} {wire_type(column)}"
+    return f"{layout.staged_column(column)} {wire_type(column)}"
 
 
 def _natural_column(column: Column) -> str:

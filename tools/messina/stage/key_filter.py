@@ -22,7 +22,7 @@ class KeyFilter:
         return " AND ".join(tests) or "true"
 
     def staged(self) -> str:
-        return " AND ".join(f"{layout.staged_key(c)} = {wire}" for c, wire in self._wire.items())
+        return " AND ".join(f"{layout.staged_column(c)} = {wire}" for c, wire in self._wire.items())
 
     def is_ambiguous(self) -> str:
         return layout.any_ambiguous(self._wire) or "false"

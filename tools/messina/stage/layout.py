@@ -72,12 +72,8 @@ def deletes_table(name: TableName) -> str:
     return identifier(work_schema(name), f"{name.table}$deletes")
 
 
-def staged_key(column: Column) -> str:
-    return identifier(f"primary_key_{column.field}")
-
-
-def staged_cell(column: Column) -> str:
-    return identifier(f"after_{column.field}")
+def staged_column(column: Column) -> str:
+    return identifier(staged_name(column))
 
 
 def any_ambiguous(wire_values: Mapping[Column, str]) -> str | None:
@@ -181,7 +177,7 @@ class Target:
     @cached_property
     def keys(self) -> list[str]:
         """The key's wire values, named alike in the stage, the journal and the rechecks."""
-        return [staged_key(column) for column in self.shape.key]
+        return [staged_column(column) for column in self.shape.key]
 
     @cached_property
     def scalars(self) -> list[Slot]:
@@ -206,7 +202,7 @@ class Target:
     @cached_property
     def ambiguous_key(self) -> str | None:
         """SQL that is true of a key which PostgreSQL could take for another, if any can be."""
-        return any_ambiguous({column: staged_key(column) for column in self.shape.key})
+        return any_ambiguous({column: staged_column(column) for column in self.shape.key})
 
     @cached_property
     def identity(self) -> list[str]:

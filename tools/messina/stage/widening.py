@@ -25,7 +25,7 @@ def retypings(table: Table, old: Column, new: Column) -> dict[tuple[str, str], s
         for owner in (target.replica, target.history):
             found[owner, identifier(new.name)] = natural_type(new).name
     if wire_type(old) != wire_type(new):
-        found[target.stage, layout.staged_cell(new)] = wire_type(new)
+        found[target.stage, layout.staged_column(new)] = wire_type(new)
         found[target.journal, layout.Slot.of(new).value] = wire_type(new)
     return found
 
