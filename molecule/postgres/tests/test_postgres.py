@@ -71,3 +71,11 @@ def test_a_bad_setting_never_reaches_the_server(lab, host):
     assert run.returncode != 0
     assert 'invalid value for parameter "work_mem"' in run.output
     assert settings.content_string == before
+
+
+def test_switching_backups_off_removes_their_schedule(lab, host):
+    assert host.file("/etc/cron.d/messina-postgres").exists
+
+    run = lab.playbook(CONVERGE, "--check", variables={"postgres_backup": False})
+
+    assert "changed: [warehouse1] => (item=/etc/cron.d/messina-postgres)" in run.output

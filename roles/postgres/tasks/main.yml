@@ -13,6 +13,13 @@
       ansible.builtin.include_tasks: backup.yml
       when: postgres_backup | bool and not ansible_check_mode
 
+    - name: Stop backing it up
+      ansible.builtin.file:
+        path: "{{ item }}"
+        state: absent
+      loop: [/etc/cron.d/messina-postgres, "{{ _messina_postgres_backup_status }}"]
+      when: not postgres_backup | bool
+
     - name: Create the databases and logins
       ansible.builtin.import_tasks: databases.yml
       when: _postgres_answers
