@@ -33,6 +33,10 @@ def config(tmp_path):
         (["reconcile", "ks.t", "--settle", "5s"], "Name it with --against"),
         (["reconcile", "--against", "public.t"], "--against needs the source table"),
         (["repair", "ks.t", "--postgres", "postgresql://u:pw@h/d"], "export it as PGPASSWORD"),
+        (
+            ["reconcile", "ks.t", "--cql", "127.0.0.1:1"],
+            "ScyllaDB did not answer: 127.0.0.1:1: Connection refused. Check",
+        ),
         (["load", "ks.t"], "ks.t follows its CDC log"),
         (["pause", "ks.other"], "ks.other is not a replicated table"),
         (["dlq", "replay", "ks.other"], "ks.other is not a replicated table"),
@@ -47,6 +51,13 @@ def test_a_command_that_cannot_run_exits_2_with_the_cause(config, arguments, com
     assert (done.returncode, done.stdout) == (2, "")
     assert complaint in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_one_address_without_a_configuration_asks_for_the_other(tmp_path, monkeypatch):
+    monkeypatch.setenv("MESSINA_CONFIG", str(tmp_path / "absent.yml"))
+    done = messina("reconcile", "ks.t", "--against", "public.t", "--cql", "127.0.0.1:1")
+    assert done.returncode == 2
+    assert "Only one of --cql and --postgres is given" in done.stderr
 
 
 def test_with_json_a_failure_is_json_too(tmp_path):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from messina.cli.common import load_settings
+from messina.cli.common import config_path, load_settings
 from messina.cli.table_options import seconds
 from messina.errors import MessinaError
 
@@ -130,6 +130,11 @@ def settings(
     given = parse(Settings, {name: s for name, s in sections.items() if s}, "The command line")
     if cql and dsn and config is None:
         return given
+    if (cql or dsn) and config is None and not os.access(config_path(None), os.R_OK):
+        raise MessinaError(
+            f"Only one of --cql and --postgres is given, and {config_path(None)} cannot be read",
+            "Give the other too, or name a configuration file with --config.",
+        )
     changes = {name: getattr(given, name) for name in given.model_fields_set}
     return load_settings(config).model_copy(update=changes)
 

@@ -58,20 +58,29 @@ def translated_errors() -> Iterator[None]:
         raise CqlRefusedError(f"ScyllaDB refused a statement: {error}") from error
     except (cassandra.DriverException, NoHostAvailable, ConnectionException, ErrorMessage) as error:
         causes = getattr(error, "errors", None)
-        causes = causes.values() if isinstance(causes, dict) else ()
-        if any(isinstance(cause, cassandra.AuthenticationFailed) for cause in causes):
+        causes = causes if isinstance(causes, dict) else {}
+        if any(isinstance(cause, cassandra.AuthenticationFailed) for cause in causes.values()):
             raise MessinaError(
                 "ScyllaDB refused the login", "Check scylla.user and scylla.password."
             ) from error
+        why = _by_node(causes) or error
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             raise UnavailableError(
-                f"ScyllaDB's certificate was refused: {error}",
+                f"ScyllaDB's certificate was refused: {why}",
                 "Check scylla.ca, and that the certificate names the node's IP address.",
             ) from error
         raise UnavailableError(
-            f"ScyllaDB did not answer: {error}",
+            f"ScyllaDB did not answer: {why}",
             "Check `systemctl status scylla-server` on the nodes, and the network to them.",
         ) from error
+
+
+def _by_node(causes: dict[object, object]) -> str:
+    """The driver's own text is a Python dictionary, with each address in it twice."""
+    return "; ".join(
+        f"{node}: {str(cause).rpartition('Last error: ')[2] or type(cause).__name__}"
+        for node, cause in causes.items()
+    )
 
 
 def _tls(settings: ScyllaSettings) -> ssl.SSLContext | None:
