@@ -18,15 +18,19 @@ from messina.waiting import attempts
 
 WEIGHTS = {"kill": 6, "freeze": 6, "cut": 5, "skew": 3, "fill": 2, "reboot": 1, "crash": 1}
 _FAULTS_BETWEEN_CALMS = 12
+_REPLAYED_WRITES = 500
 _WRITE_PAUSE, _CHORE_PAUSE, _RECONCILE_PAUSE = 0.02, 8, 25
 
 
 class Campaign:
-    def __init__(self, lab, table, workload, random):
+    def __init__(self, lab, table, workload, chores, random):
         self.faults = Counter()
         self.recoveries = []
         """The seconds from the end of a fault until the replica had caught up."""
+        self.kept_backups = {}
+        """Some that were taken among the faults, and the number of writes made by their end."""
         self._lab, self._table, self._workload, self._random = lab, table, workload, random
+        self._chores = chores
         self._began = time.monotonic()
 
     def inflict(self, count, faults):
@@ -36,7 +40,9 @@ class Campaign:
             self._hold(burst)
             since_calm += len(burst)
             if since_calm >= _FAULTS_BETWEEN_CALMS or len(burst) == left:
+                kept = self._chores.pin_the_newest_backup()
                 self._await_recovery()
+                self.kept_backups.setdefault(kept, len(self._workload.record.writes))
                 since_calm = 0
 
     def _choose(self, faults, most):
@@ -77,12 +83,13 @@ class Campaign:
         print(f"{time.monotonic() - self._began:6.0f} s {text}", flush=True)
 
 
-def soak(lab, scratch, *, seed, faults, restores, choose=lambda fault: True):
-    with _replicated_ledger(lab) as (cql, table, first_backup):
+def soak(lab, scratch, *, seed, faults, restores, choose=lambda fault: True, keep_evidence=False):
+    """Return how the backups, prunes and reconciliations ended."""
+    with _replicated_ledger(lab, keep_evidence) as (cql, table, first_backup):
         window = load(lab.config).capture.confidence_window
         workload = Workload(cql, table, window, Random(f"writes {seed}"))
         chores = Chores(lab, table, scratch, Random(f"chores {seed}"))
-        campaign = Campaign(lab, table, workload, Random(seed))
+        campaign = Campaign(lab, table, workload, chores, Random(seed))
         with (
             repeating(workload.step, _WRITE_PAUSE),
             repeating(chores.back_up_or_prune, _CHORE_PAUSE),
@@ -101,17 +108,26 @@ def soak(lab, scratch, *, seed, faults, restores, choose=lambda fault: True):
         verdict.assert_history_agrees(lab, table, record)
         lab.messina("reconcile", table)
         verdict.assert_backups_are_whole(lab, chores.config)
-        evenly = (len(record.writes) * (part + 1) // restores - 1 for part in range(restores))
-        instants = [record.writes[index].stamps[-1] for index in evenly]
-        verdict.assert_restores_agree(lab, cql, table, record, instants, first_backup)
+        starts = _spread(campaign.kept_backups, restores, len(record.writes))
+        starts = [(first_backup, len(record.writes)), *starts]
+        verdict.assert_restores_agree(lab, cql, table, record, starts)
         assert chores.complaints == []
-        campaign.say(f"source, replica, history and {restores} restores agree with the record")
+        for backup in {first_backup, *campaign.kept_backups}:
+            lab.messina("backup", "unpin", backup)
+        campaign.say(f"source, replica, history and {len(starts)} restores agree with the record")
+    return chores.outcomes
+
+
+def _spread(kept_backups, count, writes):
+    """Backups from all over the campaign, each with a later write, among the faults that follow."""
+    chosen = list(kept_backups.items())[:: -max(len(kept_backups) // max(count, 1), 1)][:count]
+    return [(backup, min(made + _REPLAYED_WRITES, writes)) for backup, made in chosen]
 
 
 @contextmanager
-def _replicated_ledger(lab):
+def _replicated_ledger(lab, keep_evidence):
     """Its first backup is pinned, so that every instant after it must be restorable."""
-    with new_keyspace(lab) as keyspace, lab.cql_cluster() as cluster:
+    with new_keyspace(lab, keep_on_failure=keep_evidence) as keyspace, lab.cql_cluster() as cluster:
         cql, table = cluster.connect(), keyspace.qualified("ledger")
         cql.execute(f"CREATE TABLE {table} {COLUMNS}")
         keyspace.replicate({"name": "ledger", "slices": 2})
@@ -120,4 +136,3 @@ def _replicated_ledger(lab):
             first = back_up_under_the_archive(lab, table)["id"]
             lab.messina("backup", "pin", first, "--reason", "a fault campaign")
             yield cql, table, first
-        lab.messina("backup", "unpin", first)

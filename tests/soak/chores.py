@@ -1,11 +1,12 @@
 """Backups, prunes and reconciliations that run into the faults, and are sometimes killed."""
 
+import json
 import subprocess
 from collections import Counter
 
 import yaml
 
-# Every backup but the two newest and a pinned one goes.
+# Every backup but the two newest and the pinned ones goes.
 _RETENTION = {"keep_all": "0s", "keep_daily": 0, "keep_weekly": 0, "keep_monthly": 0}
 _SECONDS = 900
 _FOUND_A_PROBLEM = 1
@@ -26,6 +27,12 @@ class Chores:
         verb = self._random.choice(("create", "create", "prune"))
         kill_after = self._random.uniform(1, 4) if self._random.random() < 0.15 else None
         self._run(f"backup {verb}", kill_after=kill_after)
+
+    def pin_the_newest_backup(self):
+        listed = json.loads(self._lab.messina("backup", "list", "--json").stdout)["backups"]
+        newest = next(backup["id"] for backup in listed if backup["status"] == "complete")
+        self._lab.messina("backup", "pin", newest, "--reason", "a fault campaign")
+        return newest
 
     def reconcile(self):
         self._run("reconcile", self._table)

@@ -28,4 +28,7 @@ def make_durable(lab):
 @pytest.mark.timeout(3600 + 60 * FAULTS)
 def test_nothing_is_lost(tmp_path):
     with own_lab("soak", before_up=make_disks, prepare=make_durable) as lab:
-        soak(lab, tmp_path, seed=SEED, faults=FAULTS, restores=4)
+        outcomes = soak(lab, tmp_path, seed=SEED, faults=FAULTS, restores=4, keep_evidence=True)
+    # Otherwise none of them could have found anything wrong.
+    for chore in ("backup create", "backup prune", "reconcile"):
+        assert outcomes[f"{chore}: exit 0"] >= FAULTS // 50, outcomes

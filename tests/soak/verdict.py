@@ -39,12 +39,12 @@ def assert_history_agrees(lab, table, record):
             assert clock.from_datetime(start) in write.stamps, (key, start, write)
 
 
-def assert_restores_agree(lab, cql, table, record, instants, first_backup):
-    """The last replays the whole campaign. The others start from whatever the prunes left."""
-    for number, instant in enumerate(instants):
+def assert_restores_agree(lab, cql, table, record, starts):
+    """Each start is a backup, and the number of writes to which it is brought forward."""
+    for number, (backup, writes) in enumerate(starts):
+        instant = record.writes[writes - 1].stamps[-1]
         until, into = clock.as_datetime(instant).isoformat(), f"{table}_restored_{number}"
-        backup = ["--backup", first_backup] * (instant == instants[-1])
-        lab.messina("restore", table, "--into", into, "--until", until, *backup)
+        lab.messina("restore", table, "--into", into, "--until", until, "--backup", backup)
         assert_source_agrees(cql, into, record, instant)
 
 

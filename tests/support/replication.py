@@ -116,7 +116,7 @@ class Keyspace:
 
 
 @contextmanager
-def new_keyspace(lab):
+def new_keyspace(lab, *, keep_on_failure=False):
     keyspace = Keyspace(lab, f"test_{secrets.token_hex(3)}")
     with lab.cql_cluster() as cluster:
         cql = cluster.connect()
@@ -127,8 +127,11 @@ def new_keyspace(lab):
             )
     try:
         yield keyspace
-    finally:
-        keyspace._remove()
+    except BaseException:
+        if not keep_on_failure:
+            keyspace._remove()
+        raise
+    keyspace._remove()
 
 
 def add_again(source, table, column):
