@@ -31,15 +31,21 @@ def resync(
 
     The pipeline's hosts do the work, and go on if this command is stopped.
     """
-    _read_again(table, timeout, config, as_json, rejoin=False)
+    from messina.operations import replica
+
+    settings, limit = load_settings(config), seconds(timeout)
+    (name,) = table_names(settings, table)
+    replica.request_resync(settings, name)
+    wait_and_show(settings, [name], limit, as_json)
 
 
 @app.command()
 def backfill(
     table: OneTable, timeout: Timeout = "24h", config: Config = None, as_json: Json = False
 ) -> None:
-    """Follow the backfill under way. If there is none, do as resync does."""
-    _read_again(table, timeout, config, as_json, rejoin=True)
+    """Follow a table's backfill or resync to its end. It starts neither."""
+    settings = load_settings(config)
+    wait_and_show(settings, table_names(settings, table), seconds(timeout), as_json)
 
 
 @app.command()
@@ -68,12 +74,3 @@ def _set_paused(table: str, config: Config, as_json: bool, *, paused: bool) -> N
     settings = load_settings(config)
     (name,) = table_names(settings, table)
     show([replica.set_paused(settings, name, paused=paused)], as_json)
-
-
-def _read_again(table: str, timeout: str, config: Config, as_json: bool, *, rejoin: bool) -> None:
-    from messina.operations import replica
-
-    settings, limit = load_settings(config), seconds(timeout)
-    (name,) = table_names(settings, table)
-    replica.request_resync(settings, name, rejoin=rejoin)
-    wait_and_show(settings, [name], limit, as_json)

@@ -72,11 +72,10 @@ def set_paused(settings: Settings, table: TableName, *, paused: bool) -> TableSt
         return status_of(settings, db, table)
 
 
-def request_resync(settings: Settings, table: TableName, *, rejoin: bool) -> None:
-    """Have the table read again. With `rejoin`, a backfill under way will do."""
+def request_resync(settings: Settings, table: TableName) -> None:
     with database(settings) as db:
-        if not (progress.read(db, table, 0).backfilling and rejoin):
-            backfills.request_resync(db, table, "an operator asked")
+        catalog.read(db, table)
+        backfills.request_resync(db, table, "an operator asked")
 
 
 def prepare_load(settings: Settings, table: TableName, *, accept_counts: bool) -> None:
