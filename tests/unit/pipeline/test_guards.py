@@ -28,11 +28,11 @@ def resident_bytes():
     return int(status.partition("VmRSS:")[2].split()[0]) * 1024
 
 
-@pytest.mark.parametrize("setting", ["memory", "open_files", "workers"])
+@pytest.mark.parametrize("setting", ["memory", "open_files", "threads"])
 def test_a_limit_warns_and_then_stops_the_service(setting, tmp_path, caplog, monkeypatch):
     monkeypatch.setattr(guards, "_SECONDS", 0.01)
     step = 2**20 if setting == "memory" else 1
-    used = {"memory": resident_bytes, "open_files": open_files, "workers": threading.active_count}
+    used = {"memory": resident_bytes, "open_files": open_files, "threads": threading.active_count}
     limit, ended = used[setting]() * 5 // 4 + 40 * step, []
 
     def serve(_, stop):

@@ -163,4 +163,4 @@ class LimitSettings(Section):
     memory: Size = Field(default=ByteSize(2 * 2**30), ge=2**24)
     open_files: int | None = Field(default=None, gt=0)
     """None is four fifths of what the system allows."""
-    workers: int = Field(default=1000, gt=0)
+    threads: int = Field(default=1000, gt=0)

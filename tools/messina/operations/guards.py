@@ -47,7 +47,7 @@ def watch(limits: LimitSettings, stop: threading.Event) -> None:
     """Return once `stop` is set, or raise LimitError."""
     allowed, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
     files = limits.open_files or int(allowed * _SHARE_OF_SYSTEMS_FILES)
-    gauges = [_Gauge("workers", limits.workers, threading.active_count)]
+    gauges = [_Gauge("threads", limits.threads, threading.active_count)]
     if Path("/proc/self").exists():
         gauges += [_Gauge("memory", limits.memory, _memory), _Gauge("open_files", files, _files)]
     while not stop.wait(_SECONDS):
