@@ -1,5 +1,5 @@
 ---
-# Put the new hosts in the group scylla, then:  ansible-playbook playbooks/add_node.yml -i INVENTORY
+# Put the new hosts in the group scylla, then:  ansible-playbook messina.stack.add_node -i INVENTORY
 - name: Let the new nodes join, one at a time
   ansible.builtin.import_playbook: _production.yml
 

@@ -1,5 +1,5 @@
 ---
-# Take a backup now:  ansible-playbook playbooks/backup.yml -i INVENTORY
+# Take a backup now:  ansible-playbook messina.stack.backup -i INVENTORY
 - name: Back up the cluster
   hosts: scylla
   become: true

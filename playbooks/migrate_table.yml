@@ -2,7 +2,7 @@
 # A table or one of its columns was made again with another type, and `messina status` says that
 # its schema evolution is blocked. This moves it to its next topic, and keeps its history:
 #
-#   ansible-playbook playbooks/migrate_table.yml -i INVENTORY -e migrate_table=KEYSPACE.TABLE
+#   ansible-playbook messina.stack.migrate_table -i INVENTORY -e migrate_table=KEYSPACE.TABLE
 #
 # Add --check to see the plan first. docs/operating.md says what is kept, and under which names.
 - name: Move a table to its next topic

@@ -1,7 +1,7 @@
 ---
 # Take a broker out of its cluster, while it is still in the inventory:
 #
-#   ansible-playbook playbooks/remove_broker.yml -i INVENTORY -e leaving_host=HOST -e leaving_confirm=CLUSTER_NAME
+#   ansible-playbook messina.stack.remove_broker -i INVENTORY -e leaving_host=HOST -e leaving_confirm=CLUSTER_NAME
 #
 # Add -e leaving_is_dead=true if it will never run again.
 - name: Check the request

@@ -1,7 +1,7 @@
 ---
 # Restart services, one live host at a time. --limit chooses hosts.
 #
-#   ansible-playbook playbooks/restart.yml -i INVENTORY -e restart_groups=scylla,kafka
+#   ansible-playbook messina.stack.restart -i INVENTORY -e restart_groups=scylla,kafka
 - name: Choose what to restart
   hosts: scylla:kafka:schema_registry:kafka_connect
   become: true

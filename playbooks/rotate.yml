@@ -1,7 +1,7 @@
 ---
 # Give every service a new key and certificate, and apply the inventory's passwords:
 #
-#   ansible-playbook playbooks/rotate.yml -i INVENTORY
+#   ansible-playbook messina.stack.rotate -i INVENTORY
 - name: Converge everything, with new certificates
   ansible.builtin.import_playbook: site.yml
   vars:

@@ -1,7 +1,7 @@
 ---
 # Upgrade ScyllaDB to the newest release that scylla_version allows, one node at a time:
 #
-#   ansible-playbook playbooks/upgrade.yml -i INVENTORY
+#   ansible-playbook messina.stack.upgrade -i INVENTORY
 #
 # It takes a backup first, unless you add -e upgrade_backup=false.
 - name: Check the inventory

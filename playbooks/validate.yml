@@ -1,5 +1,5 @@
 ---
-# Check an inventory without contacting any host:  ansible-playbook playbooks/validate.yml -i INVENTORY
+# Check an inventory without contacting any host:  ansible-playbook messina.stack.validate -i INVENTORY
 - name: Check the inventory
   hosts: scylla:drill:kafka:schema_registry:kafka_connect:postgres:pipeline:monitoring
   gather_facts: false

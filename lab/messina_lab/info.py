@@ -92,7 +92,7 @@ def as_text(lab: Lab) -> str:
         ("", ""),
         ("Passwords", "messina-lab info --json"),
         ("A shell", f"messina-lab exec scylla1, or ssh -F {lab.ssh_config} scylla1"),
-        ("Ansible", 'eval "$(messina-lab info --env)"; ansible-playbook site.yml'),
+        ("Ansible", 'eval "$(messina-lab info --env)"; ansible-playbook messina.stack.site'),
     ]
     table = "\n".join(f"  {label:<12}{text}".rstrip() for label, text in rows)
     return f"Lab {lab.name}\n\n{table}"

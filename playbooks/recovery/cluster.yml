@@ -1,7 +1,7 @@
 ---
 # Every node is lost. Put new or emptied machines in the inventory's scylla group, then:
 #
-#   ansible-playbook playbooks/recovery/cluster.yml -i INVENTORY \
+#   ansible-playbook messina.stack.recovery.cluster -i INVENTORY \
 #     -e recovery_until=latest -e recovery_confirm=CLUSTER_NAME
 - name: Provision empty nodes
   hosts: scylla

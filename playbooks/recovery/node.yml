@@ -1,7 +1,7 @@
 ---
 # One node's disk is damaged or gone, and the other nodes are up:
 #
-#   ansible-playbook playbooks/recovery/node.yml -i INVENTORY \
+#   ansible-playbook messina.stack.recovery.node -i INVENTORY \
 #     -e recovery_node=HOST -e recovery_confirm=CLUSTER_NAME
 #
 # A new machine must have the old one's address.

@@ -1,7 +1,7 @@
 ---
 # PostgreSQL is lost:
 #
-#   ansible-playbook playbooks/recovery/replica.yml -i INVENTORY -e recovery_confirm=CLUSTER_NAME
+#   ansible-playbook messina.stack.recovery.replica -i INVENTORY -e recovery_confirm=CLUSTER_NAME
 #
 # If you have restored it by your own means, pass -e recovery_postgres_restored=true instead.
 - name: Restore PostgreSQL

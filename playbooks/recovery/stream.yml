@@ -1,7 +1,7 @@
 ---
 # Kafka or one of its topics is lost, or capture fell behind the log's TTL:
 #
-#   ansible-playbook playbooks/recovery/stream.yml -i INVENTORY
+#   ansible-playbook messina.stack.recovery.stream -i INVENTORY
 - name: Stop the pipeline
   hosts: pipeline
   become: true

@@ -1,7 +1,7 @@
 ---
 # A table was truncated, dropped or badly written to. Stop its writers, then:
 #
-#   ansible-playbook playbooks/recovery/table.yml -i INVENTORY \
+#   ansible-playbook messina.stack.recovery.table -i INVENTORY \
 #     -e recovery_table=KEYSPACE.TABLE -e recovery_until=TIME -e recovery_confirm=CLUSTER_NAME
 #
 # Add --check to see the plan first. docs/restore.md describes the other variables.

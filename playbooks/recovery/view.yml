@@ -1,7 +1,7 @@
 ---
 # A materialized view is wrong or gone, and its base table is right:
 #
-#   ansible-playbook playbooks/recovery/view.yml -i INVENTORY -e recovery_view=KEYSPACE.VIEW
+#   ansible-playbook messina.stack.recovery.view -i INVENTORY -e recovery_view=KEYSPACE.VIEW
 - name: Rebuild a view from its base table
   hosts: scylla
   become: true

@@ -52,7 +52,7 @@ def test_one_deleted_topic_holds_the_watermark_until_it_is_recovered(lab, tables
     lab.playbook("site.yml", "--tags", "tables", check=False)  # makes it anew, as one might
     kept.write()
     waited = lab.messina("wait", kept.name, "--timeout", "15s", check=False)
-    assert (waited.returncode, "recovery/stream.yml" in waited.stderr) == (3, True)
+    assert (waited.returncode, "recovery.stream" in waited.stderr) == (3, True)
 
     runbook.follow(lab, "Kafka is lost")
 

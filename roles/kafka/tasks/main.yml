@@ -15,7 +15,7 @@
 - name: Run the broker
   ansible.builtin.import_tasks: run.yml
 
-- name: Give new brokers their share, for playbooks/add_broker.yml
+- name: Give new brokers their share, for messina.stack.add_broker
   ansible.builtin.include_tasks: rebalance.yml
   when: _kafka_rebalances | default(false) and not ansible_check_mode
 

@@ -310,7 +310,7 @@ argument_specs:
     short_description: Check the inventory, without contacting a host
     options: *options
   leaving:
-    short_description: Check the request of playbooks/remove_node.yml or remove_broker.yml
+    short_description: Check the request of messina.stack.remove_node or remove_broker
     options:
       leaving_host:
         description: The inventory's name for the host to remove.
@@ -322,7 +322,7 @@ argument_specs:
         description: Whether the host will never run again. It is then not contacted.
         type: bool
   restart:
-    short_description: Have the next run restart some services, for playbooks/restart.yml
+    short_description: Have the next run restart some services, for messina.stack.restart
     options:
       restart_groups:
         description: The services to restart, any of V(scylla), V(kafka), V(schema_registry) and V(kafka_connect).

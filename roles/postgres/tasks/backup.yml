@@ -29,7 +29,7 @@
         that: _postgres_claim.results[-1].rc == 0
         fail_msg: >-
           The repository has the backups of another PostgreSQL. If that one is lost, run
-          playbooks/recovery/replica.yml. To go on with this one, run once with -e postgres_backup_adopt=true.
+          messina.stack.recovery.replica. To go on with this one, run once with -e postgres_backup_adopt=true.
         quiet: true
 
     - name: backup | List the backups

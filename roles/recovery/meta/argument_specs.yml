@@ -39,7 +39,7 @@ argument_specs:
         description: The view, such as C(trading.user_balances_by_user). Always needed.
         type: str
   replica:
-    short_description: Restore PostgreSQL, for playbooks/recovery/replica.yml
+    short_description: Restore PostgreSQL, for messina.stack.recovery.replica
     options:
       recovery_confirm:
         description: The cluster's name. Always needed.
@@ -51,13 +51,13 @@ argument_specs:
         description: Whether you have restored PostgreSQL already, by your own means.
         type: bool
   pipeline:
-    short_description: Take a step of playbooks/recovery/replica.yml or stream.yml
+    short_description: Take a step of messina.stack.recovery.replica or stream
     options:
       recovery_wait_seconds:
         description: How long to wait for the tables to catch up. The default is an hour.
         type: int
   node:
-    short_description: Empty a node that playbooks/recovery/node.yml then fills from its peers
+    short_description: Empty a node that messina.stack.recovery.node then fills from its peers
     options:
       recovery_node:
         description: The node's name in the inventory. Always needed.

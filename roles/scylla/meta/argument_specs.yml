@@ -16,7 +16,7 @@ argument_specs:
         elements: path
         default: []
       scylla_version:
-        description: A release line or a release, in quotes, from 2025.1 on. Only playbooks/upgrade.yml upgrades a node.
+        description: A release line or a release, in quotes, from 2025.1 on. Only messina.stack.upgrade upgrades a node.
         type: str
         default: "2026.1"
       scylla_repository_url:

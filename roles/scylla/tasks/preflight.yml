@@ -29,7 +29,7 @@
            or _scylla_installed_version is match(scylla_version | string | regex_escape ~ '\D') }}
       otherwise: >-
         The host has ScyllaDB {{ _scylla_installed_version }}, not {{ scylla_version }}.
-        Run playbooks/upgrade.yml, or set scylla_version to match.
+        Run messina.stack.upgrade, or set scylla_version to match.
     - name: a supported upgrade
       holds: "{{ not _scylla_is_installed or scylla_version | string is not match('\\d+\\.\\d+') or _scylla_upgrade_is_supported }}"
       otherwise: >-

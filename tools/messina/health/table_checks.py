@@ -20,7 +20,7 @@ def check(settings: Settings, table: TableSettings, picture: Picture) -> Iterato
     flow = picture.stream.flows.get(name) if picture.stream else None
     if flow:
         problem = f"Kafka has no topic {flow.topic}" * (not flow.has_topic)
-        yield judge("topic", name, problem, "Run playbooks/recovery/stream.yml.")
+        yield judge("topic", name, problem, "Run messina.stack.recovery.stream.")
     for (owner, connector), status in (picture.connectors or {}).items():
         if owner == name:
             yield judge("connector", name, _connector_problem(connector, status), _APPLY)

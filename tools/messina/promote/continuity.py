@@ -72,7 +72,7 @@ class Continuity:
         elif known != found:
             raise MessinaError(
                 f"The topic {topic} was deleted, with any events that the sink had not read",
-                "Run playbooks/recovery/stream.yml.",
+                "Run messina.stack.recovery.stream.",
             )
 
     def _rewind(self, table: Table, topic: str, seen: dict[str, int]) -> None:

@@ -18,7 +18,7 @@ from messina.stage.catalog import Entry
 from messina.stage.layout import MARKER, Slot
 from messina.stage.limits import check_replicable
 
-_UNDO_OR_MIGRATE = "Undo the change, or run playbooks/migrate_table.yml."
+_UNDO_OR_MIGRATE = "Undo the change, or run messina.stack.migrate_table."
 
 _log = logging.getLogger(__name__)
 
