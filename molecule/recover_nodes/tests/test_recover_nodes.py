@@ -12,6 +12,8 @@ from tests.support import runbook
 from tests.support.lab import Lab
 from tests.support.ledger import SPOIL, Ledger
 
+pytestmark = pytest.mark.timeout(3600)  # the first test also provisions the lab
+
 NODES = ["scylla1", "scylla2", "scylla3"]
 WIPE = """systemctl kill --signal=KILL scylla-server; systemctl stop scylla-server messina-agent
     rm -rf /var/lib/scylla/*/* /var/lib/messina-node/* /etc/messina/messina.yml"""
