@@ -9,6 +9,7 @@ from tests.support.interruptions import Watched
 from messina.archive.coverage import covered
 from messina.backup.listing import overview
 from messina.backup.verify import verify
+from messina.cli.backup_output import restorable
 from messina.kafka.names import Names
 from messina.model import clock
 from messina.model.checkpoint import Checkpoint
@@ -158,3 +159,10 @@ def test_the_files_of_a_lost_head_outlast_the_backups_that_need_them(cluster):
     cluster.back_up(at=day(21))
     cluster.prune()
     assert files() == []
+
+
+def test_both_ends_of_a_span_are_shown_inside_it():
+    span = {"from": "2026-03-01T12:00:05.000001+00:00", "until": "2026-03-01T12:00:09.999999+00:00"}
+    assert restorable(span, "%M:%S") == "00:06 to 00:09"
+    span = {"from": "2026-03-01T12:00:05+00:00", "until": "2026-03-01T12:00:10+00:00"}
+    assert restorable(span, "%M:%S") == "00:05 to 00:09"

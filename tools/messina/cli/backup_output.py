@@ -1,6 +1,7 @@
 """What `messina backup` prints for people."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from messina.cli.common import printable
@@ -9,6 +10,7 @@ if TYPE_CHECKING:
     from messina.backup.prune import Pruned
     from messina.backup.verify import Verification
 
+_NO_SPAN = "none yet: no backup has archived events on both sides of it"
 _CHECKED = {"present": "the presence", "size": "the sizes", "bytes": "every byte"}
 _PROBLEMS_SHOWN = 20
 
@@ -34,9 +36,16 @@ def overview(found: Mapping[str, Any]) -> str:
     if found["restorable_spans"]:
         lines += ["", "Backups and archived events cover every instant of:"]
     for table, spans in found["restorable_spans"].items():
-        shown = [f"{span['from'][:19]}Z to {span['until'][:19]}Z" for span in spans]
-        lines.append(f"{table}  {', '.join(shown) or 'nothing, until the next backup'}")
+        shown = [restorable(span, "%Y-%m-%dT%H:%M:%SZ") for span in spans]
+        lines.append(f"{table}  {', '.join(shown) or _NO_SPAN}")
     return "\n".join(map(printable, [*lines, *found["problems"]]))
+
+
+def restorable(span: Mapping[str, str], form: str) -> str:
+    """Rounded inwards, so that a restore accepts either end as it is shown."""
+    first = datetime.fromisoformat(span["from"]) + timedelta(microseconds=999_999)
+    last = datetime.fromisoformat(span["until"]) - timedelta(microseconds=1)
+    return f"{first:{form}} to {last:{form}}"
 
 
 def verified(found: "Verification") -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 import typer
 
+from messina.cli.backup_output import restorable
 from messina.cli.common import emit, printable
 from messina.cli.table_status import describe, exit_if_incomplete
 from messina.errors import ExitStatus, MessinaError
@@ -85,7 +86,7 @@ def _of_backups(found: Backups) -> Iterator[str]:
         ("Drill", f"{_ago(drill['started_at'])}, {drill['verdict']}" if drill else "none yet")
     )
     for table, spans in found.restorable_spans.items():
-        told = [f"{_instant(s['from'])} to {_instant(s['until'])} UTC" for s in spans[-1:]]
+        told = [restorable(last, "%Y-%m-%d %H:%M:%S") + " UTC" for last in spans[-1:]]
         told += [f"and {len(spans) - 1} earlier span(s)"] * (len(spans) > 1)
         rows.append(("Restorable", f"{table}: {', '.join(told) or 'only as a backup holds it'}"))
     rows += [("Last try", found.failure)] if found.failure else []
@@ -125,7 +126,3 @@ def _columns(rows: Sequence[Sequence[str]]) -> Iterator[str]:
 
 def _ago(moment: datetime | None) -> str:
     return f"{span((now() - moment).total_seconds())} ago" if moment else "never"
-
-
-def _instant(text: str) -> str:
-    return f"{datetime.fromisoformat(text):%Y-%m-%d %H:%M:%S}"
