@@ -111,7 +111,8 @@ def translated(error: psycopg.Error) -> MessinaError:
 
 def reason(error: psycopg.Error) -> str:
     """The message without its detail, which can quote a row's values."""
-    return error.diag.message_primary or " ".join(str(error).split())
+    ours_to_say = r"\tIs the server running.*"
+    return error.diag.message_primary or " ".join(re.sub(ours_to_say, "", str(error)).split())
 
 
 def value(db: Connection, statement: str, *parameters: object) -> Any:

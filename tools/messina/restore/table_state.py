@@ -39,7 +39,7 @@ def put_back(cql: Cql, name: TableName, owed: PutBack) -> list[str]:
         try:
             create(cql, row)
         except CqlRefusedError as error:
-            warnings.append(f"The backup's {row.type} {row.name} was not put back. {error}")
+            warnings.append(f"The backup's {row.type} {row.name} was not put back. {error.cause}")
     return warnings
 
 

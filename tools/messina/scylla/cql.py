@@ -2,6 +2,7 @@
 
 import atexit
 import logging
+import re
 import ssl
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -30,6 +31,8 @@ _PAGE_SECONDS = 20  # twice as long as ScyllaDB works on a page of a scan
 _RECONNECT_SECONDS = 2
 # A host that dies closes no connection, and the driver sends to it until a heartbeat fails.
 _HEARTBEAT_SECONDS, _HEARTBEAT_ANSWER_SECONDS = 3, 10
+# Any code but that for bad credentials, or that one with the reason why they could not be read.
+_UNCHECKED = re.compile(r"code=(?!0100)|consistency level|timed out|Could not verify", re.I)
 
 # The driver logs a traceback for each failure that it also raises.
 logging.getLogger("cassandra").setLevel(logging.CRITICAL)
@@ -55,11 +58,15 @@ def translated_errors() -> Iterator[None]:
     try:
         yield
     except (cassandra.RequestValidationException, RequestValidationException) as error:
-        raise CqlRefusedError(f"ScyllaDB refused a statement: {error}") from error
+        raise CqlRefusedError(
+            f"ScyllaDB refused a statement: {error}",
+            "If the table has just been changed, try again. Otherwise check the login's grants.",
+        ) from error
     except (cassandra.DriverException, NoHostAvailable, ConnectionException, ErrorMessage) as error:
         causes = getattr(error, "errors", None)
-        causes = causes if isinstance(causes, dict) else {}
-        if any(isinstance(cause, cassandra.AuthenticationFailed) for cause in causes.values()):
+        if not isinstance(causes, dict):  # a list, if they were lost while it connected
+            causes = dict.fromkeys(causes or (), "no connection")
+        if any(map(_is_refused_login, causes.values())):
             raise MessinaError(
                 "ScyllaDB refused the login", "Check scylla.user and scylla.password."
             ) from error
@@ -73,6 +80,11 @@ def translated_errors() -> Iterator[None]:
             f"ScyllaDB did not answer: {why}",
             "Check `systemctl status scylla-server` on the nodes, and the network to them.",
         ) from error
+
+
+def _is_refused_login(cause: object) -> bool:
+    """The driver calls every error in a login a failed one, even that of a node in trouble."""
+    return isinstance(cause, cassandra.AuthenticationFailed) and not _UNCHECKED.search(str(cause))
 
 
 def _by_node(causes: dict[object, object]) -> str:
