@@ -79,6 +79,9 @@ class Rest:
     def operation_mode(self) -> str:
         return str(self._call("GET", f"{_SERVICE}/operation_mode"))
 
+    def serves_clients(self) -> bool:
+        return bool(self._call("GET", f"{_SERVICE}/native_transport"))
+
     def clean_up(self, keyspace: str, seconds: float) -> None:
         """Delete the rows of a vnode keyspace that this node no longer owns."""
         if status := self._call("POST", f"{_SERVICE}/keyspace_cleanup/{quote(keyspace)}", seconds):

@@ -1,0 +1,1 @@
+from tests.support.http_server import server  # noqa: F401
