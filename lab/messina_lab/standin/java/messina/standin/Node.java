@@ -8,6 +8,7 @@ import messina.standin.cdc.PaxosClock;
 import messina.standin.config.ScyllaConfig;
 import messina.standin.rest.ApiServer;
 import messina.standin.schema.ClusterState;
+import messina.standin.storage.BlankSegments;
 import messina.standin.storage.TableStores;
 import messina.standin.system.ScyllaTables;
 import org.apache.cassandra.cql3.QueryProcessor;
@@ -17,6 +18,7 @@ import org.apache.cassandra.service.CassandraDaemon;
 final class Node extends CassandraDaemon {
     @Override
     protected void setup() {
+        BlankSegments.remove();
         super.setup();
         // Cassandra has just prepared its saved statements again, without our dialect.
         QueryProcessor.clearPreparedStatements(false);
