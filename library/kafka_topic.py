@@ -47,6 +47,7 @@ options:
     description:
       - Leave a topic that exists as it is, since someone else owns it.
       - It must still have the C(cleanup.policy), and any C(partitions) that its entry gives.
+      - A setting that can lose or refuse records, and is not the declared one, gives a warning.
     type: bool
     default: false
 """
@@ -83,7 +84,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from messina.ansible_module import run
 from messina.config.services import KafkaSettings
-from messina.provision import kafka_topics, options
+from messina.provision import kafka_topics, options, topic_risks
 
 
 def main() -> None:
@@ -109,7 +110,10 @@ def main() -> None:
         topics = [kafka_topics.declare(entry, defaults) for entry in module.params["topics"]]
         if module.params["keep_existing"]:
             exact = [entry["name"] for entry in module.params["topics"] if entry["partitions"]]
-            return kafka_topics.accept(kafka, topics, exact, check=module.check_mode).as_result()
+            change = kafka_topics.accept(kafka, topics, exact, check=module.check_mode)
+            for warning in topic_risks.warnings(kafka, topics):
+                module.warn(warning)
+            return change.as_result()
         return kafka_topics.ensure(kafka, topics, check=module.check_mode).as_result()
 
     run(module, work)

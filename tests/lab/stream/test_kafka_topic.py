@@ -76,3 +76,22 @@ def test_one_refused_change_stops_all(ensure, admin, name, shape, message, check
 
     assert observe(admin, name) == (2, "70000")
     assert observe(admin, f"{name}_new") is None
+
+
+def test_someone_elses_topics_are_kept_and_warned_of(module, kafka_option, ensure, admin, name):
+    capped = {"retention.ms": "70000", "retention.bytes": "5000000"}
+    ensure(Topic(name, 2, 1, capped), Topic(f"{name}_too", 1, 1, capped))
+    task = {
+        "kafka": kafka_option,
+        "keep_existing": True,
+        "defaults": {"partitions": 3, "replication_factor": 1},
+        "topics": [{"name": name}, {"name": f"{name}_too"}, {"name": f"{name}_new"}],
+    }
+
+    result = module("kafka_topic", task)
+
+    assert observe(admin, name) == (2, "70000")
+    assert list(result["diff"]["after"]) == [f"{name}_new"]
+    [warning] = map(str, result["warnings"])
+    assert "retention.bytes is 5000000" in warning
+    assert f"change {name}, {name}_too." in warning

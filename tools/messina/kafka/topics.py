@@ -43,9 +43,10 @@ def describe(admin: AdminClient, name: str) -> Topic | None:
     return Topic(name, len(found.partitions), replicas, own)
 
 
-def cleanup_policy(admin: AdminClient, name: str) -> str:
-    """The topic's own, or the one that it inherits."""
-    return str(_settings(admin, name)["cleanup.policy"].value)
+def effective_config(admin: AdminClient, name: str) -> dict[str, str]:
+    """The topic's own settings, and those that it inherits."""
+    entries = _settings(admin, name).values()
+    return {entry.name: entry.value for entry in entries if entry.value is not None}
 
 
 def under_replicated(admin: AdminClient) -> list[str]:
@@ -75,7 +76,7 @@ def racks(admin: AdminClient) -> dict[int, str | None]:
 
 def longest_life(admin: AdminClient, name: str) -> float | None:
     """The seconds until a record that is written now is deleted. None is never."""
-    found = {key: entry.value for key, entry in _settings(admin, name).items()}
+    found = effective_config(admin, name)
     retention = int(found["retention.ms"])
     if retention < 0 or "delete" not in found["cleanup.policy"]:
         return None

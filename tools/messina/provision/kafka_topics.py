@@ -62,7 +62,7 @@ def accept(
         elif new.name in exact and old.partitions != new.partitions:
             raise _unfit(new.name, f"{new.partitions} partition(s)", old.partitions)
         elif (policy := new.config.get("cleanup.policy")) and policy != (
-            found := topics.cleanup_policy(admin, new.name)
+            found := topics.effective_config(admin, new.name)["cleanup.policy"]
         ):
             raise _unfit(new.name, f"the cleanup.policy {policy}", found)
     try:
