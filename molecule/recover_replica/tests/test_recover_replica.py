@@ -8,6 +8,7 @@ from tests.support.accounts import replicated
 from messina.waiting import attempts
 
 DATA = "/var/lib/postgresql/15/main"
+STATUS = "/var/lib/messina-postgres-backup/status"
 ARCHIVE_NO_MORE = """set -e; pgbackrest --stanza=messina check
     psql -c "ALTER SYSTEM SET archive_command = 'false'" -c 'SELECT pg_reload_conf()'"""
 LOSE_THE_DISK = f"""set -e; pg_ctlcluster --skip-systemctl-redirect 15 main stop -m immediate
@@ -105,12 +106,37 @@ def test_a_mistake_in_postgresql_is_undone_to_a_time(lab, tables):
         table.assert_whole()
 
 
-def test_the_scheduled_command_takes_a_backup(lab):
-    def newest():
-        return json.loads(as_postgres(lab, "pgbackrest --output=json info"))[0]["backup"][-1]
+def newest_backup(lab):
+    return json.loads(as_postgres(lab, "pgbackrest --output=json info"))[0]["backup"][-1]["label"]
 
-    before = newest()
+
+def run_the_scheduled_command(lab):
+    """Return the exit status that the exporter reads."""
     jobs = lab.exec("warehouse1", "cat", "/etc/cron.d/messina-postgres").stdout
     (command,) = re.findall(r"^[^#](?:\S* ){5}postgres (.*)", jobs, re.M)
-    as_postgres(lab, command)
-    assert newest()["label"] > before["label"]
+    return int(as_postgres(lab, f"(PATH=/usr/bin:/bin; {command}); cat {STATUS}"))
+
+
+def test_the_scheduled_command_takes_a_backup(lab):
+    before = newest_backup(lab)
+    assert run_the_scheduled_command(lab) == 0
+    assert newest_backup(lab) > before
+
+
+def test_a_damaged_page_fails_the_backup_and_is_not_restored(lab, tables):
+    sound = newest_backup(lab)
+    make = "CREATE TABLE rotting WITH (autovacuum_enabled = off) AS SELECT generate_series(1, 9) n"
+    as_postgres(lab, f"psql -c '{make}' -c CHECKPOINT")
+    file = as_postgres(lab, "psql -Atc \"SELECT pg_relation_filepath('rotting')\"").strip()
+    as_postgres(lab, f"printf rot | dd of={DATA}/{file} bs=1 seek=8100 conv=notrunc")
+
+    assert run_the_scheduled_command(lab) == 1
+
+    asked = {"recovery_confirm": lab.info["cluster_name"]}
+    run = lab.playbook("playbooks/recovery/replica.yml", variables=asked)
+    assert f"Restored PostgreSQL from {sound}." in run.output
+    assert as_postgres(lab, "psql -Atc 'SELECT sum(n) FROM rotting'").strip() == "45"
+    assert run_the_scheduled_command(lab) == 0
+    as_postgres(lab, "psql -c 'DROP TABLE rotting'")
+    for table in tables:
+        table.assert_whole()

@@ -1,4 +1,4 @@
-"""The commands that systemd keeps running."""
+"""The commands that systemd and cron run."""
 
 import signal
 from collections.abc import Callable
@@ -58,6 +58,15 @@ def exporter(config: Config = None, as_json: Json = False) -> None:
     with serving(load_as(ExporterSettings, config_path(config))):
         _until_signalled().wait()
     emit({"stopped": True}, "", as_json=as_json)
+
+
+@app.command(hidden=True)
+def check_postgres_backup(config: Config = None, as_json: Json = False) -> None:
+    """Fail if pgBackRest found damaged pages in its newest backup."""
+    from messina.postgres import pgbackrest
+
+    pgbackrest.listing().require_newest_sound()
+    emit({"sound": True}, "", as_json=as_json)
 
 
 def _serve(serve: Callable[["Settings", Flag], None], settings: "Settings", as_json: bool) -> None:

@@ -1,25 +1,22 @@
 """Restoring the PostgreSQL role's cluster with pgBackRest. It runs as root, on that host."""
 
-import json
 import shutil
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from pathlib import Path
-from typing import Any
 
 from messina.errors import MessinaError
 from messina.files import lock_if_free, locked, replace_file
+from messina.postgres import pgbackrest
 from messina.programs import run_program
 from messina.repository.documents import new_id
 from messina.restore import setting_aside
 from messina.waiting import attempts
 
-_AS_POSTGRES = ("runuser", "--user=postgres", "--")
-_PGBACKREST = (*_AS_POSTGRES, "pgbackrest", "--stanza=messina")
 _SIGNS_OF_A_RESTORE = {"backup.manifest", "recovery.signal"}
 _LOCK = Path("/run/messina-postgres-restore.lock")
 _ASK_SECONDS, _STOP_SECONDS, _RESTORE_SECONDS = 300, 3700, 3 * 24 * 3600
-_PSQL = (*_AS_POSTGRES, "psql", "--no-psqlrc", "-Atc")
+_PSQL = (*pgbackrest.AS_POSTGRES, "psql", "--no-psqlrc", "-Atc")
 # Only the timelines' histories, so that it takes a free number and replays nothing of the archive.
 _FETCH_HISTORIES = (
     'case %f in *.history) pgbackrest --stanza=messina archive-get %f "%p"'
@@ -52,11 +49,12 @@ class PostgresRestore:
         return f"postgresql@{self.version}-main.service"
 
     def plan(self) -> list[str]:
-        backup = self._choose()
+        backup, remarks = self._choose()
         reach = self.until.isoformat() if self.until else "the end of the archived WAL"
         return [
             f"Stop PostgreSQL, and set the files in {self._data} aside.",
-            f"Restore {backup['info']['size']:,} bytes of {backup['label']}, up to {reach}.",
+            f"Restore {backup.size:,} bytes of {backup.label}, up to {reach}.",
+            *remarks,
         ]
 
     def apply(self) -> list[str]:
@@ -87,41 +85,35 @@ class PostgresRestore:
             self._start_and_await_promotion()
             for name in _RECOVERY_SETTINGS:
                 run_program(*_PSQL, f"ALTER SYSTEM RESET {name}", seconds=_ASK_SECONDS)
-            run_program(*_PGBACKREST, "--type=full", "backup", seconds=_RESTORE_SECONDS)
+            pgbackrest.run("--type=full", "backup", seconds=_RESTORE_SECONDS)
         return ["PostgreSQL is on a new timeline, and has a full backup."]
 
     def _restore(self) -> list[str]:
-        label = self._choose()["label"]
+        backup, remarks = self._choose()
         run_program("systemctl", "stop", self._unit, seconds=_STOP_SECONDS)
         kept_in = self._set_aside()
         # A rerun fetches only the files that differ.
-        options = [f"--set={label}", "--delta"]
+        options = [f"--set={backup.label}", "--delta"]
         if self.until:
             target = self.until.astimezone(timezone.utc).strftime("%Y-%m-%d %H:%M:%S.%f+00")
             options += ["--type=time", f"--target={target}", "--target-action=promote"]
-        run_program(*_PGBACKREST, *options, "restore", seconds=_RESTORE_SECONDS)
+        pgbackrest.run(*options, "restore", seconds=_RESTORE_SECONDS)
         self._start_and_await_promotion()
         self._unfinished.unlink()
-        if self.until:  # later backups are of a timeline that has now been left
-            run_program(*_PGBACKREST, "--type=full", "backup", seconds=_RESTORE_SECONDS)
-        return [f"Restored PostgreSQL from {label}.", f"Whatever it held is in {kept_in}."]
+        # Later backups are of a timeline that has now been left, or are damaged.
+        if self.until or remarks:
+            pgbackrest.run("--type=full", "backup", seconds=_RESTORE_SECONDS)
+        return [
+            f"Restored PostgreSQL from {backup.label}.",
+            *remarks,
+            f"Whatever it held is in {kept_in}.",
+        ]
 
-    def _choose(self) -> dict[str, Any]:
-        listing = run_program(*_PGBACKREST, "--output=json", "info", seconds=_ASK_SECONDS)
-        (stanza,) = json.loads(listing)
-        latest = self.until.timestamp() if self.until else float("inf")
-        usable = [b for b in stanza.get("backup", []) if b["timestamp"]["stop"] < latest]
-        if not usable:
-            raise MessinaError(
-                f"pgBackRest has no backup{' before that time' if self.until else ''}"
-                f" (its status: {stanza['status']['message']})",
-                "Check the repository's settings. With no backup, run site.yml on an empty"
-                " PostgreSQL: the replica is read again, and history starts anew.",
-            )
-        backup: dict[str, Any] = usable[-1]
+    def _choose(self) -> tuple[pgbackrest.Backup, list[str]]:
+        backup, remarks = pgbackrest.listing().choose(self.until)
         if not self._is_resuming():
-            setting_aside.require_room(self._data, backup["info"]["size"])
-        return backup
+            setting_aside.require_room(self._data, backup.size)
+        return backup, remarks
 
     def _is_resuming(self) -> bool:
         """Not if someone has since put other files there, which must then be kept too."""
