@@ -186,6 +186,28 @@ def test_a_resumed_run_keeps_what_another_logged_meanwhile(numbered):
     assert (report["resumed"], keys(report)) == (True, [("missing", "0"), ("missing", "3")])
 
 
+@pytest.mark.parametrize(
+    ("reached", "option"),
+    [("> 0", ("--rate", "200")), ("= 600", ("--settle", "4s"))],
+    ids=["scanning", "confirming"],
+)
+def test_a_run_starts_over_if_a_column_is_dropped(tables, reached, option):
+    definition = "(id int PRIMARY KEY, v int, gone int)"
+    rows = [(n, n, n) for n in range(600)]
+    pair = tables.pair(definition, definition, "id, v, gone", rows, [(1, 1, -1), *rows[2:]])
+    scanned = f"SELECT 1 FROM {AUDIT}_checkpoints WHERE source_table = {{name}}"
+    assert counts(pair.reconcile()[1]) == [600, 1, 1, 0]
+    with pair.start("reconcile", *option) as run:
+        until(
+            lambda: pair.sql(f"{scanned} AND status = 'running' AND total_rows_checked {reached}")
+        )
+        run.send_signal(signal.SIGSTOP)
+        pair.cql("ALTER TABLE {t} DROP gone")
+        run.send_signal(signal.SIGCONT)
+        report = json.loads(run.communicate(timeout=60)[0])
+    assert counts(report) == [600, 1, 0, 0]
+
+
 def test_parts_of_a_table(numbered):
     pair = numbered(range(600), range(100, 650))
     tokens = dict(pair.cql("SELECT id, token(id) FROM {t}"))

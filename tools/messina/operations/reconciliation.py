@@ -1,5 +1,6 @@
 """Reconciling and repairing tables, whether Messina fills them or another tool does."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -20,8 +21,11 @@ from messina.reconcile.replica import Replica
 from messina.reconcile.report import Repaired, Report, differences
 from messina.reconcile.run import Reconciler
 from messina.reconcile.scope import Scope
-from messina.scylla.cql import Cql
+from messina.scylla.cql import Cql, CqlRefusedError
+from messina.scylla.schema import read_table
 from messina.stage import migrate
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -60,8 +64,7 @@ def reconcile(
 
     def check(name: TableName) -> Report:
         with connect(postgres) as db:
-            copy = _open(request, db, access.cql, name, as_last_mapped=False)
-            report = reconciler.reconcile(copy, request.scope, restart=restart)
+            copy, report = _compare(request, reconciler, db, name, restart=restart)
             report.examples = list(differences(db, report.run_id, output.examples))
             if then_repair and report.differences and not report.inconclusive:
                 report.repair = repairing.repair(access, copy, request.scope, then_repair)
@@ -92,6 +95,22 @@ def repair(request: Request, consent: Consent) -> Repaired:
     with _access(request) as access, connect(postgres) as db:
         copy = _open(request, db, access.cql, name, as_last_mapped=True)
         return repairing.repair(access, copy, request.scope, consent)
+
+
+def _compare(
+    request: Request, reconciler: Reconciler, db: Connection, name: TableName, *, restart: bool
+) -> tuple[Copy, Report]:
+    cql = reconciler.access.cql
+    while True:
+        copy = _open(request, db, cql, name, as_last_mapped=False)
+        try:
+            return copy, reconciler.reconcile(copy, request.scope, restart=restart)
+        except CqlRefusedError:
+            read = {column.name for mirror in copy.mirrors for column in mirror.shape.columns}
+            if read <= {column.name for column in read_table(cql, name).columns}:
+                raise
+        _log.warning("A column of %s was dropped meanwhile. Starting over.", name)
+        restart = True
 
 
 @contextmanager
