@@ -6,6 +6,7 @@ from decimal import Decimal
 from uuid import uuid4
 
 from cassandra.concurrent import execute_concurrent_with_args
+from cassandra.policies import RetryPolicy
 
 TABLE = """CREATE TABLE {0}."Ledger" (
     account int, seq bigint, amount decimal, note text, tags set<text>,
@@ -18,6 +19,13 @@ OPTIONS = {"cdc": {"enabled": "true", "ttl": "7200"}, "tombstone_gc": {"mode": "
 # A shell script that corrupts a node's files of the ledger, given its keyspace.
 SPOIL = """for file in /var/lib/scylla/data/$0/Ledger-*/*Data.db; do
     dd if=/dev/urandom of="$file" bs=1 seek=20 count=16 conv=notrunc; done"""
+
+
+class _Insistent(RetryPolicy):
+    """Nodes that share two cores can take longer than their write timeout."""
+
+    def on_write_timeout(self, *_, retry_num, **__):
+        return (self.RETRY if retry_num < 10 else self.RETHROW), None
 
 
 class Ledger:
@@ -61,6 +69,7 @@ class Ledger:
             f"INSERT INTO {self.name} (account, seq, amount, note, tags, origin)"
             " VALUES (?, ?, ?, ?, ?, ?)"
         )
+        insert.retry_policy = _Insistent()
         execute_concurrent_with_args(self.cql, insert, [(*k, *v) for k, v in rows.items()], 8)
         self.rows |= rows
 
