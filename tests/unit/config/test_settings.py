@@ -115,10 +115,10 @@ def test_a_secret_in_another_encoding_is_refused(tmp_path, encoding):
 def test_a_file_means_what_it_looks_like(read):
     settings = read(
         "backup: &store {repository: /a}\nbackup_copy: {<<: *store, repository: /b}\n"
-        "backfill: {ranges_at_once: 010}\nlimits:\n#  workers: 5\ntables:\n"
+        "backfill: {ranges_at_once: 010}\nlimits:\n#  threads: 5\ntables:\n"
     )
     assert (settings.backup_copy.repository, settings.backfill.ranges_at_once) == ("/b", 10)
-    assert (settings.limits.workers, settings.tables) == (1000, ())
+    assert (settings.limits.threads, settings.tables) == (1000, ())
     listed = (
         "tables: [{name: a.b, capture: compare, window_column: d, first_load_date: 2026-03-01}]"
     )
