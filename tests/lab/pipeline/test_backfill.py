@@ -44,6 +44,7 @@ def test_it_keeps_to_its_rate_resumes_and_undoes_no_write(lab, keyspace, source,
         assert f"{halfway['backfill_rows']:,} rows" in watched.stderr
     status, done = keyspace.run("backfill", "bulk")
     assert (status, done["tables"][0]["backfill_rows"] <= ROWS + 2) == (0, True)
-    assert keyspace.run("backfill", "bulk")[1]["tables"][0]["resync_requested_at"] is None
+    (again,) = keyspace.run("backfill", "bulk")[1]["tables"]
+    assert again["resync_requested_at"] == halfway["resync_requested_at"]
     expected = {key: int(key <= 2 * n + 1) for key in range(ROWS) if key % 2 or key > 2 * n}
     assert dict(replica("SELECT id, v FROM bulk")) == expected
