@@ -50,7 +50,7 @@ def _measure(lab: Lab, name: str, streams: int, target: float | None) -> Result:
 def _publish_generation(flow: Flow, streams: int) -> None:
     url = f"http://127.0.0.1:10000/standin/cdc/generation?streams={streams}&delay_ms=1000"
     Service(flow.lab, "scylla-server", "scylla1").on_its_host("python3", "-c", _POST, url)
-    time.sleep(2)
+    time.sleep(62)  # capture also reads the last generation's streams for a minute
     flow.wait()
 
 

@@ -19,8 +19,8 @@ SETTINGS = {"tablets.splitting": {"slices": 2}}
 TIMES = "system_distributed.cdc_generation_timestamps"
 
 
-def publish_streams(lab, path, streams):
-    url = f"http://127.0.0.1:10000/standin/cdc/{path}?streams={streams}&delay_ms=1000"
+def publish_streams(lab, path, streams, delay_ms):
+    url = f"http://127.0.0.1:10000/standin/cdc/{path}?streams={streams}&delay_ms={delay_ms}"
     post = "import sys, urllib.request as r; r.urlopen(sys.argv[1], b'', timeout=60)"
     lab.exec("scylla1", "python3", "-c", post, url)
     time.sleep(2)
@@ -47,9 +47,10 @@ def test_the_streams_change_twice_and_capture_restarts(lab, keyspace, source, re
     name = keyspace.qualified(table)
     path = "generation" if table == "on_vnodes" else f"stream_set/{name.replace('.', '/')}"
     with steady_writes(source, name) as written:
-        for streams in (256, 64):
+        # With no delay the node hears of them late, and meanwhile writes to the old ones.
+        for streams, delay_ms in ((256, 0), (64, 1000)):
             await_every_key(written)
-            publish_streams(lab, path, streams)
+            publish_streams(lab, path, streams, delay_ms)
         await_every_key(written)
         lab.exec("warehouse1", "systemctl", "restart", "messina-capture")
     assert_arrived_once(keyspace, replica, table, written)

@@ -51,11 +51,9 @@ class LogReader:
         A write is never split, so a checkpoint after one cannot fall inside a batch.
         """
         after, through = last_before(start), last_before(end)
-        if partway:
-            current = bytes.fromhex(partway.stream)
-            if current in streams:
-                yield from self._writes([current], bytes.fromhex(partway.after), through)
-            streams = [stream for stream in streams if stream > current]
+        if partway and (current := bytes.fromhex(partway.stream)) in streams:
+            yield from self._writes([current], bytes.fromhex(partway.after), through)
+            streams = streams[streams.index(current) + 1 :]
         for first in range(0, len(streams), _STREAMS_PER_PROBE):
             some = streams[first : first + _STREAMS_PER_PROBE]
             yield from self._writes(self._worth_reading(some, after, through), after, through)
@@ -68,7 +66,7 @@ class LogReader:
             time.sleep(self._throttle.book(len(quiet)))
             for page in self._probe.pages([framing.join(_STREAM_IDS, quiet), after, through]):
                 found.update(stream for (stream,) in page if stream)
-        return sorted(found)
+        return [stream for stream in streams if stream in found]
 
     def _writes(self, streams: Sequence[bytes], after: bytes, through: bytes) -> Iterator[Write]:
         if streams:

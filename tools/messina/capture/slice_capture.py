@@ -119,7 +119,7 @@ class SliceCapture:
 
     def _read_window(self, start: Checkpoint, settled: int, *, truncations: bool) -> Checkpoint:
         """Send as much of the next window as fits in a transaction, and say how far that is."""
-        generation = self._follower.generations.at(start.time)
+        generation = self._follower.generations.with_stragglers(start.time)
         end = min(settled, start.time + self._longest_window, generation.end or settled)
         end = start.partway.window_end if start.partway else end
         self._published = self._published and start.partway is not None

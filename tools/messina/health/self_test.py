@@ -123,7 +123,7 @@ def _capture(settings: Settings, cql: Cql, name: TableName) -> None:
     )
     seen: Counter[tuple[object, ...]] = Counter()
     while start < end:
-        generation = generations.at(start)
+        generation = generations.with_stragglers(start)
         until = min(end, generation.end or end)
         for *_, events in reader.writes(generation.streams, start, until):
             seen.update(

@@ -29,7 +29,7 @@ class Partway:
 
     window_end: int
     stream: str
-    """In hex. The streams that sort before it are done."""
+    """In hex. Those before it are done: they go by generation, and then by id."""
     after: str
     """The last `cdc$time` read from that stream, in hex."""
 

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from messina.errors import MessinaError
+from messina.model import clock
 from messina.model.names import TableName
 from messina.scylla.cql import Cql, CqlRefusedError
 from messina.scylla.schema import read_extensions
 
 _EPOCH = datetime(1970, 1, 1)  # noqa: DTZ001 - the driver's times are UTC without a zone
 _OF_TABLE = "WHERE keyspace_name = %s AND table_name = %s"
+# A node that hears of a new generation late goes on writing to the streams of the last one.
+_STRAGGLING = 60 * clock.SECOND
 
 
 def read_cdc_options(cql: Cql, name: TableName) -> dict[str, str] | None:
@@ -59,22 +62,31 @@ class Generations:
         self._name = name
         self._key = (name.keyspace, name.table)
         self._tablets = uses_tablets(cql, name)
-        self._streams: dict[int, tuple[bytes, ...]] = {}
+        self._spanned: list[int] = []
+        self._streams: tuple[bytes, ...] = ()
 
     def at(self, moment: int) -> Generation:
         """The generation of a write stamped `moment`; the oldest, if that is before them all."""
+        return self._spanning(moment, moment)
+
+    def with_stragglers(self, moment: int) -> Generation:
+        """The same, but the streams of any generation that has only just ended come first."""
+        return self._spanning(moment - _STRAGGLING, moment)
+
+    def _spanning(self, since: int, moment: int) -> Generation:
         starts = self._starts()
         if not starts:
             raise MessinaError(
                 f"ScyllaDB has published no CDC streams for {self._name}",
                 "A new cluster needs about a minute; after that, check that every node is up.",
             )
-        index = max(bisect_right(starts, moment) - 1, 0)
-        start = starts[index]
-        if start not in self._streams:
-            self._streams = {start: self._read_streams(start // 1000)}
-        end = starts[index + 1] if index + 1 < len(starts) else None
-        return Generation(start, end, self._streams[start])
+        first, last = (max(bisect_right(starts, at) - 1, 0) for at in (since, moment))
+        spanned = starts[first : last + 1]
+        if spanned != self._spanned:
+            self._streams = self._read_all(spanned)
+            self._spanned = spanned
+        end = starts[last + 1] if last + 1 < len(starts) else None
+        return Generation(starts[last], end, self._streams)
 
     def _starts(self) -> list[int]:
         if self._tablets:
@@ -88,7 +100,17 @@ class Generations:
             )
         return sorted((start - _EPOCH) // timedelta(microseconds=1) for (start,) in rows)
 
-    def _read_streams(self, start_ms: int) -> tuple[bytes, ...]:
+    def _read_all(self, starts: list[int]) -> tuple[bytes, ...]:
+        each = [self._read_streams(start // 1000) for start in starts]
+        if not each[-1]:  # an earlier one may have been purged
+            raise MessinaError(
+                f"A CDC generation of {self._name} lists no streams",
+                "Check that every node is up.",
+            )
+        # A tablet that did not split or merge keeps its stream.
+        return tuple(dict.fromkeys(stream for streams in each for stream in streams))
+
+    def _read_streams(self, start_ms: int) -> list[bytes]:
         if self._tablets:
             rows = self._cql.read_system(
                 f"SELECT stream_id FROM system.cdc_streams {_OF_TABLE}"
@@ -103,9 +125,4 @@ class Generations:
                 (start_ms,),
             )
             streams = [stream for (vnode,) in rows for stream in vnode]
-        if not streams:
-            raise MessinaError(
-                f"A CDC generation of {self._name} lists no streams",
-                "Check that every node is up.",
-            )
-        return tuple(sorted(streams))
+        return sorted(streams)
