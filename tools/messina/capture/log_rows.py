@@ -46,8 +46,9 @@ class LogRows:
             self.columns += [column.name, f"cdc$deleted_{column.name}"]
             if column.type.multi_cell:
                 self.columns.append(f"cdc$deleted_elements_{column.name}")
-        self._hidden = slice(len(self.columns), None)
-        self.columns += [column.name for column in table.shape(static=False).hidden]
+        hidden = table.shape(static=False).hidden
+        self._hidden = [_Cell(column, at) for at, column in enumerate(hidden, len(self.columns))]
+        self.columns += [column.name for column in hidden]
 
     def events(self, stream: bytes, write: Sequence[RawRow]) -> Iterator[Event]:
         """The events of one write: all the rows that share a `cdc$time`."""
@@ -133,7 +134,7 @@ class LogRows:
             after[column.field] = _read(column, value)
             if value == b"" and after[column.field] is None and not static:
                 event["hidden_value"] = True  # a value of no bytes reads as null, yet is alive
-        if not static and any(value is not None for value in row[self._hidden]):
+        if not static and any(_value(c.column, row[c.at]) is not None for c in self._hidden):
             event["hidden_value"] = True
         event["elements"] = join_elements(changes)
         return event
@@ -182,7 +183,11 @@ def _is_static(event: Event) -> bool:
     return event["scope"] == "STATIC"
 
 
-def _read(column: Column, value: bytes | None) -> Any:
-    if value and column.type.multi_cell:
-        value = elements.logged_value(column.type, value)
-    return column.codec.read(value)
+def _read(column: Column, logged: bytes | None) -> Any:
+    return column.codec.read(_value(column, logged))
+
+
+def _value(column: Column, logged: bytes | None) -> bytes | None:
+    return (
+        elements.logged_value(column.type, logged) if logged and column.type.multi_cell else logged
+    )

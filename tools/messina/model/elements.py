@@ -44,8 +44,13 @@ def observed_change(cql_type: CqlType, whole: bytes | None, at: int) -> str:
     return _change(put, f'"clear":true,"observed":{at},')
 
 
-def logged_value(cql_type: CqlType, cell: bytes) -> bytes:
-    """A value from the CDC log as the base table would give it: the log keeps a list as a map."""
+def logged_value(cql_type: CqlType, cell: bytes) -> bytes | None:
+    """A value from the CDC log as the base table would give it.
+
+    The log keeps a list as a map, and has a UDT of nulls where the table has no UDT.
+    """
+    if cql_type.kind == "udt" and all(part is None for part in framing.split(cql_type, cell)):
+        return None
     if cql_type.kind != "list":
         return cell
     as_map = CqlType("map", (_LIST_ID, *cql_type.parts))
