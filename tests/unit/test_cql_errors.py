@@ -1,5 +1,5 @@
 import pytest
-from cassandra import AuthenticationFailed
+from cassandra import AuthenticationFailed, OperationType, RateLimitReached
 from cassandra.cluster import NoHostAvailable
 
 from messina.errors import MessinaError, UnavailableError
@@ -33,3 +33,8 @@ def test_a_failure_to_connect_says_why_and_whether_it_may_pass(causes, may_pass,
         raise NoHostAvailable("Unable to connect to any servers", causes)
     assert isinstance(raised.value, UnavailableError) is may_pass
     assert told in str(raised.value)
+
+
+def test_a_write_over_a_rate_limit_may_be_sent_again():
+    with pytest.raises(UnavailableError, match="per_partition_rate_limit"), translated_errors():
+        raise RateLimitReached(OperationType.Write)

@@ -18,7 +18,7 @@ def generations(published, tablets):
 
     def read(query, values=()):
         if "initial_tablets" in query:
-            return [(8 if tablets else None,)]
+            return [("k", 8 if tablets else None)]
         if "timestamps" in query:
             return [(EPOCH + timedelta(seconds=start),) for start in reversed(published)]
         streams = [letter.encode() for letter in published[values[-1] // 1000]]

@@ -25,7 +25,8 @@ def cluster(tmp_path, monkeypatch):
 
     for node in cluster.nodes.values():
         node.members = lambda: {"a": "a", "b": "b"}
-        node.version, node.down_addresses, node.tablet_keyspaces, node.close = str, list, list, str
+        node.down_addresses, node.tablet_keyspaces, node.close = list, list, str
+        node.version = lambda: "2026.1.11"
         node.vnode_keyspaces, node.tables = lambda: ["ks"], lambda: [TABLE.ref.name]
         node.repair_primary_ranges = repair
     monkeypatch.setattr(anti_entropy, "Rest", lambda _: cluster.nodes["b"])
@@ -63,3 +64,15 @@ def test_a_repair_waits_for_a_restore(cluster):
             repaired = pool.submit(repair_on_b, cluster)
             assert not cluster.repairing.wait(0.5)
         assert repaired.result(30) == [TABLE.ref.name]
+
+
+@pytest.mark.parametrize(("version", "repairs_its_part"), [("6.2.3", True), ("2025.1.0", False)])
+def test_on_6_2_each_node_repairs_its_own_tablets(cluster, version, repairs_its_part):
+    node = cluster.nodes["b"]
+    node.vnode_keyspaces, node.tablet_keyspaces, node.version = (
+        list,
+        lambda: ["ks"],
+        lambda: version,
+    )
+    cluster.may_end.set()
+    assert bool(repair_on_b(cluster)) is cluster.repairing.is_set() is repairs_its_part

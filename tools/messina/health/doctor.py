@@ -13,9 +13,12 @@ from messina.health import backup_checks, host_checks, table_checks
 from messina.health.picture import EVERYTHING, PIPELINE, SERVICES, Observer, Picture
 from messina.health.source import Source
 from messina.health.verdicts import judge, of_error
+from messina.model.names import spell
 from messina.repository.describe import check_cluster_name, read_catalog
 from messina.scylla.cdc import logs_everything, read_cdc_options
 from messina.scylla.cql import Cql
+from messina.scylla.keyspaces import read_tablet_keyspaces
+from messina.scylla.release import Release, read_release
 from messina.scylla.schema import read_table
 from messina.stage.migrate import database
 
@@ -85,6 +88,17 @@ def of_cluster(cql: Cql, settings: Settings) -> Iterator[Check]:
             check_cluster_name(cql, settings.cluster_name)
         except MessinaError as error:
             yield of_error("cluster name", "ScyllaDB", error)
+        if keyspaces := read_tablet_keyspaces(cql):
+            yield _of_tablet_loads(read_release(cql), keyspaces)
+
+
+def _of_tablet_loads(release: Release, keyspaces: Sequence[str]) -> Check:
+    fixed = release.tablet_load_fix
+    problem = (
+        f"ScyllaDB {release} can drop rows that it loads into tablets, so a restore into"
+        f" {', '.join(map(spell, keyspaces))} would be refused"
+    )
+    return judge("tablets", "ScyllaDB", problem if fixed else None, f"Upgrade to {fixed} or later.")
 
 
 def _of_log(cql: Cql, table: TableSettings) -> Check:

@@ -1,6 +1,5 @@
 """Whether someone's own services are fit for Messina. It only reads."""
 
-import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -17,15 +16,21 @@ from messina.health.source import Source
 from messina.health.verdicts import judge, of_error, size, span
 from messina.kafka import topics
 from messina.kafka.client import connect_admin
-from messina.model.names import quote
 from messina.postgres.connection import connect
-from messina.scylla.cdc import Generations, logs_everything, read_cdc_options, uses_tablets
-from messina.scylla.cql import Cql, CqlRefusedError
+from messina.scylla.cdc import (
+    Generations,
+    check_cdc_options,
+    logs_everything,
+    read_cdc_options,
+    try_listing_streams,
+)
+from messina.scylla.cql import Cql, CqlRefusedError, grant_reading
 from messina.scylla.raw import RawSession
+from messina.scylla.release import read_release
 from messina.scylla.schema import read_default_ttl, read_table
 from messina.stage.limits import check_relayable, check_replicable
 
-_OLDEST_SCYLLA, _OLDEST_WITH_TABLET_CDC, _OLDEST_POSTGRES = (2025, 1), (2025, 4), 15
+_OLDEST_POSTGRES = 15
 _SPARE_CONNECTIONS = 30
 _SECONDS, _SECONDS_PER_TABLE = 45, 30
 
@@ -54,61 +59,44 @@ def examine(settings: Settings, spelling: str | None) -> list[Check]:
 
 def _of_scylla(settings: Settings, tables: Sequence[TableSettings]) -> list[Check]:
     with Cql(need(settings.scylla, "scylla")) as cql:
-        checks, version = list(of_cluster(cql, settings)), _version(cql)
-        release = tuple(map(int, re.findall(r"\d+", version)[:2]))
-        problem = "Messina needs 2025.1 or later" * (release < _OLDEST_SCYLLA)
-        checks.append(judge(f"version {version}", "ScyllaDB", problem, "Upgrade it first."))
+        release = read_release(cql)
+        problem = None if release.is_supported else "Messina needs 6.2, or 2025.1 or later"
+        version = judge(f"version {release}", "ScyllaDB", problem, "Upgrade it first.")
+        if problem:
+            return [version]
+        checks = [*of_cluster(cql, settings), version]
         for table in tables:
             try:
-                checks.extend(_of_table(settings, cql, table, release))
+                checks.extend(_of_table(settings, cql, table))
             except MessinaError as error:
                 checks.append(of_error("can be replicated", table.name, error))
         return [*checks, *expiry.check(cql, [table.name for table in tables])]
 
 
-def _version(cql: Cql) -> str:
-    try:
-        return str(cql.read_system("SELECT version FROM system.versions WHERE key = 'local'")[0][0])
-    except CqlRefusedError as error:
-        raise MessinaError(
-            f"Cannot read ScyllaDB's version. {error.cause}",
-            f"If this is ScyllaDB, run: {_grant(cql.cluster.auth_provider.username)}",
-        ) from error
-
-
-def _grant(user: str | None) -> str:
-    return f"GRANT SELECT ON ALL KEYSPACES TO {quote(user or '')};"
-
-
-def _of_table(
-    settings: Settings, cql: Cql, declared: TableSettings, release: tuple[int, ...]
-) -> Iterator[Check]:
+def _of_table(settings: Settings, cql: Cql, declared: TableSettings) -> Iterator[Check]:
     name = declared.name
     table = declared.column_filter.apply(read_table(cql, name))
     check_replicable(table)
     if declared.capture == "connector":
         check_relayable(table, read_default_ttl(cql, name))
-    if not declared.is_compared and release < _OLDEST_WITH_TABLET_CDC and uses_tablets(cql, name):
-        raise MessinaError(
-            "It has tablets, on which CDC needs ScyllaDB 2025.4",
-            "Upgrade, or use `capture: compare`.",
-        )
-    yield of_error("can be replicated", name, None)
     options = read_cdc_options(cql, name) or {}
+    if (wanted := declared.cdc_options(options)) != options:
+        check_cdc_options(cql, name, wanted)
+    yield of_error("can be replicated", name, None)
     try:
         found = sizing.estimate(RawSession(cql), table)
+        if not declared.is_compared:
+            try_listing_streams(cql, name.keyspace)
         if logs_everything(options):
             Generations(cql, name).at(0)
     except CqlRefusedError as error:
-        user = need(settings.scylla, "scylla").user
-        yield judge("grants", name, error.cause, f"As a superuser, run: {_grant(user)}")
+        yield judge("grants", name, error.cause, f"As a superuser, run: {grant_reading(cql.user)}")
         return
     yield of_error("grants", name, None)
     yield judge(
         "CDC",
         name,
-        "Its CDC options are not yet those that Messina needs"
-        * (declared.cdc_options(options) != options),
+        "Its CDC options are not yet those that Messina needs" if wanted != options else None,
         "site.yml sets them, or prints the CQL for a cluster that it does not manage.",
         ok=True,
     )

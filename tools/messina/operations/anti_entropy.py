@@ -12,6 +12,7 @@ from messina.repository import running_repair
 from messina.repository.lock import look
 from messina.repository.repository import Repository
 from messina.repository.run_record import RunRecord
+from messina.scylla.release import Release
 from messina.scylla.rest import Rest, RestRefusedError
 from messina.waiting import attempts
 
@@ -25,12 +26,15 @@ def repair(settings: Settings) -> list[TableName]:
     with closing(Rest((settings.node or NodeSettings()).api_url)) as rest:
         if len(members := rest.members()) == 1:
             return []
-        vnodes = rest.vnode_keyspaces()
-        tablets = rest.tablet_keyspaces() if rest.host_id() == min(members) else []
-        for table in (table for table in rest.tables() if table.keyspace in vnodes + tablets):
+        by_range, whole = rest.vnode_keyspaces(), rest.tablet_keyspaces()
+        if not Release.parse(rest.version()).repairs_tablets_in_one_call:
+            by_range, whole = by_range + whole, []
+        elif rest.host_id() != min(members):
+            whole = []
+        for table in (table for table in rest.tables() if table.keyspace in by_range + whole):
             with _between_other_runs(settings, table):
                 try:
-                    _repair_table(rest, table, has_tablets=table.keyspace in tablets)
+                    _repair_table(rest, table, whole=table.keyspace in whole)
                 except MessinaError as error:
                     failures.append(f"{table}: {error.cause}")
                 else:
@@ -43,8 +47,8 @@ def repair(settings: Settings) -> list[TableName]:
     return done
 
 
-def _repair_table(rest: Rest, table: TableName, *, has_tablets: bool) -> None:
-    if not has_tablets:
+def _repair_table(rest: Rest, table: TableName, *, whole: bool) -> None:
+    if not whole:
         rest.repair_primary_ranges(table, _TABLE_SECONDS)
         return
     try:

@@ -1,14 +1,13 @@
 """The record, kept in the cluster, of which statements of which CQL files have been applied."""
 
-from collections import Counter
 from typing import NamedTuple
 
 from messina.scylla.cql import Cql
+from messina.scylla.keyspaces import create_own_keyspace
 
 _KEYSPACE = "messina_provision"
 _TABLE = "statements_v1"
 _NAME = f"{_KEYSPACE}.{_TABLE}"
-_MOST_REPLICAS = 3
 
 
 class Entry(NamedTuple):
@@ -33,13 +32,8 @@ class Ledger:
     def create(self) -> None:
         if self._exists():
             return
-        nodes = Counter(host.datacenter for host in self._cql.cluster.metadata.all_hosts())
-        replication = {"class": "NetworkTopologyStrategy"} | {
-            datacenter: str(min(count, _MOST_REPLICAS)) for datacenter, count in nodes.items()
-        }
-        self._cql.execute(
-            f"CREATE KEYSPACE IF NOT EXISTS {_KEYSPACE} WITH replication = %s", [replication]
-        )
+        # Every release can restore into vnodes.
+        create_own_keyspace(self._cql, _KEYSPACE, ["vnodes", "tablets"])
         self._cql.execute(
             f"CREATE TABLE IF NOT EXISTS {_NAME} (file text, digest text, occurrence int,"
             " applied_at timestamp, PRIMARY KEY (file, digest, occurrence))"

@@ -7,9 +7,9 @@ from cassandra.encoder import Encoder
 from messina.config.pipeline import TableSettings
 from messina.config.services import ScyllaSettings
 from messina.errors import MessinaError, UnavailableError
-from messina.model.names import TableName, quote
-from messina.scylla.cdc import read_cdc_options
-from messina.scylla.cql import Cql, CqlRefusedError
+from messina.model.names import quote
+from messina.scylla.cdc import check_cdc_options, read_cdc_options, try_listing_streams
+from messina.scylla.cql import Cql, CqlRefusedError, grant_reading
 from messina.scylla.schema import read_table
 
 # Not in quotes, so that ScyllaDB refuses it if it is pasted as it is.
@@ -19,28 +19,30 @@ _PLACEHOLDER = "<messina_scylla_pipeline_password, in quotes>"
 def require(
     admin: ScyllaSettings, pipeline: ScyllaSettings, tables: Sequence[TableSettings]
 ) -> None:
-    statements = _for_login(pipeline, [table.name for table in tables])
+    changes = []
     with Cql(admin) as cql:
         for table in tables:
             read_table(cql, table.name)
             found = read_cdc_options(cql, table.name) or {}
             if (wanted := table.cdc_options(found)) != found:
+                check_cdc_options(cql, table.name, wanted)
                 options = Encoder().cql_encode_all_types(wanted)
-                statements.append(f"ALTER TABLE {table.name.cql} WITH cdc = {options};")
-    if statements:
+                changes.append(f"ALTER TABLE {table.name.cql} WITH cdc = {options};")
+    if statements := _for_login(pipeline, tables) + changes:
         raise MessinaError(
             "Messina does not manage this cluster, so it has changed nothing there",
             "Run this CQL as a superuser, and then run this again:\n" + "\n".join(statements),
         )
 
 
-def _for_login(pipeline: ScyllaSettings, tables: Sequence[TableName]) -> list[str]:
-    role = quote(pipeline.user or "")
-    grant = f"GRANT SELECT ON ALL KEYSPACES TO {role};"
+def _for_login(pipeline: ScyllaSettings, tables: Sequence[TableSettings]) -> list[str]:
+    role, grant = quote(pipeline.user or ""), grant_reading(pipeline.user)
     try:
         with Cql(pipeline) as cql:
             for table in tables:
-                cql.execute(f"SELECT * FROM {table.cql} LIMIT 1")
+                cql.execute(f"SELECT * FROM {table.name.cql} LIMIT 1")
+            for keyspace in {table.name.keyspace for table in tables if not table.is_compared}:
+                try_listing_streams(cql, keyspace)
     except UnavailableError:
         raise
     except CqlRefusedError:

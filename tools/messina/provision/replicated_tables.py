@@ -14,7 +14,13 @@ from messina.model.table import Column, Table
 from messina.postgres.connection import Connection, connect, value
 from messina.provision.change import Change
 from messina.provision.stream_plan import Flow
-from messina.scylla.cdc import log_ttl, logs_everything, read_cdc_options, set_cdc_options
+from messina.scylla.cdc import (
+    check_cdc_options,
+    log_ttl,
+    logs_everything,
+    read_cdc_options,
+    set_cdc_options,
+)
 from messina.scylla.cql import Cql
 from messina.scylla.schema import read_default_ttl, read_table
 from messina.stage import (
@@ -105,6 +111,8 @@ def _observe(cql: Cql, db: Connection | None, declared: TableSettings, sink_user
     if declared.capture == "connector":
         check_relayable(table, read_default_ttl(cql, table.name))
     cdc = read_cdc_options(cql, table.name) or {}
+    if (wanted := declared.cdc_options(cdc)) != cdc:
+        check_cdc_options(cql, table.name, wanted)
     if db is None or entry is None:
         check_replicable(table)
         return _Found(declared, table, cdc, None, False, set(), None)

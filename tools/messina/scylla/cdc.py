@@ -8,11 +8,14 @@ from datetime import datetime, timedelta
 from messina.errors import MessinaError
 from messina.model import clock
 from messina.model.names import TableName
-from messina.scylla.cql import Cql, CqlRefusedError
+from messina.scylla.cql import Cql
+from messina.scylla.keyspaces import uses_tablets
+from messina.scylla.release import read_release
 from messina.scylla.schema import read_extensions
 
 _EPOCH = datetime(1970, 1, 1)  # noqa: DTZ001 - the driver's times are UTC without a zone
 _OF_TABLE = "WHERE keyspace_name = %s AND table_name = %s"
+_DAY = 86400
 # A node that hears of a new generation late goes on writing to the streams of the last one.
 _STRAGGLING = 60 * clock.SECOND
 
@@ -28,7 +31,7 @@ def logs_everything(options: Mapping[str, str]) -> bool:
 
 def log_ttl(options: Mapping[str, str]) -> int:
     """In seconds; 0 is for ever."""
-    return int(options.get("ttl", 86400))
+    return int(options.get("ttl", _DAY))
 
 
 def set_cdc_options(cql: Cql, name: TableName, options: Mapping[str, str]) -> None:
@@ -36,13 +39,38 @@ def set_cdc_options(cql: Cql, name: TableName, options: Mapping[str, str]) -> No
     cql.execute(f"ALTER TABLE {name.cql.replace('%', '%%')} WITH cdc = %s", (dict(options),))
 
 
-def uses_tablets(cql: Cql, name: TableName) -> bool:
-    query = "SELECT initial_tablets FROM system_schema.scylla_keyspaces WHERE keyspace_name = %s"
-    try:
-        rows = cql.read_system(query, (name.keyspace,))
-    except CqlRefusedError:  # a release from before tablets
-        return False
-    return bool(rows) and rows[0][0] is not None
+def check_cdc_options(cql: Cql, name: TableName, options: Mapping[str, str]) -> None:
+    """Refuse a change of options that ScyllaDB would, so that no other table is changed first."""
+    if uses_tablets(cql, name.keyspace) and not (release := read_release(cql)).has_cdc_on_tablets:
+        raise MessinaError(
+            f"{name} has tablets, on which ScyllaDB {release} has no CDC",
+            "Use `capture: compare`, a keyspace made with tablets = {'enabled': false}, or"
+            " ScyllaDB 2025.4 or later.",
+        )
+    if 0 < log_ttl(options) < _DAY and _has_vector_index(cql, name):
+        raise MessinaError(
+            f"{name} has a vector index, which needs a CDC log of at least a day",
+            "Raise its log_ttl to 1d or more.",
+        )
+
+
+def _has_vector_index(cql: Cql, name: TableName) -> bool:
+    query = f"SELECT options FROM system_schema.indexes {_OF_TABLE}"
+    indexes = cql.read_system(query, (name.keyspace, name.table))
+    return any(options.get("class_name", "").lower() == "vector_index" for (options,) in indexes)
+
+
+def try_listing_streams(cql: Cql, keyspace: str) -> None:
+    """Raise if the login may not. A grant on a table covers its log, but not these lists."""
+    if uses_tablets(cql, keyspace):
+        lists = ("system.cdc_timestamps", "system.cdc_streams")
+    else:
+        lists = (
+            "system_distributed.cdc_generation_timestamps",
+            "system_distributed.cdc_streams_descriptions_v2",
+        )
+    for name in lists:
+        cql.read_system(f"SELECT * FROM {name} LIMIT 1")
 
 
 @dataclass(frozen=True)
@@ -61,7 +89,7 @@ class Generations:
         self._cql = cql
         self._name = name
         self._key = (name.keyspace, name.table)
-        self._tablets = uses_tablets(cql, name)
+        self._tablets = uses_tablets(cql, name.keyspace)
         self._spanned: list[int] = []
         self._streams: tuple[bytes, ...] = ()
 

@@ -23,6 +23,7 @@ from cassandra.query import SimpleStatement, tuple_factory
 
 from messina.config.services import ScyllaSettings
 from messina.errors import MessinaError, UnavailableError
+from messina.model.names import quote
 from messina.scylla import source_clock
 
 _CONNECT_SECONDS = 10
@@ -57,6 +58,11 @@ def translated_errors() -> Iterator[None]:
     """Turn the driver's exceptions into ours."""
     try:
         yield
+    except cassandra.RateLimitReached as error:  # which the driver files among the refusals
+        raise UnavailableError(
+            "ScyllaDB rejected a request over a table's per_partition_rate_limit",
+            "Try again when that partition is quieter, or raise the limit.",
+        ) from error
     except (cassandra.RequestValidationException, RequestValidationException) as error:
         raise CqlRefusedError(
             f"ScyllaDB refused a statement: {error}",
@@ -95,6 +101,11 @@ def _by_node(causes: dict[object, object]) -> str:
     )
 
 
+def grant_reading(user: str | None) -> str:
+    """The one grant that covers the tables, the lists of their CDC streams, and the version."""
+    return f"GRANT SELECT ON ALL KEYSPACES TO {quote(user or '')};"
+
+
 def _tls(settings: ScyllaSettings) -> ssl.SSLContext | None:
     if settings.ca is None:
         return None
@@ -112,7 +123,7 @@ class Cql:
     """A session that reads and writes at QUORUM, and returns rows as tuples."""
 
     def __init__(self, settings: ScyllaSettings) -> None:
-        login = None
+        self.user, login = settings.user, None
         if settings.user:
             password = settings.password.reveal() if settings.password else ""
             login = PlainTextAuthProvider(settings.user, password)
@@ -136,6 +147,8 @@ class Cql:
                 idle_heartbeat_interval=_HEARTBEAT_SECONDS,
                 idle_heartbeat_timeout=_HEARTBEAT_ANSWER_SECONDS,
                 reconnection_policy=ConstantReconnectionPolicy(_RECONNECT_SECONDS, None),
+                # Where a firewall drops that port, the driver waits for it once for each shard.
+                shard_aware_options={"disable_shardaware_port": True},
                 execution_profiles={EXEC_PROFILE_DEFAULT: profile},
             )
             # Otherwise a statement that names its node can come before that node's pool.

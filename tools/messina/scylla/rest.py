@@ -150,7 +150,7 @@ class Rest:
         raise MessinaError("An earlier load of SSTables has not ended", _LOG_HINT)
 
     def repair_primary_ranges(self, table: TableName, seconds: float) -> None:
-        """Repair this node's part of a vnode table."""
+        """Repair this node's part of a table."""
         path = f"{_SERVICE}/repair_async/{quote(table.keyspace)}"
         repair = self._call("POST", path, primaryRange=True, columnFamilies=table.table)
         for _ in attempts(seconds, 0.5):

@@ -11,7 +11,7 @@ from messina.model.types import UserTypes, parse_type
 from messina.scylla.cql import Cql
 
 _OF_TABLE = "WHERE keyspace_name = %s AND table_name = %s"
-_MAP_EXTENSIONS = ("cdc", "tombstone_gc")
+_MAP_EXTENSIONS = ("cdc", "tombstone_gc", "per_partition_rate_limit")
 _COLUMN_ORDER = {Kind.PARTITION_KEY: 0, Kind.CLUSTERING: 1, Kind.STATIC: 2, Kind.REGULAR: 2}
 
 
@@ -89,7 +89,7 @@ def read_type_spellings(cql: Cql, name: TableName) -> dict[str, str]:
 
 
 def read_extensions(cql: Cql, name: TableName) -> dict[str, dict[str, str]]:
-    """The table's `cdc` and `tombstone_gc` options, which ScyllaDB keeps as extensions."""
+    """Those of the table's options that ScyllaDB keeps as extensions, and Messina sets."""
     rows = cql.read_system(
         f"SELECT extensions FROM system_schema.tables {_OF_TABLE}", (name.keyspace, name.table)
     )
