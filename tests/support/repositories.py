@@ -26,7 +26,7 @@ def statement(kind, name, cql="", keyspace="ks"):
     return Statement(keyspace=keyspace, type=kind, name=name, cql=cql)
 
 
-def catalog(*tables, hosts=("a",), statements=(), factor=1):
+def catalog(*tables, hosts=("a",), statements=(), factor=1, version="2026.1.11", tablets=False):
     replication = {"class": "NetworkTopologyStrategy", "dc1": str(factor)}
     return Catalog(
         statements=statements,
@@ -34,6 +34,8 @@ def catalog(*tables, hosts=("a",), statements=(), factor=1):
         tables={table.ref.name.dotted: table for table in tables},
         skipped=[f"ks.{row.name}" for table in tables for row in table.derived],
         nodes={host: Node(address=host, datacenter="dc1", rack="r", tokens=()) for host in hosts},
+        scylla_version=version,
+        tablet_keyspaces=("ks",) if tablets else (),
     )
 
 
@@ -57,7 +59,7 @@ def publish(repository, backup_id, saved, content=b"rows", **fields):
             table_bytes=dict.fromkeys(saved.tables, len(content)),
             bytes_sent=0,
             address=host,
-            scylla_version="2026.1",
+            scylla_version=saved.scylla_version,
             snapshot=LocalSnapshot(tag="tag", started_at=now(), finished_at=now()),
         )
 

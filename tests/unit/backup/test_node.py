@@ -62,6 +62,31 @@ def test_one_that_a_killed_process_took_is_still_cleared(node, snapshots, monkey
     assert node.snapshots() == {}
 
 
+def automatic(node, form, seconds_from_now=0):
+    node.take_snapshot(tag := form.format(int((time.time() + seconds_from_now) * 1000)))
+    return tag
+
+
+def test_only_the_snapshots_that_our_truncate_and_drop_caused_expire(node, snapshots):
+    earlier = automatic(node, "{}-t", -1)
+    snapshots.watch("ks.t", ["ks.t"])
+    caused = [automatic(node, "{}-t"), automatic(node, "pre-drop-{}")]
+    untagged = automatic(node, "{}")  # as `nodetool snapshot` names one
+    snapshots.adopt("ks.t", "a restore")
+    later = automatic(node, "{}-t", 1)
+    assert snapshots.expire(3600) == []
+    assert sorted(snapshots.expire(0)) == caused
+    assert set(node.snapshots()) == {earlier, untagged, later}
+
+
+def test_a_rerun_adopts_what_a_killed_run_caused(node, snapshots):
+    snapshots.watch("ks.t", ["ks.t"])
+    caused, next_day = automatic(node, "{}-t"), automatic(node, "{}-t", 86400)
+    snapshots.watch("ks.t", ["ks.t"])
+    snapshots.adopt("ks.t", "a restore")
+    assert (snapshots.expire(0), set(node.snapshots())) == ([caused], {next_day})
+
+
 def test_a_full_disk_loses_the_oldest_snapshots_that_are_verified(cluster, node, monkeypatch):
     node.hold(b"unverified")
     damaged = cluster.back_up().shares["a"].snapshot.tag

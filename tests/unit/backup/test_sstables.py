@@ -59,6 +59,25 @@ def test_one_flipped_byte_is_noticed(tmp_path, snapshot):
         read_all(tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("digest", "metadata", "is_taken"),
+    [
+        (b"\x9c" * 16, b"\0\0\0\x19scylla_encryption_options\0", True),
+        (b"\x9c" * 16, b"\0\0\0\1", False),
+        (b"12345", b"scylla_encryption_options", False),
+    ],
+    ids=["encrypted", "a damaged digest", "a wrong digest"],
+)
+def test_only_an_encrypted_digest_goes_unchecked(tmp_path, snapshot, digest, metadata, is_taken):
+    (snapshot / (PREFIX + "Digest.crc32")).write_bytes(digest)
+    (snapshot / (PREFIX + "Scylla.db")).write_bytes(metadata)
+    if is_taken:
+        assert read_all(tmp_path)["Data.db"] == DATA
+    else:
+        with pytest.raises(DataError, match="does not match its Digest"):
+            read_all(tmp_path)
+
+
 def test_an_unfinished_snapshot_is_not_an_empty_table(tmp_path, snapshot):
     for path in snapshot.iterdir():
         path.unlink()

@@ -19,6 +19,7 @@ from messina.repository.describe import read_catalog
 def test_an_index_has_its_own_name_whatever_describe_calls_its_row(index, spelled, row_name):
     answers = {
         "DESCRIBE": [("ks", "index", row_name, f"CREATE INDEX {spelled} ON ks.t(v);\n")],
+        "system.versions": [("2026.1.11",)],
         "system_schema.keyspaces": [("ks", {})],
         "table_name, id": [("t", uuid4())],
         "system_schema.indexes": [(index, "t")],

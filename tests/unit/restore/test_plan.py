@@ -143,7 +143,7 @@ def test_a_keyspace_warns_when_its_tables_reach_different_instants(repository):
 def test_a_lost_keyspace_gets_no_more_replicas_than_there_are_nodes(repository, plan):
     made = "CREATE KEYSPACE ks WITH replication = {'dc1': '3'} AND durable_writes = true;"
     schema = [statement("keyspace", "ks", made), *SCHEMA[1:]]
-    publish(repository, "2", catalog(SAVED, hosts="abc", factor=3, statements=schema))
+    publish(repository, "2", catalog(SAVED, hosts="abc", factor=3, statements=schema, tablets=True))
     smaller = plan(catalog(hosts="xy", factor=0))
     assert smaller.create[0] == (
         'CREATE KEYSPACE "ks" WITH durable_writes = true'
@@ -155,7 +155,11 @@ def test_a_lost_keyspace_gets_no_more_replicas_than_there_are_nodes(repository, 
 
 def test_a_lost_keyspace_names_only_racks_that_the_cluster_has(repository, plan):
     made = "CREATE KEYSPACE ks WITH replication = {'dc1': ['r']} AND durable_writes = true;"
-    publish(repository, "2", catalog(SAVED, statements=[statement("keyspace", "ks", made)]))
+    publish(
+        repository,
+        "2",
+        catalog(SAVED, statements=[statement("keyspace", "ks", made)], tablets=True),
+    )
     same = catalog(factor=0)
     elsewhere = {"a": same.nodes["a"].model_copy(update={"rack": "other"})}
     assert "{'dc1': ['r']}" in plan(same).create[0]

@@ -1,19 +1,22 @@
-"""The snapshots that Messina took on this node.
+"""The snapshots that Messina took on this node, or that its restores made ScyllaDB take.
 
 Each has a record, because a tag proves nothing: the user's own job may choose the same one.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import chain, count
+from uuid import UUID
 
 from pydantic import Field
 
 from messina.backup.sstables import list_components, snapshot_stamp
 from messina.config.backup import NodeSettings
 from messina.errors import MessinaError
+from messina.model.names import TableName
 from messina.repository.catalog import TableRef
 from messina.repository.documents import Document, now
 from messina.repository.manifest import FileName, LocalSnapshot
@@ -22,6 +25,10 @@ from messina.repository.orders import TakeSnapshot
 from messina.scylla.rest import SNAPSHOT_SECONDS, Rest, SnapshotExistsError
 
 _FOLDER = "snapshots"
+_WATCHES = "watches"
+_WATCH_SECONDS = 1800
+# A drop's, or a TRUNCATE's, which ends with the table's name. The number is in milliseconds.
+_AUTOMATIC_TAG = re.compile(r"pre-drop-(\d{13})|(\d{13})-\w+")
 
 
 class Ownership(Document):
@@ -34,6 +41,14 @@ class Ownership(Document):
     stamps: dict[str, int] = Field(default_factory=dict)
     """By table directory. They tell it from a snapshot that took its tag after it was cleared."""
     was_published: bool = False
+
+
+class Watch(Document):
+    """Kept while a run truncates or drops these tables and views."""
+
+    tables: tuple[str, ...]
+    earlier_tags: tuple[str, ...]
+    started_at: datetime
 
 
 class LocalSnapshots:
@@ -59,6 +74,30 @@ class LocalSnapshots:
                 return self._take_as(next(tags), order)
             except SnapshotExistsError:
                 continue  # another job took the tag a moment ago
+
+    def watch(self, subject: str, tables: Collection[str]) -> None:
+        """First adopts what a run that was cut short caused."""
+        self.adopt(subject, owner=subject)
+        watch = Watch(
+            tables=tuple(tables), earlier_tags=(*self._rest.snapshots(),), started_at=now()
+        )
+        self._state.write(f"{_WATCHES}/{subject}.json", watch)
+
+    def adopt(self, subject: str, owner: str) -> None:
+        """Own the snapshots that ScyllaDB took by itself of the watched tables."""
+        if not (watch := self._state.read(Watch, f"{_WATCHES}/{subject}.json")):
+            return
+        for tag, names in self._rest.snapshots().items():
+            if tag in watch.earlier_tags or not (automatic := _AUTOMATIC_TAG.fullmatch(tag)):
+                continue
+            # The run's statements are over by then, even if the run died and left its watch.
+            taken_at = int(automatic[1] or automatic[2]) / 1000
+            is_timely = taken_at < watch.started_at.timestamp() + _WATCH_SECONDS
+            if is_timely and {name.dotted for name in names} <= set(watch.tables):
+                tables = tuple(table for name in names for table in self._holders(name, tag))
+                record = Ownership(tag=tag, owner=owner, tables=tables, started_at=watch.started_at)
+                self._save(record, finished_at=now(), stamps=self._stamps(record))
+        self._state.delete(f"{_WATCHES}/{subject}.json")
 
     def require(self, owner: str, tag: str) -> None:
         """Raise unless the snapshot under that tag is still the one that was taken for `owner`."""
@@ -108,6 +147,13 @@ class LocalSnapshots:
             if not is_ours:
                 return True
         return False
+
+    def _holders(self, name: TableName, tag: str) -> Iterator[TableRef]:
+        """The tables of that name, dropped ones too, that have a snapshot under the tag."""
+        for directory in (self._node.data_directory / name.keyspace).glob(f"{name.table}-*"):
+            if snapshot_stamp(directory, tag) is not None:
+                table_id = UUID(directory.name.rpartition("-")[2])
+                yield TableRef(keyspace=name.keyspace, table=name.table, id=table_id)
 
     def _stamps(self, record: Ownership) -> dict[str, int]:
         data = self._node.data_directory

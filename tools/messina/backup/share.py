@@ -7,13 +7,20 @@ from pathlib import Path
 from messina.backup import disk
 from messina.backup.fingerprints import Fingerprints
 from messina.backup.local_snapshots import LocalSnapshots
-from messina.backup.sstables import list_components
+from messina.backup.sstables import is_encrypted, list_components
 from messina.errors import MessinaError
 from messina.repository.intake import Intake
 from messina.repository.manifest import FileList, Fingerprint, LocalSnapshot, Upload, size_of
 from messina.repository.node_state import NodeState
 from messina.repository.objects import SourceChangedError
-from messina.repository.orders import Flush, SetBalancing, TakeSnapshot, UploadSnapshot
+from messina.repository.orders import (
+    AdoptSnapshots,
+    Flush,
+    SetBalancing,
+    TakeSnapshot,
+    UploadSnapshot,
+    WatchSnapshots,
+)
 from messina.repository.transfers import Pace, read_file
 from messina.repository.worker import Handlers, Workplace
 from messina.s3.store import Source
@@ -40,6 +47,14 @@ def _take_snapshot(place: Workplace, order: TakeSnapshot) -> LocalSnapshot:
             disk.relieve(place.node, place.rest, place.repository)
         disk.require_room(place.node)
     return LocalSnapshots(place.node, place.rest).take(order)
+
+
+def _watch_snapshots(place: Workplace, order: WatchSnapshots) -> None:
+    LocalSnapshots(place.node, place.rest).watch(order.subject, order.tables)
+
+
+def _adopt_snapshots(place: Workplace, order: AdoptSnapshots) -> None:
+    LocalSnapshots(place.node, place.rest).adopt(order.subject, order.owner)
 
 
 def _upload_snapshot(place: Workplace, order: UploadSnapshot) -> Upload:
@@ -70,6 +85,9 @@ def _upload_snapshot(place: Workplace, order: UploadSnapshot) -> Upload:
         files=intake.store_document(FileList(tables=tables)),
         table_bytes={name: sum(map(size_of, files.values())) for name, files in tables.items()},
         bytes_sent=size_of(intake.sent),
+        encrypted_tables=tuple(
+            n for n, paths in components.items() if any(map(is_encrypted, paths))
+        ),
     )
 
 
@@ -87,5 +105,7 @@ HANDLERS: Handlers = {
     SetBalancing: _set_balancing,
     Flush: _flush,
     TakeSnapshot: _take_snapshot,
+    WatchSnapshots: _watch_snapshots,
+    AdoptSnapshots: _adopt_snapshots,
     UploadSnapshot: _upload_snapshot,
 }

@@ -13,6 +13,8 @@ from messina.repository.transfers import read_file
 _TOC = "TOC.txt"
 _DATA = "Data.db"
 _DIGEST = "Digest.crc32"
+_SCYLLA = "Scylla.db"
+_ENCRYPTION_ATTRIBUTE = b"scylla_encryption_options"
 _DAMAGE_HINT = "Scrub or replace that node and repair the table, then back up again."
 
 
@@ -49,7 +51,7 @@ def read_pieces(path: Path, piece_bytes: int) -> Iterator[Iterator[bytes]]:
     After the last of a Data.db, raise if it fails its own digest.
     """
     digest = path.with_name(_prefix(path.name) + _DIGEST)
-    has_digest, crc = path.name.endswith(_DATA) and digest.exists(), 0
+    has_digest, crc = path.name.endswith(_DATA) and digest.exists() and not is_encrypted(path), 0
 
     def summed(start: int) -> Iterator[bytes]:
         nonlocal crc
@@ -60,6 +62,18 @@ def read_pieces(path: Path, piece_bytes: int) -> Iterator[Iterator[bytes]]:
     yield from map(summed, range(0, path.stat().st_size or 1, piece_bytes))
     if has_digest and digest.read_bytes().strip() != b"%d" % crc:
         raise DataError(f"{path} does not match its {_DIGEST}", _DAMAGE_HINT)
+
+
+def is_encrypted(component: Path) -> bool:
+    """Whether it is the Data.db of an SSTable that ScyllaDB encrypted, along with its digest."""
+    if not component.name.endswith(_DATA):
+        return False
+    digest, metadata = (
+        component.with_name(_prefix(component.name) + c) for c in (_DIGEST, _SCYLLA)
+    )
+    if not (digest.exists() and metadata.exists()) or digest.read_bytes().strip().isdigit():
+        return False
+    return _ENCRYPTION_ATTRIBUTE in metadata.read_bytes()
 
 
 def _listed_prefixes(manifest: Path) -> set[str]:

@@ -99,7 +99,14 @@ def _drill_table(
     try:
         await_events(leader, cluster.settings, [name], read_catalog(cluster.cql).tables)
         started = time.monotonic()
-        with scratch.copies(leader, site, name, None, ["drill"]) as [plan]:
+        with scratch.copies(
+            leader,
+            site,
+            name,
+            None,
+            ["messina_scratch_drill"],
+            on_drill_hosts=site is not cluster.cql,
+        ) as [plan]:
             filling.replay(leader, site, plan)
             seconds = time.monotonic() - started
             found = _compare(cluster, leader, site, plan)

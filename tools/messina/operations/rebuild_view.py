@@ -12,7 +12,7 @@ from messina.repository.describe import read_catalog
 from messina.repository.documents import Document
 from messina.repository.leader import Tell
 from messina.repository.orders import AwaitViews
-from messina.restore import preparation, table_state
+from messina.restore import automatic_snapshots, preparation, table_state
 from messina.restore.view_check import count_wrong_rows
 from messina.scylla.cql import Cql
 from messina.scylla.raw import RawSession
@@ -44,7 +44,8 @@ def rebuild_view(
             preparation.require_every_node(leader, live)
             repository.write(key, _SavedView(statement=statement))
             leader.tell(f"Building {view}. Its definition is in {repository.store.url(key)}")
-            cql.execute(f"DROP MATERIALIZED VIEW IF EXISTS {view.cql}", timeout=_DROP_SECONDS)
+            with automatic_snapshots.adopted(leader, live.nodes, view):
+                cql.execute(f"DROP MATERIALIZED VIEW IF EXISTS {view.cql}", timeout=_DROP_SECONDS)
             table_state.create(cql, statement)
             order = AwaitViews(keyspace=view.keyspace, views=(view.table,))
             leader.ask({min(live.nodes): order}).from_all()

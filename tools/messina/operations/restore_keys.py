@@ -10,6 +10,7 @@ from messina.model.table import Table
 from messina.operations.cluster_run import Cluster
 from messina.replay import timeline
 from messina.replay.apply import apply_events
+from messina.repository.catalog import ScratchTable
 from messina.repository.describe import read_catalog
 from messina.repository.leader import Leader
 from messina.repository.write_backs import OwnStamps
@@ -24,6 +25,7 @@ from messina.scylla.raw import RawSession
 from messina.scylla.schema import read_table
 
 _MOST_ROUNDS = 8
+_COPIES: tuple[ScratchTable, ...] = ("messina_scratch_undone", "messina_scratch_present")
 
 
 def describe(cluster: Cluster, plan: Plan) -> dict[str, Any]:
@@ -42,10 +44,10 @@ def describe(cluster: Cluster, plan: Plan) -> dict[str, Any]:
         "keys": len(keys.values),
         "later_writes": 0,
         "steps": [
-            f"Download and verify {plan.size:,} bytes, and load them twice into a scratch keyspace",
+            f"Download and verify {plan.size:,} bytes, and load them into two scratch tables",
             f"Replay all archived writes to the keys into both copies, in one without {mistake}",
             f"Write what differs to {name}, until the copies agree",
-            "Drop the scratch keyspace",
+            "Drop the scratch tables",
         ],
     }
     return table | {"tables": [table], "skipped": []}
@@ -62,7 +64,7 @@ def apply(cluster: Cluster, leader: Leader, request: Request) -> dict[str, Any]:
     events = [event for _, event in keys.events(present.index, later)]
     mistakes = find_mistakes(keys, events, request.mistake_until)
 
-    with scratch.copies(leader, cql, name, plan.manifest.id, ("undone", "as_it_is")) as plans:
+    with scratch.copies(leader, cql, name, plan.manifest.id, _COPIES) as plans:
         copies = [scratch.shaped_like(cql, copy.request.target, table) for copy in plans]
         tables = [replace(copies[0], name=name), *copies]
         written, replayed = _converge(cluster, leader, plan, tables, keys, mistakes)

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from messina.model.names import TableName, quote, spell, unquote
@@ -11,12 +11,15 @@ from messina.model.types import CqlType, parse_type
 from messina.scylla.cql import Cql
 from messina.scylla.schema import read_table, read_type_spellings, read_user_types
 
+MADE_UP_PREFIX = "restored_"
 _NAME = re.compile(r'"(?:[^"]|"")+"|\w+')
 
 
-def add_missing(cql: Cql, name: TableName, wanted: Sequence[Column]) -> list[str]:
-    """Return a warning for each type that had to be given a name."""
-    types = _Types(cql, name.keyspace)
+def add_missing(
+    cql: Cql, name: TableName, wanted: Sequence[Column], fixed_types: Collection[str] = ()
+) -> list[str]:
+    """Return a warning for each type that had to be given a name. `fixed_types` gain no field."""
+    types = _Types(cql, name.keyspace, fixed_types)
     spellings = read_type_spellings(cql, name)
     for column in wanted:
         if column.name not in spellings:
@@ -37,6 +40,7 @@ class _Types:
 
     cql: Cql
     keyspace: str
+    fixed: Collection[str]
     warnings: list[str] = field(default_factory=list)
 
     def spell(self, of: CqlType) -> str:
@@ -57,7 +61,7 @@ class _Types:
             for index, (new, of) in enumerate(zip(goal.field_names, goal.parts, strict=True)):
                 if index < len(fields):
                     self.grow(fields[index][1], of)
-                else:
+                elif name not in self.fixed:
                     added = f"{quote(new)} {self.spell(of)}"
                     self.cql.execute(f"ALTER TYPE {self._qualified(name)} ADD {added}")
 
@@ -66,7 +70,7 @@ class _Types:
         alike = [name for name in sorted(known) if parse_type(quote(name), known) == unfrozen]
         if alike:
             return quote(alike[0])
-        name = f"restored_{hashlib.sha256(str(unfrozen).encode()).hexdigest()[:8]}"
+        name = f"{MADE_UP_PREFIX}{hashlib.sha256(str(unfrozen).encode()).hexdigest()[:8]}"
         fields = ", ".join(f"{quote(n)} {p}" for n, p in zip(of.field_names, parts, strict=True))
         self.cql.execute(f"CREATE TYPE {self._qualified(name)} ({fields})")
         self.warnings.append(

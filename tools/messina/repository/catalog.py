@@ -1,14 +1,23 @@
 """The schema and topology that a backup keeps beside its files."""
 
+from typing import Literal, get_args
 from uuid import UUID
 
 from pydantic import Field
 
 from messina.model.names import TableName
 from messina.repository.documents import Document, Part
+from messina.scylla.release import Release
 
 SCRATCH_KEYSPACE = "messina_scratch"
-"""Holds a copy for a drill, or for putting keys back. It is never backed up."""
+"""Holds copies for a drill or for putting keys back, and the self-test's tables."""
+ScratchTable = Literal["messina_scratch_drill", "messina_scratch_undone", "messina_scratch_present"]
+"""The names of those copies. One that has a user type must be in its table's own keyspace."""
+
+
+def is_scratch(name: TableName) -> bool:
+    """Such a table is never backed up, and the next run drops it."""
+    return name.keyspace == SCRATCH_KEYSPACE or name.table in get_args(ScratchTable)
 
 
 class TableRef(Part):
@@ -54,6 +63,8 @@ class Table(Part):
     cdc: dict[str, str] | None = None
     """None while CDC is off."""
     tombstone_gc: dict[str, str] | None = None
+    rate_limit: dict[str, str] | None = None
+    """Its `per_partition_rate_limit`."""
     derived: tuple[Statement, ...] = ()
     """Its views and indexes."""
 
@@ -81,14 +92,34 @@ class Catalog(Document):
     """By host id."""
     witnesses: dict[str, tuple[int, ...]] = Field(default_factory=dict)
     """For each table, tokens of partitions that a restore must bring back."""
+    scylla_version: str = ""
+    """Of the node that described it. Each share of a backup has its own node's."""
+    tablet_keyspaces: tuple[str, ...] | None = None
+
+    @property
+    def release(self) -> Release:
+        return Release.parse(self.scylla_version)
+
+    def uses_tablets(self, keyspace: str) -> bool:
+        if self.tablet_keyspaces is None:  # stored without it, from a release that always says
+            return not any("'enabled': false" in row.cql for row in self.find(keyspace, "keyspace"))
+        return keyspace in self.tablet_keyspaces
 
     def without_scratch(self) -> "Catalog":
         kept = {
-            "statements": tuple(s for s in self.statements if s.keyspace != SCRATCH_KEYSPACE),
+            "statements": tuple(
+                row
+                for row in self.statements
+                if not is_scratch(TableName(row.keyspace or "", row.name))
+            ),
             "replication": {k: v for k, v in self.replication.items() if k != SCRATCH_KEYSPACE},
-            "tables": {n: t for n, t in self.tables.items() if t.ref.keyspace != SCRATCH_KEYSPACE},
+            "tables": {n: t for n, t in self.tables.items() if not is_scratch(t.ref.name)},
         }
         return self.model_copy(update=kept)
 
     def find(self, keyspace: str, kind: str) -> list[Statement]:
         return [row for row in self.statements if (row.keyspace, row.type) == (keyspace, kind)]
+
+    def type_names(self, keyspace: str) -> list[str]:
+        """Each user type comes after those that it uses."""
+        return [row.name for row in self.find(keyspace, "type")]

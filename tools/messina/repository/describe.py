@@ -7,7 +7,10 @@ from typing import Any
 from messina.errors import MessinaError
 from messina.model.names import TableName, parse_identifier
 from messina.repository.catalog import Catalog, Column, Node, Statement, Table, TableRef
+from messina.repository.roles import describe_roles
 from messina.scylla.cql import Cql
+from messina.scylla.keyspaces import read_tablet_keyspaces
+from messina.scylla.release import Release, read_release
 from messina.scylla.schema import read_extensions
 
 # Named one by one: a prefix match would silently leave out a user's `system_events`.
@@ -35,8 +38,8 @@ def check_cluster_name(cql: Cql, configured: str) -> None:
 
 
 def read_catalog(cql: Cql, *, with_passwords: bool = False) -> Catalog:
-    describe = "DESCRIBE SCHEMA WITH INTERNALS" + " AND PASSWORDS" * with_passwords
-    statements = tuple(_statement(*row) for row in cql.read_system(describe))
+    release = read_release(cql)
+    statements = _describe(cql, release, with_passwords=with_passwords)
     replication = {
         keyspace: dict(options)
         for keyspace, options in cql.read_system(
@@ -63,7 +66,19 @@ def read_catalog(cql: Cql, *, with_passwords: bool = False) -> Catalog:
         tables=tables,
         skipped=tuple(skipped),
         nodes=_nodes(cql),
+        scylla_version=str(release),
+        tablet_keyspaces=tuple(read_tablet_keyspaces(cql)),
     )
+
+
+def _describe(cql: Cql, release: Release, *, with_passwords: bool) -> tuple[Statement, ...]:
+    query = "DESCRIBE SCHEMA WITH INTERNALS"
+    if with_passwords and release.describes_roles:
+        query += " AND PASSWORDS"
+    statements = [_statement(*row) for row in cql.read_system(query)]
+    if not release.describes_roles:
+        statements += describe_roles(cql, with_passwords=with_passwords)
+    return tuple(statements)
 
 
 def _statement(keyspace: str | None, kind: str, name: str, text: str) -> Statement:
@@ -120,6 +135,7 @@ def _table(cql: Cql, ref: TableRef, derived: list[Statement]) -> Table:
         dropped_columns=tuple(name for (name,) in dropped),
         cdc=cdc if cdc.get("enabled", "").lower() in ("true", "1") else None,
         tombstone_gc=extensions.get("tombstone_gc"),
+        rate_limit=extensions.get("per_partition_rate_limit") or None,
         derived=tuple(derived),
     )
 

@@ -61,6 +61,8 @@ class Upload(Part):
     """Holds a `FileList`."""
     table_bytes: dict[str, int]
     bytes_sent: int
+    encrypted_tables: tuple[str, ...] = ()
+    """Those with files that ScyllaDB encrypted, which were not checked against its digests."""
 
 
 class Share(Upload):

@@ -86,12 +86,28 @@ class WriteCounts(Part):
 
 
 class ClearScratch(Order):
-    """Delete the snapshots that ScyllaDB took when the scratch keyspace was dropped."""
+    """Delete the snapshots that ScyllaDB took when the scratch tables were dropped."""
+
+
+class WatchSnapshots(Order):
+    """Note which snapshots some tables and views have, before they are truncated or dropped."""
+
+    subject: str
+    """The table or view that the run is about."""
+    tables: tuple[str, ...]
+
+
+class AdoptSnapshots(Order):
+    """Own the snapshots that ScyllaDB has taken of them by itself since, so that they expire."""
+
+    subject: str
+    owner: str
 
 
 class Repair(Order):
     table: TableRef
     tablets: bool
+    """Whether this one node repairs all of the table's tablets."""
 
 
 class AwaitViews(Order):

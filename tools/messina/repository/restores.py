@@ -19,6 +19,7 @@ class PutBack(Part):
 
     cdc: dict[str, str] | None = None
     tombstone_gc: dict[str, str]
+    rate_limit: dict[str, str] | None = None
     derived: tuple[Statement, ...] = ()
     """The views and indexes that the live table had."""
     optional: tuple[Statement, ...] = ()

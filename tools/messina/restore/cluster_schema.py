@@ -8,7 +8,7 @@ from cassandra.encoder import Encoder
 from messina.errors import MessinaError
 from messina.model.names import spell
 from messina.repository.catalog import Catalog, Statement
-from messina.restore.cql_text import split_statements, without_options
+from messina.restore.cql_text import split_statements, with_option, without_options
 from messina.scylla.cql import Cql, CqlRefusedError
 
 ROLES = ("role", "grant_role", "service_level", "service_level_attachment")
@@ -35,14 +35,24 @@ def fitted_replication(keyspace: str, saved: Catalog, live: Catalog) -> dict[str
 def fitted_keyspace(row: Statement, saved: Catalog, live: Catalog) -> Statement:
     if row.name not in saved.replication:
         return row
+    text = split_statements(row.cql)[0]
     # DESCRIBE may list racks where the saved replication has only their number.
-    names_lost_racks = "[" in row.cql and not _racks(saved) <= _racks(live)
+    names_lost_racks = "[" in text and not _racks(saved) <= _racks(live)
     fitted = fitted_replication(row.name, saved, live)
-    if fitted == saved.replication[row.name] and not names_lost_racks:
-        return row
-    head = without_options(split_statements(row.cql)[0], ("replication",))
-    joint = "WITH" if head == without_options(head, ("durable_writes", "tablets")) else "AND"
-    return row.model_copy(update={"cql": f"{head} {joint} replication = {_literal(fitted)};"})
+    if fitted != saved.replication[row.name] or names_lost_racks:
+        text = with_option(text, "replication", _literal(fitted))
+    # Where tablets are off, DESCRIBE does not say so, and this cluster may have them on.
+    if not saved.uses_tablets(row.name) and "'enabled': false" not in text:
+        text = with_option(text, "tablets", "{'enabled': false}")
+    return row.model_copy(update={"cql": f"{text};"})
+
+
+def _fitted(row: Statement, saved: Catalog, live: Catalog) -> Statement:
+    if row.type == "keyspace":
+        return fitted_keyspace(row, saved, live)
+    if row.type == "role" and not live.release.takes_hashed_passwords:
+        return row.model_copy(update={"cql": without_options(row.cql, ("hashed",))})
+    return row
 
 
 def replication_warnings(keyspace: str, saved: Catalog, live: Catalog) -> list[str]:
@@ -60,7 +70,7 @@ def missing(saved: Catalog, live: Catalog, kinds: Collection[str]) -> list[State
 
     present = set(map(identity, live.statements))
     return [
-        fitted_keyspace(row, saved, live) if row.type == "keyspace" else row
+        _fitted(row, saved, live)
         for row in saved.statements
         if row.type in kinds and identity(row) not in present
     ]
@@ -79,8 +89,8 @@ def create(cql: Cql, rows: Collection[Statement]) -> list[str]:
     logins = [row for row in rows if row.type == "role" and "LOGIN = true" in row.cql]
     if names := [row.name for row in logins if "HASHED PASSWORD" not in row.cql]:
         warnings.append(
-            f"Only an encrypted backup keeps passwords. Use ALTER ROLE to set those of"
-            f" {', '.join(names)}."
+            f"Use ALTER ROLE to set the passwords of {', '.join(names)}. Only an encrypted backup"
+            " keeps passwords, and only ScyllaDB 2025.1 or later takes them back."
         )
     return warnings
 

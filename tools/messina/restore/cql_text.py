@@ -86,6 +86,18 @@ def granted_on(statement: str) -> TableName | str | None:
     return TableName(_name(resource[0]), _name(resource[2])) if resource[1] == "." else None
 
 
+def names_in(text: str) -> set[str]:
+    """Every name and keyword in it, as stored."""
+    return {_name(token[0]) for token in _tokens(text)} - {""}
+
+
+def with_option(statement: str, option: str, value: str) -> str:
+    """Set an option of CREATE KEYSPACE, in place of any value that it had."""
+    head = without_options(statement, (option,))
+    has_others = any(token[0].upper() == "WITH" for token in _tokens(head))
+    return f"{head} {'AND' if has_others else 'WITH'} {option} = {value}"
+
+
 def _tokens(text: str) -> Iterator[re.Match[str]]:
     return (token for token in _TOKEN.finditer(text) if token[0][:2] not in ("/*", "--", "//"))
 

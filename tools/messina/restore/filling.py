@@ -9,11 +9,12 @@ from messina.replay.apply import apply_events
 from messina.replay.archive import read_events
 from messina.replay.statements import fits
 from messina.repository import witnesses
-from messina.repository.catalog import Table
+from messina.repository.catalog import Table, is_scratch
 from messina.repository.leader import Leader
-from messina.repository.orders import LoadFiles, Repair, Survey
+from messina.repository.orders import Health, LoadFiles, Repair, Survey
 from messina.restore.plan import Plan
 from messina.scylla.cql import Cql
+from messina.scylla.release import Release
 from messina.scylla.schema import read_table
 
 
@@ -51,7 +52,9 @@ def replay(leader: Leader, cql: Cql, plan: Plan) -> list[str]:
         return []
     dropped = plan.dropped_columns
     wanted = [column for column in found.columns if column.name not in dropped]
-    warnings = columns.add_missing(cql, name, wanted)
+    # A scratch copy shares the user types of the live tables beside it.
+    shared = plan.live.type_names(name.keyspace) if is_scratch(name) else ()
+    warnings = columns.add_missing(cql, name, wanted, shared)
     table = read_table(cql, name)
     leader.tell(f"Replaying {found.events:,} writes to {name}")
     apply_events(
@@ -71,7 +74,11 @@ def _misfits(written: Sequence[Column], columns: Sequence[Column]) -> list[str]:
 
 def repair(leader: Leader, hosts: Sequence[str], table: Table) -> None:
     leader.tell(f"Repairing {table.ref.name}")
-    health = leader.ask({hosts[0]: Survey()}).from_all()[hosts[0]]
-    order = Repair(table=table.ref, tablets=table.ref.keyspace in health["tablet_keyspaces"])
+    health = Health.model_validate(leader.ask({hosts[0]: Survey()}).from_all()[hosts[0]])
+    in_one_call = (
+        table.ref.keyspace in health.tablet_keyspaces
+        and Release.parse(health.scylla_version).repairs_tablets_in_one_call
+    )
+    order = Repair(table=table.ref, tablets=in_one_call)
     for host in hosts[:1] if order.tablets else hosts:
         leader.ask({host: order}).from_all()

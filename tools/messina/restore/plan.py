@@ -8,13 +8,13 @@ from typing import Any
 
 from messina.errors import MessinaError
 from messina.repository import restores
-from messina.repository.catalog import Catalog, Table
+from messina.repository.catalog import Catalog, Table, is_scratch
 from messina.repository.documents import spell_time
 from messina.repository.event_index import EventIndex
 from messina.repository.manifest import Blob, FileList, Manifest
 from messina.repository.repository import Repository
 from messina.repository.restores import PutBack, RestoreRecord
-from messina.restore import cluster_schema, schema_plan
+from messina.restore import cluster_schema, schema_plan, suitability
 from messina.restore.choose import choose_backup, refuse_empty, tables_asked_for
 from messina.restore.point import Point, find_point, shortfall
 from messina.restore.request import UNTIL_HINT, Request
@@ -91,6 +91,8 @@ class Plan:
             steps.append(f"Take a safety snapshot of {target}")
             steps += [f"Drop the {row.type} {row.name}" for row in table.derived]
             steps.append(f"Switch {'CDC and ' if table.cdc else ''}tombstone collection off")
+            if table.rate_limit:
+                steps.append("Lift the per-partition rate limit")
             steps.append(f"TRUNCATE {target}")
         else:
             new_keyspace = target.keyspace not in self.live.replication
@@ -103,6 +105,8 @@ class Plan:
             steps += [f"Add the column {name}" for name in new if name not in self.dropped_columns]
             steps.append(f"Replay {events:,} archived write(s)")
         steps.append(f"Switch {'CDC and ' if owed.cdc else ''}tombstone collection on")
+        if owed.rate_limit:
+            steps.append("Put back the per-partition rate limit")
         rows = (*owed.derived, *owed.optional)
         steps += [f"Build the {row.type} {row.name}" for row in rows if row.type != "grant"]
         if grants := sum(row.type == "grant" for row in rows):
@@ -153,6 +157,11 @@ def make_plans(
     expected_lag: timedelta | None = None,
 ) -> list[Plan]:
     """One for each table. `find_point` explains `expected_lag`."""
+    if is_scratch(request.target):
+        raise MessinaError(
+            f"{request.target} is a name that Messina keeps for its own copies, and drops",
+            "Choose another for recovery_into (--into).",
+        )
     requests = [request]
     if request.is_keyspace:
         requests = list(map(request.for_table, tables_asked_for(repository, request)))
@@ -168,6 +177,8 @@ def make_plans(
         plans.append(plan)
     if request.in_place:
         plans[0].warnings.extend(_left_alone(plans, is_keyspace=request.is_keyspace))
+    if request.is_cluster:
+        plans[0].warnings.extend(suitability.password_warnings(plans[0].saved, live))
     return plans
 
 
@@ -195,6 +206,9 @@ def make_plan(
     interrupted = next((record for record in earlier if record.finished_at is None), None)
     if interrupted:
         warnings.append(f"This completes a restore begun at {spell_time(interrupted.started_at)}.")
+    suitability.check_release(live.release, request, manifest, saved, live)
+    suitability.check_keyspace(request, saved)
+    warnings += suitability.encryption_warnings(request.source, manifest)
     if request.target.keyspace not in live.replication:
         warnings += cluster_schema.replication_warnings(request.source.keyspace, saved, live)
     if existing:

@@ -6,7 +6,9 @@ from messina.errors import UnavailableError
 from messina.repository.catalog import Catalog
 from messina.repository.leader import Leader, combine
 from messina.repository.orders import DiscardStaged, Health, StagedTable, StageFiles
+from messina.restore import suitability
 from messina.restore.plan import Plan
+from messina.scylla.release import Release
 from messina.waiting import attempts
 
 _REPAIR_SECONDS, _REPAIR_POLL_SECONDS = 600, 5
@@ -42,6 +44,11 @@ def await_repairs(leader: Leader, live: Catalog, tables: Collection[str]) -> Non
 
 def stage(leader: Leader, plans: Sequence[Plan]) -> None:
     """The plans share their cluster, and the repository or archive that they read."""
+    # A plan knows one node's release, and during an upgrade the others may have an older one.
+    nodes = require_every_node(leader, plans[0].live).values()
+    for release in sorted({Release.parse(health.scylla_version) for health in nodes}):
+        for plan in plans:
+            suitability.check_release(release, plan.request, plan.manifest, plan.saved, plan.live)
     leader.tell(f"Downloading and verifying {sum(plan.size for plan in plans):,} bytes")
     orders = {
         host: StageFiles(

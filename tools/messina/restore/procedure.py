@@ -12,7 +12,7 @@ from messina.repository.documents import new_id, now, spell_time
 from messina.repository.leader import Leader
 from messina.repository.orders import AwaitViews, TakeSnapshot
 from messina.repository.restores import RestoreRecord
-from messina.restore import filling, table_state
+from messina.restore import automatic_snapshots, filling, table_state
 from messina.restore.plan import Plan
 from messina.scylla.cql import Cql
 
@@ -76,8 +76,7 @@ class Procedure:
             created.update(plan.create)
             table = read_catalog(self.cql).tables[target.dotted]
             self.leader.tell(f"Emptying {target} and loading the backup")
-            table_state.strip(self.cql, table)
-            on_emptied()
+            self._empty(table, on_emptied)
             self.partitions_checked = filling.load(self.leader, self.cql, plan, table)
             self.warnings += filling.replay(self.leader, self.cql, plan)
             self._save(resumed_at=now())
@@ -95,6 +94,16 @@ class Procedure:
     def _save(self, **changes: object) -> None:
         self.record = self.record.model_copy(update=changes)
         restores.save(self.leader.lock.repository, self.record)
+
+    def _empty(self, table: Table, on_emptied: Callable[[], None]) -> None:
+        name = table.ref.name
+        if table.rate_limit:  # a backup may have it in the table's definition alone
+            owed = self.record.put_back.model_copy(update={"rate_limit": table.rate_limit})
+            self._save(put_back=owed)
+        views = table_state.view_names(self.cql, name)
+        with automatic_snapshots.adopted(self.leader, self.plan.live.nodes, name, views):
+            table_state.strip(self.cql, table)
+            on_emptied()
 
     def _take_safety_snapshot(self, table: Table) -> dict[str, str]:
         order = TakeSnapshot(

@@ -2,10 +2,16 @@
 
 from messina.errors import MessinaError
 from messina.model.names import TableName
-from messina.repository.catalog import Catalog, Statement, Table
+from messina.repository.catalog import Catalog, Statement, Table, is_scratch
 from messina.repository.restores import PutBack
 from messina.restore.cluster_schema import fitted_keyspace
-from messina.restore.cql_text import granted_on, renamed, split_statements, without_options
+from messina.restore.cql_text import (
+    granted_on,
+    names_in,
+    renamed,
+    split_statements,
+    without_options,
+)
 from messina.restore.request import Request
 
 _DEFAULT_TOMBSTONE_GC = {"mode": "timeout"}
@@ -23,15 +29,32 @@ def creation(request: Request, saved: Catalog, live: Catalog) -> list[str]:
         rows = [
             fitted_keyspace(row, saved, live) for row in saved.find(source.keyspace, "keyspace")
         ]
-    live_types = {row.name for row in live.find(target.keyspace, "type")}
-    rows += [row for row in saved.find(source.keyspace, "type") if row.name not in live_types]
-    rows += [row for row in saved.find(source.keyspace, "table") if row.name == source.table]
+    rows += _missing_types(request, saved, live)
+    rows += _definition(source, saved)
     # A new id keeps the table out of the dropped one's directory. The options follow the load.
     return [
         without_options(renamed(statement, source, target), ("id", "cdc", "tombstone_gc"))
         for row in rows
         for statement in split_statements(row.cql)
     ]
+
+
+def _missing_types(request: Request, saved: Catalog, live: Catalog) -> list[Statement]:
+    """In the order of their creation. A scratch copy gets only those that it needs."""
+    source, target = request.source, request.target
+    rows = saved.find(source.keyspace, "type")
+    if is_scratch(target):
+        needed = {name for row in _definition(source, saved) for name in names_in(row.cql)}
+        for row in reversed(rows):
+            if row.name in needed:
+                needed |= names_in(row.cql)
+        rows = [row for row in rows if row.name in needed]
+    present = live.type_names(target.keyspace)
+    return [row for row in rows if row.name not in present]
+
+
+def _definition(table: TableName, saved: Catalog) -> list[Statement]:
+    return [row for row in saved.find(table.keyspace, "table") if row.name == table.table]
 
 
 def check_fit(saved: Table, live: Table) -> list[str]:
@@ -79,6 +102,7 @@ def put_back(request: Request, saved: Catalog, live: Catalog, owed: PutBack | No
     return PutBack(
         cdc=owed.cdc if owed else cdc,
         tombstone_gc=(owed or table or was).tombstone_gc or _DEFAULT_TOMBSTONE_GC,
+        rate_limit=(owed or table or was).rate_limit,
         derived=derived,
         optional=_distinct(*derived, *optional)[len(derived) :],
     )

@@ -1,4 +1,4 @@
-"""Copies of a table from its backup, in a keyspace that nothing replicates or backs up."""
+"""Copies of a table from its backup, under names that nothing replicates or backs up."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -9,14 +9,15 @@ from messina.model.names import TableName, quote
 from messina.model.table import Table
 from messina.replay import columns
 from messina.replay.statements import fits
-from messina.repository.catalog import SCRATCH_KEYSPACE
+from messina.repository.catalog import SCRATCH_KEYSPACE, Catalog, ScratchTable, is_scratch
 from messina.repository.describe import read_catalog
 from messina.repository.leader import Leader
 from messina.repository.orders import ClearScratch
 from messina.restore import filling, preparation, table_state
 from messina.restore.plan import Plan, make_plan
 from messina.restore.request import Request
-from messina.scylla.cql import Cql
+from messina.restore.suitability import OtherKeyspaceError
+from messina.scylla.cql import Cql, CqlRefusedError
 from messina.scylla.schema import read_table
 
 _DROP_SECONDS = 600
@@ -24,29 +25,66 @@ _DROP_SECONDS = 600
 
 @contextmanager
 def copies(
-    leader: Leader, cql: Cql, source: TableName, backup: str | None, names: Sequence[str]
+    leader: Leader,
+    cql: Cql,
+    source: TableName,
+    backup: str | None,
+    names: Sequence[ScratchTable],
+    *,
+    on_drill_hosts: bool = False,
 ) -> Iterator[list[Plan]]:
     """Yield their plans, to `latest`, once they are loaded and before any replay."""
-    remove(leader, cql)  # what a killed run left
+    remove(leader, cql, on_drill_hosts=on_drill_hosts)  # what a killed run left
     live = read_catalog(cql)
-    requests = [Request(source, TableName(SCRATCH_KEYSPACE, n), backup, "latest") for n in names]
-    plans = [make_plan(leader.lock.repository, live, one, dry_run=False) for one in requests]
+    plans = [_plan(leader, live, source, backup, name) for name in names]
+
+    def tidy() -> None:
+        preparation.discard_staged(leader, live)
+        remove(leader, cql, on_drill_hosts=on_drill_hosts)
+        _drop_types_made_for(plans[0], cql)
+
     try:
         preparation.stage(leader, plans)
         for statement in dict.fromkeys(statement for plan in plans for statement in plan.create):
             cql.execute(statement)
         for plan in plans:
             leader.tell(f"Loading {source} into {plan.request.target}")
-            table_state.keep_tombstones(cql, plan.request.target)
-            filling.load(leader, cql, plan, read_catalog(cql).tables[plan.request.target.dotted])
+            table = read_catalog(cql).tables[plan.request.target.dotted]
+            table_state.open_for_loading(cql, table)
+            filling.load(leader, cql, plan, table)
         yield plans
     except BaseException:
         with suppress(MessinaError):  # the first failure is the one to report
-            preparation.discard_staged(leader, live)
-            remove(leader, cql)
+            tidy()
         raise
-    preparation.discard_staged(leader, live)
-    remove(leader, cql)
+    tidy()
+
+
+def _plan(
+    leader: Leader, live: Catalog, source: TableName, backup: str | None, name: ScratchTable
+) -> Plan:
+    """The copy stays out of the user's keyspace, unless its files load nowhere else."""
+
+    def into(keyspace: str) -> Plan:
+        request = Request(source, TableName(keyspace, name), backup, "latest")
+        return make_plan(leader.lock.repository, live, request, dry_run=False)
+
+    try:
+        return into(SCRATCH_KEYSPACE)
+    except OtherKeyspaceError:
+        return into(source.keyspace)
+
+
+def _drop_types_made_for(plan: Plan, cql: Cql) -> None:
+    """A copy needs the types that its table has had since the backup, dropped ones too."""
+    keyspace = plan.request.target.keyspace
+    if keyspace not in plan.live.replication:
+        return
+    before, saved = plan.live.type_names(keyspace), plan.saved.type_names(keyspace)
+    for name in reversed(read_catalog(cql).type_names(keyspace)):
+        if name not in before and (name in saved or name.startswith(columns.MADE_UP_PREFIX)):
+            with suppress(CqlRefusedError):  # someone has begun to use it
+                cql.execute(f"DROP TYPE {TableName(keyspace, name).cql}")
 
 
 def shaped_like(cql: Cql, copy: TableName, live: Table) -> Table:
@@ -63,6 +101,15 @@ def shaped_like(cql: Cql, copy: TableName, live: Table) -> Table:
     return replace(live, name=copy, columns=(*live.primary_key, *shared))
 
 
-def remove(leader: Leader, cql: Cql) -> None:
+def remove(leader: Leader, cql: Cql, *, on_drill_hosts: bool = False) -> None:
+    """Drill hosts also lose a keyspace that holds only copies, since it was made for them."""
     cql.execute(f"DROP KEYSPACE IF EXISTS {quote(SCRATCH_KEYSPACE)}", timeout=_DROP_SECONDS)
-    leader.ask(dict.fromkeys(read_catalog(cql).nodes, ClearScratch())).from_all()
+    live = read_catalog(cql)
+    names = [table.ref.name for table in live.tables.values()]
+    in_use = {name.keyspace for name in names if not is_scratch(name)}
+    for name in filter(is_scratch, names):
+        if on_drill_hosts and name.keyspace not in in_use:
+            cql.execute(f"DROP KEYSPACE IF EXISTS {quote(name.keyspace)}", timeout=_DROP_SECONDS)
+        else:
+            cql.execute(f"DROP TABLE IF EXISTS {name.cql}", timeout=_DROP_SECONDS)
+    leader.ask(dict.fromkeys(live.nodes, ClearScratch())).from_all()

@@ -2,7 +2,7 @@
 
 from messina.errors import MessinaError
 from messina.model.names import TableName
-from messina.repository.catalog import SCRATCH_KEYSPACE
+from messina.repository.catalog import is_scratch
 from messina.repository.manifest import FileList, Pieces
 from messina.repository.objects import Objects
 from messina.repository.orders import (
@@ -65,8 +65,11 @@ def _count_writes(place: Workplace, order: CountWrites) -> WriteCounts:
 
 def _clear_scratch(place: Workplace, _: ClearScratch) -> None:
     for tag, tables in place.rest.snapshots().items():
-        if any(table.keyspace == SCRATCH_KEYSPACE for table in tables):
-            place.rest.clear_snapshot(tag, SCRATCH_KEYSPACE)
+        others = {table.keyspace for table in tables if not is_scratch(table)}
+        # By keyspace, since ScyllaDB may refuse a dropped table's name. So a snapshot that has
+        # other tables there is left whole, to whoever took it.
+        for keyspace in {table.keyspace for table in tables} - others:
+            place.rest.clear_snapshot(tag, keyspace)
 
 
 def _is_built(place: Workplace, view: TableName) -> bool:

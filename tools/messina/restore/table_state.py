@@ -15,7 +15,7 @@ def strip(cql: Cql, table: Table) -> None:
     for row in table.derived:
         kind = "INDEX" if row.type == "index" else "MATERIALIZED VIEW"
         cql.execute(f"DROP {kind} IF EXISTS {TableName(name.keyspace, row.name).cql}")
-    keep_tombstones(cql, name)
+    open_for_loading(cql, table)
     if table.cdc:
         set_cdc_options(cql, name, {"enabled": "false"})
     # A load only merges: newer writes and deletes would win over the backup's rows.
@@ -23,14 +23,18 @@ def strip(cql: Cql, table: Table) -> None:
     cql.execute(truncate, timeout=_TRUNCATE_SECONDS)
 
 
-def keep_tombstones(cql: Cql, name: TableName) -> None:
-    """Otherwise compaction could purge a tombstone before the rows that it hides are loaded."""
-    _set_tombstone_gc(cql, name, {"mode": "disabled"})
+def open_for_loading(cql: Cql, table: Table) -> None:
+    # Otherwise compaction could purge a tombstone before the rows that it hides are loaded.
+    _set_tombstone_gc(cql, table.ref.name, {"mode": "disabled"})
+    if table.rate_limit:  # a replay sends hours of a partition's writes in seconds
+        _set_rate_limit(cql, table.ref.name, {})
 
 
 def put_back(cql: Cql, name: TableName, owed: PutBack) -> list[str]:
     """Return a warning for each thing from the backup that no longer fits."""
     warnings = _put_back_tombstone_gc(cql, name, owed.tombstone_gc)
+    if owed.rate_limit:
+        _set_rate_limit(cql, name, owed.rate_limit)
     if owed.cdc:
         set_cdc_options(cql, name, owed.cdc)
     for row in owed.derived:
@@ -78,3 +82,7 @@ def _lacks_replicas_to_repair(refusal: CqlRefusedError) -> bool:
 
 def _set_tombstone_gc(cql: Cql, name: TableName, options: dict[str, str]) -> None:
     cql.execute(f"ALTER TABLE {name.cql} WITH tombstone_gc = %s", [options])
+
+
+def _set_rate_limit(cql: Cql, name: TableName, options: dict[str, str]) -> None:
+    cql.execute(f"ALTER TABLE {name.cql} WITH per_partition_rate_limit = %s", [options])

@@ -1,0 +1,21 @@
+"""ScyllaDB snapshots what it truncates or drops, and keeps that for ever. Ours must expire."""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+
+from messina.model.names import TableName
+from messina.repository.leader import Leader
+from messina.repository.orders import AdoptSnapshots, WatchSnapshots
+
+
+@contextmanager
+def adopted(
+    leader: Leader, hosts: Collection[str], subject: TableName, views: Iterable[str] = ()
+) -> Iterator[None]:
+    """Those that the block causes become ours. If it is cut short, the rerun adopts them too."""
+    tables = (subject.dotted, *(TableName(subject.keyspace, view).dotted for view in views))
+    watch = WatchSnapshots(subject=subject.dotted, tables=tables)
+    leader.ask(dict.fromkeys(hosts, watch)).from_all()
+    yield
+    adopt = AdoptSnapshots(subject=subject.dotted, owner=leader.lock.record.id)
+    leader.ask(dict.fromkeys(hosts, adopt)).from_all()
