@@ -1,20 +1,24 @@
-"""Capturing, backing up and restoring a scratch table on someone's own cluster."""
+"""Capturing, replaying, backing up and restoring a scratch table on someone's own cluster."""
 
+import json
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-
-from cassandra.encoder import Encoder
+from typing import Any
 
 from messina.audit.check import Check
 from messina.capture.log_reader import LogReader
 from messina.config.settings import Settings, need
 from messina.errors import DataError, MessinaError
+from messina.health.self_test_writes import COLUMNS, SELECTED, USER_TYPE, WRITES, Gist
 from messina.health.verdicts import judge, of_error
 from messina.model import clock
+from messina.model.event import Event
 from messina.model.names import TableName
 from messina.operations.cluster_run import connect
+from messina.replay.apply import apply_events
+from messina.replay.archive import Shape
 from messina.repository import claims
 from messina.repository.catalog import SCRATCH_KEYSPACE
 from messina.repository.describe import read_catalog
@@ -30,30 +34,17 @@ from messina.repository.orders import (
 )
 from messina.repository.repository import Repository
 from messina.restore import filling, preparation, scratch
-from messina.scylla.cdc import Generations, uses_tablets
+from messina.scylla.cdc import Generations
 from messina.scylla.cql import Cql
+from messina.scylla.keyspaces import Layout, create_own_keyspace, read_tablet_keyspaces
 from messina.scylla.raw import RawSession
-from messina.scylla.schema import read_relation_names, read_table
+from messina.scylla.release import read_release
+from messina.scylla.schema import read_table
 from messina.waiting import Throttle
 
 _SUBJECT = "Self-test"
 _UNLOCKED_KEYSPACE = "messina_self_test"
 """Without the repository's lock, the usual scratch keyspace may be a drill's."""
-_COLUMNS = "(account int, seq int, note text, PRIMARY KEY (account, seq))"
-_INSERT = "INSERT INTO {} (account, seq, note) VALUES "
-# Each statement, and the operation, scope, account and note of its event.
-_WRITES = (
-    (_INSERT + "(1, 1, 'a')", ("INSERT", "ROW", 1, "a")),
-    (_INSERT + "(1, 2, 'b')", ("INSERT", "ROW", 1, "b")),
-    (_INSERT + "(1, 3, 'c')", ("INSERT", "ROW", 1, "c")),
-    (_INSERT + "(2, 1, 'd')", ("INSERT", "ROW", 2, "d")),
-    (_INSERT + "(3, 1, 'é')", ("INSERT", "ROW", 3, "é")),
-    ("UPDATE {} SET note = 'f' WHERE account = 1 AND seq = 1", ("UPDATE", "ROW", 1, "f")),
-    ("DELETE FROM {} WHERE account = 1 AND seq = 2", ("DELETE", "ROW", 1, None)),
-    ("DELETE FROM {} WHERE account = 1 AND seq > 2 AND seq < 9", ("DELETE", "RANGE", 1, None)),
-    ("DELETE FROM {} WHERE account = 2", ("DELETE", "PARTITION", 2, None)),
-)
-_ROWS_LEFT = [(1, 1, "f"), (3, 1, "é")]
 _SECONDS = 600
 
 
@@ -65,16 +56,16 @@ def run(settings: Settings, tell: Tell) -> list[Check]:
         with Cql(need(settings.scylla, "scylla")) as cql:
             drop = f"DROP KEYSPACE IF EXISTS {_UNLOCKED_KEYSPACE}"
             with _scratch(settings, cql, table, lambda: cql.execute(drop)):
-                captured = _step("capture", tell, lambda: _capture(settings, cql, table))
+                checks = _capture_and_replay(settings, cql, table, tell)
         fix = "Set up backups with site.yml, take one, and run this again."
-        return [captured, judge("backup and restore", _SUBJECT, "Not tested", fix, ok=True)]
+        return [*checks, judge("backup and restore", _SUBJECT, "Not tested", fix, ok=True)]
     table = TableName(SCRATCH_KEYSPACE, "self_test")
     with connect(settings) as cluster, cluster.leading("self-test", tell) as leader:
         cql = cluster.cql
         preparation.require_every_node(leader, read_catalog(cql))
         with _scratch(settings, cql, table, lambda: scratch.remove(leader, cql)):
             return [
-                _step("capture", tell, lambda: _capture(settings, cql, table)),
+                *_capture_and_replay(settings, cql, table, tell),
                 _step("backup and restore", tell, lambda: _round_trip(leader, cql, table)),
             ]
 
@@ -92,62 +83,91 @@ def _step(name: str, tell: Tell, work: Callable[[], None]) -> Check:
 def _scratch(
     settings: Settings, cql: Cql, table: TableName, remove: Callable[[], object]
 ) -> Iterator[None]:
-    nodes = Counter(host.datacenter for host in cql.cluster.metadata.all_hosts())
-    factors = {datacenter: min(count, 3) for datacenter, count in nodes.items()}
-    replication = Encoder().cql_encode_all_types({"class": "NetworkTopologyStrategy", **factors})
-    logged = [listed.name for listed in settings.tables if not listed.is_compared]
-    tablets = any(uses_tablets(cql, name) for name in logged or read_relation_names(cql))
     remove()  # what a killed run left
     try:
-        cql.execute(
-            f"CREATE KEYSPACE {table.keyspace} WITH replication = {replication}"
-            f" AND tablets = {{'enabled': {str(tablets).lower()}}}"
-        )
-        cql.execute(f"CREATE TABLE {table.cql} {_COLUMNS} WITH cdc = {{'enabled': true}}")
+        create_own_keyspace(cql, table.keyspace, _layouts(settings, cql))
+        cql.execute(f"CREATE TYPE {table.keyspace}.{USER_TYPE}")
+        cql.execute(f"CREATE TABLE {table.cql} {COLUMNS} WITH cdc = {{'enabled': true}}")
         yield
     finally:
         remove()
 
 
-def _capture(settings: Settings, cql: Cql, name: TableName) -> None:
-    window = settings.capture.confidence_window
-    start = clock.ago(window)
-    for statement, _ in _WRITES:
-        cql.execute(statement.format(name.cql))
-    end = clock.now() + 1
-    time.sleep(window)
-    throttle = Throttle(settings.capture.max_reads_per_second)
-    reader, generations = (
-        LogReader(RawSession(cql), read_table(cql, name), throttle),
-        Generations(cql, name),
+def _layouts(settings: Settings, cql: Cql) -> list[Layout]:
+    """That of the replicated tables comes first, or with none listed, that of any keyspace."""
+    if not read_release(cql).has_cdc_on_tablets:
+        return ["vnodes"]
+    with_tablets = set(read_tablet_keyspaces(cql))
+    listed = {table.name.keyspace for table in settings.tables if not table.is_compared}
+    return (
+        ["tablets", "vnodes"] if with_tablets & (listed or with_tablets) else ["vnodes", "tablets"]
     )
-    seen: Counter[tuple[object, ...]] = Counter()
+
+
+def _capture_and_replay(settings: Settings, cql: Cql, name: TableName, tell: Tell) -> list[Check]:
+    events: list[Event] = []
+
+    def capture() -> None:
+        events.extend(_write_and_read_the_log(settings, cql, name))
+        seen = Counter(map(Gist.of, events))
+        wanted = Counter(event for caused in WRITES.values() for event in caused)
+        if seen != wanted:
+            raise DataError(
+                f"The log lacked {[*wanted - seen]}, and also gave {[*seen - wanted]}",
+                "Check this machine's clock. If that is right, report it with ScyllaDB's version.",
+            )
+
+    def replay() -> None:
+        copy = read_table(cql, _create_copy(cql, name, "replayed"))
+        shape = Shape(copy.primary_key, copy.cells)
+        apply_events(cql, copy, ((shape, event) for event in events))
+        _compare(cql, name, copy.name)
+
+    captured = _step("capture", tell, capture)
+    return [captured, _step("replay", tell, replay)] if captured.ok else [captured]
+
+
+def _write_and_read_the_log(settings: Settings, cql: Cql, name: TableName) -> Iterator[Event]:
+    window = settings.capture.confidence_window
+    start = cql.clock.ago(window)
+    for statement in WRITES:
+        cql.execute(statement.replace("$TABLE", name.cql))
+    time.sleep(window)
+    end = clock.now()  # a conditional write has the node's time, which may be a little ahead
+    throttle = Throttle(settings.capture.max_reads_per_second)
+    reader = LogReader(RawSession(cql), read_table(cql, name), throttle)
+    generations = Generations(cql, name)
     while start < end:
         generation = generations.with_stragglers(start)
         until = min(end, generation.end or end)
         for *_, events in reader.writes(generation.streams, start, until):
-            seen.update(
-                (
-                    e["operation"],
-                    e["scope"],
-                    e["primary_key"]["account"],
-                    (e["after"] or {}).get("note"),
-                )
-                for e in events
-            )
+            yield from events
         start = until
-    wanted = Counter[tuple[object, ...]](event for _, event in _WRITES)
-    if seen != wanted:
+
+
+def _create_copy(cql: Cql, name: TableName, table: str) -> TableName:
+    copy = TableName(name.keyspace, table)
+    cql.execute(f"CREATE TABLE {copy.cql} {COLUMNS}")
+    return copy
+
+
+def _compare(cql: Cql, name: TableName, copy: TableName) -> None:
+    def rows(table: TableName) -> list[dict[str, Any]]:
+        texts = cql.execute(f"SELECT JSON {SELECTED} FROM {table.cql}")
+        found = (json.loads(text, parse_float=str) for (text,) in texts)
+        return [row | {"expires": row["expires"] is not None} for row in found]
+
+    if (found := rows(copy)) != (wanted := rows(name)):
         raise DataError(
-            f"The log lacked {[*wanted - seen]}, and also gave {[*seen - wanted]}",
-            "Check this machine's clock. If that is right, report it with ScyllaDB's version.",
+            f"The {copy.table} table lacks {[row for row in wanted if row not in found]},"
+            f" and also has {[row for row in found if row not in wanted]}",
+            "Report it with ScyllaDB's version, and `journalctl -u scylla-server`.",
         )
 
 
 def _round_trip(leader: Leader, cql: Cql, name: TableName) -> None:
     """Its few objects belong to no backup, so the next prunes remove them."""
-    repository, copy = leader.lock.repository, TableName(name.keyspace, "restored")
-    cql.execute(f"CREATE TABLE {copy.cql} {_COLUMNS}")
+    repository, copy = leader.lock.repository, _create_copy(cql, name, "restored")
     live, run_id = read_catalog(cql), new_id()
     tables = (live.tables[name.dotted].ref,)
     order = TakeSnapshot(owner=run_id, tag=f"self_test_{run_id}", tables=tables)
@@ -163,11 +183,7 @@ def _round_trip(leader: Leader, cql: Cql, name: TableName) -> None:
     finally:
         preparation.discard_staged(leader, live)
         repository.delete_folder(f"{claims.ANNOUNCEMENTS}/{attempt.id}")
-    if (rows := sorted(cql.execute(f"SELECT account, seq, note FROM {copy.cql}"))) != _ROWS_LEFT:
-        raise DataError(
-            f"The restored table has {rows}, and should have {_ROWS_LEFT}",
-            "Report it with ScyllaDB's version, and `journalctl -u scylla-server`.",
-        )
+    _compare(cql, name, copy)
 
 
 def _load(
