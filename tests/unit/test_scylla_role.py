@@ -11,14 +11,75 @@ from pathlib import Path
 import pytest
 from tests.support.lab import REPOSITORY
 
-RELEASES = ("2025.1", "2026.1", "2026.2", "2026.1.11")
+RELEASES = ("6.2", "2025.1", "2025.4", "2026.1", "2026.2", "2026.1.11")
 SHOWN = {
     "settings": "_scylla_all_settings",
     "repository": "scylla_repository_url",
     "key": "scylla_repository_key_url",
     "pin": "lookup('template', 'roles/scylla/templates/scylla.pref.j2')",
     "setup": "_scylla_setup_steps",
+    "limits": "lookup('template', 'roles/scylla/templates/limits.conf.j2')",
+    "may_upgrade": "_scylla_is_installed and _scylla_upgrade_is_supported",
 }
+
+
+def installed(version):
+    """As on a node whose package named scylla has been removed."""
+    return {"stdout": f"scylla not-installed \nscylla-server installed {version}-0.1.abc-1\n"}
+
+
+def machine(gigabytes=64, cpus=16, *, swap_mb=0, has_cpu_limit=False, **variables):
+    measured = {"memory_mb": gigabytes * 1024, "cpus": cpus, "swap_mb": swap_mb}
+    measured |= {"has_cpu_limit": has_cpu_limit}
+    return {"_scylla_measured": {"stdout": json.dumps(measured)}, **variables}
+
+
+SHARED = {"messina_kafka_hosts": ["localhost"]}
+WITH_DATA = {"_scylla_found": {"stdout": "/var/lib/scylla/data holds data"}}
+DEVELOPMENT = {"messina_profile": "development"}
+LIMITS = {
+    "dedicated": (machine(), ""),
+    "chosen": (machine(scylla_memory="8G", scylla_cpus=4), "--memory=8G --smp=4 --lock-memory=1"),
+    "small": (machine(6, 4, **SHARED, **DEVELOPMENT), "--memory=1536M --smp=1 --overprovisioned"),
+    "development": (machine(64, 4, **DEVELOPMENT), "--memory=16384M --smp=4 --overprovisioned"),
+    "limited before": (
+        machine(32, has_cpu_limit=True, **SHARED, **WITH_DATA),
+        "--memory=8192M --smp=8 --overprovisioned --lock-memory=1",
+    ),
+    "keeps its cores": (
+        machine(32, **SHARED, **WITH_DATA),
+        "--memory=16384M --overprovisioned --lock-memory=1",
+    ),
+    "needs all for them": (machine(16, **DEVELOPMENT, **WITH_DATA), "--overprovisioned"),
+}
+UPGRADES = {
+    ("6.2.3", "2025.1"): True,
+    ("6.2.3", "2025.2"): False,
+    ("6.2.3", "2026.1"): False,
+    ("2025.1.14", "6.2"): False,
+    ("2025.1.14", "2025.1"): True,
+    ("2025.1.14", "2025.2"): True,
+    ("2025.1.14", "2025.3"): False,
+    ("2025.1.14", "2025.4"): True,
+    ("2025.3.5", "2026.1"): True,
+    ("2025.4.1", "2026.2"): False,
+    ("2026.2.5", "2026.1"): False,
+}
+CASES = {
+    **{release: {"scylla_version": release} for release in RELEASES},
+    **{name: variables for name, (variables, _) in LIMITS.items()},
+    **{
+        f"{old} to {new}": {"_scylla_packages": installed(old), "scylla_version": new}
+        for old, new in UPGRADES
+    },
+    "installed": {"_scylla_packages": installed("2026.1.3")},
+    "upgrading": {"_scylla_packages": installed("2026.1.3"), "_scylla_upgrades": True},
+    "joining": {"_scylla_other_peers": {"results": [{"unreachable": True}, installed("2026.1.3")]}},
+    "with swap": machine(swap_mb=1024, **SHARED),
+}
+NEW_NODE = machine(
+    messina_profile="production", _scylla_found={"stdout": "{}"}, _scylla_packages={"stdout": ""}
+)
 TLS = {
     "certificate": "/etc/messina/tls/scylla.pem",
     "keyfile": "/etc/messina/tls/scylla.pem",
@@ -36,14 +97,17 @@ def rendered(tmp_path_factory):
         for path in (REPOSITORY / "roles" / role / kind).rglob("*.yml")
     ]
     shown = ", ".join(f"'{name}': {value}" for name, value in SHOWN.items())
-    write = {"content": f"{{{{ {{{shown}}} | to_json }}}}", "dest": f"{directory}/{{{{ item }}}}"}
-    task = {"copy": write, "loop": RELEASES, "vars": {"scylla_version": "{{ item }}"}}
-    play = {"hosts": "localhost", "gather_facts": False, "vars_files": files, "tasks": [task]}
+    content = f"{{{{ {{{shown}}} | to_json }}}}"
+    tasks = [
+        {"include_tasks": "write.yml", "vars": NEW_NODE | variables | {"case": name}}
+        for name, variables in CASES.items()
+    ]
+    write = json.dumps([{"copy": {"content": content, "dest": f"{directory}/{{{{ case }}}}"}}])
+    (directory / "write.yml").write_text(write.replace("roles/", f"{REPOSITORY}/roles/"))
+    play = {"hosts": "localhost", "gather_facts": False, "vars_files": files, "tasks": tasks}
     given = {"messina_scylla_admin_password": "x", "messina_scylla_hosts": ["localhost"]}
     given |= {"_messina_addresses": {"localhost": "192.0.2.1"}, "messina_address": "192.0.2.1"}
-    (directory / "play.yml").write_text(
-        json.dumps([play]).replace("roles/scylla/t", f"{REPOSITORY}/roles/scylla/t")
-    )
+    (directory / "play.yml").write_text(json.dumps([play]))
     command = [Path(sys.executable).with_name("ansible-playbook"), directory / "play.yml"]
     done = subprocess.run(
         [*command, f"--extra-vars={json.dumps(given)}"],
@@ -53,16 +117,20 @@ def rendered(tmp_path_factory):
         timeout=120,
     )
     assert done.returncode == 0, done.stdout
-    return {release: json.loads((directory / release).read_text()) for release in RELEASES}
+    return {name: json.loads((directory / name).read_text()) for name in CASES}
 
 
 @pytest.mark.parametrize(
     ("release", "line", "key", "pin"),
     [
+        ("6.2", "6.2", "a43e06657bac99e3", "6.2.*"),
         ("2025.1", "2025.1", "a43e06657bac99e3", "2025.1.*"),
         ("2026.1", "2026.1", "c503c686b007f39e", "2026.1.*"),
         ("2026.1.11", "2026.1", "c503c686b007f39e", "2026.1.11-*"),
         ("2026.2", "2026.2", "c503c686b007f39e", "2026.2.*"),
+        ("installed", "2026.1", "c503c686b007f39e", "2026.1.3-0.1.abc-1"),
+        ("joining", "2026.1", "c503c686b007f39e", "2026.1.3-0.1.abc-1"),
+        ("upgrading", "2026.1", "c503c686b007f39e", "2026.1.*"),
     ],
 )
 def test_the_repository_its_key_and_the_pin(rendered, release, line, key, pin):
@@ -80,7 +148,11 @@ def test_what_the_built_in_defaults_get_wrong_is_stated(rendered, release):
     settings = rendered[release]["settings"]
     expected = {
         "num_tokens": 256,
-        "tablets_mode_for_new_keyspaces": "enabled",
+        "tablets_mode_for_new_keyspaces": {"6.2": None, "2025.1": "disabled"}.get(
+            release, "enabled"
+        ),
+        "audit": None if release == "6.2" else "table",
+        "column_index_size_in_kb": 1 if release == "2026.2" else None,
         "sstable_format": "mt" if release == "2026.2" else None,
         "endpoint_snitch": "GossipingPropertyFileSnitch",
         "api_address": "127.0.0.1",
@@ -100,3 +172,22 @@ def test_production_set_up_formats_no_disk_unasked(rendered):
     scripts = {step[0] for step in rendered["2026.1"]["setup"]}
     assert scripts >= {f"scylla_{part}_setup" for part in ("io", "sysconfig", "ntp", "coredump")}
     assert "scylla_raid_setup" not in scripts
+
+
+def test_a_dedicated_host_is_tuned_whole_and_a_shared_one_keeps_its_interrupts(rendered):
+    def words(case):
+        return {word for step in rendered[case]["setup"] for word in step}
+
+    always = {"--set-clocksource", "scylla_fstrim_setup", "scylla_nofile_setup"}
+    assert always <= words("with swap")
+    assert words("dedicated") - words("with swap") == {"--setup-nic-and-disks", "scylla_swap_setup"}
+
+
+@pytest.mark.parametrize("case", LIMITS)
+def test_the_limits_on_memory_and_cores(rendered, case):
+    _, *lines = rendered[case]["limits"].splitlines()
+    assert lines == ([f'MEM_CONF="{LIMITS[case][1]}"'] if LIMITS[case][1] else [])
+
+
+def test_an_upgrade_skips_only_the_lines_that_the_vendor_lets_it(rendered):
+    assert {(a, b): rendered[f"{a} to {b}"]["may_upgrade"] for a, b in UPGRADES} == UPGRADES

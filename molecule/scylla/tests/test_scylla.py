@@ -3,6 +3,8 @@ from cassandra import Unauthorized
 from cassandra.cluster import NoHostAvailable
 from tests.support.lab import hosts_of
 
+from messina_lab import state
+
 testinfra_hosts = hosts_of("scylla")
 
 CONVERGE = "molecule/scylla/converge.yml"
@@ -84,3 +86,18 @@ def test_a_run_that_would_harm_the_node_changes_nothing(lab, host, variables, re
     assert refusal in run.output
     assert run.changed == 0
     assert host.check_output(started) == before
+
+
+def test_scylladbs_packages_are_whole_and_held_at_their_release(host):
+    assert not host.package("prometheus-node-exporter").is_installed
+    assert host.service("messina-node-exporter").is_running
+    version = host.package("scylla-server").version
+    assert host.package("scylla").version == version
+    assert host.file("/etc/apt/preferences.d/scylla.pref").contains(f"^Pin: version {version}$")
+
+
+def test_the_node_runs_within_the_inventorys_limits(host):
+    pid = int(host.service("scylla-server").systemd_properties["MainPID"])
+    lab = state.load(state.chosen_name())
+    limits = {f"--memory={lab.scylla_memory}", f"--smp={lab.scylla_cpus}", "--overprovisioned"}
+    assert limits <= set(host.file(f"/proc/{pid}/cmdline").content_string.split("\0"))

@@ -3,6 +3,7 @@
   messina.stack._package:
     name: cron
     install_recommends: false
+    fail_on_autoremove: true
   when: _messina_is_debian
 
 - name: install | Run cron

@@ -3,6 +3,7 @@
   ansible.builtin.apt:
     name: python3-venv
     install_recommends: false
+    fail_on_autoremove: true
     update_cache: true
   timeout: 900
   when: not (_messina_found.stdout | from_json).has_ensurepip

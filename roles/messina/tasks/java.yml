@@ -11,6 +11,7 @@
   ansible.builtin.apt:
     name: "{{ _messina_java_package }}"
     install_recommends: false
+    fail_on_autoremove: true
     update_cache: true
   timeout: 900
   when: not (_messina_java_found.stat.exists or ansible_check_mode)

@@ -11,8 +11,8 @@
 
 - name: install | Look for the programs
   ansible.builtin.find:
-    paths: /usr/bin
-    patterns: prometheus*
+    paths: "{{ ['/usr/bin'] + ([_monitoring_scyllas_exporter | dirname] if _messina_is_node else []) }}"
+    patterns: [prometheus*, "{{ _monitoring_scyllas_exporter | basename }}"]
   register: _monitoring_found
 
 - name: install | Note what is missing
@@ -36,6 +36,7 @@
       ansible.builtin.apt:
         name: "{{ _monitoring_missing }}"
         install_recommends: false
+        fail_on_autoremove: true
         update_cache: true
         lock_timeout: 300
       timeout: 900

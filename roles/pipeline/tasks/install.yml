@@ -11,6 +11,7 @@
   ansible.builtin.apt:
     name: [gcc, libc6-dev, libxxhash0]
     install_recommends: false
+    fail_on_autoremove: true
     update_cache: true
     lock_timeout: 300
   timeout: 900

@@ -20,6 +20,7 @@
   ansible.builtin.apt:
     name: "{{ _postgres_wanted_packages }}"
     install_recommends: false
+    fail_on_autoremove: true
     update_cache: true
     lock_timeout: 300
   when: not (_postgres_is_installed or ansible_check_mode)

@@ -13,6 +13,8 @@ scylla_seed_hosts: "{{ _messina_own_nodes[:3] }}"
 scylla_settings: {}
 
 scylla_developer_mode: "{{ messina_profile == 'development' }}"
+scylla_memory: ""
+scylla_cpus: ""
 scylla_disks_to_format: []
 scylla_start_timeout: 14400
 scylla_repair_schedule: Sat 06:00

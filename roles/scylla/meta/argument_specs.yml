@@ -16,7 +16,7 @@ argument_specs:
         elements: path
         default: []
       scylla_version:
-        description: A release line or a release, in quotes, from 2025.1 on. Only messina.stack.upgrade upgrades a node.
+        description: A release line or a release, in quotes. It can be 6.2, or 2025.1 or later. Only messina.stack.upgrade upgrades a node.
         type: str
         default: "2026.1"
       scylla_repository_url:
@@ -44,6 +44,18 @@ argument_specs:
       scylla_developer_mode:
         description: Skip the machine's tuning and the demand for XFS. By default, in the development profile.
         type: bool
+      scylla_memory:
+        description:
+          - The node's memory, such as C(8G). By default it takes nearly all.
+          - On a host with other services, and in the development profile, the default is a quarter, and at least 1G for each core.
+        type: str
+        default: ""
+      scylla_cpus:
+        description:
+          - How many cores the node uses. A node that holds tablets cannot start with fewer than it had.
+          - By default it takes all. Where its memory is a quarter, a new node takes one for each 1G of that.
+        type: raw
+        default: ""
       scylla_disks_to_format:
         description:
           - Devices to erase and mount as XFS on /var/lib/scylla, before a node's first start.

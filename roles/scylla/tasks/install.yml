@@ -4,7 +4,7 @@
     path: "{{ item }}"
     state: directory
     mode: "0755"
-  loop: [/etc/scylla, "{{ _scylla_key_file | dirname }}", "{{ _scylla_drop_in | dirname }}", "{{ _scylla_exporter_drop_in | dirname }}"]
+  loop: [/etc/scylla, /etc/scylla.d, "{{ _scylla_key_file | dirname }}", "{{ _scylla_drop_in | dirname }}", "{{ _scylla_exporter_drop_in | dirname }}"]
 
 # First, so that a run which dies while installing does not leave a node that looks foreign.
 - name: install | Mark the node as this role's
@@ -23,14 +23,11 @@
   ansible.builtin.import_tasks: repository.yml
 
 - name: install | Install the packages
-  ansible.builtin.apt:
-    name: scylla={{ _scylla_package_version }}
-    update_cache: true
-    lock_timeout: 300
-  when: not (_scylla_is_installed or ansible_check_mode)
+  ansible.builtin.include_tasks: packages.yml
+  when: not (_scylla_is_whole or ansible_check_mode)
 
 - name: install | Say that the packages would be installed
   ansible.builtin.debug:
-    msg: ScyllaDB {{ scylla_version }} would be installed and started.
+    msg: ScyllaDB {{ _scylla_package_version }} would be installed.
   changed_when: true
-  when: not _scylla_has_packages
+  when: ansible_check_mode and not _scylla_is_whole

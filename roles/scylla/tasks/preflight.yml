@@ -2,13 +2,19 @@
 - name: preflight | Refuse someone else's node
   ansible.builtin.import_tasks: refuse_foreign.yml
 
-- name: preflight | See which release is installed
-  messina.stack._query:
-    argv: [dpkg-query, --show, "--showformat=${db:Status-Status} ${Version}", scylla]
+- name: preflight | See what is installed
+  ansible.builtin.import_tasks: installed.yml
+
+- name: preflight | Ask the peers outside this run which release they have
+  ansible.builtin.command:
+    argv: "{{ _scylla_package_query }}"
     expand_argument_vars: false
-  register: _scylla_package
+  delegate_to: "{{ item }}"
+  loop: "{{ [] if _scylla_is_installed else _messina_own_nodes | reject('in', ansible_play_batch) }}"
+  register: _scylla_other_peers
+  ignore_unreachable: true
   changed_when: false
-  failed_when: _scylla_package.rc > 1
+  failed_when: false
   check_mode: false
 
 - name: preflight | Refuse what would break the node
@@ -21,20 +27,28 @@
       holds: "{{ messina_scylla_admin_password | default('') | string is match('[^\\n]{1,256}\\Z') }}"
       otherwise: "messina_scylla_admin_password must be one line of 1 to 256 characters. Run: messina secrets init INVENTORY_DIR"
     - name: version
-      holds: "{{ scylla_version is string and scylla_version is match('20(2[5-9]|[3-9]\\d)\\.\\d+(\\.\\d+)?$') }}"
-      otherwise: Give scylla_version in quotes, as a line ("2026.1") or a release ("2026.1.11"), from 2025.1 on.
+      holds: "{{ _scylla_version_is_known }}"
+      otherwise: Give scylla_version in quotes, as a line ("2026.1") or a release ("2026.1.11"). It can be 6.2, or 2025.1 or later.
     - name: no upgrade unasked
       holds: >-
         {{ not _scylla_is_installed or _scylla_upgrades | default(false)
-           or _scylla_installed_version is match(scylla_version | string | regex_escape ~ '\D') }}
+           or _scylla_installed_version is match(_scylla_version_pattern) }}
       otherwise: >-
         The host has ScyllaDB {{ _scylla_installed_version }}, not {{ scylla_version }}.
         Run messina.stack.upgrade, or set scylla_version to match.
     - name: a supported upgrade
-      holds: "{{ not _scylla_is_installed or scylla_version | string is not match('\\d+\\.\\d+') or _scylla_upgrade_is_supported }}"
+      holds: "{{ not _scylla_is_installed or not _scylla_version_is_known or _scylla_upgrade_is_supported }}"
       otherwise: >-
         ScyllaDB cannot go from {{ _scylla_installed_version }} to {{ scylla_version }}.
-        Choose a later line of the same year, or the first of the next.
+        Choose the next line, or the first of the next year.
+    - name: the release of its peers
+      holds: "{{ _scylla_is_installed or _scylla_upgrades | default(false) or not _scylla_peers_versions or _scylla_versions_to_join | length == 1 }}"
+      otherwise: >-
+        A new node must have the same release as its peers, which have {{ _scylla_peers_versions | join(' and ') }}.
+        Finish their upgrade, or set scylla_version to one release that they have.
+    - name: limits
+      holds: "{{ scylla_memory | string is match('([1-9]\\d*[MG])?\\Z') and scylla_cpus | string is match('([1-9]\\d*)?\\Z') }}"
+      otherwise: Give scylla_memory in M or G, such as 1536M or 8G, and scylla_cpus as a whole number above 0.
     - name: still a member
       holds: "{{ 'left' not in _scylla_found.stdout_lines[0] | from_json or 'holds data' not in _scylla_found.stdout }}"
       otherwise: This node has left its cluster. Take it out of the inventory, or empty /var/lib/scylla to add it as a new one.

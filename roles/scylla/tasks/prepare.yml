@@ -7,6 +7,20 @@
   loop: [daily, restart]
   when: _scylla_has_packages
 
+- name: prepare | Measure the machine
+  messina.stack._query:
+    argv: [sh, -c, "{{ lookup('ansible.builtin.file', 'measure.sh') }}", sh, "{{ _scylla_limits_file }}"]
+    expand_argument_vars: false
+  register: _scylla_measured
+  changed_when: false
+  check_mode: false
+
+- name: prepare | Limit its memory and cores
+  messina.stack._template:
+    src: limits.conf.j2
+    dest: "{{ _scylla_limits_file }}"
+    mode: "0644"
+
 # Before developer mode goes off, since an untuned node cannot start without it.
 - name: prepare | Tune the machine
   ansible.builtin.include_tasks: tune.yml

@@ -2,13 +2,7 @@
 - name: start | Run the node and wait for CQL on {{ _scylla_turn }}
   messina.stack.scylla_node:
     scylla: "{{ _messina_scylla_admin | combine({'hosts': [messina_address]}) }}"
-    files:
-      - /etc/scylla/scylla.yaml
-      - /etc/scylla/cassandra-rackdc.properties
-      - /etc/scylla.d/dev-mode.conf
-      - "{{ _scylla_drop_in }}"
-      - "{{ _scylla_tls.certificate }}"
-      - "{{ _scylla_tls.truststore }}"
+    files: "{{ _scylla_read_at_start }}"
     timeout: "{{ scylla_start_timeout }}"
     gate_timeout: "{{ messina_health_timeout if messina_health_gates | bool else omit }}"
     package: "{{ 'scylla=' ~ _scylla_package_version if _scylla_upgrades | default(false) else omit }}"

@@ -89,7 +89,11 @@ FOLDER = {"path": "/k", "state": "directory", "mode": "0750", "owner": "root", "
         (probes.directory(FOLDER), "41e8 root k", "41e8 k k"),
         (probes.directory(FOLDER), "41e8 root k", "41e8 root kk"),
         (probes.directory(FOLDER), "41e8 root k", "a1ff root k"),
-        (probes.package({"name": "k", "install_recommends": False}), "installed", "not-installed"),
+        (
+            probes.package({"name": "k", "install_recommends": False, "fail_on_autoremove": True}),
+            "installed",
+            "not-installed",
+        ),
         (probes.service(UNIT), "enabled\nactive", "enabled\ninactive"),
         (probes.service(UNIT), "enabled\nactive", "enabled-runtime\nactive"),
         (probes.service({"name": "k", "masked": True}), "masked\ninactive", "disabled\ninactive"),

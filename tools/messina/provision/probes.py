@@ -91,7 +91,8 @@ def service(arguments: Arguments) -> Probe | None:
 
 
 def package(arguments: Arguments) -> Probe | None:
-    if arguments.keys() != {"name", "install_recommends"} or not isinstance(arguments["name"], str):
+    only_installs = arguments.keys() == {"name", "install_recommends", "fail_on_autoremove"}
+    if not (only_installs and isinstance(arguments["name"], str)):
         return None
     status = join(["dpkg-query", "--show", "--showformat=${db:Status-Status}", arguments["name"]])
     return Probe(status, ("installed",))

@@ -1,4 +1,9 @@
 ---
+# ScyllaDB's packages bring this program, and installing Debian's copy of it would remove them.
+_monitoring_scyllas_exporter: /opt/scylladb/node_exporter/node_exporter
+_monitoring_has_scyllas_exporter: >-
+  {{ _monitoring_is_own_node or _monitoring_scyllas_exporter in _monitoring_found.files | default([]) | map(attribute='path') }}
+
 # Under names of their own, so that whatever else uses these packages on a host is left alone.
 _monitoring_all_units:
   messina-exporter:
@@ -13,10 +18,11 @@ _monitoring_all_units:
       - /etc/messina/exporter/password
   messina-node-exporter:
     applies: "{{ 'node' in _monitoring_own_relays }}"
-    package: prometheus-node-exporter
+    package: "{{ '' if _monitoring_has_scyllas_exporter else 'prometheus-node-exporter' }}"
     user: messina-node-exporter
     command: >-
-      /usr/bin/prometheus-node-exporter --web.listen-address=127.0.0.1:{{ _monitoring_relays.node.port }} --collector.disable-defaults
+      {{ _monitoring_scyllas_exporter if _monitoring_has_scyllas_exporter else '/usr/bin/prometheus-node-exporter' }}
+      --web.listen-address=127.0.0.1:{{ _monitoring_relays.node.port }} --collector.disable-defaults
       {{ ['--collector.'] | product(['cpu', 'diskstats', 'filesystem', 'loadavg', 'meminfo', 'netdev', 'stat', 'time']) | map('join') | join(' ') }}
   messina-postgres-exporter:
     applies: "{{ 'postgres' in _monitoring_own_relays }}"

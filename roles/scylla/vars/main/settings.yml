@@ -1,10 +1,4 @@
 ---
-_scylla_line: "{{ (scylla_version | string).split('.')[:2] | join('.') }}"
-_scylla_package_version: "{{ scylla_version }}{{ '.*' if scylla_version == _scylla_line else '-*' }}"
-_scylla_key_id: "{{ 'c503c686b007f39e' if _scylla_line is version('2026.1', '>=') else 'a43e06657bac99e3' }}"
-# Named after its address, so that it is fetched once, and again only if that changes.
-_scylla_key_file: /etc/apt/keyrings/scylladb-{{ (scylla_repository_key_url | hash('sha256'))[:12] }}.asc
-
 # Another name keeps the drill's nodes from ever joining production.
 _scylla_cluster_name: "{{ messina_cluster_name }}{{ '-drill' if _messina_is_drill else '' }}"
 
@@ -15,16 +9,12 @@ _scylla_identity:
   datacenter: "{{ scylla_datacenter }}"
   rack: "{{ scylla_rack }}"
 
-_scylla_is_installed: "{{ _scylla_package.stdout is match('installed ') }}"
-_scylla_installed_version: "{{ _scylla_package.stdout.split() | last | default('') }}"
-_scylla_upgrade_is_supported: >-
-  {%- set old, new = _scylla_installed_version.split('.')[:2] | map('int') | list, _scylla_line.split('.') | map('int') | list -%}
-  {{ (new[0] == old[0] and new[1] >= old[1]) or new == [old[0] + 1, 1] }}
-# False only in a check of a host that lacks the packages.
-_scylla_has_packages: "{{ _scylla_is_installed or not ansible_check_mode }}"
-
 _scylla_drop_in: /etc/systemd/system/scylla-server.service.d/messina.conf
 _scylla_exporter_drop_in: /etc/systemd/system/scylla-node-exporter.service.d/messina.conf
+# A change to any of these restarts the node.
+_scylla_read_at_start: >-
+  {{ ['/etc/scylla/scylla.yaml', '/etc/scylla/cassandra-rackdc.properties', '/etc/scylla.d/dev-mode.conf',
+      _scylla_drop_in, _scylla_tls.certificate, _scylla_tls.truststore] + ([_scylla_limits_file] if _scylla_limits else []) }}
 # Stopped nodes, then new ones, then live ones: no node may join or restart while another is down.
 _scylla_start_order: >-
   {%- set stopped, new, live = [], [], [] -%}
@@ -36,8 +26,6 @@ _scylla_start_order: >-
 
 # The shipped scylla.yaml differs from the built-in defaults, so what it sets is restated here.
 _scylla_shipped_settings:
-  audit: table
-  audit_categories: DCL,DDL,AUTH,ADMIN
   batch_size_fail_threshold_in_kb: 1024
   batch_size_warn_threshold_in_kb: 128
   cas_contention_timeout_in_ms: 1000
@@ -45,17 +33,14 @@ _scylla_shipped_settings:
   commitlog_sync: periodic
   commitlog_sync_period_in_ms: 10000
   commitlog_total_space_in_mb: -1
-  maintenance_socket: "{{ 'workdir' if _scylla_line is version('2026.2', '>=') else 'ignore' }}"
   murmur3_partitioner_ignore_msb_bits: 12
   native_shard_aware_transport_port: 19042
   native_transport_port: 9042
   num_tokens: 256
   partitioner: org.apache.cassandra.dht.Murmur3Partitioner
   read_request_timeout_in_ms: 5000
-  rf_rack_valid_keyspaces: false
   schema_commitlog_segment_size_in_mb: 128
   strict_is_not_null_in_views: true
-  tablets_mode_for_new_keyspaces: enabled
   write_request_timeout_in_ms: 2000
 
 # recovery/node.yml sets _scylla_replaces to a host id. Such a node must ask the others.
@@ -88,19 +73,6 @@ _scylla_own_settings:
   # A new cluster creates this superuser in place of cassandra/cassandra.
   auth_superuser_name: "{{ _messina_scylla_admin.user }}"
 
-_scylla_all_settings: >-
-  {{ _scylla_shipped_settings | combine(
-       {'sstable_format': 'mt'} if _scylla_line is version('2026.2', '>=') else {},
-       _scylla_own_settings, scylla_settings, _scylla_replacing) }}
-
-# What scylla_setup would run. It is not used, because it always calls the vendor's version check.
-_scylla_setup_steps: >-
-  {{ ([['scylla_raid_setup', '--enable-on-nextboot', '--disks', scylla_disks_to_format | join(',')]] if scylla_disks_to_format else [])
-     + [['scylla_ntp_setup'],
-        ['scylla_coredump_setup'] + (['--dump-to-raiddir'] if scylla_disks_to_format else []),
-        ['scylla_sysconfig_setup', '--nic', ansible_facts['default_ipv4']['interface'] | default('eth0')],
-        ['scylla_io_setup'],
-        ['scylla_cpuscaling_setup'],
-        ['scylla_memory_setup', '--lock-memory']] }}
+_scylla_all_settings: "{{ _scylla_shipped_settings | combine(_scylla_release_settings, _scylla_own_settings, scylla_settings, _scylla_replacing) }}"
 
 _scylla_longest_seconds: 604800
