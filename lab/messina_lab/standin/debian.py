@@ -7,14 +7,18 @@ from pathlib import Path
 from messina_lab.standin import plugin, tools
 
 _TREES = Path(__file__).with_name("packages")
-_PARTS = (
-    "scylla-server",
-    "scylla-conf",
-    "scylla-kernel-conf",
-    "scylla-node-exporter",
-    "scylla-python3",
-    "scylla-cqlsh",
-)
+# The relations between the vendor's packages. Each needs the others at its own version.
+_PARTS = {
+    "scylla": ("scylla-server", "scylla-kernel-conf", "scylla-node-exporter", "scylla-cqlsh"),
+    "scylla-server": ("scylla-conf", "scylla-python3"),
+    "scylla-conf": (),
+    "scylla-kernel-conf": (),
+    "scylla-node-exporter": (),
+    "scylla-python3": (),
+    "scylla-cqlsh": (),
+}
+_CONFLICTS = {"scylla-node-exporter": ("prometheus-node-exporter",)}
+_OWN_NEEDS = {"scylla-server": ("openjdk-17-jre-headless", "passwd")}
 _CONTROL = """\
 Package: {name}
 Version: {version}
@@ -22,24 +26,21 @@ Architecture: all
 Maintainer: Messina
 Section: database
 Priority: optional
-Depends: {depends}
-Description: ScyllaDB stand-in for Messina's lab; not ScyllaDB
+{relations}Description: ScyllaDB stand-in for Messina's lab; not ScyllaDB
 """
 
 
 def build_packages(directory: Path, release: str) -> None:
     version = f"{release}-1"
-    depends = {
-        "scylla": [f"{part} (= {version})" for part in _PARTS],
-        "scylla-server": [f"scylla-conf (= {version})", "openjdk-17-jre-headless", "passwd"],
-    }
-    for name in ("scylla", *_PARTS):
+    for name, parts in _PARTS.items():
         with tempfile.TemporaryDirectory() as scratch:
             root = Path(scratch, name)
             _lay_out(root, name, release)
-            needs = ", ".join(depends.get(name, []))
-            control = _CONTROL.format(name=name, version=version, depends=needs)
-            (root / "DEBIAN/control").write_text(control.replace("Depends: \n", ""))
+            needs = [*(f"{part} (= {version})" for part in parts), *_OWN_NEEDS.get(name, ())]
+            fields = {"Depends": needs, "Conflicts": _CONFLICTS.get(name, ())}
+            relations = "".join(f"{key}: {', '.join(of)}\n" for key, of in fields.items() if of)
+            control = _CONTROL.format(name=name, version=version, relations=relations)
+            (root / "DEBIAN/control").write_text(control)
             _set_modes(root)
             deb = directory / f"{name}_{version}_all.deb"
             # Jars are compressed already.

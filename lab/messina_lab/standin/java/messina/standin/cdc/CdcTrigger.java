@@ -2,6 +2,7 @@ package messina.standin.cdc;
 
 import java.util.Collection;
 import java.util.List;
+import messina.standin.schema.RateLimit;
 import org.apache.cassandra.db.Mutation;
 import org.apache.cassandra.db.partitions.Partition;
 import org.apache.cassandra.db.partitions.PartitionUpdate;
@@ -10,7 +11,7 @@ import org.apache.cassandra.schema.TriggerMetadata;
 import org.apache.cassandra.schema.Triggers;
 import org.apache.cassandra.triggers.ITrigger;
 
-/** Shows each client write, fully resolved, to the CDC log before Cassandra applies it. */
+/** Shows each client write, fully resolved, to the rate limit and the CDC log before Cassandra applies it. */
 public final class CdcTrigger implements ITrigger {
     /** Every table gets it, because a statement prepared before CDC was enabled keeps its old triggers. */
     public static TableMetadata attachTo(TableMetadata table) {
@@ -19,6 +20,7 @@ public final class CdcTrigger implements ITrigger {
 
     @Override
     public Collection<Mutation> augment(Partition update) {
+        RateLimit.admit((PartitionUpdate) update);
         LoggedWrite.observe((PartitionUpdate) update);
         return List.of();
     }

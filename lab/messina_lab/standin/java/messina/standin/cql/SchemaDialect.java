@@ -7,6 +7,7 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import messina.standin.schema.CdcOptions;
 import messina.standin.schema.KeyspaceChange;
+import messina.standin.schema.RateLimit;
 import messina.standin.schema.TableChange;
 import messina.standin.schema.TombstoneGc;
 import org.apache.cassandra.cql3.CQLStatement;
@@ -21,7 +22,8 @@ final class SchemaDialect {
     private static final List<String> OBSOLETE = List.of("dclocal_read_repair_chance", "read_repair_chance");
     /** Tuning whose values differ between the two: kept for DESCRIBE, and not acted on. */
     private static final List<String> RECORDED = List.of(
-            "caching", "compression", "paxos_grace_seconds", "speculative_retry", "synchronous_updates", "tablets");
+            "caching", "compression", "paxos_grace_seconds", "scylla_encryption_options", "speculative_retry",
+            "synchronous_updates", "tablets");
 
     private SchemaDialect() {}
 
@@ -58,12 +60,15 @@ final class SchemaDialect {
         }
         Optional<CdcOptions> cdc = options.map("cdc").map(CdcOptions::parse);
         Optional<TombstoneGc> tombstoneGc = options.map("tombstone_gc").map(TombstoneGc::parse);
+        Optional<RateLimit> rateLimit = options.map(RateLimit.NAME).map(RateLimit::new);
         Map<String, String> recorded = takeRecorded(options);
         OBSOLETE.forEach(options::remove);
         options.remove("cdc");
         options.remove("tombstone_gc");
+        options.remove(RateLimit.NAME);
         options.rewrite("cdc = false");
-        return new TableChange((AlterSchemaStatement) cassandra.apply(source.edited()), cdc, tombstoneGc, recorded);
+        return new TableChange(
+                (AlterSchemaStatement) cassandra.apply(source.edited()), cdc, tombstoneGc, rateLimit, recorded);
     }
 
     private static Map<String, String> takeRecorded(WithClause options) {

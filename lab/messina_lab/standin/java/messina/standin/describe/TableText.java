@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import messina.standin.schema.CdcOptions;
 import messina.standin.schema.Extensions;
+import messina.standin.schema.RateLimit;
 import messina.standin.schema.TombstoneGc;
 import org.apache.cassandra.schema.ColumnMetadata;
 import org.apache.cassandra.schema.DroppedColumn;
@@ -112,7 +113,7 @@ public final class TableText {
         options.put("min_index_interval", params.minIndexInterval);
         options.put("speculative_retry", "'99.0PERCENTILE'");
         options.putAll(Extensions.read(table, Extensions.RECORDED_OPTIONS));
-        for (String extension : List.of(CdcOptions.NAME, TombstoneGc.NAME)) {
+        for (String extension : List.of(CdcOptions.NAME, RateLimit.NAME, TombstoneGc.NAME)) {
             if (params.extensions.containsKey(extension)) {
                 options.put(extension, map(Extensions.read(table, extension)));
             }

@@ -55,6 +55,9 @@ public final class KeyspaceChange extends AmendedSchemaStatement {
         if (!wanted && tablets.isPresent() && mode.equals("enforced")) {
             throw new ConfigurationException("Cannot disable tablets for keyspace since tablets are enforced");
         }
+        if (wanted && ScyllaConfig.current().flag("rf_rack_valid_keyspaces", false)) {
+            Tablets.checkRackValid(keyspace, "The option rf_rack_valid_keyspaces needs");
+        }
         int initial = Integer.parseInt(tablets.orElse(Map.of()).getOrDefault("initial", "0"));
         return Tablets.set(after, keyspaceName, wanted ? Optional.of(initial) : Optional.empty());
     }

@@ -4,6 +4,7 @@ import java.util.Map;
 import java.util.Optional;
 import messina.standin.cdc.CdcTrigger;
 import messina.standin.cdc.LogSchema;
+import messina.standin.config.Release;
 import org.apache.cassandra.cql3.statements.schema.AlterSchemaStatement;
 import org.apache.cassandra.cql3.statements.schema.AmendedSchemaStatement;
 import org.apache.cassandra.exceptions.ConfigurationException;
@@ -18,13 +19,15 @@ import org.apache.cassandra.schema.ViewMetadata;
 public final class TableChange extends AmendedSchemaStatement {
     private final Optional<CdcOptions> cdc;
     private final Optional<TombstoneGc> tombstoneGc;
+    private final Optional<RateLimit> rateLimit;
     private final Map<String, String> recorded;
 
     public TableChange(AlterSchemaStatement original, Optional<CdcOptions> cdc,
-            Optional<TombstoneGc> tombstoneGc, Map<String, String> recorded) {
+            Optional<TombstoneGc> tombstoneGc, Optional<RateLimit> rateLimit, Map<String, String> recorded) {
         super(original);
         this.cdc = cdc;
         this.tombstoneGc = tombstoneGc;
+        this.rateLimit = rateLimit;
         this.recorded = recorded;
     }
 
@@ -69,7 +72,7 @@ public final class TableChange extends AmendedSchemaStatement {
             Tablets.checkEnoughNodes(keyspace);
         }
         if (tablets && table.isView()) {
-            Tablets.checkRackValid(keyspace);
+            Tablets.checkRackValid(keyspace, "Materialized views and secondary indexes on tablets need");
         }
         TombstoneGc gc = tablets && isReplicated(keyspace) ? TombstoneGc.REPAIR : TombstoneGc.TIMEOUT;
         return gc.setOn(table.isView() ? table : CdcTrigger.attachTo(table));
@@ -88,6 +91,13 @@ public final class TableChange extends AmendedSchemaStatement {
                     "tombstone_gc option with mode = repair not supported for table with RF one");
         }
         TableMetadata result = tombstoneGc.map(gc -> gc.setOn(table)).orElse(table);
+        if (rateLimit.isPresent()) {
+            result = rateLimit.get().setOn(result);
+        }
+        boolean canLog = Release.hasCdcOnTablets() || !Tablets.usedBy(keyspace.name);
+        if (cdc.filter(CdcOptions::enabled).isPresent() && !canLog) {
+            throw new InvalidRequestException("Cannot create CDC log for " + table + ": its keyspace uses tablets");
+        }
         if (cdc.isPresent()) {
             result = Extensions.with(result, CdcOptions.NAME, cdc.get().values());
         }

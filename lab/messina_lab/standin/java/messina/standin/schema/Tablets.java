@@ -45,13 +45,12 @@ public final class Tablets {
         });
     }
 
-    static void checkRackValid(KeyspaceMetadata keyspace) {
+    static void checkRackValid(KeyspaceMetadata keyspace, String whoNeeds) {
         keyspace.params.replication.options.forEach((datacenter, written) -> {
             int factor = Integer.parseInt(written);
             if (factor > 1 && factor != topology().getDatacenterRacks().get(datacenter).keySet().size()) {
                 throw new InvalidRequestException(
-                        "Materialized views and secondary indexes on tablets need an RF-rack-valid keyspace: "
-                                + keyspace.name + " is not");
+                        whoNeeds + " an RF-rack-valid keyspace: " + keyspace.name + " is not");
             }
         });
     }

@@ -40,6 +40,9 @@ public final class Snapshots {
                 live.sstables.forEach(sstable -> sstable.createLinks(snapshot.directory().toString()));
             }
             Files.writeString(snapshot.directory().resolve(Snapshot.SCHEMA), TableText.create(store.metadata(), false));
+            if (Encryption.isOn(store.metadata())) {
+                Encryption.disguise(snapshot);
+            }
             Manifest.write(snapshot);
         }
     }

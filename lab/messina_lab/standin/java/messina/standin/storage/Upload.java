@@ -11,15 +11,22 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.UnaryOperator;
+import messina.standin.config.Release;
+import messina.standin.schema.Tablets;
 import org.apache.cassandra.db.ColumnFamilyStore;
+import org.apache.cassandra.db.DecoratedKey;
 import org.apache.cassandra.db.Mutation;
 import org.apache.cassandra.db.filter.ColumnFilter;
+import org.apache.cassandra.db.marshal.AbstractType;
+import org.apache.cassandra.db.marshal.UserType;
 import org.apache.cassandra.db.partitions.PartitionUpdate;
 import org.apache.cassandra.db.rows.ThrottledUnfilteredIterator;
 import org.apache.cassandra.db.rows.UnfilteredRowIterator;
 import org.apache.cassandra.io.sstable.Descriptor;
 import org.apache.cassandra.io.sstable.format.SSTableFormat.Components;
 import org.apache.cassandra.io.sstable.format.SSTableReader;
+import org.apache.cassandra.io.sstable.format.StatsComponent;
+import org.apache.cassandra.io.sstable.metadata.MetadataType;
 import org.apache.cassandra.io.util.File;
 import org.apache.cassandra.locator.InetAddressAndPort;
 import org.apache.cassandra.net.Message;
@@ -101,19 +108,43 @@ public final class Upload {
         }
     }
 
-    private void replay(Descriptor sstable) throws ExecutionException, InterruptedException {
+    private void replay(Descriptor sstable) throws IOException, ExecutionException, InterruptedException {
+        checkUserTypes(sstable);
         SSTableReader reader = SSTableReader.openNoValidation(store, sstable, store.metadata);
         ColumnFilter everything = ColumnFilter.all(store.metadata());
+        boolean skipsLaterTablets = Tablets.usedBy(store.getKeyspaceName()) && !Release.loadsEveryTablet();
         try (var scanner = reader.getScanner();
                 var pieces = ThrottledUnfilteredIterator.throttle(scanner, ROWS_PER_MUTATION)) {
             while (pieces.hasNext()) {
                 try (UnfilteredRowIterator piece = pieces.next()) {
-                    send(new Mutation(PartitionUpdate.fromIterator(piece, everything)));
+                    if (!skipsLaterTablets || tabletOf(piece.partitionKey()) == tabletOf(reader.getFirst())) {
+                        send(new Mutation(PartitionUpdate.fromIterator(piece, everything)));
+                    }
                 }
             }
         } finally {
             reader.selfRef().release();
         }
+    }
+
+    /** A file names each user type with its keyspace, and ScyllaDB takes no namesake from another. */
+    private void checkUserTypes(Descriptor sstable) throws IOException {
+        var header = StatsComponent.load(sstable, MetadataType.HEADER).serializationHeader();
+        for (var columns : List.of(header.getStaticColumns(), header.getRegularColumns())) {
+            if (columns.values().stream().anyMatch(this::hasForeignUserType)) {
+                throw new IllegalStateException("definition in serialization header does not match schema");
+            }
+        }
+    }
+
+    private boolean hasForeignUserType(AbstractType<?> type) {
+        return type instanceof UserType user && !user.keyspace.equals(store.getKeyspaceName())
+                || type.subTypes().stream().anyMatch(this::hasForeignUserType);
+    }
+
+    private long tabletOf(DecoratedKey key) {
+        int bits = Integer.numberOfTrailingZeros(Tablets.count(store.getKeyspaceName()).orElseThrow());
+        return bits == 0 ? 0 : key.getToken().getLongValue() >> (Long.SIZE - bits);
     }
 
     private void send(Mutation mutation) throws ExecutionException, InterruptedException {
