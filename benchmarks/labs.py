@@ -6,7 +6,7 @@ from typing import Literal
 from benchmarks.result import timed
 from messina_lab import lifecycle, state
 from messina_lab.demo.commands import Commands, Console
-from messina_lab.state import Lab
+from messina_lab.state import Choices, Lab
 
 NODE = "scylla1"
 
@@ -36,7 +36,7 @@ class Labs:
     def renew(self, kind: _Kind) -> tuple[Lab, float]:
         """Also return the seconds that site.yml took."""
         lifecycle.down(_NAME)
-        self._up = kind, (lab := lifecycle.up(_NAME))
+        self._up = kind, (lab := lifecycle.up(_NAME, Choices()))
         return lab, timed(lambda: converge(lab, *_PLAYBOOK_ARGUMENTS[kind]))
 
     def _of(self, kind: _Kind) -> Lab:

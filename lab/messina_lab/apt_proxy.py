@@ -13,7 +13,7 @@ from messina_lab.state import Engine, Lab
 # Not apt-cacher-ng's usual port, which a system-wide one would hold on every address.
 _PORT = 13142
 _WARM_SECONDS = 600
-_VENDOR_HOST = "downloads.scylladb.com"
+_VENDOR = "https://downloads.scylladb.com"
 
 
 def client_settings(lab: Lab) -> str:
@@ -39,9 +39,12 @@ def ensure(lab: Lab) -> None:
         "LogDir": directory,
         "SocketPath": directory / "socket",
         "PassThroughPattern": tunnel_pattern(lab, (IMAGE / "etc/apt/sources.list").read_text()),
+        "AllowUserPorts": 0 if lab.mirror else None,  # 0 is any port, and a mirror may use any
         "Proxy": _upstream_proxy(),
     }
-    text = "".join(f"{key}: {value}\n" for key, value in settings.items() if value)
+    text = "".join(
+        f"{key}: {value}\n" for key, value in settings.items() if value not in (None, "")
+    )
     changed = files.write(directory / "acng.conf", text, 0o600)
     daemon = Daemon(lab.name, "apt-proxy")
     if changed or not daemon.pids():
@@ -59,10 +62,10 @@ def warm(lab: Lab, on_a_host: list[str]) -> None:
 
 def tunnel_pattern(lab: Lab, sources: str) -> str:
     """HTTPS cannot be cached, only tunnelled. Allow that to package repositories alone."""
+    if lab.engine is Engine.SCYLLADB:
+        sources += f" {lab.packages or _VENDOR}"
     found = re.findall(r"https://(?:[^/@\s]*@)?([\w.-]+)(?::(\d+))?", sources)
     targets = {f"{host}:{port or 443}" for host, port in found}
-    if lab.engine is Engine.SCYLLADB:
-        targets.add(f"{_VENDOR_HOST}:443")
     return f"^({'|'.join(sorted(targets))})$".replace(".", r"\.") if targets else "^$"
 
 

@@ -11,7 +11,7 @@ from messina.cli.common import Json, emit, note
 from messina.errors import MessinaError
 from messina_lab import machine, state
 from messina_lab.programs import SYSTEM_PATH
-from messina_lab.state import Engine
+from messina_lab.state import Choices, Engine
 from messina_lab.topology import MAX_BROKERS, MAX_SCYLLA_NODES
 
 app = typer.Typer(
@@ -26,11 +26,61 @@ app = typer.Typer(
 EngineOption = Annotated[
     Engine | None, typer.Option(help="What the scylla role installs. A new lab's default: standin.")
 ]
+# Also from the environment, which reaches the labs that `make` and the tests start.
+Packages = Annotated[
+    str | None,
+    typer.Option(
+        envvar="MESSINA_LAB_PACKAGES",
+        metavar="DIRECTORY|URL",
+        help="Install ScyllaDB from a directory of its .deb files, or from an apt mirror.",
+    ),
+]
+PackagesKey = Annotated[
+    str | None,
+    typer.Option(
+        envvar="MESSINA_LAB_PACKAGES_KEY",
+        metavar="URL",
+        help="The mirror's armoured key, unless that is the vendor's.",
+    ),
+]
+ScyllaVersion = Annotated[
+    str | None,
+    typer.Option(
+        envvar="MESSINA_LAB_SCYLLA_VERSION",
+        help="The release to take from the vendor or a mirror. Default: the scylla role's.",
+    ),
+]
+ScyllaMemory = Annotated[
+    str | None,
+    typer.Option(
+        envvar="MESSINA_LAB_SCYLLA_MEMORY", help="For each node. A new lab's default: 1G."
+    ),
+]
+ScyllaCpus = Annotated[
+    int | None,
+    typer.Option(
+        envvar="MESSINA_LAB_SCYLLA_CPUS", min=1, help="For each node. A new lab's default: 1."
+    ),
+]
+
+
+def _choices(options: dict[str, object]) -> Choices:
+    chosen = {name: options[name] for name in Choices.model_fields if options.get(name)}
+    if chosen.keys() & {"packages", "scylla_version"}:
+        chosen.setdefault("engine", Engine.SCYLLADB)
+    if directory := Choices.model_validate(chosen).package_directory:
+        chosen["packages"] = str(directory.expanduser().resolve())
+    return Choices.model_validate(chosen)
 
 
 @app.command()
 def up(
     engine: EngineOption = None,
+    packages: Packages = None,
+    packages_key: PackagesKey = None,
+    scylla_version: ScyllaVersion = None,
+    scylla_memory: ScyllaMemory = None,
+    scylla_cpus: ScyllaCpus = None,
     scylla_nodes: Annotated[
         int | None, typer.Option(min=1, max=MAX_SCYLLA_NODES, help="A new lab's default: 1.")
     ] = None,
@@ -39,10 +89,11 @@ def up(
     ] = None,
 ) -> None:
     """Create the lab, or start whatever of it has stopped. Its data is kept."""
+    choices = _choices(locals())
     machine.require_root()
     from messina_lab import lifecycle
 
-    lab = lifecycle.up(state.chosen_name(), engine, scylla_nodes, brokers)
+    lab = lifecycle.up(state.chosen_name(), choices)
     note(f"Lab {lab.name} is up. `messina-lab info` says how to connect.")
 
 
@@ -117,13 +168,19 @@ def crash(host: str) -> None:
 @app.command()
 def demo(
     engine: EngineOption = None,
+    packages: Packages = None,
+    packages_key: PackagesKey = None,
+    scylla_version: ScyllaVersion = None,
+    scylla_memory: ScyllaMemory = None,
+    scylla_cpus: ScyllaCpus = None,
     flights: Annotated[int | None, typer.Option(min=1, help="Load only this many flights.")] = None,
 ) -> None:
     """Provision the lab, replicate and check real data, back up, and recover a dropped table."""
+    choices = _choices(locals())
     machine.require_root()
     from messina_lab.demo import job
 
-    job.run(state.chosen_name(), engine, flights)
+    job.run(state.chosen_name(), choices, flights)
 
 
 def main() -> None:

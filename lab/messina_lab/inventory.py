@@ -8,8 +8,8 @@ import yaml
 
 from messina.provision.secrets import init as generate_secrets
 from messina.provision.vault import Vault
-from messina_lab import files, s3, ssh, standin_repository
-from messina_lab.state import CLUSTER_NAME, Engine, Lab
+from messina_lab import files, s3, scylla_packages, ssh
+from messina_lab.state import CLUSTER_NAME, Lab
 
 _HEADER = "# `messina-lab up` rewrites this file. Put your own variables in another one.\n"
 
@@ -73,7 +73,10 @@ def _variables(lab: Lab) -> dict[str, Any]:
             "repo1-s3-endpoint": s3.tls_endpoint(lab),
             "repo1-storage-verify-tls": False,
         },
-        **(standin_repository.role_variables(lab) if lab.engine is Engine.STANDIN else {}),
+        # The hosts see all of this machine, which they share.
+        "scylla_memory": lab.scylla_memory,
+        "scylla_cpus": lab.scylla_cpus,
+        **scylla_packages.role_variables(lab),
     }
 
 

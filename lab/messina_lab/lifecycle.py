@@ -19,32 +19,24 @@ from messina_lab import (
     machine,
     network,
     s3,
-    standin_repository,
+    scylla_packages,
     state,
 )
-from messina_lab.state import CACHE, STATE, Engine, Lab
+from messina_lab.state import CACHE, STATE, Choices, Engine, Lab
 
 
-def up(
-    name: str,
-    engine: Engine | None = None,
-    scylla_nodes: int | None = None,
-    brokers: int | None = None,
-) -> Lab:
+def up(name: str, choices: Choices) -> Lab:
     """Start whatever is not running. A choice left out stays as it was."""
     machine.require_suitable()
     with files.locked(STATE / name), _downloads_in_lab_cache():
         (STATE / name).chmod(0o700)
-        lab = _define(name, engine, scylla_nodes, brokers)
+        lab = _define(name, choices)
         if not (CACHE / "messina").exists():
             jars = " and the stand-in's jars" if lab.engine is Engine.STANDIN else ""
             note(f"Fetching SeaweedFS{jars} into {CACHE} (once)")
-        jobs: list[Callable[[], object]] = [partial(_start, lab), s3.fetch_server]
+        _together([partial(_start, lab), s3.fetch_server, partial(scylla_packages.gather, lab)])
         if lab.engine is Engine.STANDIN:
-            jobs.append(partial(standin_repository.build, lab))
-        _together(jobs)
-        if lab.engine is Engine.STANDIN:
-            standin_repository.upgrade_nodes(lab)
+            scylla_packages.upgrade_standin(lab)
     return lab
 
 
@@ -82,47 +74,42 @@ def purge_cache() -> None:
         shutil.rmtree(CACHE)
 
 
-def _define(name: str, engine: Engine | None, scylla_nodes: int | None, brokers: int | None) -> Lab:
+def _define(name: str, choices: Choices) -> Lab:
+    chosen = choices.model_dump(exclude_unset=True)
     # One lab at a time, since they share apt and the choice of subnets.
     with files.locked(STATE):
         found = state.find(name)
+        wanted = (found or choices).model_copy(update=chosen)
         if found:
-            _refuse_conversion(found, engine, scylla_nodes, brokers)
-        engine = engine or (found.engine if found else Engine.STANDIN)
-        scylla_nodes = scylla_nodes or (found.scylla_nodes if found else 1)
-        brokers = brokers or (found.brokers if found else 1)
-        _install_packages(engine)
+            _refuse_conversion(found, wanted)
+        scylla_packages.check(wanted)
+        _install_packages(wanted)
         if found:
-            subnet = found.subnet
+            lab = found.model_copy(update=chosen)
         else:
             taken = [state.load(other).subnet for other in state.names()]
             subnet = network.free_subnet([*taken, *network.networks_in_use()])
-        lab = Lab(
-            name=name, subnet=subnet, engine=engine, scylla_nodes=scylla_nodes, brokers=brokers
-        )
+            lab = Lab(name=name, subnet=subnet, **chosen)
         lab.save()
     return lab
 
 
-def _install_packages(engine: Engine) -> None:
-    """Announce all of them. The stand-in's are installed later, while the image is built."""
-    now = machine.missing_for_hosts()
-    later = machine.missing_for_standin() if engine is Engine.STANDIN else []
+def _install_packages(choices: Choices) -> None:
+    """Announce all of them. The repository's are installed later, while the image is built."""
+    now, later = machine.missing_for_hosts(), scylla_packages.missing_tools(choices)
     if now or later:
         note(f"Installing on this machine, with apt: {' '.join(now + later)}")
         machine.update_package_lists()
         machine.install(now)
 
 
-def _refuse_conversion(
-    lab: Lab, engine: Engine | None, scylla_nodes: int | None, brokers: int | None
-) -> None:
+def _refuse_conversion(lab: Lab, wanted: Choices) -> None:
     hint = "Run `messina-lab down` first, or start another lab with MESSINA_LAB=NAME."
-    if engine and engine is not lab.engine:
+    if wanted.engine is not lab.engine:
         raise MessinaError(f"Lab {lab.name} was made with --engine {lab.engine.value}", hint)
-    if scylla_nodes and scylla_nodes < lab.scylla_nodes:
+    if wanted.scylla_nodes < lab.scylla_nodes:
         raise MessinaError(f"Lab {lab.name} has {lab.scylla_nodes} nodes and cannot shrink", hint)
-    if brokers and brokers < lab.brokers:
+    if wanted.brokers < lab.brokers:
         raise MessinaError(f"Lab {lab.name} has {lab.brokers} brokers and cannot shrink", hint)
 
 
@@ -136,8 +123,7 @@ def _start(lab: Lab) -> None:
     for host in lab.hosts:
         hosts.start(lab, host)
     apt_proxy.ensure(lab)
-    if lab.engine is Engine.STANDIN:
-        standin_repository.serve(lab)
+    scylla_packages.serve(lab)
     secret = inventory.vault(lab).read()
     s3.ensure(lab, secret["messina_backup_access_key"], secret["messina_backup_secret_key"])
     for host in lab.hosts:

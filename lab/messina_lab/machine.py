@@ -24,7 +24,7 @@ _PACKAGE_OF_PROGRAM = {
     "ssh": "openssh-client",
     "systemd-nspawn": "systemd-container",
 }
-_STANDIN_PACKAGE_OF_PROGRAM = {
+_REPOSITORY_PACKAGE_OF_PROGRAM = {
     "apt-ftparchive": "apt-utils",
     "gpg": "gpg",
     "gpg-agent": "gpg-agent",
@@ -69,9 +69,13 @@ def missing_for_hosts() -> list[str]:
     return [*_missing(_PACKAGE_OF_PROGRAM), *keyring]
 
 
+def missing_for_repository() -> list[str]:
+    return _missing(_REPOSITORY_PACKAGE_OF_PROGRAM)
+
+
 def missing_for_standin() -> list[str]:
     jdk = "openjdk-17" if codename() in _DEFAULT_JDK_TOO_OLD else "default"
-    return _missing(_STANDIN_PACKAGE_OF_PROGRAM | {"javac": f"{jdk}-jdk-headless"})
+    return _missing({"javac": f"{jdk}-jdk-headless"})
 
 
 def install(packages: list[str]) -> None:

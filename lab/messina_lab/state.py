@@ -25,13 +25,32 @@ class Engine(str, Enum):
     SCYLLADB = "scylladb"
 
 
-class Lab(BaseModel, frozen=True):
+class Choices(BaseModel, frozen=True):
+    """What `up` can be told. Whatever is not set stays as it was."""
+
+    engine: Engine = Engine.STANDIN
+    packages: str | None = None
+    """ScyllaDB's: a directory of them, or a mirror's address. None is the vendor's repository."""
+    packages_key: str | None = None
+    scylla_version: str | None = None
+    scylla_memory: str = "1G"
+    scylla_cpus: int = 1
+    scylla_nodes: int = 1
+    brokers: int = 1
+
+    @property
+    def mirror(self) -> str | None:
+        return self.packages if self.packages and "://" in self.packages else None
+
+    @property
+    def package_directory(self) -> Path | None:
+        return Path(self.packages) if self.packages and not self.mirror else None
+
+
+class Lab(Choices, frozen=True):
     version: Literal[1] = 1
     name: str
     subnet: IPv4Network
-    engine: Engine = Engine.STANDIN
-    scylla_nodes: int = 1
-    brokers: int = 1
 
     @property
     def directory(self) -> Path:
@@ -64,7 +83,7 @@ class Lab(BaseModel, frozen=True):
 
     @property
     def bridge_address(self) -> str:
-        """Where S3 and the stand-in's packages are served."""
+        """Where S3 and the lab's own apt repository are served."""
         return str(self.subnet[2])
 
     @property

@@ -19,7 +19,7 @@ CREATE MATERIALIZED VIEW IF NOT EXISTS trading.user_balances_by_user AS
     PRIMARY KEY (user_id, asset_id, seq)
     WITH CLUSTERING ORDER BY (asset_id ASC, seq DESC);
 
--- This one has tablets, so the demo reads both of CDC's layouts.
+-- Where CDC works on tablets this one has them, so the demo reads both of CDC's layouts.
 CREATE KEYSPACE IF NOT EXISTS aviation
     WITH replication = {'class': 'NetworkTopologyStrategy', 'replication_factor': 1};
 

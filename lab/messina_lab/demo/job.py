@@ -16,7 +16,7 @@ from messina.scylla.cql import Cql
 from messina_lab import info, lifecycle
 from messina_lab.demo import flights, ledger
 from messina_lab.demo.commands import Commands, Console
-from messina_lab.state import CLUSTER_NAME, Engine, Lab
+from messina_lab.state import CLUSTER_NAME, Choices, Lab
 
 # Anywhere else in the inventory, Ansible would read it as a list of hosts.
 _SCHEMA = "group_vars/all/demo.cql"
@@ -24,10 +24,10 @@ _CRON_FILE = "/etc/cron.d/messina-backup"
 _CRON_FIELDS_BEFORE_COMMAND = 6
 
 
-def run(lab_name: str, engine: Engine | None, flight_limit: int | None) -> None:
+def run(lab_name: str, choices: Choices, flight_limit: int | None) -> None:
     console = Console()
     console.step("1. Start the lab, and provision it over SSH")
-    lab = lifecycle.up(lab_name, engine)
+    lab = lifecycle.up(lab_name, choices)
     commands = Commands(lab, console)
     if not _variables_file(lab).exists():
         _declare(lab, tables=[])

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from messina.errors import MessinaError
 from messina.provision import cache
-from messina_lab.standin import debian, plugin, signing, tools
+from messina_lab import apt_repository
+from messina_lab.standin import debian, plugin
 
 _HERE = Path(__file__).parent
 # The ScyllaDB release that is imitated, and the date field of its package versions.
 _IMITATED = "2026.1.11-0.20260816"
-_ARCHITECTURES = ("amd64", "arm64")
 
 
 def release() -> str:
@@ -27,12 +27,7 @@ def release() -> str:
 
 
 def build_repository(destination: Path, version: str | None = None) -> None:
-    """Leave a repository in `destination` that apt can read in either of two ways.
-
-    Like the vendor's, with `key.asc`: `deb [signed-by=KEY] URL stable main`.
-    Flat and unsigned: `deb [trusted=yes] URL ./`.
-    Another `version` than the present one serves to test an upgrade.
-    """
+    """Leave an apt repository in `destination`. Another `version` serves to test an upgrade."""
     version = version or release()
     built = cache.once(f"standin/{version}", lambda directory: _build(directory, version))
     destination.mkdir(parents=True, exist_ok=True)
@@ -50,17 +45,7 @@ def build_repository(destination: Path, version: str | None = None) -> None:
 def _build(directory: Path, version: str) -> None:
     directory.mkdir()
     debian.build_packages(directory, version)
-    index = tools.run("apt-ftparchive", "packages", ".", cwd=directory)
-    (directory / "Packages").write_bytes(index)
-
-    suite = directory / "dists/stable"
-    for architecture in _ARCHITECTURES:
-        (suite / f"main/binary-{architecture}").mkdir(parents=True)
-        (suite / f"main/binary-{architecture}/Packages").write_bytes(index)
-    fields = ["Codename=stable", "Components=main", f"Architectures={' '.join(_ARCHITECTURES)}"]
-    options = [f"-oAPT::FTPArchive::Release::{field}" for field in fields]
-    (suite / "Release").write_bytes(tools.run("apt-ftparchive", *options, "release", suite))
-    signing.sign(suite / "Release", signed=suite / "InRelease", public_key=directory / "key.asc")
+    apt_repository.index(directory)
 
 
 def main() -> None:

@@ -18,12 +18,13 @@ from tests.support.node import Node
 
 from messina.provision.secret_variables import PASSWORDS
 from messina.waiting import attempts
-from messina_lab import state
+from messina_lab import apt_repository, scylla_packages, state
 from messina_lab.daemons import listens
 from messina_lab.standin.build import build_repository, release
 
 pytestmark = pytest.mark.timeout(3600)  # the first test also provisions the lab
 
+NEWER = release().replace("2026.1.11", "2026.1.12")
 NODES, BROKERS = ([f"{kind}{n}" for n in (1, 2, 3)] for kind in ("scylla", "stream"))
 UNITS = {
     "scylla-server": NODES,
@@ -234,15 +235,21 @@ def test_a_broker_joins_takes_its_share_and_leaves(cluster, load):
     load.assert_exact()
 
 
-def test_a_node_joins_and_leaves(cluster, load):
+def test_a_node_joins_with_its_peers_release_and_leaves(cluster, load, tmp_path):
     def members():
         return len(Node(cluster).call("GET", "/storage_service/host_id"))
 
     refused = remove(cluster, "node", "scylla3", check=False)
     assert "replicas of bank, messina_provision" in " ".join(refused.output.split())
     cluster.command("up", "--scylla-nodes", "4")
+    offered = scylla_packages.directory(state.load(cluster.name))
+    build_repository(tmp_path, NEWER)
+    for package in tmp_path.glob("*.deb"):
+        (offered / package.name).symlink_to(package)
+    apt_repository.index(offered)
     with load.running():
         cluster.playbook("playbooks/add_node.yml", "--limit=scylla")
+        assert cluster.exec("scylla4", "scylla", "--version").stdout.strip() == release()
         assert members() == 4
         remove(cluster, "node", "scylla4")
     assert members() == 3
@@ -253,8 +260,7 @@ def test_a_node_joins_and_leaves(cluster, load):
 
 # Last, since `messina-lab up` would put the release of this checkout back.
 def test_an_upgrade_takes_one_node_at_a_time(cluster, load):
-    newer = release().replace("2026.1.11", "2026.1.12")
-    build_repository(state.load(cluster.name).directory / "standin-repository", newer)
+    build_repository(scylla_packages.directory(state.load(cluster.name)), NEWER)
     limit = f"--limit={','.join(NODES)}"
     leap = cluster.playbook(
         "playbooks/upgrade.yml",
@@ -266,6 +272,6 @@ def test_an_upgrade_takes_one_node_at_a_time(cluster, load):
     assert "cannot go from 2026.1.11" in " ".join(leap.output.split())
     with load.running() as longest, outages(cluster, ["scylla-server"]) as most_down:
         cluster.playbook("playbooks/upgrade.yml", limit)
-    assert {cluster.exec(node, "scylla", "--version").stdout.strip() for node in NODES} == {newer}
+    assert {cluster.exec(node, "scylla", "--version").stdout.strip() for node in NODES} == {NEWER}
     assert (most_down, longest["replication"] < 60) == ({"scylla-server": 1}, True)
     load.assert_exact()
