@@ -11,7 +11,7 @@ def created(racks, layouts, *, enforces_tablets=False, wants_one_in_each_rack=Fa
     made = []
 
     def execute(_, values):
-        factor, tablets = values[0]["dc1"], values[1]["enabled"]
+        factor, tablets = values[0]["dc1"], values[1]["enabled"] == "true"
         if enforces_tablets and not tablets:
             raise CqlRefusedError("tablets are enforced")
         if wants_one_in_each_rack and tablets and factor not in (1, len(set(racks))):

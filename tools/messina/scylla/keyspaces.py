@@ -36,7 +36,7 @@ def create_own_keyspace(cql: Cql, name: str, layouts: Sequence[Layout]) -> None:
         try:
             cql.execute(
                 f"CREATE KEYSPACE IF NOT EXISTS {name} WITH replication = %s AND tablets = %s",
-                [replication, {"enabled": layout == "tablets"}],
+                [replication, {"enabled": "true" if layout == "tablets" else "false"}],
             )
         except CqlRefusedError as error:
             refusals.append(error)
