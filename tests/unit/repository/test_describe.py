@@ -22,6 +22,8 @@ def test_an_index_has_its_own_name_whatever_describe_calls_its_row(index, spelle
         "system.versions": [("2026.1.11",)],
         "system_schema.keyspaces": [("ks", {})],
         "table_name, id": [("t", uuid4())],
+        "include_all_columns": [],
+        "index_name, options": [],
         "system_schema.indexes": [(index, "t")],
         "system_schema.views": [(f"{index}_index", "t")],
     }

@@ -34,7 +34,7 @@ class Column:
     kind: Kind = Kind.REGULAR
     descending: bool = False
     last_dropped: int = 0
-    """When a column of this name was last dropped, in milliseconds. Its cells went with it."""
+    """When a column of this name was last dropped, in the source's unit. Its cells went too."""
     retired: bool = False
     """No longer replicated. PostgreSQL keeps the values that it has."""
 
@@ -73,6 +73,8 @@ class Table:
     excluded: tuple[Column, ...] = ()
     """Not replicated, though a value in one keeps its row alive."""
     chosen_destination: Destination | None = field(default=None, compare=False)
+    is_compact: bool = field(default=False, compare=False)
+    """COMPACT STORAGE, in which an INSERT leaves no marker, and is logged as an UPDATE."""
 
     @cached_property
     def destination(self) -> Destination:

@@ -1,16 +1,15 @@
 """Read the live cluster's catalog."""
 
-import re
 from collections import defaultdict
 from typing import Any
 
 from messina.errors import MessinaError
-from messina.model.names import TableName, parse_identifier
+from messina.model.names import TableName
 from messina.repository.catalog import Catalog, Column, Node, Statement, Table, TableRef
-from messina.repository.roles import describe_roles
+from messina.repository.statements import read_statements
 from messina.scylla.cql import Cql
 from messina.scylla.keyspaces import read_tablet_keyspaces
-from messina.scylla.release import Release, read_release
+from messina.scylla.release import read_release
 from messina.scylla.schema import read_extensions
 
 # Named one by one: a prefix match would silently leave out a user's `system_events`.
@@ -24,7 +23,6 @@ _SYSTEM_KEYSPACES = {
     "system_schema",
     "system_traces",
 }
-_INDEX_NAME = re.compile(r'CREATE (?:CUSTOM )?INDEX ("[^"]+"|\w+) ON ')
 
 
 def check_cluster_name(cql: Cql, configured: str) -> None:
@@ -39,7 +37,7 @@ def check_cluster_name(cql: Cql, configured: str) -> None:
 
 def read_catalog(cql: Cql, *, with_passwords: bool = False) -> Catalog:
     release = read_release(cql)
-    statements = _describe(cql, release, with_passwords=with_passwords)
+    statements = read_statements(cql, release, with_passwords=with_passwords)
     replication = {
         keyspace: dict(options)
         for keyspace, options in cql.read_system(
@@ -69,27 +67,6 @@ def read_catalog(cql: Cql, *, with_passwords: bool = False) -> Catalog:
         scylla_version=str(release),
         tablet_keyspaces=tuple(read_tablet_keyspaces(cql)),
     )
-
-
-def _describe(cql: Cql, release: Release, *, with_passwords: bool) -> tuple[Statement, ...]:
-    query = "DESCRIBE SCHEMA WITH INTERNALS"
-    if with_passwords and release.describes_roles:
-        query += " AND PASSWORDS"
-    statements = [_statement(*row) for row in cql.read_system(query)]
-    if not release.describes_roles:
-        statements += describe_roles(cql, with_passwords=with_passwords)
-    return tuple(statements)
-
-
-def _statement(keyspace: str | None, kind: str, name: str, text: str) -> Statement:
-    # Most releases name an index's row after the view behind it.
-    if kind == "index" and (index := _INDEX_NAME.match(text)):
-        name = index[1]
-    return Statement(keyspace=_stored(keyspace) or None, type=kind, name=_stored(name), cql=text)
-
-
-def _stored(name: str | None) -> str:
-    return parse_identifier(name) if name and name.startswith('"') else name or ""
 
 
 def _rows(cql: Cql, keyspace: str, source: str, columns: str, table: str = "") -> list[Any]:

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator
+from typing import Any
 from uuid import UUID
 
 from messina.errors import MessinaError
@@ -36,7 +37,7 @@ def read_relation_names(cql: Cql) -> set[TableName]:
 
 def read_table(cql: Cql, name: TableName) -> Table:
     key = (name.keyspace, name.table)
-    found = cql.read_system(f"SELECT id FROM system_schema.tables {_OF_TABLE}", key)
+    found = cql.read_system(f"SELECT id, flags FROM system_schema.tables {_OF_TABLE}", key)
     rows = cql.read_system(
         "SELECT kind, position, column_name, type, clustering_order"
         f" FROM system_schema.columns {_OF_TABLE}",
@@ -49,6 +50,9 @@ def read_table(cql: Cql, name: TableName) -> Table:
             f"ScyllaDB has no table {name}",
             "Check the spelling (quote a mixed-case name), create the table, or restore it.",
         )
+    table_id, flags = found[0][0], found[0][1] or ()
+    if is_compact := "dense" in flags or "compound" not in flags:
+        rows = _as_selected(rows, is_dense="dense" in flags)
     user_types = read_user_types(cql, name.keyspace)
     drops = dict(
         cql.read_system(
@@ -68,7 +72,19 @@ def read_table(cql: Cql, name: TableName) -> Table:
         )
         for kind, _, column, spelling, order in rows
     )
-    return Table(name, found[0][0], columns)
+    return Table(name, table_id, columns, is_compact=is_compact)
+
+
+def _as_selected(rows: list[Any], *, is_dense: bool) -> list[Any]:
+    """`system_schema` lists a COMPACT STORAGE table's columns as they are stored.
+
+    One of keys alone has a column of no type. One without a clustering key has a made-up
+    key and value, and its real columns are static.
+    """
+    if is_dense:
+        return [row for row in rows if row[3] != "empty"]
+    kinds = {"partition_key": "partition_key", "static": "regular"}
+    return [(kinds[kind], *rest) for kind, *rest in rows if kind in kinds]
 
 
 def read_default_ttl(cql: Cql, name: TableName) -> int:

@@ -21,11 +21,19 @@ class NotReplicableError(MessinaError):
     """The table has something that the replica cannot."""
 
 
+def _why_it_cannot_be_logged(table: Table) -> str | None:
+    if any(column.type.kind == "counter" for column in table.columns + table.excluded):
+        return "it has a counter, which ScyllaDB cannot log"
+    if table.is_compact and not (table.cells or table.excluded):
+        return "it is a COMPACT STORAGE table of keys alone, whose log shows no insert"
+    return None
+
+
 def check_replicable(table: Table) -> None:
     name = table.name
     problems = [problem for column in table.columns if (problem := _column_problem(column))]
-    if any(column.type.kind == "counter" for column in table.columns + table.excluded):
-        problems = ["it has a counter, which ScyllaDB cannot log"]
+    if unlogged := _why_it_cannot_be_logged(table):
+        problems = [unlogged]
     if name.keyspace.startswith("pg_"):
         problems.append(f"the schema name {name.keyspace} is reserved in PostgreSQL")
     if name.is_cdc_log:
