@@ -16,6 +16,9 @@ from messina_lab.topology import Host
 
 _SHUTDOWN_SECONDS = 300
 _NSPAWN_LEFTOVERS = Path("/run/systemd/nspawn")
+# The nodes share this machine's fs.aio-max-nr, which their packages cannot raise from inside, and
+# by default the first of them would take nearly all of it.
+_FEWER_IO_BLOCKS = "SEASTAR_IO=--max-networking-io-control-blocks=1000\n"
 
 # Arguments: the host's directory, the image, then nspawn's options. The mount is private to this
 # script, so it ends with it. nspawn exits with 133 when the host asks for a reboot.
@@ -108,6 +111,8 @@ def _personalise(lab: Lab, host: Host, root: Path) -> None:
     files.write(root / "etc/hostname", f"{host.name}\n")
     files.write(root / "etc/hosts", f"127.0.0.1 localhost\n{lab.address(host)} {host.name}\n")
     files.write(root / "etc/apt/apt.conf.d/10lab-proxy", apt_proxy.client_settings(lab))
+    if "scylla" in host.groups:
+        files.write(root / "etc/scylla.d/lab.conf", _FEWER_IO_BLOCKS)
     ssh.install_keys(lab, host, root)
 
 
