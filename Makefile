@@ -1,9 +1,12 @@
 .DEFAULT_GOAL := help
-.PHONY: help demo test lint test-fast test-lab test-long test-cluster soak bench docs dist lock
+.PHONY: help demo test lint test-fast test-lab test-long test-cluster record soak bench docs dist lock
 
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 # Some CI images set this. Every command would then compile Ansible and Messina anew.
 unexport PYTHONDONTWRITEBYTECODE
+# Every lab that a target starts then has ScyllaDB itself: the vendor's release, or your packages.
+export MESSINA_LAB_SCYLLA_VERSION ?= $(SCYLLA)
+export MESSINA_LAB_PACKAGES ?= $(if $(findstring ://,$(PACKAGES)),$(PACKAGES),$(abspath $(PACKAGES)))
 VENV := .venv/installed
 LOCK := uv pip compile --quiet --universal --generate-hashes --no-header --no-annotate pyproject.toml
 PEER_LOCK := uv pip compile --quiet --generate-hashes --no-header --no-annotate - \
@@ -16,7 +19,7 @@ $(VENV): pyproject.toml requirements.lock scripts/setup.sh
 	@scripts/setup.sh venv
 	@touch $@
 
-demo: $(VENV) ## Run the main job in a lab, and leave it running. ENGINE=scylladb installs the vendor's packages.
+demo: $(VENV) ## Run the main job in a lab, and leave it running. SCYLLA=RELEASE or PACKAGES=DIRECTORY uses ScyllaDB itself.
 	@messina-lab demo $(if $(ENGINE),--engine $(ENGINE))
 
 test: lint test-fast ## Lint, types and all but the long tests, in a new lab that is removed afterwards.
@@ -44,9 +47,13 @@ test-lab: $(VENV) ## The lab's tests, in a lab called test that stays up. ONLY=E
 	@scripts/setup.sh jq
 	MESSINA_LAB=test pytest tests/lab $(if $(ONLY),-k '$(ONLY)')
 
-test-cluster: $(VENV) ## The tests that need only CQL and PostgreSQL, on those that CLUSTER=FILE describes.
+test-cluster: $(VENV) ## The tests that need no lab's hosts, on the cluster that CLUSTER=FILE describes.
 	MESSINA_TEST_CLUSTER='$(or $(CLUSTER),$(error Name a file with CLUSTER=FILE: see docs/lab.md))' \
-	    pytest $(patsubst %,tests/lab/standin/test_%.py,cdc_log cql describe recorded_cdc) tests/lab/reconcile
+	    pytest $(patsubst %,tests/lab/standin/test_%.py,cdc_log cql describe recorded_cdc recordings) \
+	    tests/lab/test_self_test.py tests/lab/reconcile
+
+record: $(VENV) ## Record ScyllaDB's answers in tests/recordings, from the lab or from CLUSTER=FILE.
+	MESSINA_TEST_CLUSTER='$(CLUSTER)' python -m tests.recordings.record
 
 soak: $(VENV) ## A seeded campaign of faults, in a lab of its own. FAULTS=200 and SEED=1 choose it.
 	MESSINA_SOAK_FAULTS=$(FAULTS) MESSINA_SOAK_SEED=$(SEED) pytest --capture=no tests/soak

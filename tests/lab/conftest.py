@@ -52,3 +52,13 @@ def _clear_of_the_nights_events():
     for over_at in (1, 3 * 3600 + 60):
         if (left := (over_at - time.time()) % 86_400) < 240:
             time.sleep(left)
+
+
+@pytest.fixture(autouse=True)
+def _only_where_it_applies(request):
+    """On the stand-in, nothing is skipped."""
+    marks = {mark.name for mark in request.node.iter_markers()}
+    if "needs_standin" in marks and not request.getfixturevalue("lab").server.is_standin:
+        pytest.skip("it uses what only the stand-in has")
+    if "needs_tablets" in marks and not request.getfixturevalue("lab").server.has_tablets:
+        pytest.skip("this release's tablets lack what it needs")

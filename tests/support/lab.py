@@ -18,6 +18,7 @@ import yaml
 from cassandra.auth import PlainTextAuthProvider
 from cassandra.cluster import EXEC_PROFILE_DEFAULT, Cluster, ConsistencyLevel, ExecutionProfile
 from cassandra.policies import ConstantReconnectionPolicy
+from tests.support.server import Server
 
 from messina_lab import state
 
@@ -48,7 +49,9 @@ class PlaybookRun:
 class Lab:
     """Each method fails the test when its command fails, unless it is given `check=False`."""
 
-    has_hosts = True
+    has_hosts = has_node = True
+    node = None
+    """The `node` of a configuration, if it differs from the defaults."""
 
     def __init__(self, name=None):
         self.name = name or state.chosen_name()
@@ -60,6 +63,11 @@ class Lab:
     @cached_property
     def info(self):
         return json.loads(self.command("info", "--json").stdout)
+
+    @cached_property
+    def server(self):
+        with self.cql_cluster() as cluster:
+            return Server(cluster.connect().execute("SELECT version FROM system.versions").one()[0])
 
     def forget(self):
         """Read the passwords again, after they have been changed."""
@@ -160,7 +168,10 @@ class Lab:
 
 
 class GivenCluster(Lab):
-    """Any ScyllaDB and PostgreSQL, from a file with the `cql` and `postgres` of a lab's `info`."""
+    """Any ScyllaDB and PostgreSQL, from a file with the `cql` and `postgres` of a lab's `info`.
+
+    If its only node is on this machine, the file's `node` has its `api_url` and `data_directory`.
+    """
 
     has_hosts = False
 
@@ -169,7 +180,14 @@ class GivenCluster(Lab):
         given, config = json.loads(Path(description).read_text()), scratch / "messina.yml"
         given["cql"] = {"port": 9042, "ca": None} | given["cql"]
         self.info = given | {"config": str(config), "env": {}}
-        config.write_text(json.dumps({"scylla": given["cql"], "postgres": given["postgres"]}))
+        self.node = given.get("node")
+        self.has_node = self.node is not None
+        config.write_text(json.dumps({"scylla": given["cql"], "postgres": given.get("postgres")}))
+
+    def exec(self, host, *command, **options):
+        if not self.has_node:
+            pytest.skip("the cluster's file has no `node`")
+        return self.run(*command, **options)
 
     def command(self, *args, **options):
         pytest.fail("This test needs a lab's hosts. `make test-cluster` runs those that do not.")

@@ -2,13 +2,13 @@
 
 import json
 from dataclasses import dataclass
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 NODE = "scylla1"
 _CALL = """
 import http.client, json, sys
-connection = http.client.HTTPConnection("127.0.0.1", 10000, timeout=120)
-connection.request(*sys.argv[1:])
+connection = http.client.HTTPConnection(sys.argv[1], timeout=120)
+connection.request(*sys.argv[2:])
 reply = connection.getresponse()
 print(json.dumps([reply.status, json.loads(reply.read() or "null")]))
 """
@@ -16,14 +16,19 @@ print(json.dumps([reply.status, json.loads(reply.read() or "null")]))
 
 @dataclass
 class Node:
-    """The stand-in's host, where REST listens on loopback."""
+    """REST listens on its loopback."""
 
     lab: object
+
+    @property
+    def data_directory(self):
+        return (self.lab.node or {}).get("data_directory", "/var/lib/scylla/data")
 
     def request(self, method, path, **query):
         """Return the status and the body."""
         target = f"{path}?{urlencode(query)}"
-        return json.loads(self.lab.exec(NODE, "python3", "-c", _CALL, method, target).stdout)
+        api = urlsplit((self.lab.node or {}).get("api_url", "http://127.0.0.1:10000")).netloc
+        return json.loads(self.lab.exec(NODE, "python3", "-c", _CALL, api, method, target).stdout)
 
     def call(self, method, path, **query):
         status, body = self.request(method, path, **query)

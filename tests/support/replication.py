@@ -27,7 +27,10 @@ class Keyspace:
 
     @property
     def with_tablets(self):
-        """A second keyspace, whose tables are named here as `tablets.NAME`."""
+        """A second keyspace, whose tables are named here as `tablets.NAME`.
+
+        On a release without CDC on tablets it has vnodes too.
+        """
         return f"{self.name}_tablets"
 
     def fill_in(self, entry):
@@ -120,10 +123,13 @@ def new_keyspace(lab, *, keep_on_failure=False):
     keyspace = Keyspace(lab, f"test_{secrets.token_hex(3)}")
     with lab.cql_cluster() as cluster:
         cql = cluster.connect()
-        for name, tablets in ((keyspace.name, "false"), (keyspace.with_tablets, "true")):
+        for name, tablets in (
+            (keyspace.name, False),
+            (keyspace.with_tablets, lab.server.has_tablets),
+        ):
             cql.execute(
                 f"CREATE KEYSPACE {name} WITH replication = {REPLICATION}"
-                f" AND tablets = {{'enabled': {tablets}}}"
+                f" AND tablets = {{'enabled': {json.dumps(tablets)}}}"
             )
     try:
         yield keyspace

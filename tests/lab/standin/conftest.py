@@ -1,3 +1,4 @@
+import json
 import uuid
 
 import pytest
@@ -42,13 +43,14 @@ def make_keyspace(lab, session):
     yield make
     for name in names:
         session.execute(f"DROP KEYSPACE IF EXISTS {name}")
-        if lab.has_hosts:
+        if lab.has_node:
             Node(lab).call("DELETE", "/storage_service/snapshots", kn=name)
 
 
 @pytest.fixture(scope="module")
-def tablets(make_keyspace):
-    return make_keyspace("AND tablets = {'enabled': true}")
+def tablets(lab, make_keyspace):
+    """It has vnodes on a release whose tablets lack CDC. `needs_tablets` skips a test there."""
+    return make_keyspace(f"AND tablets = {{'enabled': {json.dumps(lab.server.has_tablets)}}}")
 
 
 @pytest.fixture(scope="module")

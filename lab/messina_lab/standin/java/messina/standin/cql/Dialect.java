@@ -3,10 +3,7 @@ package messina.standin.cql;
 import java.util.regex.Pattern;
 import messina.standin.auth.Passwords;
 import messina.standin.system.ScyllaTables;
-import org.apache.cassandra.cql3.statements.SelectStatement;
 import org.apache.cassandra.exceptions.InvalidRequestException;
-import org.apache.cassandra.schema.ColumnMetadata;
-import org.apache.cassandra.utils.ByteBufferUtil;
 
 /** Where ScyllaDB's CQL and Cassandra's differ, outside schema statements. */
 final class Dialect {
@@ -24,23 +21,6 @@ final class Dialect {
             dropWriteTimeouts(source);
         }
         return source.edited();
-    }
-
-    /** Refuses the selectors that only Cassandra has. */
-    static void checkSelectors(Source source, SelectStatement select) {
-        for (int i = source.find("FROM", 0) - 1; i > 0; i--) {
-            if (source.has(i, "MAXWRITETIME", "(")) {
-                throw new InvalidRequestException("Unknown function maxwritetime called");
-            }
-            if (source.has(i, "WRITETIME", "(") || source.has(i, "TTL", "(")) {
-                ColumnMetadata column = select.table.getColumn(ByteBufferUtil.bytes(source.at(i + 2).name()));
-                if (column != null && column.isComplex()) {
-                    throw new InvalidRequestException(String.format(
-                            "%s expects an atomic column, but %s is a non-frozen collection",
-                            source.has(i, "TTL") ? "TTL" : "WRITETIME", column.name));
-                }
-            }
-        }
     }
 
     /** Takes them from the end only, and in ScyllaDB's order, so that any other is a syntax error. */

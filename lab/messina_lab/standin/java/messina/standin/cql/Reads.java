@@ -2,7 +2,9 @@ package messina.standin.cql;
 
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import messina.standin.cdc.LogSchema;
 import messina.standin.config.Release;
 import messina.standin.system.ScyllaTables;
@@ -12,6 +14,7 @@ import org.apache.cassandra.cql3.ColumnSpecification;
 import org.apache.cassandra.cql3.QueryOptions;
 import org.apache.cassandra.cql3.ResultSet;
 import org.apache.cassandra.cql3.statements.SelectStatement;
+import org.apache.cassandra.db.marshal.UTF8Type;
 import org.apache.cassandra.exceptions.InvalidRequestException;
 import org.apache.cassandra.schema.SchemaConstants;
 import org.apache.cassandra.service.ClientState;
@@ -31,9 +34,13 @@ final class Reads {
             throw new InvalidRequestException("Invalid amount of bind variables");
         }
         authorize(select, state.getClientState());
+        Limits.checkKeys(select.getRestrictions(), state, options);
         ResultMessage.Rows rows = select.execute(state, options, time);
         if (select.keyspace().equals(SchemaConstants.SYSTEM_KEYSPACE_NAME)) {
-            reportCompatibilityVersion(rows.result);
+            // Drivers choose their schema queries by this column of system.local and system.peers.
+            rewrite(rows.result, "release_version", version -> Release.CASSANDRA_COMPATIBILITY);
+        } else if (select.keyspace().equals(SchemaConstants.SCHEMA_KEYSPACE_NAME)) {
+            rewrite(rows.result, "clustering_order", order -> order.toUpperCase(Locale.ROOT));
         }
         return rows;
     }
@@ -57,13 +64,12 @@ final class Reads {
         }
     }
 
-    /** Drivers choose their schema queries by this column of system.local and system.peers. */
-    private static void reportCompatibilityVersion(ResultSet result) {
+    private static void rewrite(ResultSet result, String column, UnaryOperator<String> change) {
         List<ColumnSpecification> columns = result.metadata.requestNames();
         for (int i = 0; i < columns.size(); i++) {
-            if (columns.get(i).name.toString().equals("release_version")) {
+            if (columns.get(i).name.toString().equals(column)) {
                 for (List<ByteBuffer> row : result.rows) {
-                    row.set(i, ByteBufferUtil.bytes(Release.CASSANDRA_COMPATIBILITY));
+                    row.set(i, ByteBufferUtil.bytes(change.apply(UTF8Type.instance.compose(row.get(i)))));
                 }
             }
         }

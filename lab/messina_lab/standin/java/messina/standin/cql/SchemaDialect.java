@@ -1,6 +1,7 @@
 package messina.standin.cql;
 
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -12,7 +13,9 @@ import messina.standin.schema.TableChange;
 import messina.standin.schema.TombstoneGc;
 import org.apache.cassandra.cql3.CQLStatement;
 import org.apache.cassandra.cql3.statements.schema.AlterSchemaStatement;
+import org.apache.cassandra.exceptions.ConfigurationException;
 import org.apache.cassandra.exceptions.SyntaxException;
+import org.apache.cassandra.transport.ServerError;
 
 /** Splits a schema statement into the part that Cassandra applies and the part that we do. */
 final class SchemaDialect {
@@ -24,6 +27,9 @@ final class SchemaDialect {
     private static final List<String> RECORDED = List.of(
             "caching", "compression", "paxos_grace_seconds", "scylla_encryption_options", "speculative_retry",
             "synchronous_updates", "tablets");
+    private static final String COMPRESSOR = "sstable_compression";
+    private static final List<String> CACHING = List.of("enabled", "keys", "rows_per_partition");
+    private static final String SPECULATIVE_RETRY = "(?i)'(none|always|[\\d.]+(ms|percentile))'";
 
     private SchemaDialect() {}
 
@@ -46,6 +52,9 @@ final class SchemaDialect {
     private static CQLStatement keyspace(Source source, Function<String, CQLStatement> cassandra) {
         WithClause options = new WithClause(source);
         Optional<Map<String, String>> tablets = options.map("tablets");
+        if (options.text("tablets").filter(text -> !text.equals(text.toLowerCase(Locale.ROOT))).isPresent()) {
+            throw new ConfigurationException("Tablets enabled value must be true or false, in lower case");
+        }
         options.remove("tablets");
         options.rewrite("durable_writes = true");
         return new KeyspaceChange((AlterSchemaStatement) cassandra.apply(source.edited()), tablets);
@@ -71,7 +80,23 @@ final class SchemaDialect {
                 (AlterSchemaStatement) cassandra.apply(source.edited()), cdc, tombstoneGc, rateLimit, recorded);
     }
 
+    private static void checkRecorded(WithClause options) {
+        if (options.map("compaction").map(map -> map.getOrDefault("class", "")).orElse("").contains("Unified")) {
+            throw new ConfigurationException("Unable to find compaction strategy class 'UnifiedCompactionStrategy'");
+        }
+        if (options.map("compression").filter(map -> !map.isEmpty() && !map.containsKey(COMPRESSOR)).isPresent()) {
+            throw new ConfigurationException("Missing sub-option '" + COMPRESSOR + "' for the 'compression' option.");
+        }
+        if (options.map("caching").filter(map -> !CACHING.containsAll(map.keySet())).isPresent()) {
+            throw new ConfigurationException("Invalid caching option");
+        }
+        if (options.text("speculative_retry").filter(text -> !text.matches(SPECULATIVE_RETRY)).isPresent()) {
+            throw new ServerError("cannot convert that to speculative_retry");
+        }
+    }
+
     private static Map<String, String> takeRecorded(WithClause options) {
+        checkRecorded(options);
         Map<String, String> recorded = new TreeMap<>();
         for (String name : RECORDED) {
             options.text(name).ifPresent(value -> recorded.put(name, value));

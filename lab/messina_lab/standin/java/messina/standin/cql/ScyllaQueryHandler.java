@@ -43,6 +43,7 @@ public final class ScyllaQueryHandler implements QueryHandler {
     }
 
     private static Optional<CQLStatement> ownStatement(Source source, ClientState client) {
+        CassandraOnly.checkGrammar(source);
         Function<String, CQLStatement> cassandra = text -> QueryProcessor.getStatement(text, client);
         if (SystemTableGrant.matches(source)) {
             String grantee = source.at(source.size() - 1).name();
@@ -56,9 +57,7 @@ public final class ScyllaQueryHandler implements QueryHandler {
 
     private static CQLStatement cassandraStatement(Source source, ClientState client) {
         CQLStatement statement = QueryProcessor.getStatement(Dialect.toCassandra(source), client);
-        if (statement instanceof SelectStatement select) {
-            Dialect.checkSelectors(source, select);
-        }
+        CassandraOnly.checkMeaning(source, statement);
         return statement;
     }
 
@@ -73,6 +72,7 @@ public final class ScyllaQueryHandler implements QueryHandler {
         if (statement instanceof SelectStatement select) {
             return Reads.execute(select, state, options, time);
         }
+        Limits.check(statement, state, BatchQueryOptions.withoutPerStatementVariables(options));
         ResultMessage result = LoggedWrite.run(statement, options.getConsistency(),
                 () -> QueryProcessor.instance.process(statement, state, options, time));
         if (statement instanceof TruncateStatement || result instanceof ResultMessage.SchemaChange) {
@@ -90,6 +90,7 @@ public final class ScyllaQueryHandler implements QueryHandler {
     @Override
     public ResultMessage processBatch(BatchStatement batch, QueryState state, BatchQueryOptions options,
             Map<String, ByteBuffer> payload, Dispatcher.RequestTime time) {
+        Limits.check(batch, state, options);
         return LoggedWrite.run(batch, options.getConsistency(),
                 () -> QueryProcessor.instance.processBatch(batch, state, options, time));
     }

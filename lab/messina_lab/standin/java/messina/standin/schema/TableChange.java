@@ -5,11 +5,16 @@ import java.util.Optional;
 import messina.standin.cdc.CdcTrigger;
 import messina.standin.cdc.LogSchema;
 import messina.standin.config.Release;
+import messina.standin.config.ScyllaConfig;
+import org.apache.cassandra.cql3.Operator;
+import org.apache.cassandra.cql3.Relation;
+import org.apache.cassandra.cql3.SingleColumnRelation;
 import org.apache.cassandra.cql3.statements.schema.AlterSchemaStatement;
 import org.apache.cassandra.cql3.statements.schema.AmendedSchemaStatement;
 import org.apache.cassandra.exceptions.ConfigurationException;
 import org.apache.cassandra.exceptions.InvalidRequestException;
 import org.apache.cassandra.exceptions.UnauthorizedException;
+import org.apache.cassandra.schema.ColumnMetadata;
 import org.apache.cassandra.schema.KeyspaceMetadata;
 import org.apache.cassandra.schema.Keyspaces;
 import org.apache.cassandra.schema.TableMetadata;
@@ -111,6 +116,15 @@ public final class TableChange extends AmendedSchemaStatement {
         }
         if (LogSchema.isLog(keyspace.tables.getNullable(view.baseTableName))) {
             throw new InvalidRequestException("Materialized views cannot be created on CDC Log tables");
+        }
+        for (Relation relation : view.whereClause.relations) {
+            if (relation.operator() == Operator.IS_NOT && relation instanceof SingleColumnRelation notNull
+                    && ScyllaConfig.current().flag("strict_is_not_null_in_views", false)) {
+                ColumnMetadata column = table.getColumn(notNull.getEntity());
+                if (column == null || !column.isPrimaryKeyColumn()) {
+                    throw new InvalidRequestException("IS NOT NULL is allowed only on the view's primary key");
+                }
+            }
         }
         return keyspace.withSwapped(keyspace.views.withSwapped(view.copy(table)));
     }

@@ -32,6 +32,7 @@ import org.apache.cassandra.locator.InetAddressAndPort;
 import org.apache.cassandra.net.Message;
 import org.apache.cassandra.net.MessagingService;
 import org.apache.cassandra.net.Verb;
+import org.apache.cassandra.schema.ColumnMetadata;
 import org.apache.cassandra.utils.FBUtilities;
 
 /**
@@ -109,7 +110,7 @@ public final class Upload {
     }
 
     private void replay(Descriptor sstable) throws IOException, ExecutionException, InterruptedException {
-        checkUserTypes(sstable);
+        checkTypes(sstable);
         SSTableReader reader = SSTableReader.openNoValidation(store, sstable, store.metadata);
         ColumnFilter everything = ColumnFilter.all(store.metadata());
         boolean skipsLaterTablets = Tablets.usedBy(store.getKeyspaceName()) && !Release.loadsEveryTablet();
@@ -127,13 +128,17 @@ public final class Upload {
         }
     }
 
-    /** A file names each user type with its keyspace, and ScyllaDB takes no namesake from another. */
-    private void checkUserTypes(Descriptor sstable) throws IOException {
+    /** A file names each column's type, and each user type with its keyspace. */
+    private void checkTypes(Descriptor sstable) throws IOException {
         var header = StatsComponent.load(sstable, MetadataType.HEADER).serializationHeader();
         for (var columns : List.of(header.getStaticColumns(), header.getRegularColumns())) {
-            if (columns.values().stream().anyMatch(this::hasForeignUserType)) {
-                throw new IllegalStateException("definition in serialization header does not match schema");
-            }
+            columns.forEach((name, written) -> {
+                ColumnMetadata column = store.metadata().getColumn(name);
+                if (column != null && (!column.type.isValueCompatibleWith(written) || hasForeignUserType(written))) {
+                    throw new IllegalStateException(
+                            column.name + " definition in serialization header does not match schema");
+                }
+            });
         }
     }
 

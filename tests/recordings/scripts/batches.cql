@@ -1,0 +1,17 @@
+-- Batches: several rows, partitions, tables and timestamps, and writes that meet in one row.
+CREATE TABLE t (k int, c int, s int STATIC, v int, w int, tags set<int>, PRIMARY KEY (k, c)) WITH cdc = {'enabled': true}
+CREATE TABLE other (k int PRIMARY KEY, v int) WITH cdc = {'enabled': true}
+BEGIN BATCH INSERT INTO t (k, c, v) VALUES (1, 2, 2); INSERT INTO t (k, c, v) VALUES (1, 1, 1); UPDATE t SET s = 1 WHERE k = 1; APPLY BATCH
+BEGIN BATCH INSERT INTO t (k, c, v) VALUES (2, 1, 1); INSERT INTO t (k, c, v) VALUES (3, 1, 1); INSERT INTO other (k, v) VALUES (1, 1); APPLY BATCH
+BEGIN UNLOGGED BATCH UPDATE t SET v = 1 WHERE k = 4 AND c = 1; UPDATE t SET w = 2 WHERE k = 4 AND c = 1; APPLY BATCH
+BEGIN UNLOGGED BATCH UPDATE t SET v = 9 WHERE k = 4 AND c = 2; UPDATE t SET v = 3 WHERE k = 4 AND c = 2; APPLY BATCH
+BEGIN BATCH INSERT INTO t (k, c, v) VALUES (5, 1, 1) USING TIMESTAMP $now-2; UPDATE t USING TIMESTAMP $now-1 SET w = 1 WHERE k = 5 AND c = 1; APPLY BATCH
+BEGIN BATCH DELETE FROM t USING TIMESTAMP $now-1 WHERE k = 2; INSERT INTO t (k, c, v) VALUES (2, 5, 5); APPLY BATCH
+BEGIN BATCH DELETE FROM t WHERE k = 1 AND c = 1; INSERT INTO t (k, c, v) VALUES (1, 3, 3); DELETE FROM t WHERE k = 1 AND c > 7; APPLY BATCH
+BEGIN BATCH INSERT INTO t (k, c, v) VALUES (6, 1, 1); DELETE FROM t WHERE k = 6 AND c = 1; APPLY BATCH
+BEGIN BATCH INSERT INTO t (k, c, v) VALUES (7, 1, 1); DELETE FROM t WHERE k = 7; APPLY BATCH
+BEGIN BATCH INSERT INTO t (k, c, v) VALUES (8, 2, 1); DELETE FROM t WHERE k = 8 AND c > 1 AND c < 3; APPLY BATCH
+BEGIN BATCH DELETE FROM t WHERE k = 9 AND c > 1 AND c < 5; DELETE FROM t WHERE k = 9 AND c > 3 AND c < 8; APPLY BATCH
+BEGIN BATCH UPDATE t SET tags = {1} WHERE k = 4 AND c = 1; UPDATE t SET tags = tags + {2} WHERE k = 4 AND c = 1; APPLY BATCH
+SELECT * FROM t
+SELECT * FROM other
