@@ -57,8 +57,11 @@ def _clear_of_the_nights_events():
 @pytest.fixture(autouse=True)
 def _only_where_it_applies(request):
     """On the stand-in, nothing is skipped."""
-    marks = {mark.name for mark in request.node.iter_markers()}
-    if "needs_standin" in marks and not request.getfixturevalue("lab").server.is_standin:
-        pytest.skip("it uses what only the stand-in has")
-    if "needs_tablets" in marks and not request.getfixturevalue("lab").server.has_tablets:
-        pytest.skip("this release's tablets lack what it needs")
+    if request.node.get_closest_marker("needs_standin"):
+        server = request.getfixturevalue("lab").server
+        if not server.is_standin:
+            pytest.skip(f"it is for the stand-in, and this is {server.version}")
+    if mark := request.node.get_closest_marker("needs_release"):
+        server = request.getfixturevalue("lab").server
+        if server.release < mark.args:
+            pytest.skip(f"it is for {mark.args} or later, and this is {server.version}")

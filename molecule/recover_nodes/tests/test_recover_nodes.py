@@ -102,6 +102,9 @@ def test_three_lost_nodes_come_back_as_two_from_a_new_controller(three, ledger, 
     with three.cql_cluster() as cluster:
         ledger.cql = cluster.connect()
         assert (len(cluster.metadata.all_hosts()), ledger.options()) == (2, options)
+        if not three.server.keeps_passwords:
+            assert "app will have no password" in " ".join(output.split())
+            ledger.cql.execute("ALTER ROLE app WITH PASSWORD = %s", [PASSWORD])
     with three.cql_cluster("app", PASSWORD) as cluster:
         ledger.cql = cluster.connect()
         assert ledger.read() == ledger.rows

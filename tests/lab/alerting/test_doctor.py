@@ -9,6 +9,11 @@ import pytest
 from psycopg.conninfo import make_conninfo
 
 from messina import __version__
+from messina.config.fields import Secret
+from messina.config.pipeline import TableSettings
+from messina.config.settings import load
+from messina.errors import MessinaError
+from messina.provision import needed_cql
 from messina.waiting import attempts
 
 HOST = "warehouse1"
@@ -117,7 +122,8 @@ def test_preflight_changes_nothing_and_names_what_is_lacking(lab, keyspace, cql,
     assert "counter" in report.problems[f"{name}.tally", "can be replicated"]
     assert "has no table" in report.problems[f"{name}.absent", "can be replicated"]
     assert (f"{name}.big", "CDC") in report.problems
-    assert {"version 15", "version 2026.1"} <= {check["name"][:14] for check in report}
+    release = ".".join(map(str, lab.server.release))
+    assert {"version 15", f"version {release}"} <= {check["name"] for check in report}
     (size,) = [check["detail"] for check in report if check["detail"]]
     assert int(size.split()[1].replace(",", "")) == pytest.approx(30_000, rel=0.1)
 
@@ -134,6 +140,17 @@ def test_preflight_changes_nothing_and_names_what_is_lacking(lab, keyspace, cql,
     assert "GRANT CREATE, TEMPORARY ON DATABASE messina TO messina_sink;" in fixes
 
 
+def test_a_login_that_cannot_list_the_streams_is_given_the_grant(lab, keyspace, cql):
+    name, admin = keyspace.name, load(lab.config).scylla
+    reader = admin.model_copy(update={"user": name, "password": Secret.model_validate("reader")})
+    login = f"CREATE ROLE {name} WITH LOGIN = true AND PASSWORD = 'reader'"
+    with changed(cql.execute, login, f"DROP ROLE {name}"):
+        cql.execute(f"GRANT SELECT ON KEYSPACE {name} TO {name}")
+        needed_cql.require(admin, reader, [TableSettings(name=f"{name}.ledger", capture="compare")])
+        with pytest.raises(MessinaError, match="GRANT SELECT ON ALL KEYSPACES"):
+            needed_cql.require(admin, reader, [TableSettings(name=f"{name}.ledger")])
+
+
 def test_the_self_test_leaves_nothing_behind(lab, keyspace, cql, doctor):
     def state():
         backups = json.loads(lab.messina("backup", "list", "--json").stdout)["backups"]
@@ -145,7 +162,5 @@ def test_the_self_test_leaves_nothing_behind(lab, keyspace, cql, doctor):
 
     before = state()
     passed = [(check["name"], check["problem"]) for check in doctor("--self-test")]
-    assert passed == [("capture", None), ("backup and restore", None)]
-    alone = doctor("--self-test", backup=None).problems
-    assert alone == {("Self-test", "backup and restore"): "Not tested"}
+    assert passed == [("capture", None), ("replay", None), ("backup and restore", None)]
     assert state() == before

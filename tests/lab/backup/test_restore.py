@@ -22,6 +22,12 @@ STAGED = "/var/lib/scylla/messina-staging/*.object"
 FREEZE_THE_AGENT_AT = f"""agent=$(systemctl show --value --property=MainPID messina-agent)
     timeout 100 sh -c 'until set -- {STAGED}; [ $# -ge %d ]; do :; done'
     kill -STOP $agent"""
+EXPIRE_EVERY_SNAPSHOT = """
+from messina.backup.local_snapshots import LocalSnapshots
+from messina.config.backup import NodeSettings
+from messina.scylla.rest import Rest
+LocalSnapshots(node := NodeSettings(), Rest(node.api_url)).expire(0)
+"""
 
 
 def truncate(ledger):
@@ -128,6 +134,54 @@ def test_an_older_backup_is_restored_beside_the_live_table(lab, ledger, back_up)
     copy = f"{ledger.keyspace}.copy"
     lab.messina("restore", ledger.name, "--into", copy, "--backup", older["id"])
     assert ledger.read(copy) == then
+    ledger.assert_whole()
+
+
+def test_a_user_type_is_drilled_in_its_keyspace_and_restored_into_no_other(
+    lab, cql, ledger, back_up
+):
+    def schema():
+        query = "SELECT {0}_name FROM system_schema.{0}s WHERE keyspace_name = %s"
+        return [
+            list(cql.execute(query.format(kind), [ledger.keyspace])) for kind in ("table", "type")
+        ]
+
+    cql.execute(f"CREATE TYPE {ledger.keyspace}.short_lived (a int)")
+    back_up()
+    cql.execute(f"DROP TYPE {ledger.keyspace}.short_lived")
+    before = schema()
+    [drilled] = json.loads(lab.messina("drill", ledger.name, "--json").stdout)["tables"]
+    assert (drilled["rows_checked"], drilled["wrong"]) == (len(ledger.rows), 0)
+    assert schema() == before
+    assert Node(lab).shell("find /var/lib/scylla -path '*messina_scratch*' -type f").stdout == ""
+    refused = lab.messina("restore", ledger.name, "--into", "elsewhere.copy", check=False)
+    assert (refused.returncode, "origin has a user-defined type" in refused.stderr) == (2, True)
+
+
+def test_the_snapshots_that_a_restore_makes_scylladb_take_expire(lab, ledger, back_up):
+    def tags():
+        listed = Node(lab).call("GET", "/storage_service/snapshots")
+        return {e["key"] for e in listed if ledger.keyspace in {part["ks"] for part in e["value"]}}
+
+    back_up()
+    ours = tags()
+    truncate(ledger)
+    [users] = tags() - ours
+    ledger.write([1])
+    lab.messina(*restore_command(lab, ledger))
+    assert any(tag.endswith("-Ledger") for tag in tags() - {users})
+    lab.exec("scylla1", "/opt/messina/venv/bin/python", "-c", EXPIRE_EVERY_SNAPSHOT)
+    assert tags() == {users}
+
+
+@pytest.mark.needs_standin
+def test_a_table_that_scylladb_encrypts_is_backed_up_and_restored(lab, cql, ledger, back_up):
+    options = {"key_provider": "LocalFileSystemKeyProviderFactory"}
+    cql.execute(f"ALTER TABLE {ledger.name} WITH scylla_encryption_options = {options}")
+    assert back_up()["status"] == "complete"
+    write_badly(ledger)
+    [warning] = json.loads(lab.messina(*restore_command(lab, ledger)).stdout)["warnings"]
+    assert "No backup has its keys" in warning
     ledger.assert_whole()
 
 

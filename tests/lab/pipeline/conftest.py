@@ -24,9 +24,10 @@ def keyspace(lab, request):
         cql = cluster.connect(keyspace.name)
         for module in sorted(modules, key=str):
             for name, fields in getattr(module, "TYPES", {}).items():
-                cql.execute(f"CREATE TYPE {keyspace.qualified(name)} {fields}")
+                cql.execute(f"CREATE TYPE {keyspace.qualified(name)} {lab.server.fitted(fields)}")
             for name, definition in module.TABLES.items():
-                cql.execute(f"CREATE TABLE {keyspace.qualified(name)} {definition}")
+                columns = lab.server.fitted(definition)
+                cql.execute(f"CREATE TABLE {keyspace.qualified(name)} {columns}")
                 entries.append({"name": name, **getattr(module, "SETTINGS", {}).get(name, {})})
             getattr(module, "before_replication", lambda _: None)(cql)
         cluster.shutdown()

@@ -42,6 +42,7 @@ def test_a_day_of_empty_windows_takes_a_few_steps(lab, keyspace, replica):
         assert shared.checkpoints.of(str(part)).time > now - 10 * 10**6
 
 
+@pytest.mark.needs_standin
 @pytest.mark.parametrize("table", TABLES)
 def test_the_streams_change_twice_and_capture_restarts(lab, keyspace, source, replica, table):
     name = keyspace.qualified(table)

@@ -16,6 +16,7 @@ TABLES = {
     "rolled_back": ENTRIES,
     "by_key": ENTRIES,
     "drilled": ENTRIES,
+    "limited": ENTRIES,
     "profiles": "(id int, n int, name text, age int, tags set<text>, visits list<int>,"
     " home town, owner text STATIC, PRIMARY KEY (id, n))",
     "widened": "(id int, n int, v text, home frozen<town>, PRIMARY KEY (id, n))",
@@ -174,6 +175,32 @@ def test_a_dropped_table_gets_its_newer_columns_timestamps_and_ttls(lab, keyspac
     assert one[:-1] == (1, "new", {"x": ("y",)}, 7, written)
     assert abs(one[-1] - (9000 - (time.time() - written / 1e6))) < 4
     assert two == (2, None, None, 7, None, None)
+
+
+def test_a_rate_limit_is_lifted_for_the_replay_and_put_back(lab, keyspace, source):
+    query = (
+        "SELECT extensions FROM system_schema.tables WHERE keyspace_name = %s AND table_name = %s"
+    )
+
+    def limit():
+        return source.execute(query, [keyspace.name, "limited"]).one()[0][
+            "per_partition_rate_limit"
+        ]
+
+    source.execute("INSERT INTO limited (account, seq, amount) VALUES (1, 0, 0)")
+    back_up_under_the_archive(lab, keyspace.qualified("limited"))
+    for first in range(0, 3000, 200):
+        insert = "INSERT INTO limited (account, seq, amount) VALUES (1, {0}, {0});"
+        source.execute(
+            f"BEGIN BATCH {''.join(map(insert.format, range(first, first + 200)))} APPLY BATCH"
+        )
+    source.execute(
+        "ALTER TABLE limited WITH per_partition_rate_limit = {'max_writes_per_second': 1}"
+    )
+    before = limit()
+    status, result = keyspace.run("restore", "limited", "--until=latest", "--confirm=lab")
+    assert status == 0, result
+    assert (rows_of(source, "limited"), limit()) == ({(1, n): n for n in range(3000)}, before)
 
 
 def test_the_drill_excuses_only_what_changed_after_its_replay(lab, keyspace, source, replica):

@@ -49,7 +49,7 @@ def make_keyspace(lab, session):
 
 @pytest.fixture(scope="module")
 def tablets(lab, make_keyspace):
-    """It has vnodes on a release whose tablets lack CDC. `needs_tablets` skips a test there."""
+    """It has vnodes on a release whose tablets lack CDC."""
     return make_keyspace(f"AND tablets = {{'enabled': {json.dumps(lab.server.has_tablets)}}}")
 
 

@@ -70,6 +70,7 @@ def test_images_surround_the_delta(make_table, logged):
     ]
 
 
+@pytest.mark.needs_release(2026, 1)
 def test_without_clustering_columns_a_delete_is_of_the_partition(make_table, logged):
     table = make_table(f"(k int PRIMARY KEY, v int) WITH {IMAGES}")
     logged(table, "INSERT INTO $T (k, v) VALUES (1, 2)")

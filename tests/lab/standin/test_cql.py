@@ -39,8 +39,10 @@ def execute(request, session, run):
     return lambda text: run(session.prepare(text) if request.param == "prepared" else text)
 
 
+@pytest.mark.needs_standin
 @pytest.mark.parametrize(("statement", "error", "message"), REFUSALS)
 def test_refuses(execute, tablets, table, statement, error, message):
+    """Prepared or not. test_recordings.py holds a real server to these."""
     with pytest.raises(error, match=message):
         execute(statement.format(ks=tablets, t=table, log=f"{table}_scylla_cdc_log"))
 
@@ -71,6 +73,7 @@ def test_options_are_stored_in_the_vendors_encoding(run, table):
     }
 
 
+@pytest.mark.needs_release(2025, 4)
 def test_a_dropped_column_cannot_come_back_at_once(run, make_table):
     table = make_table("(k int PRIMARY KEY, v int) WITH cdc = {'enabled': true}")
     run(f"ALTER TABLE {table} DROP v")
@@ -78,6 +81,7 @@ def test_a_dropped_column_cannot_come_back_at_once(run, make_table):
         run(f"ALTER TABLE {table} ADD v int")
 
 
+@pytest.mark.needs_release(2025, 4)
 def test_select_on_a_table_covers_its_log_but_not_the_streams(lab, run, table):
     role, password = f"standin_{uuid.uuid4().hex[:8]}", uuid.uuid4().hex
     run(f"CREATE ROLE {role} WITH PASSWORD = '{password}' AND LOGIN = true")

@@ -17,6 +17,7 @@ SCHEMA = [
 ]
 
 
+@pytest.mark.needs_release(2025, 4)
 def test_a_keyspace_is_described_as_scylladb_does_and_replays(run, make_keyspace):
     keyspace = make_keyspace("AND tablets = {'initial': 4}")
     for statement in SCHEMA:
@@ -53,6 +54,7 @@ def test_a_keyspace_is_described_as_scylladb_does_and_replays(run, make_keyspace
     assert run(f"DESCRIBE KEYSPACE {keyspace} WITH INTERNALS") == described
 
 
+@pytest.mark.needs_release(2025, 1)
 def test_a_role_replays_with_its_password(lab, run):
     role, password = f"standin_{uuid.uuid4().hex[:8]}", uuid.uuid4().hex
 

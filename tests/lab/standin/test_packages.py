@@ -2,6 +2,10 @@
 
 import re
 
+import pytest
+
+pytestmark = pytest.mark.needs_standin
+
 
 def test_it_calls_itself_a_stand_in_everywhere(node, run):
     version = node.shell("scylla --version").stdout.strip()

@@ -53,6 +53,7 @@ def api(node, reference):
     return Api(node, reference / "scylladb-api/scylla-2026.2.5")
 
 
+@pytest.mark.needs_standin
 def test_every_route_is_the_vendors_or_marked_as_ours(api):
     source = "".join(file.read_text() for file in SOURCES.glob("*Api.java"))
     source = source.replace('PATH + "', f'"{SERVICE}/snapshots')
@@ -117,6 +118,7 @@ def test_snapshots_are_taken_listed_and_cleared(api, run, tablets, make_table):
     assert not [e for e in api("GET", path) if e["value"][0]["ks"] == tablets]
 
 
+@pytest.mark.needs_release(2025, 4)
 def test_each_layout_has_its_own_repair(api, node, tablets, vnodes, make_table):
     path = f"{SERVICE}/repair_async/{{keyspace}}"
     name = make_table("(k int PRIMARY KEY)", vnodes).split(".")[1]
@@ -130,6 +132,7 @@ def test_each_layout_has_its_own_repair(api, node, tablets, vnodes, make_table):
     assert status["state"] == "done"
 
 
+@pytest.mark.needs_standin
 def test_balancing_can_be_paused(api, node):
     for enabled in (False, True):
         api("POST", f"{SERVICE}/tablets/balancing", enabled=str(enabled).lower())
@@ -151,6 +154,7 @@ def test_a_view_reports_its_build(api, run, tablets, make_table):
     assert found == built
 
 
+@pytest.mark.needs_release(2026, 1)
 def test_errors_have_the_vendors_codes(node, tablets, make_table):
     path, name = f"{SERVICE}/snapshots", make_table("(k int PRIMARY KEY)").split(".")[1]
     node.call("POST", path, tag="twice", kn=tablets, cf=name)

@@ -46,6 +46,7 @@ def stored(node, run, make_table, vnodes):
     return make
 
 
+@pytest.mark.needs_release(2026, 1)
 def test_a_snapshot_has_what_a_backup_tool_reads(node, run, stored):
     table = stored()
     manifest = json.loads(table.read("manifest.json"))

@@ -1,6 +1,7 @@
 import pytest
 
 
+@pytest.mark.needs_standin
 @pytest.mark.long
 def test_blank_commit_log_segments_do_not_stop_a_start(lab):
     blanks = [f"/var/lib/scylla/commitlog/CommitLog-8-{number}.log" for number in (1, 2)]

@@ -49,6 +49,7 @@ def tablet_streams(run, table, start, state=0):
     return {row["stream_id"] for row in run(query, [*table.split("."), start, state])}
 
 
+@pytest.mark.needs_standin
 def test_the_first_generation_has_64_streams_with_the_vendors_ids(run):
     query = "SELECT min(time) AS time FROM system_distributed.cdc_generation_timestamps"
     [first] = run(at_one(f"{query} WHERE key = 'timestamps' AND time > 0"))
@@ -62,6 +63,7 @@ def test_the_first_generation_has_64_streams_with_the_vendors_ids(run):
         previous = end
 
 
+@pytest.mark.needs_standin
 def test_a_new_generation_takes_writes_by_token_and_closes_the_past(run, node, make_table, vnodes):
     table = make_table(TABLE, vnodes)
     start = node.call("POST", "/standin/cdc/generation", streams=48, delay_ms=0)
@@ -73,6 +75,7 @@ def test_a_new_generation_takes_writes_by_token_and_closes_the_past(run, node, m
         write(run, table, 0, start - 6000)
 
 
+@pytest.mark.needs_standin
 def test_a_new_stream_set_takes_only_the_writes_from_its_start(run, node, make_table):
     table = make_table(TABLE)
     path = f"/standin/cdc/stream_set/{table.replace('.', '/')}"
@@ -91,6 +94,7 @@ def test_a_new_stream_set_takes_only_the_writes_from_its_start(run, node, make_t
         assert stream == by_end[min(end for end in by_end if end >= token)]
 
 
+@pytest.mark.needs_release(2025, 4)
 def test_a_write_older_than_a_tablet_tables_streams_needs_cdc_off(run, make_table):
     table = make_table(TABLE)
     minute_ago = int(time.time() - 60) * 1000
@@ -113,6 +117,7 @@ def test_a_write_from_the_future_is_refused_whole(request, run, make_table, layo
     assert run(f"SELECT k FROM {table}") == run(f"SELECT k FROM {table}_scylla_cdc_log") == []
 
 
+@pytest.mark.needs_release(2025, 4)
 def test_tablets_are_the_default_and_are_listed(run, node, make_keyspace, vnodes):
     default = make_keyspace()
     in_cql = {row["keyspace_name"] for row in run("SELECT * FROM system_schema.scylla_keyspaces")}
