@@ -47,8 +47,8 @@ def describes_alike_but_for(*names):
 # From the source of 2026.1, which the stand-in imitates.
 _IN_LATER_RELEASES = {
     "refusals": {
-        "ALTER TABLE t_scylla_cdc_log ADD": refused,
-        "ALTER TABLE t_scylla_cdc_log DROP": refused,
+        "ALTER TABLE unwritten_scylla_cdc_log ADD": refused,
+        "ALTER TABLE unwritten_scylla_cdc_log DROP": refused,
         "SELECT m[1] FROM": accepted,
         "a_name_of_forty_nine": accepted,
         "vector<float, 2>": accepted,

@@ -10,8 +10,9 @@
 - {run: 'ALTER TABLE t WITH cdc = {''enabled'': true, ''ttl'': -1}', refused: ConfigurationException, message: 'Invalid CDC option: ttl must be >= 0'}
 - {run: 'ALTER TABLE t WITH cdc = {''enabled'': true, ''preimage'': ''some''}', refused: ConfigurationException, message: 'Invalid value for CDC option "preimage": some'}
 - {run: 'ALTER TABLE t WITH cdc = {''enabled'': true, ''delta'': ''off''}', refused: ConfigurationException, message: 'Invalid value for CDC option "delta": off'}
-- {run: ALTER TABLE t_scylla_cdc_log ADD x int}
-- {run: ALTER TABLE t_scylla_cdc_log DROP v}
+- {run: 'CREATE TABLE unwritten (k int PRIMARY KEY, v int) WITH cdc = {''enabled'': true}'}
+- {run: ALTER TABLE unwritten_scylla_cdc_log ADD x int}
+- {run: ALTER TABLE unwritten_scylla_cdc_log DROP v}
 - {run: 'ALTER TABLE t_scylla_cdc_log WITH cdc = {''enabled'': true}', refused: InvalidRequest, message: 'Cannot create a CDC log for a table messina_recording.t_scylla_cdc_log, because creating nested
     CDC logs is not allowed'}
 - {run: DROP TABLE t_scylla_cdc_log, refused: Unauthorized, message: Cannot DROP cdc log table t_scylla_cdc_log}

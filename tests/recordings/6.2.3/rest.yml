@@ -136,7 +136,7 @@
 - run: POST /storage_service/snapshots?tag=of_view&kn=messina_recording&cf=by_v
   status: 500
   body: {message: 'std::invalid_argument (Do not take a snapshot of a materialized view or a secondary index by itself', code: 500}
-- {run: 'POST /storage_service/repair_async/messina_recording?primaryRange=true&columnFamilies=t', status: 200, body: 5}
+- {run: 'POST /storage_service/repair_async/messina_recording?primaryRange=true&columnFamilies=t', status: 200, body: 1}
 - run: POST /storage_service/repair_async/messina_recording?columnFamilies=absent
   status: 500
   body: {message: 'data_dictionary::no_such_column_family (Can''t find a column family absent in keyspace messina_recording)', code: 500}

@@ -14,8 +14,10 @@ ALTER TABLE t WITH cdc = {'enable': true}
 ALTER TABLE t WITH cdc = {'enabled': true, 'ttl': -1}
 ALTER TABLE t WITH cdc = {'enabled': true, 'preimage': 'some'}
 ALTER TABLE t WITH cdc = {'enabled': true, 'delta': 'off'}
-ALTER TABLE t_scylla_cdc_log ADD x int
-ALTER TABLE t_scylla_cdc_log DROP v
+-- 6.2 takes these two, and then crashes on a write to that table. So none is made.
+CREATE TABLE unwritten (k int PRIMARY KEY, v int) WITH cdc = {'enabled': true}
+ALTER TABLE unwritten_scylla_cdc_log ADD x int
+ALTER TABLE unwritten_scylla_cdc_log DROP v
 ALTER TABLE t_scylla_cdc_log WITH cdc = {'enabled': true}
 DROP TABLE t_scylla_cdc_log
 CREATE MATERIALIZED VIEW of_log AS SELECT * FROM t_scylla_cdc_log WHERE "cdc$stream_id" IS NOT NULL AND "cdc$time" IS NOT NULL
