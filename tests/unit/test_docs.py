@@ -13,6 +13,7 @@ from messina.cli.app import app
 
 PAGES = [
     REPOSITORY / "README.md",
+    REPOSITORY / "CHANGELOG.md",
     REPOSITORY / "roles/monitoring/files/alerts.md",
     *sorted(REPOSITORY.glob("docs/**/*.md")),
 ]

@@ -28,9 +28,9 @@ def installed(version):
     return {"stdout": f"scylla not-installed \nscylla-server installed {version}-0.1.abc-1\n"}
 
 
-def machine(gigabytes=64, cpus=16, *, swap_mb=0, has_cpu_limit=False, **variables):
+def machine(gigabytes=64, cpus=16, *, swap_mb=0, cpu_limit=0, **variables):
     measured = {"memory_mb": gigabytes * 1024, "cpus": cpus, "swap_mb": swap_mb}
-    measured |= {"has_cpu_limit": has_cpu_limit}
+    measured |= {"cpu_limit": cpu_limit}
     return {"_scylla_measured": {"stdout": json.dumps(measured)}, **variables}
 
 
@@ -40,15 +40,17 @@ DEVELOPMENT = {"messina_profile": "development"}
 LIMITS = {
     "dedicated": (machine(), ""),
     "chosen": (machine(scylla_memory="8G", scylla_cpus=4), "--memory=8G --smp=4 --lock-memory=1"),
+    "cores to fit": (machine(scylla_memory="8G"), "--memory=8G --smp=6 --lock-memory=1"),
+    "tiny": (machine(4, 2, **SHARED), "--memory=1280M --smp=1 --overprovisioned --lock-memory=1"),
     "small": (machine(6, 4, **SHARED, **DEVELOPMENT), "--memory=1536M --smp=1 --overprovisioned"),
     "development": (machine(64, 4, **DEVELOPMENT), "--memory=16384M --smp=4 --overprovisioned"),
     "limited before": (
-        machine(32, has_cpu_limit=True, **SHARED, **WITH_DATA),
-        "--memory=8192M --smp=8 --overprovisioned --lock-memory=1",
+        machine(32, cpu_limit=3, **SHARED, **WITH_DATA),
+        "--memory=8192M --smp=3 --overprovisioned --lock-memory=1",
     ),
     "keeps its cores": (
         machine(32, **SHARED, **WITH_DATA),
-        "--memory=16384M --overprovisioned --lock-memory=1",
+        "--memory=20480M --overprovisioned --lock-memory=1",
     ),
     "needs all for them": (machine(16, **DEVELOPMENT, **WITH_DATA), "--overprovisioned"),
 }

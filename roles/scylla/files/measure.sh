@@ -1,7 +1,7 @@
 #!/bin/sh
-# Prints the machine's size as JSON, and whether the file in $1 limits ScyllaDB's cores.
+# Prints the machine's size as JSON, with the limit on ScyllaDB's cores in the file $1, or 0.
 set -eu
 megabytes() { awk -v name="$1:" '$1 == name { print int($2 / 1024) }' /proc/meminfo; }
-if grep -qs -e --smp "$1"; then limited=true; else limited=false; fi
-printf '{"memory_mb": %d, "swap_mb": %d, "cpus": %d, "has_cpu_limit": %s}\n' \
-    "$(megabytes MemTotal)" "$(megabytes SwapTotal)" "$(nproc)" "$limited"
+limit=$(grep -os -e '--smp=[0-9]*' "$1" | cut -d= -f2)
+printf '{"memory_mb": %d, "swap_mb": %d, "cpus": %d, "cpu_limit": %d}\n' \
+    "$(megabytes MemTotal)" "$(megabytes SwapTotal)" "$(nproc)" "${limit:-0}"

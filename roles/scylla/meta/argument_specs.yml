@@ -47,13 +47,13 @@ argument_specs:
       scylla_memory:
         description:
           - The node's memory, such as C(8G). By default it takes nearly all.
-          - On a host with other services, and in the development profile, the default is a quarter, and at least 1G for each core.
+          - On a host with other services, and in the development profile, the default is a quarter, and at least 1280M for each core.
         type: str
         default: ""
       scylla_cpus:
         description:
           - How many cores the node uses. A node that holds tablets cannot start with fewer than it had.
-          - By default it takes all. Where its memory is a quarter, a new node takes one for each 1G of that.
+          - By default it takes all. Where its memory is limited, a new node takes one for each 1280M of that, and keeps them.
         type: raw
         default: ""
       scylla_disks_to_format:

@@ -6,12 +6,15 @@ _scylla_limits_file: /etc/scylla.d/messina.conf
 
 _scylla_machine: "{{ _scylla_measured.stdout | from_json }}"
 _scylla_quarter_mb: "{{ _scylla_machine.memory_mb // 4 }}"
-# ScyllaDB wants 1 GiB for each core. A node that began with every core keeps them, since one with tablets cannot lose any.
-_scylla_modest_cpus: >-
-  {{ [[_scylla_quarter_mb // 1024, 1] | max, _scylla_machine.cpus] | min
-     if _scylla_machine.has_cpu_limit or 'holds data' not in _scylla_found.stdout else '' }}
-_scylla_cpus: "{{ scylla_cpus or (_scylla_modest_cpus if _scylla_is_modest else '') }}"
-_scylla_modest_mb: "{{ [_scylla_quarter_mb, 1024 * (_scylla_cpus or _scylla_machine.cpus) | int] | max }}"
+_scylla_budget_mb: "{{ (scylla_memory | human_to_bytes) // 2**20 if scylla_memory else _scylla_quarter_mb }}"
+# Outside developer mode it does not start with under 1 GiB for each core, after a reserve of its own.
+_scylla_mb_per_cpu: 1280
+# A node with data keeps the cores that it has, since one with tablets cannot lose any.
+_scylla_fitting_cpus: >-
+  {{ _scylla_machine.cpu_limit if 'holds data' in _scylla_found.stdout
+     else [[_scylla_budget_mb // _scylla_mb_per_cpu, 1] | max, _scylla_machine.cpus] | min }}
+_scylla_cpus: "{{ scylla_cpus or (_scylla_fitting_cpus if _scylla_is_modest or scylla_memory else 0) }}"
+_scylla_modest_mb: "{{ [_scylla_quarter_mb, _scylla_mb_per_cpu * (_scylla_cpus or _scylla_machine.cpus) | int] | max }}"
 _scylla_memory: >-
   {{ scylla_memory or (_scylla_modest_mb ~ 'M' if _scylla_is_modest and _scylla_modest_mb <= 3 * _scylla_quarter_mb else '') }}
 _scylla_limits: >-
