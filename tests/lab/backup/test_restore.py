@@ -307,6 +307,18 @@ def test_a_dropped_keyspace_comes_back_whole_and_a_second_caller_joins(lab, cql,
     assert mine == [(os.environ.get("SUDO_USER", "root"), "done")]
 
 
+def test_each_table_of_a_keyspace_gets_its_own_safety_snapshot(lab, cql, ledger, back_up):
+    cql.execute(f"CREATE TABLE {ledger.keyspace}.t (id int PRIMARY KEY)")
+    cql.execute(f"INSERT INTO {ledger.keyspace}.t (id) VALUES (1)")
+    back_up()
+    _, _, *options = restore_command(lab, ledger)
+    restored = json.loads(lab.messina("restore", f"{ledger.keyspace}.*", *options).stdout)["tables"]
+    listed = Node(lab).call("GET", "/storage_service/snapshots")
+    held = {(entry["key"], part["cf"]) for entry in listed for part in entry["value"]}
+    tags = (next(iter(table["safety_snapshots"].values())) for table in restored)
+    assert set(zip(tags, ("Ledger", "t"), strict=True)) <= held
+
+
 def test_a_running_writer_stops_the_restore(lab, cql, ledger, back_up):
     table = f"{ledger.keyspace}.t"
     cql.execute(f"CREATE TABLE {table} (id int PRIMARY KEY, v int)")

@@ -72,7 +72,7 @@ def test_only_the_snapshots_that_our_truncate_and_drop_caused_expire(node, snaps
     snapshots.watch("ks.t", ["ks.t"])
     caused = [automatic(node, "{}-t"), automatic(node, "pre-drop-{}")]
     untagged = automatic(node, "{}")  # as `nodetool snapshot` names one
-    snapshots.adopt("ks.t", "a restore")
+    snapshots.adopt("ks.t")
     later = automatic(node, "{}-t", 1)
     assert snapshots.expire(3600) == []
     assert sorted(snapshots.expire(0)) == caused
@@ -83,7 +83,7 @@ def test_a_rerun_adopts_what_a_killed_run_caused(node, snapshots):
     snapshots.watch("ks.t", ["ks.t"])
     caused, next_day = automatic(node, "{}-t"), automatic(node, "{}-t", 86400)
     snapshots.watch("ks.t", ["ks.t"])
-    snapshots.adopt("ks.t", "a restore")
+    snapshots.adopt("ks.t")
     assert (snapshots.expire(0), set(node.snapshots())) == ([caused], {next_day})
 
 

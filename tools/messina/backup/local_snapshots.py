@@ -77,13 +77,13 @@ class LocalSnapshots:
 
     def watch(self, subject: str, tables: Collection[str]) -> None:
         """First adopts what a run that was cut short caused."""
-        self.adopt(subject, owner=subject)
+        self.adopt(subject)
         watch = Watch(
             tables=tuple(tables), earlier_tags=(*self._rest.snapshots(),), started_at=now()
         )
         self._state.write(f"{_WATCHES}/{subject}.json", watch)
 
-    def adopt(self, subject: str, owner: str) -> None:
+    def adopt(self, subject: str) -> None:
         """Own the snapshots that ScyllaDB took by itself of the watched tables."""
         if not (watch := self._state.read(Watch, f"{_WATCHES}/{subject}.json")):
             return
@@ -95,7 +95,9 @@ class LocalSnapshots:
             is_timely = taken_at < watch.started_at.timestamp() + _WATCH_SECONDS
             if is_timely and {name.dotted for name in names} <= set(watch.tables):
                 tables = tuple(table for name in names for table in self._holders(name, tag))
-                record = Ownership(tag=tag, owner=owner, tables=tables, started_at=watch.started_at)
+                record = Ownership(
+                    tag=tag, owner=subject, tables=tables, started_at=watch.started_at
+                )
                 self._save(record, finished_at=now(), stamps=self._stamps(record))
         self._state.delete(f"{_WATCHES}/{subject}.json")
 

@@ -54,7 +54,7 @@ def _watch_snapshots(place: Workplace, order: WatchSnapshots) -> None:
 
 
 def _adopt_snapshots(place: Workplace, order: AdoptSnapshots) -> None:
-    LocalSnapshots(place.node, place.rest).adopt(order.subject, order.owner)
+    LocalSnapshots(place.node, place.rest).adopt(order.subject)
 
 
 def _upload_snapshot(place: Workplace, order: UploadSnapshot) -> Upload:

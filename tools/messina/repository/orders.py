@@ -101,7 +101,6 @@ class AdoptSnapshots(Order):
     """Own the snapshots that ScyllaDB has taken of them by itself since, so that they expire."""
 
     subject: str
-    owner: str
 
 
 class Repair(Order):

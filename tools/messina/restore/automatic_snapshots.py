@@ -17,5 +17,4 @@ def adopted(
     watch = WatchSnapshots(subject=subject.dotted, tables=tables)
     leader.ask(dict.fromkeys(hosts, watch)).from_all()
     yield
-    adopt = AdoptSnapshots(subject=subject.dotted, owner=leader.lock.record.id)
-    leader.ask(dict.fromkeys(hosts, adopt)).from_all()
+    leader.ask(dict.fromkeys(hosts, AdoptSnapshots(subject=subject.dotted))).from_all()

@@ -107,7 +107,8 @@ class Procedure:
 
     def _take_safety_snapshot(self, table: Table) -> dict[str, str]:
         order = TakeSnapshot(
-            owner=self.leader.lock.record.id,
+            # A node takes one snapshot for each owner, and a run may restore several tables.
+            owner=f"{self.leader.lock.record.id} {table.ref.name.dotted}",
             tag=f"before_restore_{now():%Y%m%dT%H%M%SZ}",
             tables=(table.ref,),
             check_files=False,
