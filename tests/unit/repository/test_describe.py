@@ -5,6 +5,8 @@ import pytest
 
 from messina.repository.describe import read_catalog
 
+VECTOR_INDEX = {"class_name": "vector_index", "target": '{"tc":"v","pk":["k"]}'}
+
 
 @pytest.mark.parametrize(
     ("index", "spelled", "row_name"),
@@ -23,7 +25,7 @@ def test_an_index_has_its_own_name_whatever_describe_calls_its_row(index, spelle
         "system_schema.keyspaces": [("ks", {})],
         "table_name, id": [("t", uuid4())],
         "include_all_columns": [],
-        "index_name, options": [],
+        "index_name, options": [("ks", "t", index, VECTOR_INDEX)],
         "system_schema.indexes": [(index, "t")],
         "system_schema.views": [(f"{index}_index", "t")],
     }

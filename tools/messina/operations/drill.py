@@ -134,7 +134,7 @@ def _drill_table(
 def _compare(cluster: Cluster, leader: Leader, site: Cql, plan: Plan) -> Comparison:
     name, found = plan.request.source, Comparison()
     leader.tell(f"Comparing every row of {name}")
-    copy = scratch.shaped_like(site, plan.request.target, read_table(cluster.cql, name))
+    copy = scratch.shaped_like(site, plan, read_table(cluster.cql, name))
     found.scan(RawSession(cluster.cql), replace(copy, name=name), RawSession(site), copy)
 
     scanned = clock.now()

@@ -65,7 +65,7 @@ def apply(cluster: Cluster, leader: Leader, request: Request) -> dict[str, Any]:
     mistakes = find_mistakes(keys, events, request.mistake_until)
 
     with scratch.copies(leader, cql, name, plan.manifest.id, _COPIES) as plans:
-        copies = [scratch.shaped_like(cql, copy.request.target, table) for copy in plans]
+        copies = [scratch.shaped_like(cql, copy, table) for copy in plans]
         tables = [replace(copies[0], name=name), *copies]
         written, replayed = _converge(cluster, leader, plan, tables, keys, mistakes)
     done = {"mistakes": len(mistakes.ids), "rows_written": written, "events": replayed}

@@ -28,7 +28,7 @@ def read_statements(cql: Cql, release: Release, *, with_passwords: bool) -> tupl
             return _EMPTY_COLUMN.sub("", row.cql, count=1)
         if row.type == "view" and name in whole_views:
             return _SELECTED.sub("SELECT *", row.cql, count=1)
-        if row.type == "index" and not row.cql.startswith("CREATE CUSTOM"):
+        if row.type == "index":
             return local_indexes.get(name, row.cql)
         return row.cql
 
@@ -60,7 +60,7 @@ def _local_indexes(cql: Cql) -> dict[TableName, str]:
     query = "SELECT keyspace_name, table_name, index_name, options FROM system_schema.indexes"
     found = {}
     for keyspace, table, index, options in cql.read_system(query):
-        if options.get("target", "").startswith("{"):
+        if "class_name" not in options and options.get("target", "").startswith("{"):
             target = json.loads(options["target"])
             key, column = (", ".join(map(quote, target[part])) for part in ("pk", "ck"))
             on = f"{TableName(keyspace, table).cql} (({key}), {column})"

@@ -9,7 +9,7 @@ from messina.replay.apply import apply_events
 from messina.replay.archive import read_events
 from messina.replay.statements import fits
 from messina.repository import witnesses
-from messina.repository.catalog import Table, is_scratch
+from messina.repository.catalog import Table
 from messina.repository.leader import Leader
 from messina.repository.orders import Health, LoadFiles, Repair, Survey
 from messina.restore.plan import Plan
@@ -52,9 +52,7 @@ def replay(leader: Leader, cql: Cql, plan: Plan) -> list[str]:
         return []
     dropped = plan.dropped_columns
     wanted = [column for column in found.columns if column.name not in dropped]
-    # A scratch copy shares the user types of the live tables beside it.
-    shared = plan.live.type_names(name.keyspace) if is_scratch(name) else ()
-    warnings = columns.add_missing(cql, name, wanted, shared)
+    warnings = columns.add_missing(cql, name, wanted, plan.shared_types)
     table = read_table(cql, name)
     leader.tell(f"Replaying {found.events:,} writes to {name}")
     apply_events(

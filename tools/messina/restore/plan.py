@@ -54,6 +54,12 @@ class Plan:
         return set(table.dropped_columns) - set(table.columns) if table else set()
 
     @property
+    def shared_types(self) -> list[str]:
+        """The user types that a scratch copy shares with live tables, and so must not alter."""
+        target = self.request.target
+        return self.live.type_names(target.keyspace) if is_scratch(target) else []
+
+    @property
     def size(self) -> int:
         return self.manifest.table_bytes()[self.request.source.dotted]
 

@@ -29,7 +29,7 @@ def creation(request: Request, saved: Catalog, live: Catalog) -> list[str]:
         rows = [
             fitted_keyspace(row, saved, live) for row in saved.find(source.keyspace, "keyspace")
         ]
-    rows += _missing_types(request, saved, live)
+    rows += missing_types(request, saved, live)
     rows += _definition(source, saved)
     # A new id keeps the table out of the dropped one's directory. The options follow the load.
     return [
@@ -39,7 +39,7 @@ def creation(request: Request, saved: Catalog, live: Catalog) -> list[str]:
     ]
 
 
-def _missing_types(request: Request, saved: Catalog, live: Catalog) -> list[Statement]:
+def missing_types(request: Request, saved: Catalog, live: Catalog) -> list[Statement]:
     """In the order of their creation. A scratch copy gets only those that it needs."""
     source, target = request.source, request.target
     rows = saved.find(source.keyspace, "type")

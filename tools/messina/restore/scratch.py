@@ -13,7 +13,7 @@ from messina.repository.catalog import SCRATCH_KEYSPACE, Catalog, ScratchTable, 
 from messina.repository.describe import read_catalog
 from messina.repository.leader import Leader
 from messina.repository.orders import ClearScratch
-from messina.restore import filling, preparation, table_state
+from messina.restore import filling, preparation, schema_plan, table_state
 from messina.restore.plan import Plan, make_plan
 from messina.restore.request import Request
 from messina.restore.suitability import OtherKeyspaceError
@@ -80,16 +80,18 @@ def _drop_types_made_for(plan: Plan, cql: Cql) -> None:
     keyspace = plan.request.target.keyspace
     if keyspace not in plan.live.replication:
         return
-    before, saved = plan.live.type_names(keyspace), plan.saved.type_names(keyspace)
+    created = {row.name for row in schema_plan.missing_types(plan.request, plan.saved, plan.live)}
     for name in reversed(read_catalog(cql).type_names(keyspace)):
-        if name not in before and (name in saved or name.startswith(columns.MADE_UP_PREFIX)):
+        is_made_up = name.startswith(columns.MADE_UP_PREFIX) and name not in plan.shared_types
+        if name in created or is_made_up:
             with suppress(CqlRefusedError):  # someone has begun to use it
                 cql.execute(f"DROP TYPE {TableName(keyspace, name).cql}")
 
 
-def shaped_like(cql: Cql, copy: TableName, live: Table) -> Table:
+def shaped_like(cql: Cql, plan: Plan, live: Table) -> Table:
     """Give the copy the live table's columns, and describe it by those that both can hold."""
-    columns.add_missing(cql, copy, live.cells)
+    copy = plan.request.target
+    columns.add_missing(cql, copy, live.cells, plan.shared_types)
     found = read_table(cql, copy)
     if [(c.name, c.type) for c in found.primary_key] != [
         (c.name, c.type) for c in live.primary_key
