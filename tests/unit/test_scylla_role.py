@@ -41,18 +41,23 @@ LIMITS = {
     "dedicated": (machine(), ""),
     "chosen": (machine(scylla_memory="8G", scylla_cpus=4), "--memory=8G --smp=4 --lock-memory=1"),
     "cores to fit": (machine(scylla_memory="8G"), "--memory=8G --smp=6 --lock-memory=1"),
-    "tiny": (machine(4, 2, **SHARED), "--memory=1280M --smp=1 --overprovisioned --lock-memory=1"),
-    "small": (machine(6, 4, **SHARED, **DEVELOPMENT), "--memory=1536M --smp=1 --overprovisioned"),
-    "development": (machine(64, 4, **DEVELOPMENT), "--memory=16384M --smp=4 --overprovisioned"),
+    "all cores fit": (machine(scylla_memory="32G"), "--memory=32G --lock-memory=1"),
+    "too small to limit": (machine(2, 2, **DEVELOPMENT), "--smp=1 --overprovisioned"),
+    "tiny": (machine(4, 2, **SHARED), "--memory=1100M --smp=1 --overprovisioned --lock-memory=1"),
+    "small": (machine(6, 4, **DEVELOPMENT), "--memory=1536M --smp=1 --overprovisioned"),
+    "small, with data": (
+        machine(6, 4, **DEVELOPMENT, **WITH_DATA),
+        "--memory=1536M --overprovisioned",
+    ),
     "limited before": (
         machine(32, cpu_limit=3, **SHARED, **WITH_DATA),
         "--memory=8192M --smp=3 --overprovisioned --lock-memory=1",
     ),
     "keeps its cores": (
         machine(32, **SHARED, **WITH_DATA),
-        "--memory=20480M --overprovisioned --lock-memory=1",
+        "--memory=17600M --overprovisioned --lock-memory=1",
     ),
-    "needs all for them": (machine(16, **DEVELOPMENT, **WITH_DATA), "--overprovisioned"),
+    "needs all for them": (machine(18, **SHARED, **WITH_DATA), "--overprovisioned --lock-memory=1"),
 }
 UPGRADES = {
     ("6.2.3", "2025.1"): True,
@@ -76,6 +81,7 @@ CASES = {
     },
     "installed": {"_scylla_packages": installed("2026.1.3")},
     "upgrading": {"_scylla_packages": installed("2026.1.3"), "_scylla_upgrades": True},
+    "with data": WITH_DATA,
     "joining": {"_scylla_other_peers": {"results": [{"unreachable": True}, installed("2026.1.3")]}},
     "with swap": machine(swap_mb=1024, **SHARED),
 }
@@ -176,13 +182,15 @@ def test_production_set_up_formats_no_disk_unasked(rendered):
     assert "scylla_raid_setup" not in scripts
 
 
-def test_a_dedicated_host_is_tuned_whole_and_a_shared_one_keeps_its_interrupts(rendered):
+def test_only_a_new_node_with_the_whole_machine_has_its_interrupts_tuned(rendered):
     def words(case):
         return {word for step in rendered[case]["setup"] for word in step}
 
     always = {"--set-clocksource", "scylla_fstrim_setup", "scylla_nofile_setup"}
     assert always <= words("with swap")
-    assert words("dedicated") - words("with swap") == {"--setup-nic-and-disks", "scylla_swap_setup"}
+    for other in ("with swap", "with data"):
+        assert words("dedicated") - words(other) == {"--setup-nic-and-disks", "scylla_swap_setup"}
+    assert words("dedicated") - words("cores to fit") == {"--setup-nic-and-disks"}
 
 
 @pytest.mark.parametrize("case", LIMITS)

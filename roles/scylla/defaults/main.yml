@@ -15,6 +15,7 @@ scylla_settings: {}
 scylla_developer_mode: "{{ messina_profile == 'development' }}"
 scylla_memory: ""
 scylla_cpus: ""
+scylla_swap: true
 scylla_disks_to_format: []
 scylla_start_timeout: 14400
 scylla_repair_schedule: Sat 06:00

@@ -47,7 +47,7 @@ argument_specs:
       scylla_memory:
         description:
           - The node's memory, such as C(8G). By default it takes nearly all.
-          - On a host with other services, and in the development profile, the default is a quarter, and at least 1280M for each core.
+          - On a host with other services, and in the development profile, the default is a quarter, or what its cores need if that is more.
         type: str
         default: ""
       scylla_cpus:
@@ -56,6 +56,10 @@ argument_specs:
           - By default it takes all. Where its memory is limited, a new node takes one for each 1280M of that, and keeps them.
         type: raw
         default: ""
+      scylla_swap:
+        description: Outside developer mode, give a new node that has no swap the vendor's C(/swapfile), of up to 16 GB.
+        type: bool
+        default: true
       scylla_disks_to_format:
         description:
           - Devices to erase and mount as XFS on /var/lib/scylla, before a node's first start.

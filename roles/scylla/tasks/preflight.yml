@@ -10,11 +10,19 @@
     argv: "{{ _scylla_package_query }}"
     expand_argument_vars: false
   delegate_to: "{{ item }}"
-  loop: "{{ [] if _scylla_is_installed else _messina_own_nodes | reject('in', ansible_play_batch) }}"
+  loop: "{{ [] if _scylla_has_data else _messina_own_nodes | reject('in', ansible_play_batch) }}"
   register: _scylla_other_peers
   ignore_unreachable: true
   changed_when: false
   failed_when: false
+  check_mode: false
+
+- name: preflight | Measure the machine
+  messina.stack._query:
+    argv: [sh, -c, "{{ lookup('ansible.builtin.file', 'measure.sh') }}", sh, "{{ _scylla_limits_file }}"]
+    expand_argument_vars: false
+  register: _scylla_measured
+  changed_when: false
   check_mode: false
 
 - name: preflight | Refuse what would break the node
@@ -42,15 +50,16 @@
         ScyllaDB cannot go from {{ _scylla_installed_version }} to {{ scylla_version }}.
         Choose the next line, or the first of the next year.
     - name: the release of its peers
-      holds: "{{ _scylla_is_installed or _scylla_upgrades | default(false) or not _scylla_peers_versions or _scylla_versions_to_join | length == 1 }}"
+      holds: "{{ _scylla_has_data or _scylla_upgrades | default(false) or not _scylla_peers_versions or _scylla_matches_a_peer }}"
       otherwise: >-
-        A new node must have the same release as its peers, which have {{ _scylla_peers_versions | join(' and ') }}.
-        Finish their upgrade, or set scylla_version to one release that they have.
+        A node that joins must have the same release as its peers, which have {{ _scylla_peers_versions | join(' and ') }}.
+        {{ 'Remove its scylla packages, and run this again.' if _scylla_is_installed
+           else 'Finish their upgrade, or set scylla_version to one release that they have.' }}
     - name: limits
       holds: "{{ scylla_memory | string is match('([1-9]\\d*[MG])?\\Z') and scylla_cpus | string is match('([1-9]\\d*)?\\Z') }}"
       otherwise: Give scylla_memory in M or G, such as 1536M or 8G, and scylla_cpus as a whole number above 0.
     - name: still a member
-      holds: "{{ 'left' not in _scylla_found.stdout_lines[0] | from_json or 'holds data' not in _scylla_found.stdout }}"
+      holds: "{{ 'left' not in _scylla_found.stdout_lines[0] | from_json or not _scylla_has_data }}"
       otherwise: This node has left its cluster. Take it out of the inventory, or empty /var/lib/scylla to add it as a new one.
     - name: seeds
       holds: "{{ scylla_seed_hosts | length > 0 and scylla_seed_hosts is subset(_messina_own_nodes) }}"
@@ -62,3 +71,12 @@
         Restore messina_cluster_name, scylla_datacenter and scylla_rack.
   loop_control:
     label: "{{ item.name }}"
+
+- name: preflight | Refuse a memory limit that the node could not start with
+  ansible.builtin.assert:
+    that: _scylla_least_mb <= _scylla_budget_mb <= _scylla_most_mb
+    fail_msg: >-
+      scylla_memory is {{ scylla_memory }}, and on {{ _scylla_cpus or _scylla_machine.cpus }} core(s) of this host it must be
+      from {{ _scylla_least_mb }}M to {{ _scylla_most_mb }}M. Change it, or scylla_cpus.
+    quiet: true
+  when: scylla_memory | length > 0

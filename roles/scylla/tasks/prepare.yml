@@ -7,14 +7,6 @@
   loop: [daily, restart]
   when: _scylla_has_packages
 
-- name: prepare | Measure the machine
-  messina.stack._query:
-    argv: [sh, -c, "{{ lookup('ansible.builtin.file', 'measure.sh') }}", sh, "{{ _scylla_limits_file }}"]
-    expand_argument_vars: false
-  register: _scylla_measured
-  changed_when: false
-  check_mode: false
-
 - name: prepare | Limit its memory and cores
   messina.stack._template:
     src: limits.conf.j2

@@ -17,9 +17,11 @@ _scylla_is_whole: "{{ _scylla_packages.stdout is search('(?m)^scylla installed '
 _scylla_has_packages: "{{ _scylla_is_installed or not ansible_check_mode }}"
 
 _scylla_peers_versions: >-
-  {{ (_messina_own_nodes | map('extract', hostvars) | map(attribute='_scylla_packages', default={}) | list + _scylla_other_peers.results | default([]))
+  {{ (_messina_own_nodes | reject('==', inventory_hostname) | map('extract', hostvars) | map(attribute='_scylla_packages', default={}) | list
+      + _scylla_other_peers.results | default([]))
      | map(attribute='stdout', default='') | join(' ') | regex_findall(_scylla_server_line) | unique }}
 _scylla_versions_to_join: "{{ _scylla_peers_versions | select('match', _scylla_version_pattern) }}"
+_scylla_matches_a_peer: "{{ _scylla_installed_version in _scylla_peers_versions if _scylla_is_installed else _scylla_versions_to_join | length == 1 }}"
 _scylla_newest_allowed: "{{ scylla_version }}{{ '.*' if scylla_version == _scylla_line else '-*' }}"
 # Only an upgrade changes a node's release, and a node that joins must have the same as its peers.
 _scylla_package_version: >-
