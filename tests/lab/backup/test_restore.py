@@ -166,12 +166,12 @@ def test_the_snapshots_that_a_restore_makes_scylladb_take_expire(lab, ledger, ba
     back_up()
     ours = tags()
     truncate(ledger)
-    [users] = tags() - ours
+    users = tags() - ours
     ledger.write([1])
     lab.messina(*restore_command(lab, ledger))
-    assert any(tag.endswith("-Ledger") for tag in tags() - {users})
+    assert any(tag.endswith("-Ledger") for tag in tags() - users)
     lab.exec("scylla1", "/opt/messina/venv/bin/python", "-c", EXPIRE_EVERY_SNAPSHOT)
-    assert tags() == {users}
+    assert tags() == users != set()
 
 
 @pytest.mark.needs_standin

@@ -81,6 +81,9 @@ POST /storage_service/repair_async/messina_recording?primaryRange=true&columnFam
 POST /storage_service/repair_async/messina_recording?columnFamilies=absent
 GET /storage_service/repair_async/messina_recording?id=2000000000
 DELETE /storage_service/snapshots?tag=of_view
+POST /storage_service/snapshots?tag=with_view&kn=messina_recording&cf=beside
+GET /storage_service/snapshots
+DELETE /storage_service/snapshots?tag=with_view
 DROP TABLE t
 GET /storage_service/snapshots
 DELETE /storage_service/snapshots?tag=absent

@@ -121,11 +121,13 @@ class LocalSnapshots:
 
     def clear(self, record: Ownership) -> None:
         tagged = self._rest.snapshots().get(record.tag, set())
-        ours = {table.name for table in record.tables if not self._is_foreign(record, table)}
-        if tagged and tagged <= ours:
+        # Some releases also snapshot the views and indexes of each table that they are asked for.
+        keyspaces = {table.keyspace for table in record.tables}
+        ours = {n for n in tagged if n.keyspace in keyspaces and not self._is_foreign(record, n)}
+        if tagged and tagged == ours:
             self._rest.clear_snapshot(record.tag)  # which also reaches dropped keyspaces
         else:
-            for name in sorted(tagged & ours):
+            for name in sorted(ours):
                 self._rest.clear_snapshot(record.tag, name.keyspace, name.table)
         self._state.delete(f"{_FOLDER}/{record.tag}.json")
 
@@ -136,26 +138,28 @@ class LocalSnapshots:
             if record.owner in published:
                 self._save(record, was_published=True)
 
-    def _is_foreign(self, record: Ownership, table: TableRef) -> bool:
-        """Whether the table, or a namesake, has a snapshot of someone else's under this tag."""
-        data, began = self._node.data_directory, record.started_at.timestamp()
-        for directory in (data / table.keyspace).glob(f"{table.table}-*"):
-            if (stamp := snapshot_stamp(directory, record.tag)) is None:
-                continue
-            if record.finished_at:
-                is_ours = stamp == record.stamps.get(str(directory.relative_to(data)))
-            else:  # the process died before it could note the stamps
-                is_ours = began - 1 <= stamp / 1e9 <= began + SNAPSHOT_SECONDS
+    def _is_foreign(self, record: Ownership, name: TableName) -> bool:
+        """Whether a table of that name has a snapshot of someone else's under this tag."""
+        began = record.started_at.timestamp()
+        # A process that died has noted neither its end nor the stamps.
+        ended = record.finished_at.timestamp() if record.finished_at else began + SNAPSHOT_SECONDS
+        for table, stamp in self._holders(name, record.tag).items():
+            if table.directory in record.stamps:
+                is_ours = stamp == record.stamps[table.directory]
+            else:
+                is_ours = began - 1 <= stamp / 1e9 <= ended
             if not is_ours:
                 return True
         return False
 
-    def _holders(self, name: TableName, tag: str) -> Iterator[TableRef]:
-        """The tables of that name, dropped ones too, that have a snapshot under the tag."""
+    def _holders(self, name: TableName, tag: str) -> dict[TableRef, int]:
+        """The tables of that name, dropped ones too, with the stamp of their snapshot."""
+        found = {}
         for directory in (self._node.data_directory / name.keyspace).glob(f"{name.table}-*"):
-            if snapshot_stamp(directory, tag) is not None:
+            if (stamp := snapshot_stamp(directory, tag)) is not None:
                 table_id = UUID(directory.name.rpartition("-")[2])
-                yield TableRef(keyspace=name.keyspace, table=name.table, id=table_id)
+                found[TableRef(keyspace=name.keyspace, table=name.table, id=table_id)] = stamp
+        return found
 
     def _stamps(self, record: Ownership) -> dict[str, int]:
         data = self._node.data_directory

@@ -4,11 +4,13 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
+import com.google.common.collect.Streams;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import messina.standin.storage.Snapshot;
 import messina.standin.storage.Snapshots;
 import org.apache.cassandra.db.ColumnFamilyStore;
@@ -46,12 +48,19 @@ final class SnapshotApi {
         List<ColumnFamilyStore> tables = keyspaces.stream()
                 .distinct()
                 .flatMap(name -> request.tables(Request.findKeyspace(name), "cf").stream())
+                .flatMap(SnapshotApi::withItsViews)
+                .distinct()
                 .toList();
         try {
             Snapshots.take(tag, tables, !request.flag("sf"));
         } catch (FileAlreadyExistsException e) {
             throw new ApiError(500, e.getMessage());
         }
+    }
+
+    /** As 6.2 does, which leaves more to clear than was asked for. */
+    private static Stream<ColumnFamilyStore> withItsViews(ColumnFamilyStore table) {
+        return Stream.concat(Stream.of(table), Streams.stream(table.viewManager.allViewsCfs()));
     }
 
     /** Whatever is not named matches everything, the tag included. */
