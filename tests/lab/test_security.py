@@ -105,8 +105,9 @@ def postgresql(lab, address, port):
             psycopg.connect(dsn, connect_timeout=30, **options)
 
 
-STRANGERS = {22: ssh, 9042: cql, 9092: kafka, 8083: https, 8443: https, 5432: postgresql}
-STRANGERS |= dict.fromkeys((7000, 9091, 9093), peers_only) | dict.fromkeys((9090, 9742), metrics)
+STRANGERS = {22: ssh, 9092: kafka, 8083: https, 8443: https, 5432: postgresql}
+STRANGERS |= dict.fromkeys((9042, 19042), cql) | dict.fromkeys((9090, 9742), metrics)
+STRANGERS |= dict.fromkeys((7000, 7001, 9091, 9093), peers_only)
 
 
 def open_ports(lab, host):

@@ -57,14 +57,16 @@ _IN_LATER_RELEASES = {
     "rest": {
         "tag=other&kn=messina_recording&cf=absent": status(400),
         "columnFamilies=absent": status(400),
-        "cf=by_v&load_and_stream": status(500),
         "tag=of_view&kn": status(200),
     },
     "images": {"DELETE FROM one_row": logs_the_same_last_row},  # after a preimage
     "schema": {"DESCRIBE": describes_alike_but_for("Everything")},  # which keeps its `*`
 }
-# Those releases make such tables only if they are told to.
-_IN_LATER_RELEASES_ALONE = {"compact": {"": anything}}
+# The stand-in keeps 6.2's ways in these.
+_IN_LATER_RELEASES_ALONE = {
+    "compact": {"": anything},  # such tables are made only if a setting allows it
+    "rest": {"GET /storage_service/snapshots": status(200)},  # a table's snapshot has no views
+}
 # Cassandra's ways, none of which takes what ScyllaDB refuses. docs/stand-in.md lists them.
 _IN_THE_STANDIN = {
     "batches": {

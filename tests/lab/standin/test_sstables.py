@@ -34,6 +34,11 @@ class Stored:
         path = f"{SERVICE}/sstables/{self.keyspace}"
         return self.node.request("POST", path, **{"cf": self.table} | options)
 
+    def compact(self):
+        """Without that option, ScyllaDB keeps a tombstone for as long as its commit log does."""
+        path = f"{SERVICE}/keyspace_compaction/{self.keyspace}"
+        self.node.call("POST", path, cf=self.table, consider_only_existing_data="true")
+
     def read(self, pattern):
         return base64.b64decode(self.node.shell(f"base64 {self.files}/{pattern}").stdout)
 
@@ -88,6 +93,7 @@ def test_loading_keeps_timestamps_fills_views_and_logs_nothing(node, run, stored
     assert sorted(row["v"] for row in run(f"SELECT v FROM {view}")) == [10, 11, 12, 13, 14]
     assert "Data.db" not in node.shell(f"ls {table.directory}/upload").stdout
 
+    node.shell(f"cp -p {table.files}/* {table.directory.replace('-*', '_by_v-*')}/upload")
     status, error = table.load(cf=view.split(".")[1], **mode)
     assert (status, "Materialized View SSTables is not supported" in str(error)) == (500, True)
 
@@ -96,7 +102,6 @@ def test_loading_keeps_timestamps_fills_views_and_logs_nothing(node, run, stored
     "damage",
     [
         "touch stray.txt; chown scylla stray.txt",
-        "rm *-TOC.txt",
         "rm *-Index.db",
         "chown root *",
         "printf damaged | dd of=$(ls *-Data.db) bs=1 seek=8 conv=notrunc",
@@ -112,24 +117,32 @@ def test_bad_files_fail_the_load(run, stored, damage):
     assert run(f"SELECT * FROM {table.name}") == []
 
 
-def test_no_deleted_row_comes_back_in_a_table_that_a_restore_has_emptied(lab, node, run, stored):
+def test_a_file_without_its_toc_is_passed_over_in_silence(run, stored):
+    table = stored()
+    run(f"TRUNCATE {table.name}")
+    table.stage(then="rm *-TOC.txt")
+    assert table.load() == [200, None]
+    assert run(f"SELECT * FROM {table.name}") == []
+
+
+def test_no_deleted_row_comes_back_in_a_table_that_a_restore_has_emptied(lab, run, stored):
     table = stored("WITH gc_grace_seconds = 1 AND tombstone_gc = {'mode': 'timeout'}")
     with Cql(load(lab.config).scylla) as cql:
         table_state.strip(cql, read_catalog(cql).tables[table.name])
     run(f"DELETE FROM {table.name} WHERE k = 1")  # as when the tombstone's file is loaded first
     time.sleep(3)
-    node.call("POST", f"{SERVICE}/keyspace_compaction/{table.keyspace}", cf=table.table)
+    table.compact()
     table.stage()
     assert table.load() == [200, None]
     assert {row["k"] for row in run(f"SELECT k FROM {table.name}")} == {0, 2, 3, 4}
 
 
 @pytest.mark.parametrize(("mode", "comes_back"), [("disabled", False), ("timeout", True)])
-def test_tombstone_gc_decides_whether_a_deleted_row_comes_back(node, run, stored, mode, comes_back):
+def test_tombstone_gc_decides_whether_a_deleted_row_comes_back(run, stored, mode, comes_back):
     table = stored(f"WITH gc_grace_seconds = 0 AND tombstone_gc = {{'mode': '{mode}'}}")
     run(f"DELETE FROM {table.name} WHERE k = 1")
     time.sleep(2)  # a tombstone is kept for the second in which it was written
-    node.call("POST", f"{SERVICE}/keyspace_compaction/{table.keyspace}", cf=table.table)
+    table.compact()
     table.stage()
     assert table.load() == [200, None]
     assert bool(run(f"SELECT * FROM {table.name} WHERE k = 1")) is comes_back

@@ -55,15 +55,15 @@ public final class Upload {
     }
 
     public void load() throws IOException, ExecutionException, InterruptedException {
-        if (store.metadata().isView()) {
-            throw new IllegalStateException("Loading Materialized View SSTables is not supported."
-                    + " Re-create the view instead.");
-        }
         if (!BUSY.compareAndSet(false, true)) {
             throw new IllegalStateException("Already loading SSTables. Try again later");
         }
         try {
             Map<Descriptor, List<Path>> sstables = findSstables();
+            if (store.metadata().isView() && !sstables.isEmpty()) {
+                throw new IllegalStateException("Loading Materialized View SSTables is not supported."
+                        + " Re-create the view instead.");
+            }
             for (Descriptor sstable : sstables.keySet()) {
                 replay(sstable);
             }
@@ -91,6 +91,8 @@ public final class Upload {
                 sstables.computeIfAbsent(sstable, key -> new ArrayList<>()).add(file);
             }
         }
+        // ScyllaDB passes over these without an error.
+        sstables.keySet().removeIf(sstable -> !sstable.fileFor(Components.TOC).exists());
         for (Descriptor sstable : sstables.keySet()) {
             checkComplete(sstable);
         }
@@ -98,11 +100,7 @@ public final class Upload {
     }
 
     private static void checkComplete(Descriptor sstable) throws IOException {
-        Path toc = sstable.fileFor(Components.TOC).toPath();
-        if (!Files.exists(toc)) {
-            throw new IllegalStateException("no TOC found for SSTable " + sstable);
-        }
-        for (String component : Files.readAllLines(toc)) {
+        for (String component : Files.readAllLines(sstable.fileFor(Components.TOC).toPath())) {
             if (!Files.exists(Path.of(sstable.baseFile() + "-" + component))) {
                 throw new IllegalStateException("SSTable " + sstable + " lacks its " + component);
             }
