@@ -72,7 +72,8 @@ KEY_SCALARS = (
     Scalar("boolean", ("true", "false"), lambda value: str(value).lower(), in_json=bool),
     Scalar(
         "blob",
-        ("0x00", "0x0000", "0x00ff", "0xff"),
+        # ScyllaDB needs the cast for a key in descending order.
+        tuple(f"(blob)0x{digits}" for digits in ("00", "0000", "00ff", "ff")),
         bytes.hex,
         "encode({0}, 'hex')",
         lambda v: f"0x{v.hex()}",

@@ -192,7 +192,7 @@ def test_random_tables_arrive_whole_and_the_kernel_equals_its_twin(tables, loads
         model = RandomTable(seed, 300)
         for user_type, fields in model.user_types.items():
             tables.cql.execute(f"CREATE TYPE {user_type} {fields}")
-        models[tables.new_source(model.definition)] = model
+        models[tables.new_source(tables.lab.server.fitted(model.definition))] = model
     loads.declare(*({"name": name, "min_row_ratio": 0, "max_row_ratio": 999} for name in models))
     with loads.services():
         for _ in range(2):

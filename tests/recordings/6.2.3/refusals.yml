@@ -85,6 +85,13 @@
 - {run: 'CREATE TABLE vectors (k int PRIMARY KEY, v vector<float, 2>)', refused: SyntaxException, message: 'line 1:49 : Missing '')'''}
 - {run: 'CREATE TABLE nested (k int PRIMARY KEY, v list<list<int>>)', refused: InvalidRequest, message: 'Non-frozen user types or collections are not allowed inside collections: list<list<int>>'}
 - {run: CREATE TABLE durations (k duration PRIMARY KEY), refused: InvalidRequest, message: duration type is not supported for PRIMARY KEY part k}
+- {run: 'CREATE TABLE descending (k blob, c blob, PRIMARY KEY (k, c)) WITH CLUSTERING ORDER BY (c DESC)'}
+- {run: 'INSERT INTO descending (k, c) VALUES (0x01, 0x02)', refused: ServerError, message: Non-hex characters in 0x02}
+- {run: 'INSERT INTO descending (k, c) VALUES (0x01, (blob)0x02)'}
+- {run: SELECT * FROM descending WHERE k = 0x01 AND c >= 0x02, refused: ServerError, message: Non-hex characters in 0x02}
+- run: SELECT * FROM descending WHERE k = 0x01 AND c >= (blob)0x02
+  rows:
+  - {k: '0x01', c: '0x02'}
 - {run: CREATE INDEX attached ON plain (w) USING 'sai', refused: InvalidRequest, message: Cannot specify index class for a non-CUSTOM index}
 - {run: CREATE TRIGGER pull ON plain USING 'Trigger', refused: SyntaxException, message: 'line 1:0 no viable alternative at input ''CREATE'''}
 - {run: 'CREATE MATERIALIZED VIEW lax AS SELECT k, c, v FROM plain WHERE k IS NOT NULL AND c IS NOT NULL PRIMARY KEY (v, k, c)', refused: InvalidRequest, message: Primary key column 'v' is required to be

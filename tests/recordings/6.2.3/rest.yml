@@ -144,6 +144,15 @@
   status: 400
   body: {message: unknown repair id 2000000000, code: 400}
 - {run: 'DELETE /storage_service/snapshots?tag=of_view', status: 200, body: null}
+- {run: 'POST /storage_service/snapshots?tag=with_view&kn=messina_recording&cf=beside', status: 200, body: null}
+- run: GET /storage_service/snapshots
+  status: 200
+  body:
+  - key: with_view
+    value:
+    - {ks: messina_recording, cf: by_v, total: 40960, live: 0}
+    - {ks: messina_recording, cf: beside, total: 40960, live: 0}
+- {run: 'DELETE /storage_service/snapshots?tag=with_view', status: 200, body: null}
 - {run: DROP TABLE t}
 - run: GET /storage_service/snapshots
   status: 200

@@ -87,6 +87,11 @@ CREATE TABLE a_name_of_forty_nine_characters_which_is_too_long (k int PRIMARY KE
 CREATE TABLE vectors (k int PRIMARY KEY, v vector<float, 2>)
 CREATE TABLE nested (k int PRIMARY KEY, v list<list<int>>)
 CREATE TABLE durations (k duration PRIMARY KEY)
+CREATE TABLE descending (k blob, c blob, PRIMARY KEY (k, c)) WITH CLUSTERING ORDER BY (c DESC)
+INSERT INTO descending (k, c) VALUES (0x01, 0x02)
+INSERT INTO descending (k, c) VALUES (0x01, (blob)0x02)
+SELECT * FROM descending WHERE k = 0x01 AND c >= 0x02
+SELECT * FROM descending WHERE k = 0x01 AND c >= (blob)0x02
 CREATE INDEX attached ON plain (w) USING 'sai'
 CREATE TRIGGER pull ON plain USING 'Trigger'
 CREATE MATERIALIZED VIEW lax AS SELECT k, c, v FROM plain WHERE k IS NOT NULL AND c IS NOT NULL PRIMARY KEY (v, k, c)

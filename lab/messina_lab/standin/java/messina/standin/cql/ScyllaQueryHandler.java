@@ -58,6 +58,7 @@ public final class ScyllaQueryHandler implements QueryHandler {
     private static CQLStatement cassandraStatement(Source source, ClientState client) {
         CQLStatement statement = QueryProcessor.getStatement(Dialect.toCassandra(source), client);
         CassandraOnly.checkMeaning(source, statement);
+        DescendingBlobs.check(source, statement);
         return statement;
     }
 
