@@ -51,7 +51,7 @@ class Recording:
         types = {name: lookup_casstype(kind) for name, kind in self.left[table]["columns"].items()}
 
         def value(row, selector):
-            if as_number := re.fullmatch(r"toUnixTimestamp\((\w+)\)", selector):
+            if as_number := re.fullmatch(r"blobAsBigint\(timestampAsBlob\((\w+)\)\)", selector):
                 return int.from_bytes(row[as_number[1]], "big")
             return types[selector].from_binary(row[selector], 4)
 

@@ -16,6 +16,7 @@ from messina.repository.describe import read_catalog
 from messina.restore import schema_plan, table_state
 from messina.restore.request import Request
 from messina.scylla.cql import Cql
+from messina.scylla.schema import read_table
 
 WITH_LOGS = [script for script in SCRIPTS if script not in ("refusals", "rest", "schema")]
 
@@ -93,6 +94,8 @@ def test_a_recorded_description_makes_the_same_tables_views_and_indexes(lab, rel
                 cql.execute(statement)
             table_state.put_back(cql, table.ref.name, owed)
         made = read_catalog(cql).tables
+        columns = read_table(cql, TableName(KEYSPACE, "plain")).columns
+    assert [column.name for column in columns if column.last_dropped] == ["again"]
 
     def shape(table):
         lacks = "in_partition" if lab.server.is_standin else None  # a local index

@@ -92,6 +92,7 @@
   - {table_name: changing_scylla_cdc_log, column_name: old, type: int}
   - {table_name: plain, column_name: again, type: int}
   - {table_name: plain, column_name: gone, type: text}
+- {run: SELECT toUnixTimestamp(dropped_time) FROM system_schema.dropped_columns WHERE keyspace_name = 'messina_recording', refused: ServerError, message: '1700000000000000: timestamp is out of range'}
 - run: SELECT type_name, field_names, field_types FROM system_schema.types WHERE keyspace_name = 'messina_recording'
   rows:
   - type_name: address

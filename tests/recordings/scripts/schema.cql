@@ -28,6 +28,7 @@ SELECT * FROM changing
 SELECT table_name, column_name, kind, position, clustering_order, type FROM system_schema.columns WHERE keyspace_name = 'messina_recording'
     AND table_name IN ('Ledger', 'Ledger_scylla_cdc_log', 'changing_scylla_cdc_log', 'plain', 'by_v')
 SELECT table_name, column_name, type FROM system_schema.dropped_columns WHERE keyspace_name = 'messina_recording'
+SELECT toUnixTimestamp(dropped_time) FROM system_schema.dropped_columns WHERE keyspace_name = 'messina_recording'
 SELECT type_name, field_names, field_types FROM system_schema.types WHERE keyspace_name = 'messina_recording'
 SELECT table_name, index_name FROM system_schema.indexes WHERE keyspace_name = 'messina_recording'
 SELECT table_name FROM system_schema.tables WHERE keyspace_name = 'messina_recording'

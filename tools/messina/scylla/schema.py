@@ -54,9 +54,10 @@ def read_table(cql: Cql, name: TableName) -> Table:
     if is_compact := "dense" in flags or "compound" not in flags:
         rows = _as_selected(rows, is_dense="dense" in flags)
     user_types = read_user_types(cql, name.keyspace)
+    # ScyllaDB keeps microseconds in this timestamp, which toUnixTimestamp finds out of range.
     drops = dict(
         cql.read_system(
-            "SELECT column_name, toUnixTimestamp(dropped_time)"
+            "SELECT column_name, blobAsBigint(timestampAsBlob(dropped_time))"
             f" FROM system_schema.dropped_columns {_OF_TABLE}",
             key,
         )

@@ -9,6 +9,7 @@ import org.apache.cassandra.exceptions.InvalidRequestException;
 import org.apache.cassandra.exceptions.SyntaxException;
 import org.apache.cassandra.schema.ColumnMetadata;
 import org.apache.cassandra.schema.SchemaConstants;
+import org.apache.cassandra.transport.ServerError;
 import org.apache.cassandra.utils.ByteBufferUtil;
 
 /** Refuses the grammar, functions and keyspaces that Cassandra has and ScyllaDB lacks. */
@@ -62,6 +63,9 @@ final class CassandraOnly {
         for (int i = source.find("FROM", 0) - 1; i > 0; i--) {
             if (source.has(i, "MAXWRITETIME", "(")) {
                 throw new InvalidRequestException("Unknown function maxwritetime called");
+            }
+            if (source.has(i, "TOUNIXTIMESTAMP", "(", "DROPPED_TIME")) { // ScyllaDB keeps microseconds there
+                throw new ServerError("timestamp is out of range. Must be in milliseconds since epoch");
             }
             if (source.has(i, "WRITETIME", "(") || source.has(i, "TTL", "(")) {
                 ColumnMetadata column = select.table.getColumn(ByteBufferUtil.bytes(source.at(i + 2).name()));
