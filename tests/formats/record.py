@@ -9,7 +9,7 @@ from tests.formats import sample
 from tests.support.archive import back_up_under_the_archive
 from tests.support.consumer import committed_records, registry_client
 from tests.support.lab import Lab
-from tests.support.replication import REPLICATION, Keyspace
+from tests.support.replication import Keyspace, replication
 from tests.support.repositories import catalog, publish, table
 
 from messina.config.settings import Settings, load
@@ -26,7 +26,7 @@ _FOLDERS = ("backups", "objects", "events", "log", "pins")
 def write(lab):
     with lab.cql_cluster() as cluster:
         cql = cluster.connect()
-        cql.execute(f"CREATE KEYSPACE ks WITH replication = {REPLICATION}")
+        cql.execute(f"CREATE KEYSPACE ks WITH replication = {replication()}")
         cql.execute(sample.TABLE)
         Keyspace(lab, "ks").replicate("t")
         lab.messina("wait")

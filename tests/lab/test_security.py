@@ -53,7 +53,8 @@ def ssh(lab, address, port):
 
 
 def cql(lab, address, port):
-    for tls, refusal in ((lab.tls, "requires authentication"), (None, "Connection|closed")):
+    no_tls = "Connection|closed|protocol version 21"  # which is how TLS's alert begins
+    for tls, refusal in ((lab.tls, "requires authentication"), (None, no_tls)):
         cluster = Cluster([address], port=port, ssl_context=tls, protocol_version=4)
         with cluster, pytest.raises(NoHostAvailable, match=refusal):
             cluster.connect()

@@ -67,7 +67,7 @@ class Lab:
     @cached_property
     def server(self):
         with self.cql_cluster() as cluster:
-            return Server(cluster.connect().execute("SELECT version FROM system.versions").one()[0])
+            return Server.of(cluster.connect())
 
     def forget(self):
         """Read the passwords again, after they have been changed."""

@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from cassandra.concurrent import execute_concurrent_with_args
 from cassandra.policies import RetryPolicy
+from tests.support.server import Server
 
 TABLE = """CREATE TABLE {0}."Ledger" (
     account int, seq bigint, amount decimal, note text, tags set<text>,
@@ -36,6 +37,7 @@ class Ledger:
         self.keyspace = f"backup_{uuid4().hex[:8]}"
         self.name = f'{self.keyspace}."Ledger"'
         self.rows = {}
+        tablets = tablets and Server.of(cql).has_tablets
         cql.execute(
             f"CREATE KEYSPACE {self.keyspace} WITH replication = "
             f"{{'class': 'NetworkTopologyStrategy', 'replication_factor': {replicas}}} "

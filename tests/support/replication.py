@@ -16,7 +16,9 @@ from tests.support.lab import Lab
 from messina.model.names import TableName
 from messina.waiting import attempts
 
-REPLICATION = "{'class': 'NetworkTopologyStrategy', 'replication_factor': 1}"
+
+def replication(replicas=1):
+    return f"{{'class': 'NetworkTopologyStrategy', 'replication_factor': {replicas}}}"
 
 
 @dataclass
@@ -121,6 +123,7 @@ class Keyspace:
 @contextmanager
 def new_keyspace(lab, *, keep_on_failure=False):
     keyspace = Keyspace(lab, f"test_{secrets.token_hex(3)}")
+    replicas = min(3, len(lab.info["cql"]["hosts"]))
     with lab.cql_cluster() as cluster:
         cql = cluster.connect()
         for name, tablets in (
@@ -128,7 +131,7 @@ def new_keyspace(lab, *, keep_on_failure=False):
             (keyspace.with_tablets, lab.server.has_tablets),
         ):
             cql.execute(
-                f"CREATE KEYSPACE {name} WITH replication = {REPLICATION}"
+                f"CREATE KEYSPACE {name} WITH replication = {replication(replicas)}"
                 f" AND tablets = {{'enabled': {json.dumps(tablets)}}}"
             )
     try:

@@ -8,6 +8,10 @@ from dataclasses import dataclass
 class Server:
     version: str
 
+    @classmethod
+    def of(cls, session):
+        return cls(session.execute("SELECT version FROM system.versions").one()[0])
+
     @property
     def release(self):
         return tuple(map(int, re.findall(r"\d+", self.version)[:3]))

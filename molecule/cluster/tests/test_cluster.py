@@ -242,14 +242,16 @@ def test_a_node_joins_with_its_peers_release_and_leaves(cluster, load, tmp_path)
     refused = remove(cluster, "node", "scylla3", check=False)
     assert "replicas of bank, messina_provision" in " ".join(refused.output.split())
     cluster.command("up", "--scylla-nodes", "4")
-    offered = scylla_packages.directory(state.load(cluster.name))
-    build_repository(tmp_path, NEWER)
-    for package in tmp_path.glob("*.deb"):
-        (offered / package.name).symlink_to(package)
-    apt_repository.index(offered)
+    version = cluster.exec("scylla1", "scylla", "--version").stdout.strip()
+    if cluster.server.is_standin:  # of which there can be a newer patch release
+        offered = scylla_packages.directory(state.load(cluster.name))
+        build_repository(tmp_path, NEWER)
+        for package in tmp_path.glob("*.deb"):
+            (offered / package.name).symlink_to(package)
+        apt_repository.index(offered)
     with load.running():
         cluster.playbook("playbooks/add_node.yml", "--limit=scylla")
-        assert cluster.exec("scylla4", "scylla", "--version").stdout.strip() == release()
+        assert cluster.exec("scylla4", "scylla", "--version").stdout.strip() == version
         assert members() == 4
         remove(cluster, "node", "scylla4")
     assert members() == 3
@@ -260,6 +262,8 @@ def test_a_node_joins_with_its_peers_release_and_leaves(cluster, load, tmp_path)
 
 # Last, since `messina-lab up` would put the release of this checkout back.
 def test_an_upgrade_takes_one_node_at_a_time(cluster, load):
+    if not cluster.server.is_standin:
+        pytest.skip("only the stand-in can be built as a newer release")
     build_repository(scylla_packages.directory(state.load(cluster.name)), NEWER)
     limit = f"--limit={','.join(NODES)}"
     leap = cluster.playbook(

@@ -9,7 +9,7 @@ import yaml
 from confluent_kafka.admin import AdminClient
 from psycopg.conninfo import conninfo_to_dict
 from tests.support.lab import own_lab
-from tests.support.replication import REPLICATION
+from tests.support.replication import replication
 
 from messina.kafka import acls, users
 from messina.kafka.acls import Grant
@@ -104,7 +104,7 @@ def team(lab, admin, tmp_path_factory):
     acls.add(admin, IN_KAFKA)
     with lab.cql_cluster() as cluster:
         cluster.connect().execute(
-            f"CREATE KEYSPACE IF NOT EXISTS ks WITH replication = {REPLICATION}"
+            f"CREATE KEYSPACE IF NOT EXISTS ks WITH replication = {replication()}"
             " AND tablets = {'enabled': false}"
         )
     return Team(lab, tmp_path_factory.mktemp("team"))

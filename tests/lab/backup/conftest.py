@@ -9,7 +9,7 @@ from tests.support.ledger import Ledger
 def ledger(lab, cql):
     nodes = len(lab.info["cql"]["hosts"])
     # With tablets, a view needs a rack for each replica.
-    ledger = Ledger(cql, replicas=nodes, tablets=nodes == 1 and lab.server.has_tablets)
+    ledger = Ledger(cql, replicas=nodes, tablets=nodes == 1)
     yield ledger
     ledger.drop()
 

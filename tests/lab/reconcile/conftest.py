@@ -3,7 +3,7 @@
 import pytest
 from psycopg.conninfo import make_conninfo
 from tests.support.comparing import Tables
-from tests.support.replication import REPLICATION
+from tests.support.replication import replication
 
 from messina.config.services import PostgresSettings
 from messina.postgres.connection import connect
@@ -20,7 +20,7 @@ def tables(lab):
         admin.execute(f"ALTER DATABASE {NAME} SET timezone = 'Asia/Tokyo'")
         cql = cluster.connect()
         cql.execute(f"DROP KEYSPACE IF EXISTS {NAME}")
-        cql.execute(f"CREATE KEYSPACE {NAME} WITH replication = {REPLICATION}")
+        cql.execute(f"CREATE KEYSPACE {NAME} WITH replication = {replication()}")
         cql.set_keyspace(NAME)
         made = Tables(lab, cql, make_conninfo(dsn, dbname=NAME))
         with made.db:
