@@ -29,6 +29,11 @@ class Server:
     def keeps_passwords(self):
         return self.release >= (2025, 1)
 
+    @property
+    def images_a_partitions_only_row(self):
+        """Whether its delete has a preimage, in a table without clustering columns."""
+        return self.release >= (2026, 1)
+
     def fitted(self, definition):
         """Where there are no vectors, a frozen list takes the same literals and gives the same."""
         if self.release >= (2025, 4):

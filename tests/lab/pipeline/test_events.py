@@ -32,7 +32,7 @@ def test_a_stock_client_reads_whole_rows(lab, keyspace, source):
     assert [(e["operation"], e["before"], e["after"], e["touched"]) for e in events] == [
         ("INSERT", None, first, ["a", "b"]),
         ("UPDATE", first, second, ["b"]),
-        ("DELETE", second, None, []),
+        ("DELETE", second if lab.server.images_a_partitions_only_row else None, None, []),
     ]
     update = events[1]
     assert update["table_name"] == f"{keyspace.name}.imaged"
