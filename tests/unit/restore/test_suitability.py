@@ -125,5 +125,5 @@ def test_the_plan_names_the_roles_whose_passwords_6_2_cannot_take(plan):
     saved, live = catalog(TABLE, version="6.2.3", statements=[role]), catalog(version="6.2.3")
     assert "so app will have no password" in plan(saved, live, "*.*").warnings[0]
     [without] = cluster_schema.missing(saved, live, cluster_schema.ROLES)
-    assert without.cql == "CREATE ROLE app WITH LOGIN = true AND SUPERUSER = false"
+    assert without.cql == "CREATE ROLE app WITH LOGIN = true AND SUPERUSER = false;"
     assert cluster_schema.missing(saved, catalog(), cluster_schema.ROLES) == [role]
