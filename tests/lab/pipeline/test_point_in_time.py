@@ -35,7 +35,8 @@ def entries(cql, table, kept):
         cql.execute(f"INSERT INTO {table} (account, seq, amount) VALUES ({account}, {seq}, {n})")
         kept[account, seq] = n
 
-    with repeating(write, 0.02):
+    # More nodes on the same cores make a drill longer, and too many changes leave it inconclusive.
+    with repeating(write, 0.02 * len(cql.hosts)):
         yield
 
 
