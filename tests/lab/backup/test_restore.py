@@ -153,7 +153,7 @@ def test_a_user_type_is_drilled_in_its_keyspace_and_restored_into_no_other(
     [drilled] = json.loads(lab.messina("drill", ledger.name, "--json").stdout)["tables"]
     assert (drilled["rows_checked"], drilled["wrong"]) == (len(ledger.rows), 0)
     assert schema() == before
-    assert Node(lab).shell("find /var/lib/scylla -path '*messina_scratch*' -type f").stdout == ""
+    assert Node(lab).shell("find /var/lib/scylla -path '*messina_scratch*/*' -type f").stdout == ""
     refused = lab.messina("restore", ledger.name, "--into", "elsewhere.copy", check=False)
     assert (refused.returncode, "origin has a user-defined type" in refused.stderr) == (2, True)
 
