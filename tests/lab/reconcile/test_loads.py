@@ -1,6 +1,7 @@
 """Tables with `capture: compare`, through the real scan and promote services."""
 
 import json
+import time
 from collections import Counter
 from contextlib import contextmanager
 from datetime import datetime, timedelta, timezone
@@ -151,6 +152,7 @@ def test_days_lookback_gaps_and_deletes_in_each_layout(tables, loads):
         assert held() == [expected] * 3
 
         # What changed before the lookback is for reconciliation to find.
+        time.sleep(load(loads.config).capture.confidence_window)  # a newer row counts as in flight
         status, found = loads.run("reconcile", "--repair")
         assert (status, [counts(r)[1:] for r in found["tables"]]) == (0, [[0, 1, 1]] * 3)
         del expected[51]
