@@ -45,7 +45,13 @@ _scylla_shipped_settings:
 
 # recovery/node.yml sets _scylla_replaces to a host id. Such a node must ask the others.
 _scylla_replacing: "{{ {'replace_node_first_boot': _scylla_replaces} if _scylla_replaces is defined else {} }}"
-_scylla_seeds: "{{ _messina_own_nodes | reject('==', inventory_hostname) if _scylla_replacing else scylla_seed_hosts }}"
+_scylla_seeds: >-
+  {{ _messina_own_nodes | reject('==', inventory_hostname) if _scylla_replacing
+     else scylla_seed_hosts[:1] if _scylla_founds_the_cluster | default(false) else scylla_seed_hosts }}
+# Every node has been seen, and has no data.
+_scylla_cluster_is_new: >-
+  {{ _messina_own_nodes is subset(ansible_play_batch)
+     and _messina_own_nodes | map('extract', hostvars, ['_scylla_found', 'stdout']) | select('search', 'holds data|port 9042') | list == [] }}
 
 _scylla_tls:
   certificate: "{{ _messina_tls }}/scylla.pem"
