@@ -16,7 +16,8 @@ pytestmark = pytest.mark.timeout(3600)  # the first test also provisions the lab
 
 NODES = ["scylla1", "scylla2", "scylla3"]
 WIPE = """systemctl kill --signal=KILL scylla-server; systemctl stop scylla-server messina-agent
-    rm -rf /var/lib/scylla/*/* /var/lib/messina-node/* /etc/messina/messina.yml"""
+    cd /var/lib/scylla; rm -rf data/* commitlog/* hints/* view_hints/*
+    rm -rf /var/lib/messina-node/* /etc/messina/messina.yml"""
 PASSWORD = "the application's"
 
 

@@ -6,7 +6,8 @@
       if [ -e "$MARK" ]; then cat "$MARK"; echo; else echo '{}'; fi
       case $(systemctl is-active scylla-server) in activ*) echo 'scylla-server is running' ;; esac
       if [ -n "$(ss -Hltn 'sport = :9042')" ]; then echo 'port 9042 is in use'; fi
-      if [ -n "$(ls -A /var/lib/scylla/data)" ]; then echo '/var/lib/scylla/data holds data'; fi
+      # Not -A: emptying the directory with a glob leaves the hidden lock file.
+      if [ -n "$(ls /var/lib/scylla/data)" ]; then echo '/var/lib/scylla/data holds data'; fi
   environment:
     MARK: "{{ _scylla_mark | default('/etc/scylla/messina-node.json') }}"
   register: _scylla_found
