@@ -4,7 +4,9 @@ They stand for a cluster where a test needs hundreds of backups. tests/lab/backu
 """
 
 import json
+import shutil
 import zlib
+from collections import defaultdict
 from dataclasses import replace
 
 from tests.support.repositories import catalog, table
@@ -15,6 +17,7 @@ from messina.backup.snapshot import Draft
 from messina.backup.upload import upload_draft
 from messina.config.backup import NodeSettings
 from messina.config.settings import Settings
+from messina.model.names import TableName
 from messina.repository.documents import id_at, new_unique_id, now
 from messina.repository.leader import Leader
 from messina.repository.lock import Lock, look
@@ -66,7 +69,10 @@ class Node:
         return self.name
 
     def snapshots(self):
-        return {path.name: {TABLE.ref.name} for path in self.directory.glob("snapshots/*")}
+        found = defaultdict(set)
+        for path in self.directory.parent.glob("*/snapshots/*"):
+            found[path.name].add(TableName(TABLE.ref.keyspace, path.parts[-3].partition("-")[0]))
+        return dict(found)
 
     def take_snapshot(self, tag, *_):
         (snapshot := self.directory / "snapshots" / tag).mkdir(parents=True)
@@ -74,10 +80,9 @@ class Node:
             (snapshot / name).hardlink_to(self.directory / name)
         (snapshot / "manifest.json").write_text(json.dumps({"files": []}))
 
-    def clear_snapshot(self, tag, *_):
-        for path in (snapshot := self.directory / "snapshots" / tag).iterdir():
-            path.unlink()
-        snapshot.rmdir()
+    def clear_snapshot(self, tag, _keyspace="", table="*"):
+        for snapshot in self.directory.parent.glob(f"{table}-*/snapshots/{tag}"):
+            shutil.rmtree(snapshot)
 
 
 class SmallCluster:

@@ -158,20 +158,31 @@ def test_a_user_type_is_drilled_in_its_keyspace_and_restored_into_no_other(
     assert (refused.returncode, "origin has a user-defined type" in refused.stderr) == (2, True)
 
 
-def test_the_snapshots_that_a_restore_makes_scylladb_take_expire(lab, ledger, back_up):
-    def tags():
-        listed = Node(lab).call("GET", "/storage_service/snapshots")
-        return {e["key"] for e in listed if ledger.keyspace in {part["ks"] for part in e["value"]}}
+def snapshot_tags(lab, ledger):
+    listed = Node(lab).call("GET", "/storage_service/snapshots")
+    return {e["key"] for e in listed if ledger.keyspace in {part["ks"] for part in e["value"]}}
 
+
+def test_the_snapshots_of_views_and_indexes_expire_with_their_tables(lab, cql, ledger, back_up):
+    cql.execute(f'CREATE INDEX "ByAmount" ON {ledger.name} (amount)')
     back_up()
-    ours = tags()
+    assert snapshot_tags(lab, ledger)
+    lab.exec("scylla1", "/opt/messina/venv/bin/python", "-c", EXPIRE_EVERY_SNAPSHOT)
+    assert snapshot_tags(lab, ledger) == set()
+
+
+def test_the_snapshots_that_a_restore_makes_scylladb_take_expire(lab, ledger, back_up):
+    back_up()
+    ours = snapshot_tags(lab, ledger)
     truncate(ledger)
-    users = tags() - ours
+    users = snapshot_tags(lab, ledger) - ours
+    # ScyllaDB may give the view's snapshot a tag of its own.
+    assert {tag.partition("-")[2] for tag in users} in ({"Ledger"}, {"Ledger", "by_note"})
     ledger.write([1])
     lab.messina(*restore_command(lab, ledger))
-    assert any(tag.endswith("-Ledger") for tag in tags() - users)
+    assert any(tag.endswith("-Ledger") for tag in snapshot_tags(lab, ledger) - users)
     lab.exec("scylla1", "/opt/messina/venv/bin/python", "-c", EXPIRE_EVERY_SNAPSHOT)
-    assert tags() == users != set()
+    assert snapshot_tags(lab, ledger) == users
 
 
 @pytest.mark.needs_standin

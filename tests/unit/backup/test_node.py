@@ -3,6 +3,7 @@
 import shutil
 import time
 from datetime import timedelta
+from uuid import uuid4
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -12,6 +13,7 @@ from messina.backup import disk, metrics
 from messina.backup.local_snapshots import LocalSnapshots
 from messina.backup.metrics import Metrics
 from messina.errors import MessinaError
+from messina.model.names import TableName
 from messina.repository.documents import now
 from messina.repository.orders import TakeSnapshot
 
@@ -60,6 +62,22 @@ def test_one_that_a_killed_process_took_is_still_cleared(node, snapshots, monkey
         take(snapshots)
     assert snapshots.expire(0) == ["snapshot"]
     assert node.snapshots() == {}
+
+
+def test_a_view_is_cleared_with_its_table_and_a_neighbour_is_not(node, snapshots, monkeypatch):
+    view, neighbour = TableName("ks", "view"), TableName("ks", "neighbour")
+
+    def take_as_the_user_does_too(tag, *_):
+        type(node).take_snapshot(node, tag)
+        for other in (view, neighbour):
+            directory = node.directory.with_name(f"{other.table}-{uuid4().hex}")
+            shutil.copytree(node.directory, directory)
+
+    monkeypatch.setattr(node, "take_snapshot", take_as_the_user_does_too)
+    snapshots.take(TakeSnapshot(owner="backup", tag="nightly", tables=(TABLE.ref,), views=(view,)))
+    assert node.snapshots() == {"nightly": {TABLE.ref.name, view, neighbour}}
+    snapshots.expire(0)
+    assert node.snapshots() == {"nightly": {neighbour}}
 
 
 def automatic(node, form, seconds_from_now=0):

@@ -36,6 +36,7 @@ class Ownership(Document):
     owner: str
     """The backup or restore that it is for."""
     tables: tuple[TableRef, ...] = ()
+    views: tuple[TableName, ...] = ()
     started_at: datetime
     finished_at: datetime | None = None
     stamps: dict[str, int] = Field(default_factory=dict)
@@ -121,9 +122,8 @@ class LocalSnapshots:
 
     def clear(self, record: Ownership) -> None:
         tagged = self._rest.snapshots().get(record.tag, set())
-        # Some releases also snapshot the views and indexes of each table that they are asked for.
-        keyspaces = {table.keyspace for table in record.tables}
-        ours = {n for n in tagged if n.keyspace in keyspaces and not self._is_foreign(record, n)}
+        asked = {*(table.name for table in record.tables), *record.views}
+        ours = {name for name in tagged & asked if not self._is_foreign(record, name)}
         if tagged and tagged == ours:
             self._rest.clear_snapshot(record.tag)  # which also reaches dropped keyspaces
         else:
@@ -180,7 +180,8 @@ class LocalSnapshots:
             for keyspace, tables in by_keyspace.items():
                 # Recorded first, so that a crash cannot leave a snapshot that nobody clears.
                 before = record
-                record = self._save(record, tables=(*record.tables, *tables))
+                views = (*record.views, *(v for v in order.views if v.keyspace == keyspace))
+                record = self._save(record, tables=(*record.tables, *tables), views=views)
                 try:
                     self._rest.take_snapshot(tag, keyspace, [table.table for table in tables])
                 except SnapshotExistsError:

@@ -37,6 +37,7 @@ def snapshot_cluster(leader: Leader, cql: Cql, settings: BackupSettings) -> Draf
         owner=backup_id,
         tag=f"snapshot_{now().astimezone():%Y%m%d}",  # the local date, like cron's hour
         tables=tuple(table.ref for table in before.tables.values()),
+        views=tuple(view for table in before.tables.values() for view in table.views),
     )
     if settings.consistency == "paused":
         # Or writers would wait while the snapshot flushes. What fails here fails there too.

@@ -69,6 +69,12 @@ class Table(Part):
     """Its views and indexes."""
 
     @property
+    def views(self) -> tuple[TableName, ...]:
+        """These include the views behind its indexes."""
+        names = (f"{row.name}_index" if row.type == "index" else row.name for row in self.derived)
+        return tuple(TableName(self.ref.keyspace, name) for name in names)
+
+    @property
     def partition_key(self) -> list[str]:
         names = (name for name, column in self.columns.items() if column.kind == "partition_key")
         return sorted(names, key=lambda name: self.columns[name].position)

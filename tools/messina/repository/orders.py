@@ -1,5 +1,6 @@
 """What a run's leader can ask of a node. An order's class name is part of the stored format."""
 
+from messina.model.names import TableName
 from messina.repository.catalog import TableRef
 from messina.repository.claims import Attempt
 from messina.repository.documents import Part
@@ -38,6 +39,8 @@ class TakeSnapshot(Order):
     """The backup or restore that it is for."""
     tag: str
     tables: tuple[TableRef, ...]
+    views: tuple[TableName, ...] = ()
+    """Those of the tables. Some releases snapshot them unasked, and they must be cleared too."""
     check_files: bool = True
     """Off for a table that is about to be restored, whose files may well be damaged."""
 

@@ -111,6 +111,7 @@ class Procedure:
             owner=f"{self.leader.lock.record.id} {table.ref.name.dotted}",
             tag=f"before_restore_{now():%Y%m%dT%H%M%SZ}",
             tables=(table.ref,),
+            views=table.views,
             check_files=False,
         )
         nodes = self.plan.live.nodes
