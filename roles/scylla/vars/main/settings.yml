@@ -15,14 +15,17 @@ _scylla_exporter_drop_in: /etc/systemd/system/scylla-node-exporter.service.d/mes
 _scylla_read_at_start: >-
   {{ ['/etc/scylla/scylla.yaml', '/etc/scylla/cassandra-rackdc.properties', '/etc/scylla.d/dev-mode.conf',
       _scylla_drop_in, _scylla_tls.certificate, _scylla_tls.truststore] + ([_scylla_limits_file] if _scylla_limits else []) }}
-# Stopped nodes, then new ones, then live ones: no node may join or restart while another is down.
-_scylla_start_order: >-
-  {%- set stopped, new, live = [], [], [] -%}
+# The nodes of this run by state, with the seeds first.
+_scylla_nodes: >-
+  {%- set nodes = {'stopped': [], 'new': [], 'live': []} -%}
   {%- for host in (scylla_seed_hosts + _messina_own_nodes) | unique | select('in', ansible_play_batch) -%}
   {%- set found = hostvars[host]._scylla_found.stdout | default('') -%}
-  {%- set _ = (live if 'port 9042' in found else stopped if 'holds data' in found else new).append(host) -%}
+  {%- set _ = nodes['live' if 'port 9042' in found else 'stopped' if 'holds data' in found else 'new'].append(host) -%}
   {%- endfor -%}
-  {{ stopped + new + live }}
+  {{ nodes }}
+# No node may join or restart while another is down.
+_scylla_start_order: "{{ _scylla_nodes.stopped + _scylla_nodes.new + _scylla_nodes.live }}"
+_scylla_cluster_is_new: "{{ _messina_own_nodes is subset(_scylla_nodes.new) }}"
 
 # The shipped scylla.yaml differs from the built-in defaults, so what it sets is restated here.
 _scylla_shipped_settings:
@@ -48,10 +51,6 @@ _scylla_replacing: "{{ {'replace_node_first_boot': _scylla_replaces} if _scylla_
 _scylla_seeds: >-
   {{ _messina_own_nodes | reject('==', inventory_hostname) if _scylla_replacing
      else scylla_seed_hosts[:1] if _scylla_founds_the_cluster | default(false) else scylla_seed_hosts }}
-# Every node has been seen, and has no data.
-_scylla_cluster_is_new: >-
-  {{ _messina_own_nodes is subset(ansible_play_batch)
-     and _messina_own_nodes | map('extract', hostvars, ['_scylla_found', 'stdout']) | select('search', 'holds data|port 9042') | list == [] }}
 
 _scylla_tls:
   certificate: "{{ _messina_tls }}/scylla.pem"
