@@ -23,6 +23,7 @@ public final class Main {
             System.err.println("Startup failed: " + e.getMessage());
             System.exit(1);
         }
+        FirstStart.prepare(ScyllaConfig.current());
         setCassandraProperties(ScyllaConfig.current());
         new Node().activate();
         if (System.getenv("NOTIFY_SOCKET") != null) {

@@ -56,12 +56,12 @@ public final class CassandraConfigLoader implements ConfigurationLoader {
     /** A Cassandra node that is its own seed joins without streaming, so only the first seed may be. */
     private List<String> seeds() {
         List<String> seeds = scylla.seeds();
-        String self = scylla.text("broadcast_address", scylla.text("listen_address", "localhost"));
+        String self = scylla.ownAddress();
         return seeds.get(0).equals(self) ? seeds : seeds.stream().filter(seed -> !seed.equals(self)).toList();
     }
 
     private void storage() {
-        settings.put("data_file_directories", scylla.get("data_file_directories", List.of(under("data"))));
+        settings.put("data_file_directories", List.of(scylla.dataDirectory().toString()));
         settings.put("commitlog_directory", scylla.text("commitlog_directory", under("commitlog")));
         settings.put("hints_directory", scylla.text("hints_directory", under("hints")));
         settings.put("saved_caches_directory", under("saved_caches"));

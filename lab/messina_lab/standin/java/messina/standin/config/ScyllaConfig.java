@@ -101,6 +101,16 @@ public final class ScyllaConfig {
         return Path.of(text("workdir", "/var/lib/scylla"));
     }
 
+    public Path dataDirectory() {
+        return values.get("data_file_directories") instanceof List<?> listed
+                ? Path.of(listed.get(0).toString())
+                : workdir().resolve("data");
+    }
+
+    public String ownAddress() {
+        return text("broadcast_address", text("listen_address", "localhost"));
+    }
+
     public String rpcAddress() {
         return text("rpc_address", "localhost");
     }

@@ -3,7 +3,6 @@ package messina.standin.cql;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.cassandra.cql3.CQLStatement;
-import org.apache.cassandra.cql3.statements.BatchStatement;
 import org.apache.cassandra.cql3.statements.ModificationStatement;
 import org.apache.cassandra.cql3.statements.SelectStatement;
 import org.apache.cassandra.db.marshal.BytesType;
@@ -30,9 +29,9 @@ final class DescendingBlobs {
     }
 
     private static Stream<TableMetadata> tables(CQLStatement statement) {
-        return statement instanceof BatchStatement batch ? batch.getStatements().stream().flatMap(DescendingBlobs::tables)
-                : statement instanceof ModificationStatement write ? Stream.of(write.metadata())
-                : statement instanceof SelectStatement select ? Stream.of(select.table) : Stream.empty();
+        return statement instanceof SelectStatement select
+                ? Stream.of(select.table)
+                : Limits.writesOf(statement).stream().map(ModificationStatement::metadata);
     }
 
     /** The column that a value is compared with or inserted into, if it stands alone. */

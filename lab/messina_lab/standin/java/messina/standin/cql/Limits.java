@@ -20,9 +20,13 @@ final class Limits {
 
     private Limits() {}
 
-    static void check(CQLStatement statement, QueryState state, BatchQueryOptions options) {
-        List<ModificationStatement> writes = statement instanceof BatchStatement batch ? batch.getStatements()
+    static List<ModificationStatement> writesOf(CQLStatement statement) {
+        return statement instanceof BatchStatement batch ? batch.getStatements()
                 : statement instanceof ModificationStatement write ? List.of(write) : List.of();
+    }
+
+    static void check(CQLStatement statement, QueryState state, BatchQueryOptions options) {
+        List<ModificationStatement> writes = writesOf(statement);
         for (int i = 0; i < writes.size(); i++) {
             ModificationStatement write = writes.get(i);
             QueryOptions own = options.forStatement(i);
