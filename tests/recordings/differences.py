@@ -36,6 +36,13 @@ def lacks_rows_with(*words):
     return excuse
 
 
+def lists_no_snapshot_of(view):
+    def excuse(now, then):
+        return now[0] == 200 and set(now[1]) == set(then[1]) - {view}
+
+    return excuse
+
+
 def describes_alike_but_for(*names):
     def excuse(now, then):
         rest = ({k: v for k, v in rows.items() if k[1] not in names} for rows in (now, then))
@@ -65,7 +72,7 @@ _IN_LATER_RELEASES = {
 # The stand-in keeps 6.2's ways in these.
 _IN_LATER_RELEASES_ALONE = {
     "compact": {"": anything},  # such tables are made only if a setting allows it
-    "rest": {"GET /storage_service/snapshots": status(200)},  # a table's snapshot has no views
+    "rest": {"GET /storage_service/snapshots": lists_no_snapshot_of("by_v")},
 }
 # Cassandra's ways, none of which takes what ScyllaDB refuses. docs/stand-in.md lists them.
 _IN_THE_STANDIN = {

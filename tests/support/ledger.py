@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from cassandra.concurrent import execute_concurrent_with_args
 from cassandra.policies import RetryPolicy
+from tests.support.replication import replication
 from tests.support.server import Server
 
 TABLE = """CREATE TABLE {0}."Ledger" (
@@ -39,8 +40,7 @@ class Ledger:
         self.rows = {}
         tablets = tablets and Server.of(cql).has_tablets
         cql.execute(
-            f"CREATE KEYSPACE {self.keyspace} WITH replication = "
-            f"{{'class': 'NetworkTopologyStrategy', 'replication_factor': {replicas}}} "
+            f"CREATE KEYSPACE {self.keyspace} WITH replication = {replication(replicas)} "
             f"AND tablets = {{'enabled': {json.dumps(tablets)}}}"
         )
         cql.execute(f"CREATE TYPE {self.keyspace}.origin (desk text, floor int)")

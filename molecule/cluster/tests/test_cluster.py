@@ -244,6 +244,7 @@ def test_a_node_joins_with_its_peers_release_and_leaves(cluster, load, tmp_path)
     cluster.command("up", "--scylla-nodes", "4")
     version = cluster.exec("scylla1", "scylla", "--version").stdout.strip()
     if cluster.server.is_standin:  # of which there can be a newer patch release
+        assert version == release() != NEWER
         offered = scylla_packages.directory(state.load(cluster.name))
         build_repository(tmp_path, NEWER)
         for package in tmp_path.glob("*.deb"):
