@@ -4,7 +4,8 @@ _scylla_has_neighbours: "{{ inventory_hostname in _messina_replication_hosts + m
 _scylla_is_modest: "{{ _scylla_has_neighbours or not _messina_production }}"
 _scylla_limits_file: /etc/scylla.d/messina.conf
 
-_scylla_has_data: "{{ 'holds data' in _scylla_found.stdout }}"
+# A task's loop reads this even where the task is skipped, as on a node that is not managed.
+_scylla_has_data: "{{ 'holds data' in _scylla_found.stdout | default('') }}"
 _scylla_machine: "{{ _scylla_measured.stdout | from_json }}"
 _scylla_budget_mb: "{{ (scylla_memory | human_to_bytes) // 2**20 if scylla_memory else _scylla_machine.memory_mb // 4 }}"
 
