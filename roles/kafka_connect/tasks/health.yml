@@ -18,7 +18,7 @@
         use_proxy: false
         timeout: 15
       register: _kafka_connect_health
-      until: _kafka_connect_health.status in [200, 401]
+      until: _kafka_connect_health.status | default(0) in [200, 401]
       retries: 30
       delay: 2
       check_mode: false

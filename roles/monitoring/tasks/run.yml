@@ -28,7 +28,7 @@
     timeout: 15
   loop: "{{ [messina_exporter_port ~ '/host'] + [monitoring_prometheus_port ~ '/-/ready'] * _monitoring_is_server }}"
   register: _monitoring_health
-  until: _monitoring_health.status == 200
+  until: _monitoring_health.status | default(0) == 200
   retries: 60
   delay: 1
   when: not ansible_check_mode

@@ -18,7 +18,8 @@
         use_proxy: false
         timeout: 15
       register: _schema_registry_health
-      until: _schema_registry_health.status in [200, 401]
+      # A reply that stalls has no status. The registry sometimes does that just after a start.
+      until: _schema_registry_health.status | default(0) in [200, 401]
       retries: 30
       delay: 2
       check_mode: false
