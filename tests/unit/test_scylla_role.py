@@ -57,6 +57,10 @@ LIMITS = {
         machine(32, **SHARED, **WITH_DATA),
         "--memory=17600M --overprovisioned --lock-memory=1",
     ),
+    "serves from another directory": (
+        machine(32, **SHARED, _scylla_found={"stdout": "port 9042 is in use"}),
+        "--memory=17600M --overprovisioned --lock-memory=1",
+    ),
     "needs all for them": (machine(18, **SHARED, **WITH_DATA), "--overprovisioned --lock-memory=1"),
 }
 UPGRADES = {

@@ -46,6 +46,8 @@ def three():
 @pytest.fixture(scope="module")
 def inventory(three, tmp_path_factory):
     made = inventory_of(three, NODES, tmp_path_factory.mktemp("three") / "inventory")
+    alone = three.playbook("site.yml", "--limit=scylla1", inventory=made, check=False)
+    assert "Run this without --limit" in " ".join(alone.output.split())
     three.playbook("site.yml", inventory=made)
     return made
 
@@ -85,6 +87,19 @@ def test_a_node_is_filled_from_its_peers_and_nothing_is_rolled_back(
     three.exec(node, "sh", "-c", damage, ledger.keyspace)
     runbook.follow(three, "One node is damaged or gone", NODE=node, INVENTORY=inventory)
     assert_every_replica_whole(three, ledger)
+
+
+def test_a_node_that_could_not_start_again_is_left_running(three, inventory, ledger):
+    def process():
+        return three.exec("scylla2", "systemctl", "show", "--property=MainPID", "scylla-server")
+
+    before = process().stdout
+    asked = {"recovery_node": "scylla2", "recovery_confirm": "lab", "scylla_cpus": 4096}
+    run = three.playbook(
+        "playbooks/recovery/node.yml", inventory=inventory, variables=asked, check=False
+    )
+    assert "scylla_cpus is 4096, and this host has" in " ".join(run.output.split())
+    assert process().stdout == before
 
 
 def test_three_lost_nodes_come_back_as_two_from_a_new_controller(three, ledger, tmp_path):

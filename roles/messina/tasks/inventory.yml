@@ -48,6 +48,6 @@
 
 - name: inventory | Keep the drill hosts apart
   ansible.builtin.assert:
-    that: inventory_hostname not in messina_drill_hosts | intersect(messina_scylla_hosts + _messina_replication_hosts)
+    that: inventory_hostname not in messina_drill_hosts | intersect(messina_scylla_hosts + _messina_replication_hosts + messina_monitoring_hosts)
     fail_msg: "{{ inventory_hostname }} is in the group drill and in another. Give the drill a machine of its own."
     quiet: true

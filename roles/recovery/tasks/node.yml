@@ -14,6 +14,11 @@
       - applies: "{{ not ansible_check_mode and recovery_confirm | default('') != messina_cluster_name }}"
         why: This stops the node and empties it. Set recovery_confirm to {{ messina_cluster_name }}.
 
+- name: node | See which release each node has
+  ansible.builtin.import_role:
+    name: messina.stack.scylla
+    tasks_from: installed
+
 - name: node | Take the node out
   when: inventory_hostname == recovery_node
   vars:
@@ -34,6 +39,13 @@
       delegate_to: "{{ _recovery_peer }}"
       vars:
         ansible_python_interpreter: "{{ _messina_python }}"
+
+    - name: node | Check that it could join again once it is empty
+      ansible.builtin.import_role:
+        name: messina.stack.scylla
+        tasks_from: preflight
+      vars:
+        _scylla_has_data: false
 
     - name: node | Measure its files
       messina.stack.node_replacement:

@@ -5,9 +5,9 @@
 - name: preflight | See what is installed
   ansible.builtin.import_tasks: installed.yml
 
-- name: preflight | Ask the peers outside this run which release they have
+- name: preflight | Ask the peers outside this run whether they serve, and which release they have
   ansible.builtin.command:
-    argv: "{{ _scylla_package_query }}"
+    argv: "{{ ['sh', '-c', 'ss -Hltn sport = :9042; exec \"$@\"', 'sh'] + _scylla_package_query }}"
     expand_argument_vars: false
   delegate_to: "{{ item }}"
   loop: "{{ [] if _scylla_has_data else _messina_own_nodes | reject('in', ansible_play_batch) }}"
@@ -58,12 +58,20 @@
     - name: limits
       holds: "{{ scylla_memory | string is match('([1-9]\\d*[MG])?\\Z') and scylla_cpus | string is match('([1-9]\\d*)?\\Z') }}"
       otherwise: Give scylla_memory in M or G, such as 1536M or 8G, and scylla_cpus as a whole number above 0.
+    - name: enough cores
+      holds: "{{ scylla_cpus | int <= _scylla_machine.cpus }}"
+      otherwise: scylla_cpus is {{ scylla_cpus }}, and this host has {{ _scylla_machine.cpus }} core(s). Lower it for this host.
     - name: still a member
       holds: "{{ 'left' not in _scylla_found.stdout_lines[0] | from_json or not _scylla_has_data }}"
       otherwise: This node has left its cluster. Take it out of the inventory, or empty /var/lib/scylla to add it as a new one.
     - name: seeds
       holds: "{{ scylla_seed_hosts | length > 0 and scylla_seed_hosts is subset(_messina_own_nodes) }}"
       otherwise: scylla_seed_hosts must name one or more of {{ _messina_own_nodes | join(', ') }}.
+    - name: a cluster to join
+      holds: "{{ _scylla_has_data or _scylla_has_peers_to_join or _scylla_can_begin_a_cluster }}"
+      otherwise: >-
+        This node is empty and no other node serves, so it would wait for its seeds for ever.
+        Run this without --limit, with every node reachable.
     - name: identity
       holds: "{{ _scylla_found.stdout_lines[1:] | select | list == [] or _scylla_found.stdout_lines[0] | from_json == _scylla_identity }}"
       otherwise: >-

@@ -5,7 +5,7 @@ _scylla_is_modest: "{{ _scylla_has_neighbours or not _messina_production }}"
 _scylla_limits_file: /etc/scylla.d/messina.conf
 
 # A task's loop reads this even where the task is skipped, as on a node that is not managed.
-_scylla_has_data: "{{ 'holds data' in _scylla_found.stdout | default('') }}"
+_scylla_has_data: "{{ _scylla_found.stdout | default('') is search('holds data|port 9042') }}"
 _scylla_machine: "{{ _scylla_measured.stdout | from_json }}"
 _scylla_budget_mb: "{{ (scylla_memory | human_to_bytes) // 2**20 if scylla_memory else _scylla_machine.memory_mb // 4 }}"
 

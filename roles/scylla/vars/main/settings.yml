@@ -26,6 +26,10 @@ _scylla_nodes: >-
 # No node may join or restart while another is down.
 _scylla_start_order: "{{ _scylla_nodes.stopped + _scylla_nodes.new + _scylla_nodes.live }}"
 _scylla_cluster_is_new: "{{ _messina_own_nodes is subset(_scylla_nodes.new) }}"
+_scylla_can_begin_a_cluster: "{{ _scylla_cluster_is_new or (scylla_seed_hosts | length == 1 and scylla_seed_hosts is subset(ansible_play_batch)) }}"
+_scylla_has_peers_to_join: >-
+  {{ (_scylla_nodes.stopped + _scylla_nodes.live) | length > 0
+     or _scylla_other_peers.results | map(attribute='stdout', default='') | join is search('LISTEN') }}
 
 # The shipped scylla.yaml differs from the built-in defaults, so what it sets is restated here.
 _scylla_shipped_settings:

@@ -18,12 +18,22 @@ final class FirstStart {
         Path data = Files.createDirectories(config.dataDirectory());
         Files.write(data.resolve(".lock"), new byte[0]);
         List<String> others = config.seeds().stream().filter(seed -> !seed.equals(config.ownAddress())).toList();
-        if (others.isEmpty() || Files.exists(data.resolve("system"))) {
-            return;
+        // A node that was stopped while it waited has data, and keeps to the seeds that it began with.
+        Path awaited = data.resolve("system/discovery");
+        if (!others.isEmpty() && !Files.exists(awaited.getParent())) {
+            Files.createDirectory(awaited.getParent());
+            Files.write(awaited, others);
         }
-        // Like ScyllaDB it has no deadline: any of them may have begun the cluster.
-        while (others.stream().noneMatch(seed -> answers(seed, config.number("storage_port", 7000)))) {
-            System.out.println("Waiting for the seeds " + others);
+        if (Files.exists(awaited)) {
+            awaitAny(Files.readAllLines(awaited), config.number("storage_port", 7000));
+            Files.delete(awaited);
+        }
+    }
+
+    /** Like ScyllaDB it has no deadline: any of them may have begun the cluster. */
+    private static void awaitAny(List<String> seeds, int port) throws InterruptedException {
+        while (seeds.stream().noneMatch(seed -> answers(seed, port))) {
+            System.out.println("Waiting for the seeds " + seeds);
             Thread.sleep(PAUSE_MS);
         }
     }
