@@ -4,10 +4,20 @@ import pytest
 from confluent_kafka.admin import AdminClient
 from tests.support import runbook
 from tests.support.accounts import replicated
+from tests.support.lab import own_lab
+
+pytestmark = pytest.mark.timeout(3600)  # the first test also provisions the lab
 
 LOSE_THE_DISK = """set -e; systemctl kill --signal=KILL kafka; systemctl stop kafka
     rm -r /var/lib/kafka/data"""
 LOG_TTL = 60
+
+
+@pytest.fixture(scope="module")
+def lab():
+    """Its own, since the tables of other tests would lose their topics too."""
+    with own_lab("stream") as made:
+        yield made
 
 
 @pytest.fixture(scope="module")
