@@ -20,6 +20,7 @@ from cassandra.cluster import EXEC_PROFILE_DEFAULT, Cluster, ConsistencyLevel, E
 from cassandra.policies import ConstantReconnectionPolicy
 from tests.support.server import Server
 
+from messina.waiting import attempts
 from messina_lab import state
 
 REPOSITORY = Path(__file__).parents[2]
@@ -97,6 +98,9 @@ class Lab:
             yield
         finally:
             self.exec(host, "systemctl", "start", service)
+            if service == "scylla-server":  # it tells systemd that it is ready before it serves
+                listener = ("ss", "-Hltn", "sport = :9042")
+                assert any(self.exec(host, *listener).stdout for _ in attempts(120, 0.2))
 
     @contextmanager
     def frozen(self, host, service):

@@ -12,7 +12,7 @@ def test_a_keyspace_with_corrupt_files_is_restored(lab, cql):
         lab.messina("backup", "create")
         lab.exec("scylla1", "sh", "-c", SPOIL, ledger.keyspace)  # and so its local snapshots
         with pytest.raises(ReadFailure):
-            ledger.read()
+            list(cql.execute(f"SELECT * FROM {ledger.name} BYPASS CACHE"))
         runbook.follow(lab, "A keyspace is gone", KEYSPACE=ledger.keyspace)
         ledger.assert_whole()
     finally:

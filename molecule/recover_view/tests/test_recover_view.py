@@ -5,9 +5,7 @@ from tests.support.node import Node
 
 # ScyllaDB opens whatever files it finds at its start, so a view can be given an older state's.
 TURN_BACK = """set -e; cd /var/lib/scylla/data/$0/by_note-*/snapshots/old/../..
-    systemctl stop scylla-server
-    find . -maxdepth 1 -type f -delete; cp -p snapshots/old/*-big-* .
-    systemctl start scylla-server"""
+    find . -maxdepth 1 -type f -delete; cp -p snapshots/old/*-big-* ."""
 
 
 @pytest.fixture
@@ -27,7 +25,8 @@ def test_a_view_with_stale_and_missing_rows_is_rebuilt(lab, ledger):
     ledger.delete(3)
     ledger.write(range(38, 44))
     Node(lab).call("POST", "/storage_service/drain")
-    lab.exec("scylla1", "sh", "-c", TURN_BACK, ledger.keyspace)
+    with lab.stopped("scylla1", "scylla-server"):
+        lab.exec("scylla1", "sh", "-c", TURN_BACK, ledger.keyspace)
     with lab.cql_cluster() as cluster:
         ledger.cql = cluster.connect()
         with pytest.raises(AssertionError):
