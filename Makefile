@@ -50,7 +50,7 @@ test-lab: $(VENV) ## The lab's tests, in a lab called test that stays up. ONLY=E
 test-cluster: $(VENV) ## The tests that need no lab's hosts, on the cluster that CLUSTER=FILE describes.
 	MESSINA_TEST_CLUSTER='$(or $(CLUSTER),$(error Name a file with CLUSTER=FILE: see docs/lab.md))' \
 	    pytest $(patsubst %,tests/lab/standin/test_%.py,cdc_log cql describe recorded_cdc recordings) \
-	    tests/lab/test_self_test.py tests/lab/reconcile
+	    tests/lab/test_self_test.py $(patsubst %,tests/lab/reconcile/test_%.py,findings repair reports)
 
 record: $(VENV) ## Record ScyllaDB's answers in tests/recordings, from the lab or from CLUSTER=FILE.
 	MESSINA_TEST_CLUSTER='$(CLUSTER)' python -m tests.recordings.record
