@@ -21,6 +21,7 @@ pytestmark = pytest.mark.timeout(3600)  # the first test also provisions the lab
 
 TABLES = ("site.yml", "--tags", "tables")
 NODE_PID = ("scylla1", "systemctl", "show", "--value", "--property=MainPID", "scylla-server")
+SHARED = "system_distributed"
 SOURCE = "/connectors/messina-source-ks.t"
 
 
@@ -157,13 +158,19 @@ def recorded_as_if_now():
 
 def commit_every_readers_offset(lab, cql):
     """As recorded, for each vnode of this cluster's generation, and for the next hour."""
-    query = "SELECT toUnixTimestamp(time) FROM system_distributed.cdc_generation_timestamps"
-    start = str(max(cql.execute(SimpleStatement(query, consistency_level=ConsistencyLevel.ONE)))[0])
+
+    def read(query):
+        return list(cql.execute(SimpleStatement(query, consistency_level=ConsistencyLevel.ONE)))
+
+    [start] = max(read(f"SELECT toUnixTimestamp(time) FROM {SHARED}.cdc_generation_timestamps"))
+    vnodes = read(
+        f"SELECT range_end FROM {SHARED}.cdc_streams_descriptions_v2 WHERE time = {start}"
+    )
     recorded = reference.of_connector("offsets.json")["offsets"][0]
     offset = recorded["offset"] | {"window_start": str(min_uuid_from_time(time.time() + 3600))}
     producer = Producer(lab.info["kafka"] | {"enable.metrics.push": False})
-    for vnode in range(64):
-        reader = recorded["partition"] | {"generation_start": start, "vnode_id": str(vnode)}
+    for vnode in range(len(vnodes)):
+        reader = recorded["partition"] | {"generation_start": str(start), "vnode_id": str(vnode)}
         key = json.dumps(["messina-source-ks.t", reader], separators=(",", ":"))
         producer.produce("team.connect-offsets", json.dumps(offset), key)
     assert producer.flush(30) == 0
