@@ -2,7 +2,7 @@
 # For the `rescue` of a health check: stop, with the end of `_messina_service`'s log.
 - name: service_failed | Read the log
   ansible.builtin.command:
-    argv: [journalctl, --unit, "{{ _messina_service }}", --lines=400, --output=cat, --no-pager]
+    argv: [journalctl, --unit, "{{ _messina_service }}", --lines=40, --output=cat, --no-pager]
   register: _messina_log
   changed_when: false
   check_mode: false
@@ -12,9 +12,4 @@
     msg: |-
       {{ _messina_service }} is not healthy: {{ ansible_failed_result.msg | default('no answer') }}
       Its log ends:
-      {% for line in _messina_telling_lines[-40:] %}
-      {{ line }}
-      {% endfor %}
-  vars:
-    # ScyllaDB follows the cause of a crash with a backtrace of bare addresses.
-    _messina_telling_lines: "{{ _messina_log.stdout_lines | reject('match', ' *([^ ]+[+])?0x[0-9a-f]+$') | list }}"
+      {{ _messina_log.stdout }}
