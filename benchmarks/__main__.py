@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.catalogue import BENCHMARKS, Benchmark
 from benchmarks.labs import Labs
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 
 _OUTPUT = Path("build/bench.json")
 

@@ -10,15 +10,16 @@ from benchmarks.labs import Labs
 from benchmarks.programs import LONGEST_SECONDS, MESSINA, peak_megabytes
 from benchmarks.result import Result, at_least
 from benchmarks.scratch_database import config_for, database
+from messina.clients.postgres.connection import Connection, value
+from messina.clients.scylla.cql import Cql
+from messina.clients.scylla.schema import read_table
 from messina.config.settings import load, need
-from messina.errors import DataError
+from messina.core.errors import DataError
+from messina.core.waiting import attempts
 from messina.model import clock
 from messina.model.table import Table
-from messina.postgres.connection import Connection, value
-from messina.scylla.cql import Cql
-from messina.scylla.schema import read_table
-from messina.stage import catalog, layout
-from messina.waiting import attempts
+from messina.pipeline.schema import layout
+from messina.pipeline.state import catalog
 from messina_lab.state import Lab
 
 _ROWS_IN_ALL_ROUNDS = 3_000_000

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from benchmarks import source_ledger
 from benchmarks.replicated_table import Flow, new_table, replicated
+from messina.clients.kafka import topics
+from messina.clients.kafka.client import connect_admin
 from messina.config.settings import need
-from messina.kafka import topics
-from messina.kafka.client import connect_admin
 from messina_lab.state import Lab
 
 _EVENTS_IN_ALL_ROUNDS = 300_000

@@ -12,13 +12,13 @@ from confluent_kafka.admin import NewTopic
 
 from benchmarks.backlog import Backlog
 from benchmarks.replicated_table import Flow
+from messina.clients.kafka import records, topics
+from messina.clients.kafka.client import REQUEST_SECONDS, client_config, connect_admin
+from messina.clients.kafka.framing import EventDecoder
+from messina.clients.kafka.registry import Registry
 from messina.config.services import KafkaSettings
 from messina.config.settings import Settings, need
-from messina.errors import DataError
-from messina.kafka import records, topics
-from messina.kafka.client import REQUEST_SECONDS, client_config, connect_admin
-from messina.kafka.framing import EventDecoder
-from messina.kafka.registry import Registry
+from messina.core.errors import DataError
 from messina_lab import info
 
 _HELD = 20_000

@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Literal
 
 from benchmarks.programs import Run, measure
+from messina.clients.scylla.cql import Cql
+from messina.clients.scylla.pages import PageSession
+from messina.clients.scylla.rows import PAGE_ROWS, range_statement, token_values
+from messina.clients.scylla.schema import read_table
 from messina.config.settings import load, need
-from messina.errors import DataError
+from messina.core.errors import DataError
 from messina.model.names import TableName
 from messina.model.row_keys import split_ring
-from messina.scan.source import PAGE_ROWS, range_statement, token_values
-from messina.scylla.cql import Cql
-from messina.scylla.pages import PageSession
-from messina.scylla.schema import read_table
 
 _RANGES, _IN_FLIGHT = 32, 4
 

@@ -6,13 +6,13 @@ from benchmarks import backlog, bare_producer
 from benchmarks.labs import Labs
 from benchmarks.replicated_table import WAIT_SECONDS, Flow
 from benchmarks.result import Result, at_least
+from messina.clients.kafka import names
+from messina.clients.kafka.checkpoints import CheckpointReader
+from messina.clients.kafka.connect import Connect
 from messina.config.settings import need
-from messina.errors import DataError
-from messina.kafka import names
-from messina.kafka.checkpoints import CheckpointReader
-from messina.kafka.connect import Connect
+from messina.core.errors import DataError
+from messina.core.waiting import attempts
 from messina.model import clock
-from messina.waiting import attempts
 
 
 def run(labs: Labs, events: int) -> list[Result]:

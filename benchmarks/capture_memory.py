@@ -7,9 +7,9 @@ from cassandra.concurrent import execute_concurrent_with_args
 from benchmarks.labs import Labs
 from benchmarks.replicated_table import BLOBS, new_table, replicated
 from benchmarks.result import Result, at_most, timed
-from messina.errors import DataError
+from messina.clients.postgres.connection import value
+from messina.core.errors import DataError
 from messina.model import clock
-from messina.postgres.connection import value
 
 _LIMIT_MEGABYTES = 300
 _LARGE_BYTES = 1000

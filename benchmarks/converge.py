@@ -2,7 +2,7 @@
 
 from benchmarks.labs import Labs, converge
 from benchmarks.result import Result, at_most, timed
-from messina.errors import DataError
+from messina.core.errors import DataError
 
 
 def run(labs: Labs) -> list[Result]:

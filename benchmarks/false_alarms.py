@@ -19,12 +19,12 @@ from benchmarks.labs import Labs
 from benchmarks.replicated_table import Flow, replicated
 from benchmarks.result import Result, at_most
 from benchmarks.source_ledger import ENTRIES
+from messina.clients.kafka import names
+from messina.clients.scylla.cql import Cql
 from messina.config.settings import load, need
-from messina.errors import DataError
-from messina.kafka import names
+from messina.core.errors import DataError
 from messina.model.names import TableName
-from messina.operations import reconciliation
-from messina.scylla.cql import Cql
+from messina.pipeline.reconcile import commands
 
 _NAME = TableName("bench", "live")
 _USERS, _BUSY_USERS = 10_000, 5000
@@ -48,9 +48,9 @@ def run(labs: Labs) -> list[Result]:
         began = time.monotonic()
         for _ in range(_RUNS):
             with _planted(flow, rng) as planted:
-                request = reconciliation.Request(flow.settings, [_NAME], timeout=_WAIT_SECONDS)
-                output = reconciliation.Output(examples=10_000)
-                (report,) = reconciliation.reconcile(request, output, processes=1)
+                request = commands.Request(flow.settings, [_NAME], timeout=_WAIT_SECONDS)
+                output = commands.Output(examples=10_000)
+                (report,) = commands.reconcile(request, output, processes=1)
             if report.inconclusive:
                 raise DataError(report.inconclusive)
             found = {

@@ -5,7 +5,7 @@ from statistics import median
 from benchmarks.labs import Labs
 from benchmarks.programs import MESSINA, measure
 from benchmarks.result import Result, at_most
-from messina.errors import DataError
+from messina.core.errors import DataError
 
 
 def run(_: Labs) -> list[Result]:

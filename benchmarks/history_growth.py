@@ -8,8 +8,8 @@ from benchmarks.labs import Labs
 from benchmarks.ledger import Ledger
 from benchmarks.result import Result, at_most, timed
 from benchmarks.scratch_database import database
+from messina.clients.postgres.connection import Connection, value
 from messina.model.event import Event
-from messina.postgres.connection import Connection, value
 
 _TARGET = 1.5
 _USERS, _SHORT_ENTRIES = 10_000, 5

@@ -8,7 +8,7 @@ from benchmarks.labs import Labs
 from benchmarks.replicated_table import BLOBS, Flow, new_table, replicated
 from benchmarks.result import Result, at_most
 from benchmarks.services import Service
-from messina.errors import DataError
+from messina.core.errors import DataError
 from messina.model import clock
 from messina_lab.state import Lab
 

@@ -4,15 +4,15 @@ import struct
 from collections.abc import Iterable
 from uuid import uuid4
 
-from messina.errors import DataError
+from messina.clients.postgres.connection import Connection, value
+from messina.core.errors import DataError
 from messina.model.event import Event, new_event
 from messina.model.names import TableName
 from messina.model.row_keys import clustering_suffix, partition_prefix
 from messina.model.table import Column, Kind, Table
 from messina.model.types import parse_type
-from messina.postgres.connection import Connection, value
-from messina.promote.batch import Promoter
-from messina.stage import catalog, observations
+from messina.pipeline.promote.batch import Promoter
+from messina.pipeline.state import catalog, observations
 
 _COLUMNS = (
     Column("user_id", parse_type("bigint"), Kind.PARTITION_KEY),

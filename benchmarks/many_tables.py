@@ -8,8 +8,8 @@ from benchmarks.labs import Labs
 from benchmarks.replicated_table import BLOBS, Flow, new_table, replicated
 from benchmarks.result import Result, at_most, timed
 from benchmarks.services import Service
-from messina.errors import DataError
-from messina.postgres.connection import value
+from messina.clients.postgres.connection import value
+from messina.core.errors import DataError
 
 _TABLES, _ROWS = 100, 200
 _IDLE_SECONDS = 30

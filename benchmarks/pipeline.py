@@ -10,14 +10,15 @@ from benchmarks.backlog import Backlog
 from benchmarks.labs import Labs
 from benchmarks.replicated_table import WAIT_SECONDS, Flow
 from benchmarks.result import Result, at_least
+from messina.clients.kafka import names, records
+from messina.clients.kafka.client import connect_admin
+from messina.clients.kafka.connect import Connect
+from messina.clients.postgres.connection import value
 from messina.config.settings import need
-from messina.errors import DataError, MessinaError
-from messina.kafka import names, records
-from messina.kafka.client import connect_admin
-from messina.kafka.connect import Connect
-from messina.postgres.connection import value
-from messina.stage import catalog, layout
-from messina.waiting import attempts
+from messina.core.errors import DataError, MessinaError
+from messina.core.waiting import attempts
+from messina.pipeline.schema import layout
+from messina.pipeline.state import catalog
 
 _PROMOTED = "SELECT events_promoted FROM cdc_metadata.tables WHERE table_name = $1"
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 from messina_lab.programs import tail
 
 MESSINA = Path(sys.executable).with_name("messina")

@@ -7,8 +7,8 @@ from benchmarks.ledger import Ledger
 from benchmarks.result import Result, at_most, timed
 from benchmarks.scratch_database import database
 from benchmarks.source_ledger import same_rows
-from messina.errors import DataError
-from messina.promote.batch import BATCH_ROWS
+from messina.core.errors import DataError
+from messina.pipeline.promote.batch import BATCH_ROWS
 
 _ROUNDS = 7
 _USERS = range(BATCH_ROWS // 2)

@@ -11,10 +11,10 @@ from benchmarks.labs import Labs
 from benchmarks.programs import MESSINA, Run, measure
 from benchmarks.result import Result, at_least, at_most
 from benchmarks.scratch_database import config_for, database
+from messina.clients.scylla.cql import Cql
 from messina.config.settings import load, need
-from messina.errors import DataError
+from messina.core.errors import DataError
 from messina.model.names import TableName
-from messina.scylla.cql import Cql
 from messina_lab.state import Lab
 
 _ROWS_IN_ALL_ROUNDS = 5_000_000

@@ -11,12 +11,12 @@ from benchmarks.labs import converge
 from benchmarks.scratch_database import administrator
 from benchmarks.services import Service
 from benchmarks.source_ledger import create_keyspace
+from messina.clients.kafka import names
+from messina.clients.postgres.connection import Connection
+from messina.clients.scylla.cql import Cql
 from messina.config.settings import Settings, load, need
-from messina.kafka import names
 from messina.model.names import TableName
-from messina.operations import replica
-from messina.postgres.connection import Connection
-from messina.scylla.cql import Cql
+from messina.pipeline import commands
 from messina_lab.state import Lab
 
 BLOBS = "(id bigint PRIMARY KEY, v blob)"
@@ -40,10 +40,10 @@ class Flow:
         return names.of(self.settings.kafka).topic(self.name, 1)
 
     def wait(self) -> None:
-        replica.wait(self.settings, list(self.tables), WAIT_SECONDS)
+        commands.wait(self.settings, list(self.tables), WAIT_SECONDS)
 
     def set_paused(self, *, paused: bool) -> None:
-        replica.set_paused(self.settings, self.name, paused=paused)
+        commands.set_paused(self.settings, self.name, paused=paused)
 
     def service(self, job: str) -> Service:
         return Service(self.lab, f"messina-{job}")

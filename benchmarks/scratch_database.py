@@ -9,9 +9,9 @@ from tempfile import TemporaryDirectory
 import yaml
 from psycopg.conninfo import make_conninfo
 
+from messina.clients.postgres.connection import Connection, connect
 from messina.config.services import PostgresSettings
-from messina.postgres.connection import Connection, connect
-from messina.stage import migrate
+from messina.pipeline.state import migrate
 from messina_lab import info
 from messina_lab.state import Lab
 

@@ -2,10 +2,10 @@
 
 from cassandra.concurrent import execute_concurrent_with_args
 
+from messina.clients.postgres.connection import Connection
+from messina.clients.scylla.cql import Cql
 from messina.model import clock
 from messina.model.names import TableName
-from messina.postgres.connection import Connection
-from messina.scylla.cql import Cql
 
 ENTRIES = 100
 """Of each user."""

@@ -40,8 +40,8 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
-from messina.provision import bundles
+from messina.provision.artifacts import bundles
+from messina.provision.module import run
 
 
 def main() -> None:

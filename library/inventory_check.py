@@ -63,11 +63,11 @@ RETURN = r"""
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
+from messina.clients.kafka import names as kafka_names
 from messina.config.settings import Settings, parse
-from messina.kafka import names as kafka_names
-from messina.provision.inventory_check import refuse_too_few_brokers, refuse_unknown_variables
-from messina.provision.stream_plan import refuse_clashes
+from messina.provision.inventory import refuse_too_few_brokers, refuse_unknown_variables
+from messina.provision.module import run
+from messina.provision.tables.stream_plan import refuse_clashes
 
 
 def main() -> None:

@@ -66,11 +66,11 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
+from messina.clients.kafka import names
 from messina.config.services import KafkaSettings
-from messina.kafka import names
 from messina.model.names import TableName
-from messina.provision import kafka_acls, options
+from messina.provision.kafka import acls, options
+from messina.provision.module import run
 
 _OPERATIONS = ["read", "write", "create", "delete", "alter", "describe"]
 _ACL = {
@@ -102,11 +102,11 @@ def main() -> None:
     def work() -> dict[str, Any]:
         given = module.params
         kafka = options.section(KafkaSettings, given, "kafka")
-        present, absent = (kafka_acls.declare(given["acls"], s) for s in ("present", "absent"))
+        present, absent = (acls.declare(given["acls"], s) for s in ("present", "absent"))
         if given["pipeline_tables"] is not None:
             tables = [*map(TableName.parse, given["pipeline_tables"])]
-            present |= kafka_acls.of_pipeline(names.of(kafka), tables, given["connect_topics"])
-        return kafka_acls.ensure(kafka, present, absent, check=module.check_mode).as_result()
+            present |= acls.of_pipeline(names.of(kafka), tables, given["connect_topics"])
+        return acls.ensure(kafka, present, absent, check=module.check_mode).as_result()
 
     run(module, work)
 

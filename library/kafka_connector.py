@@ -86,9 +86,9 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
 from messina.config.services import HttpSettings
-from messina.provision import kafka_connectors, options
+from messina.provision.kafka import connectors, options
+from messina.provision.module import run
 
 
 def main() -> None:
@@ -114,8 +114,8 @@ def main() -> None:
 
     def work() -> dict[str, Any]:
         connect = options.section(HttpSettings, module.params, "connect")
-        wanted = [kafka_connectors.declare(entry) for entry in module.params["connectors"]]
-        change = kafka_connectors.ensure(
+        wanted = [connectors.declare(entry) for entry in module.params["connectors"]]
+        change = connectors.ensure(
             connect,
             wanted,
             check=module.check_mode,

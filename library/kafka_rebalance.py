@@ -35,10 +35,10 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
 from messina.config.services import KafkaSettings
-from messina.provision import options
-from messina.provision.kafka_moves import Brokers
+from messina.provision.kafka import options
+from messina.provision.kafka.moves import Brokers
+from messina.provision.module import run
 
 
 def main() -> None:

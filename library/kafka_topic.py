@@ -82,9 +82,9 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
 from messina.config.services import KafkaSettings
-from messina.provision import kafka_topics, options, topic_risks
+from messina.provision.kafka import options, topic_risks, topics
+from messina.provision.module import run
 
 
 def main() -> None:
@@ -107,14 +107,14 @@ def main() -> None:
     def work() -> dict[str, Any]:
         kafka = options.section(KafkaSettings, module.params, "kafka")
         defaults = module.params["defaults"]
-        topics = [kafka_topics.declare(entry, defaults) for entry in module.params["topics"]]
+        declared = [topics.declare(entry, defaults) for entry in module.params["topics"]]
         if module.params["keep_existing"]:
             exact = [entry["name"] for entry in module.params["topics"] if entry["partitions"]]
-            change = kafka_topics.accept(kafka, topics, exact, check=module.check_mode)
-            for warning in topic_risks.warnings(kafka, topics):
+            change = topics.accept(kafka, declared, exact, check=module.check_mode)
+            for warning in topic_risks.warnings(kafka, declared):
                 module.warn(warning)
             return change.as_result()
-        return kafka_topics.ensure(kafka, topics, check=module.check_mode).as_result()
+        return topics.ensure(kafka, declared, check=module.check_mode).as_result()
 
     run(module, work)
 

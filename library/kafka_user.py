@@ -56,9 +56,9 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
 from messina.config.services import KafkaSettings
-from messina.provision import kafka_users, options
+from messina.provision.kafka import options, users
+from messina.provision.module import run
 
 
 def main() -> None:
@@ -77,10 +77,8 @@ def main() -> None:
 
     def work() -> dict[str, Any]:
         kafka = options.section(KafkaSettings, module.params, "kafka")
-        users, servers = module.params["users"], module.params["login_servers"]
-        return kafka_users.ensure(
-            kafka, users, check=module.check_mode, servers=servers
-        ).as_result()
+        declared, servers = module.params["users"], module.params["login_servers"]
+        return users.ensure(kafka, declared, check=module.check_mode, servers=servers).as_result()
 
     run(module, work)
 

@@ -40,10 +40,10 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
-from messina.provision import scylla_membership as ring
-from messina.provision.options import SCYLLA, scylla_settings
-from messina.scylla.rest import Rest
+from messina.clients.scylla.rest import Rest
+from messina.provision.kafka.options import SCYLLA, scylla_settings
+from messina.provision.module import run
+from messina.provision.scylla import membership as ring
 
 
 def main() -> None:

@@ -59,10 +59,10 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
 from messina.config.settings import load, need
-from messina.operations import replace_node
-from messina.restore import node as local
+from messina.provision.module import run
+from messina.recovery import node
+from messina.recovery import node_preparation as local
 
 _STEPS = ["check", "measure", "set_aside", "await_down", "joined", "repair"]
 
@@ -85,29 +85,29 @@ def main() -> None:
     def work() -> dict[str, Any]:
         settings = load(Path(module.params["config"]))
         step, address = module.params["step"], module.params["address"]
-        node = need(settings.node, "node")
+        own = need(settings.node, "node")
         if step == "check":
-            return {"host_id": replace_node.check_replaceable(settings, address)}
+            return {"host_id": node.check_replaceable(settings, address)}
         if step == "measure":
-            begun = local.unfinished(node)
+            begun = local.unfinished(own)
             return {
-                "bytes": local.bytes_to_set_aside(node),
+                "bytes": local.bytes_to_set_aside(own),
                 "host_id": begun and begun.host_id,
                 "has_joined": bool(begun and begun.joined_at),
             }
         if module.check_mode:
             return {"changed": True}
         if step == "set_aside":
-            kept_in = local.set_aside(node, module.params["host_id"])
+            kept_in = local.set_aside(own, module.params["host_id"])
             return {"changed": True, "kept_in": str(kept_in)}
         if step == "repair":
-            summary = replace_node.repair_after(settings, address)
-            local.note_repaired(node)
+            summary = node.repair_after(settings, address)
+            local.note_repaired(own)
             return {"changed": True, "summary": summary}
         if step == "joined":
-            local.note_joined(node)
+            local.note_joined(own)
         else:
-            replace_node.await_state(settings, address, down=True)
+            node.await_state(settings, address, down=True)
         return {}
 
     run(module, work)

@@ -43,10 +43,10 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
 from messina.config.settings import load
 from messina.model.time_text import parse_instant
-from messina.operations import pipeline_recovery
+from messina.provision.module import run
+from messina.recovery import stream
 
 _STEPS = ["plan", "restart", "catch_up", "await_archive"]
 
@@ -67,14 +67,14 @@ def main() -> None:
     def work() -> dict[str, Any]:
         settings = load(Path(params["config"]))
         if params["step"] == "plan" or module.check_mode:
-            return {"summary": pipeline_recovery.describe_watermarks(settings)}
+            return {"summary": stream.describe_watermarks(settings)}
         if params["step"] == "restart":
-            summary = pipeline_recovery.restart_lost_topics(settings)
+            summary = stream.restart_lost_topics(settings)
             return {"changed": bool(summary), "summary": summary}
         if params["step"] == "await_archive":
-            return {"summary": pipeline_recovery.await_archive(settings, params["timeout"])}
+            return {"summary": stream.await_archive(settings, params["timeout"])}
         began = parse_instant(params["began"])
-        return {"summary": pipeline_recovery.catch_up(settings, began, params["timeout"])}
+        return {"summary": stream.catch_up(settings, began, params["timeout"])}
 
     run(module, work)
 

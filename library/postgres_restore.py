@@ -41,9 +41,9 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
 from messina.model.time_text import parse_instant
-from messina.restore.postgres import PostgresRestore
+from messina.provision.module import run
+from messina.recovery.postgres import PostgresRestore
 
 
 def main() -> None:

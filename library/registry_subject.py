@@ -77,9 +77,9 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
 from messina.config.services import HttpSettings, KafkaSettings
-from messina.provision import options, registry_subjects
+from messina.provision.kafka import options, subjects
+from messina.provision.module import run
 
 
 def main() -> None:
@@ -99,8 +99,8 @@ def main() -> None:
     def work() -> dict[str, Any]:
         registry = options.section(HttpSettings, module.params, "registry")
         kafka = module.params["kafka"] and options.section(KafkaSettings, module.params, "kafka")
-        subjects, check = module.params["subjects"], module.check_mode
-        return registry_subjects.ensure(registry, subjects, check=check, kafka=kafka).as_result()
+        declared, check = module.params["subjects"], module.check_mode
+        return subjects.ensure(registry, declared, check=check, kafka=kafka).as_result()
 
     run(module, work)
 

@@ -65,10 +65,10 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
-from messina.kafka.names import Names
-from messina.provision import replicated_tables, source_plan, stream_plan
-from messina.provision.options import REPLICATION, replication_settings
+from messina.clients.kafka.names import Names
+from messina.provision.kafka.options import REPLICATION, replication_settings
+from messina.provision.module import run
+from messina.provision.tables import replicated, source_plan, stream_plan
 
 
 def main() -> None:
@@ -85,7 +85,7 @@ def main() -> None:
 
     def work() -> dict[str, Any]:
         settings, check = replication_settings(params), module.check_mode
-        change, flows = replicated_tables.ensure(settings, params["sink_user"], check=check)
+        change, flows = replicated.ensure(settings, params["sink_user"], check=check)
         confidence = settings.capture.confidence_window
         sources = source_plan.connectors(flows, confidence, params["source_settings"])
         for flow in flows:

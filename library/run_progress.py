@@ -43,10 +43,10 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import has_ended, run
+from messina.backup.cluster.following import await_news
+from messina.backup.repository.repository import Repository
 from messina.config.settings import load
-from messina.repository.following import await_news
-from messina.repository.repository import Repository
+from messina.provision.module import has_ended, run
 
 
 def main() -> None:

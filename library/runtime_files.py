@@ -67,9 +67,9 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
-from messina.provision import runtime
-from messina.provision.dependencies import Platform
+from messina.provision.artifacts import runtime
+from messina.provision.artifacts.dependencies import Platform
+from messina.provision.module import run
 
 
 def main() -> None:

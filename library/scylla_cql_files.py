@@ -38,9 +38,9 @@ diff:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
-from messina.provision import cql_files
-from messina.provision.options import CQL_FILES, SCYLLA, named_texts, scylla_settings
+from messina.provision.kafka.options import CQL_FILES, SCYLLA, named_texts, scylla_settings
+from messina.provision.module import run
+from messina.provision.scylla import cql_files
 
 
 def main() -> None:

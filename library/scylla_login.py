@@ -50,9 +50,9 @@ diff:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
-from messina.provision import scylla_login
-from messina.provision.options import SCYLLA, scylla_settings
+from messina.provision.kafka.options import SCYLLA, scylla_settings
+from messina.provision.module import run
+from messina.provision.scylla import login
 
 
 def main() -> None:
@@ -73,7 +73,7 @@ def main() -> None:
     given = module.params
     run(
         module,
-        lambda: scylla_login.ensure(
+        lambda: login.ensure(
             scylla_settings(given),
             given["name"],
             given["password"],

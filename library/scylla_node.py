@@ -57,9 +57,9 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
-from messina.provision import scylla_node
-from messina.provision.options import SCYLLA, scylla_settings
+from messina.provision.kafka.options import SCYLLA, scylla_settings
+from messina.provision.module import run
+from messina.provision.scylla import node
 
 
 def main() -> None:
@@ -77,7 +77,7 @@ def main() -> None:
     given = module.params
     run(
         module,
-        lambda: scylla_node.ensure_running(
+        lambda: node.ensure_running(
             scylla_settings(given),
             [Path(p) for p in given["files"]],
             given["timeout"],

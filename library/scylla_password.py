@@ -33,9 +33,9 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
-from messina.provision.options import SCYLLA, scylla_settings
-from messina.provision.scylla_login import change_own_password
+from messina.provision.kafka.options import SCYLLA, scylla_settings
+from messina.provision.module import run
+from messina.provision.scylla.login import change_own_password
 
 
 def main() -> None:

@@ -31,11 +31,11 @@ RETURN = r"""
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
 from messina.config.fields import Secret
 from messina.config.settings import Settings, parse
-from messina.provision import needed_cql
-from messina.provision.options import REPLICATION, SCYLLA, scylla_settings
+from messina.provision.kafka.options import REPLICATION, SCYLLA, scylla_settings
+from messina.provision.module import run
+from messina.provision.scylla import needed_cql
 
 
 def main() -> None:

@@ -46,9 +46,9 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
+from messina.backup.create.run import snapshot
 from messina.config.settings import load
-from messina.operations.backup import snapshot
+from messina.provision.module import run
 
 
 def main() -> None:

@@ -42,9 +42,10 @@ RETURN = r"""
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
 from messina.config.services import KafkaSettings
-from messina.provision import gates, options
+from messina.provision import gates
+from messina.provision.kafka import options
+from messina.provision.module import run
 
 
 def main() -> None:

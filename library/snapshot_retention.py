@@ -30,10 +30,10 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
+from messina.backup.create.run import expire_snapshots
 from messina.config.settings import load
-from messina.operations.backup import expire_snapshots
 from messina.provision.change import Change
+from messina.provision.module import run
 
 
 def main() -> None:

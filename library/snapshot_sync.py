@@ -38,9 +38,9 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
+from messina.backup.create.run import sync
 from messina.config.settings import load
-from messina.operations.backup import sync
+from messina.provision.module import run
 
 
 def main() -> None:

@@ -51,9 +51,9 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
-from messina.provision import table_migration
-from messina.provision.options import REPLICATION, replication_settings
+from messina.provision.kafka.options import REPLICATION, replication_settings
+from messina.provision.module import run
+from messina.provision.tables import migration
 
 
 def main() -> None:
@@ -68,7 +68,7 @@ def main() -> None:
     params = module.params
 
     def work() -> dict[str, Any]:
-        change = table_migration.ensure(
+        change = migration.ensure(
             replication_settings(params),
             params["table"],
             params["timeout"],

@@ -67,11 +67,11 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
 from messina.config.settings import load
-from messina.operations.restore import restore
-from messina.restore.report import as_lines
-from messina.restore.request import Request
+from messina.provision.module import run
+from messina.recovery.report import as_lines
+from messina.recovery.restore import restore
+from messina.recovery.table.request import Request
 
 
 def main() -> None:

@@ -41,10 +41,10 @@ RETURN = r"""
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
 from messina.model.names import TableName
-from messina.provision import missing_tables
-from messina.provision.options import CQL_FILES, SCYLLA, named_texts, scylla_settings
+from messina.provision.kafka.options import CQL_FILES, SCYLLA, named_texts, scylla_settings
+from messina.provision.module import run
+from messina.provision.tables import missing
 
 
 def main() -> None:
@@ -61,7 +61,7 @@ def main() -> None:
     def check() -> dict[str, bool]:
         given = module.params
         scylla = scylla_settings(given) if given["installed"] else None
-        missing_tables.refuse([*map(TableName.parse, given["tables"])], named_texts(given), scylla)
+        missing.refuse([*map(TableName.parse, given["tables"])], named_texts(given), scylla)
         return {"changed": False}
 
     run(module, check)

@@ -46,8 +46,8 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
-from messina.provision.identity import Identity, check_own
+from messina.provision.module import run
+from messina.provision.tls.identity import Identity, check_own
 
 
 def main() -> None:

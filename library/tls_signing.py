@@ -39,8 +39,8 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
-from messina.provision import authority
+from messina.provision.module import run
+from messina.provision.tls import authority
 
 
 def main() -> None:

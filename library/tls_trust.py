@@ -39,8 +39,8 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
-from messina.provision import trust
+from messina.provision.module import run
+from messina.provision.tls import trust
 
 
 def main() -> None:

@@ -39,10 +39,10 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.ansible_module import run
 from messina.config.settings import load
 from messina.model.names import TableName
-from messina.operations.rebuild_view import rebuild_view
+from messina.provision.module import run
+from messina.recovery.view import rebuild_view
 
 
 def main() -> None:

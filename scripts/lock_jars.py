@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from messina.provision.artifacts import sha256_of
+from messina.provision.artifacts.fetch import sha256_of
 
 _LIST = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:list"
 _SETTINGS = Path(__file__).with_name("maven-settings.xml")

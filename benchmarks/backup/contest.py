@@ -10,7 +10,7 @@ from benchmarks.backup.trial import Trial
 from benchmarks.labs import Labs
 from benchmarks.programs import Run
 from benchmarks.result import Result, at_least, at_most
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 
 _ROUNDS = 3
 _LIMIT_MEGABYTES = 200

@@ -10,7 +10,7 @@ from benchmarks.backup.bucket import Bucket, keys
 from benchmarks.backup.node import DIRECTORY, NODETOOL, Node
 from benchmarks.programs import Run
 from messina.config.settings import load, need
-from messina.provision import dependencies
+from messina.provision.artifacts import dependencies
 from messina_lab import s3
 
 _LOCK = Path(__file__).with_name("medusa.lock")

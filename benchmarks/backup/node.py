@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.labs import NODE
 from benchmarks.programs import STOPWATCH, Run
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 from messina_lab import hosts
 from messina_lab.programs import tail
 from messina_lab.state import Lab

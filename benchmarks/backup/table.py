@@ -6,11 +6,11 @@ from contextlib import contextmanager, suppress
 from pathlib import PurePosixPath
 
 from benchmarks.backup.node import NODETOOL, Node
+from messina.clients.scylla.cql import Cql
 from messina.config.settings import load, need
-from messina.errors import MessinaError, UnavailableError
+from messina.core.errors import MessinaError, UnavailableError
+from messina.core.waiting import attempts
 from messina.model.names import TableName
-from messina.scylla.cql import Cql
-from messina.waiting import attempts
 
 NAME = TableName("bench_backup", "blobs")
 DATA_DIRECTORY = "/var/lib/scylla/data"

@@ -8,7 +8,7 @@ from benchmarks.backup import table
 from benchmarks.backup.bucket import Bucket
 from benchmarks.backup.node import Node
 from benchmarks.programs import Run
-from messina.errors import DataError
+from messina.core.errors import DataError
 
 
 class Tool(Protocol):

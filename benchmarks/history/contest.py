@@ -15,10 +15,10 @@ from benchmarks.replicated_table import Flow, new_table, replicated
 from benchmarks.result import Result, at_least
 from benchmarks.scratch_database import database
 from benchmarks.source_ledger import SELECTED
+from messina.clients.postgres.connection import Connection, value
+from messina.clients.scylla.cql import Cql
 from messina.config.settings import load, need
-from messina.errors import DataError
-from messina.postgres.connection import Connection, value
-from messina.scylla.cql import Cql
+from messina.core.errors import DataError
 
 _ROUNDS = 3
 _HOPELESS = 2

@@ -9,7 +9,7 @@ from typing import ClassVar
 from psycopg.conninfo import conninfo_to_dict
 
 from benchmarks.programs import Run, measure
-from messina.postgres.connection import Connection
+from messina.clients.postgres.connection import Connection
 from messina_lab import info
 from messina_lab.programs import run
 from messina_lab.state import Lab

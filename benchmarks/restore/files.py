@@ -11,17 +11,17 @@ from benchmarks.backup.node import DIRECTORY, Node
 from benchmarks.labs import NODE, Labs
 from benchmarks.result import Result, at_most
 from benchmarks.services import Service
+from messina.backup.cluster.describe import read_catalog
+from messina.backup.create.run import create
+from messina.backup.repository.manifest import FileList
+from messina.backup.repository.repository import Repository
+from messina.clients.scylla.cql import Cql
 from messina.config.settings import Settings, load, need
-from messina.errors import DataError
+from messina.core.errors import DataError
 from messina.model.names import TableName
 from messina.model.row_keys import split_ring
-from messina.operations import backup
-from messina.operations.restore import restore
-from messina.repository.describe import read_catalog
-from messina.repository.manifest import FileList
-from messina.repository.repository import Repository
-from messina.restore.request import Request
-from messina.scylla.cql import Cql
+from messina.recovery.restore import restore
+from messina.recovery.table.request import Request
 from messina_lab import s3
 
 _ROUNDS = 3
@@ -36,7 +36,7 @@ def run(labs: Labs, size: int) -> list[Result]:
     agent = Service(node.lab, "messina-agent", NODE)
     settings = load(node.lab.config)
     table.fill(node, size)
-    backup_id = backup.create(settings)["id"]
+    backup_id = create(settings)["id"]
     agent.restart()  # which forgets the backup's peak
     ours, bare = [], []
     with Cql(need(settings.scylla, "scylla")) as cql:

@@ -14,21 +14,21 @@ from benchmarks.labs import Labs
 from benchmarks.programs import Run, measure
 from benchmarks.result import Result, at_least
 from benchmarks.source_ledger import create_keyspace
-from messina.archive.batch import Batch
+from messina.backup.events.batch import Batch
+from messina.backup.repository.event_index import EventIndex
+from messina.backup.repository.repository import Repository
+from messina.clients.scylla.cql import Cql
+from messina.clients.scylla.schema import read_table
 from messina.config.backup import BackupSettings
 from messina.config.settings import Settings, load, need
-from messina.errors import DataError
+from messina.core.errors import DataError
 from messina.model import clock
 from messina.model.event import avro_schema, new_event
 from messina.model.names import TableName
 from messina.model.table import Table
-from messina.replay.apply import apply_events
-from messina.replay.archive import read_events
-from messina.replay.timeline import Stretch
-from messina.repository.event_index import EventIndex
-from messina.repository.repository import Repository
-from messina.scylla.cql import Cql
-from messina.scylla.schema import read_table
+from messina.recovery.replay.apply import apply_events
+from messina.recovery.replay.archive import read_events
+from messina.recovery.replay.timeline import Stretch
 
 _NAME = TableName("bench", "replayed")
 _EVENTS_IN_ALL_ROUNDS, _CONCURRENCY = 300_000, 100

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from messina.provision import cache
+from messina.provision.artifacts import cache
 from messina_lab.programs import run
 
 _ARCHITECTURES = ("amd64", "arm64")

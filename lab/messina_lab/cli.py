@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from messina.cli.common import Json, emit, note
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 from messina_lab import machine, state
 from messina_lab.programs import SYSTEM_PATH
 from messina_lab.state import Choices, Engine

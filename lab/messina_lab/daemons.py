@@ -13,8 +13,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from messina.errors import MessinaError
-from messina.waiting import attempts
+from messina.core.errors import MessinaError
+from messina.core.waiting import attempts
 from messina_lab.programs import SYSTEM_PATH, tail
 from messina_lab.state import STATE
 

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from messina.cli.common import note
-from messina.errors import MessinaError
-from messina.files import replace_file
-from messina.waiting import attempts
+from messina.core.errors import MessinaError
+from messina.core.files import replace_file
+from messina.core.waiting import attempts
 
 _LOCK_SECONDS = 1800
 

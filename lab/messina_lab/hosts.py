@@ -5,8 +5,8 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
-from messina.errors import MessinaError
-from messina.waiting import attempts
+from messina.core.errors import MessinaError
+from messina.core.waiting import attempts
 from messina_lab import apt_proxy, files, network, ssh
 from messina_lab.daemons import Daemon, listens
 from messina_lab.image import IMAGE

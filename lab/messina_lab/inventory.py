@@ -6,8 +6,8 @@ from typing import Any
 
 import yaml
 
-from messina.provision.secrets import init as generate_secrets
-from messina.provision.vault import Vault
+from messina.provision.secrets.generate import init as generate_secrets
+from messina.provision.secrets.vault import Vault
 from messina_lab import files, s3, scylla_packages, ssh
 from messina_lab.state import CLUSTER_NAME, Lab
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 
 from messina.cli.common import note
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 from messina_lab import (
     apt_proxy,
     daemons,

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from messina.cli.common import note
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 from messina_lab.daemons import unified_hierarchy
 from messina_lab.programs import SYSTEM_PATH, run, succeeds
 

@@ -12,7 +12,7 @@ from contextlib import suppress
 from ipaddress import IPv4Network
 from pathlib import Path
 
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 from messina_lab.programs import run, succeeds
 from messina_lab.state import Lab
 from messina_lab.topology import Host

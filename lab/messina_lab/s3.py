@@ -8,7 +8,7 @@ import boto3
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
-from messina.provision import artifacts
+from messina.provision.artifacts import fetch
 from messina_lab import files, network
 from messina_lab.daemons import Daemon, listens
 from messina_lab.programs import run
@@ -40,8 +40,8 @@ def new_keys() -> dict[str, str]:
 
 
 def fetch_server() -> Path:
-    (package,) = artifacts.fetch(_LOCK)
-    return artifacts.unpack_conda(package) / "bin" / "weed"
+    (package,) = fetch.fetch(_LOCK)
+    return fetch.unpack_conda(package) / "bin" / "weed"
 
 
 def ensure(lab: Lab, access_key: str, secret_key: str) -> None:

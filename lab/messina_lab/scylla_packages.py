@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from messina.cli.common import note
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 from messina_lab import apt_repository, hosts, machine, network
 from messina_lab.daemons import Daemon, listens
 from messina_lab.programs import run

@@ -9,7 +9,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 from messina_lab import files, topology
 from messina_lab.topology import Host
 

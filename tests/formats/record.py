@@ -12,12 +12,12 @@ from tests.support.lab import Lab
 from tests.support.replication import Keyspace, replication
 from tests.support.repositories import catalog, publish, table
 
+from messina.backup.repository.event_index import EventIndex
+from messina.backup.repository.repository import Repository
+from messina.clients.kafka import names
 from messina.config.settings import Settings, load
-from messina.kafka import names
+from messina.core.waiting import attempts
 from messina.model import clock
-from messina.repository.event_index import EventIndex
-from messina.repository.repository import Repository
-from messina.waiting import attempts
 
 _DUMP = "pg_dump messina --inserts --no-owner --no-privileges -n cdc_metadata -n ks -n ks_*"
 _FOLDERS = ("backups", "objects", "events", "log", "pins")

@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 from messina.config.services import ScyllaSettings
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 from messina.model.names import TableName
-from messina.provision import cql_files, missing_tables, scylla_login
+from messina.provision.scylla import cql_files, login
+from messina.provision.tables import missing
 
 
 @pytest.fixture
@@ -59,7 +60,7 @@ def test_a_table_is_missing_once_its_statement_has_run_and_it_is_gone(
     admin, apply, cql, name, schema
 ):
     def check(scylla=admin):
-        missing_tables.refuse([TableName(name, "visits")], [(f"{name}.cql", schema)], scylla)
+        missing.refuse([TableName(name, "visits")], [(f"{name}.cql", schema)], scylla)
 
     check()
     apply(schema)
@@ -152,7 +153,7 @@ def test_the_tables_tag_applies_a_file_and_a_check_only_predicts(lab, cql, name,
 
 def test_a_login_follows_its_password(lab, admin, name):
     def ensure(password, check=False):
-        return scylla_login.ensure(admin, name, password, ["SELECT"], check=check).changed
+        return login.ensure(admin, name, password, ["SELECT"], check=check).changed
 
     assert [ensure("it's", check=True), ensure("it's"), ensure("it's")] == [True, True, False]
     assert ensure("100%s")

@@ -13,7 +13,7 @@ import boto3
 import pytest
 from tests.support.lab import REPOSITORY, Lab
 
-from messina.waiting import attempts
+from messina.core.waiting import attempts
 
 pytestmark = pytest.mark.long
 

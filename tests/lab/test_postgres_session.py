@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from psycopg.conninfo import make_conninfo
 
+from messina.clients.postgres.connection import connect, value
 from messina.config.services import PostgresSettings
-from messina.postgres.connection import connect, value
 
 
 @pytest.mark.parametrize(

@@ -14,9 +14,9 @@ import yaml
 from tests.recordings.player import KEYSPACE, SCRIPTS, Player, empty_keyspace, needs_a_node
 from tests.support.lab import GivenCluster, Lab
 
+from messina.clients.scylla.cql import Cql
+from messina.clients.scylla.raw import RawSession
 from messina.config.settings import load
-from messina.scylla.cql import Cql
-from messina.scylla.raw import RawSession
 
 _OF_TABLES = ("tables", "columns", "types", "dropped_columns")
 _OF_KEYSPACES = ("keyspaces", "scylla_keyspaces", "views", "indexes")

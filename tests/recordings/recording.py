@@ -10,10 +10,10 @@ import yaml
 from cassandra.cqltypes import lookup_casstype
 from tests.recordings.player import KEYSPACE
 
-from messina.capture.log_rows import LogRows
+from messina.clients.scylla.schema import read_table
 from messina.model.column_filter import ColumnFilter
 from messina.model.names import TableName
-from messina.scylla.schema import read_table
+from messina.pipeline.capture.log_rows import LogRows
 
 RELEASES = sorted(
     tuple(map(int, folder.name.split("."))) for folder in Path(__file__).parent.glob("[0-9]*")

@@ -14,8 +14,8 @@ from tests.support.background import repeating
 from tests.support.replication import new_keyspace
 
 from messina.config.settings import load
-from messina.health import host
-from messina.waiting import attempts
+from messina.core.waiting import attempts
+from messina.health.readings import host
 
 WEIGHTS = {"kill": 6, "freeze": 6, "cut": 5, "skew": 3, "fill": 2, "reboot": 1, "crash": 1}
 _FAULTS_BETWEEN_CALMS = 12

@@ -5,8 +5,8 @@ from collections import defaultdict
 
 import psycopg
 
+from messina.core.waiting import attempts
 from messina.model import clock
-from messina.waiting import attempts
 
 
 def assert_source_agrees(cql, table, record, until=None):

@@ -10,8 +10,8 @@ from cassandra.cluster import NoHostAvailable
 from cassandra.protocol import ErrorMessage
 from tests.soak.record import Record, Write
 
+from messina.core.waiting import attempts
 from messina.model import clock
-from messina.waiting import attempts
 
 COLUMNS = "(account int, seq bigint, amount decimal, note text, PRIMARY KEY (account, seq))"
 LONGEST_OUTAGE = 600

@@ -4,11 +4,11 @@ import json
 from datetime import UTC, datetime
 from functools import partial
 
+from messina.backup.repository.event_index import EventIndex
+from messina.backup.repository.repository import Repository
 from messina.config.settings import load
+from messina.core.waiting import attempts
 from messina.model import clock
-from messina.repository.event_index import EventIndex
-from messina.repository.repository import Repository
-from messina.waiting import attempts
 
 # A plan refuses an archive that is 100 s behind in the lab, whose next round comes within 20.
 _CURRENT_SECONDS = 30

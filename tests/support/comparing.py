@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import psycopg
 from cassandra.concurrent import execute_concurrent_with_args
 
-from messina.waiting import attempts
+from messina.core.waiting import attempts
 
 _numbers = itertools.count()
 

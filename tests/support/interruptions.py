@@ -7,7 +7,7 @@ from itertools import count
 
 import pytest
 
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 
 REQUESTS = {"put", "put_if", "get", "stream", "entries", "folders", "delete", "tidy"}
 SECONDS = 120

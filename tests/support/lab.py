@@ -20,7 +20,7 @@ from cassandra.cluster import EXEC_PROFILE_DEFAULT, Cluster, ConsistencyLevel, E
 from cassandra.policies import ConstantReconnectionPolicy
 from tests.support.server import Server
 
-from messina.waiting import attempts
+from messina.core.waiting import attempts
 from messina_lab import state
 
 REPOSITORY = Path(__file__).parents[2]

@@ -9,7 +9,7 @@ from cassandra import DriverException
 from cassandra.cluster import NoHostAvailable
 from tests.support.background import repeating
 
-from messina.waiting import attempts
+from messina.core.waiting import attempts
 
 
 class Load:

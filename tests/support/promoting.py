@@ -6,13 +6,14 @@ from dataclasses import replace
 from tests.support import writes as model
 from tests.support.writes import TABLE, microseconds
 
-from messina.audit import integrity
+from messina.health.doctor import history_checks
 from messina.model.event import new_event
 from messina.model.row_keys import clustering_suffix, partition_prefix
 from messina.model.table import Column, Kind, Table
 from messina.model.types import parse_type
-from messina.promote.batch import Promoter
-from messina.stage import catalog, evolution, migrate, observations
+from messina.pipeline import evolution
+from messina.pipeline.promote.batch import Promoter
+from messina.pipeline.state import catalog, migrate, observations
 
 END = 60
 _KINDS = {"*": Kind.PARTITION_KEY, "+": Kind.CLUSTERING, "~": Kind.STATIC}
@@ -103,7 +104,7 @@ class Pipeline:
         return self.query(f"{latest} ORDER BY batch_id DESC LIMIT 1", step)[0]
 
     def failed_checks(self):
-        checks = integrity.check(self.db, TABLE.name, deep=True)
+        checks = history_checks.check(self.db, TABLE.name, deep=True)
         return {check.name: check.problem for check in checks if not check.ok}
 
     def assert_sound(self):

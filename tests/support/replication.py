@@ -13,8 +13,8 @@ from cassandra import InvalidRequest
 from psycopg import sql
 from tests.support.lab import Lab
 
+from messina.core.waiting import attempts
 from messina.model.names import TableName
-from messina.waiting import attempts
 
 
 def replication(replicas=1):

@@ -2,12 +2,12 @@
 
 from uuid import uuid4
 
+from messina.backup.repository import claims
+from messina.backup.repository.catalog import Catalog, Column, Node, Statement, Table, TableRef
+from messina.backup.repository.documents import now
+from messina.backup.repository.manifest import FileList, LocalSnapshot, Manifest, Share
+from messina.backup.repository.repository import Repository
 from messina.config.settings import Settings
-from messina.repository import claims
-from messina.repository.catalog import Catalog, Column, Node, Statement, Table, TableRef
-from messina.repository.documents import now
-from messina.repository.manifest import FileList, LocalSnapshot, Manifest, Share
-from messina.repository.repository import Repository
 
 KEY = Column(type="int", kind="partition_key", position=0, order="none")
 TEXT = Column(type="text", kind="regular", position=-1, order="none")

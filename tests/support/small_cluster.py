@@ -11,22 +11,22 @@ from dataclasses import replace
 
 from tests.support.repositories import catalog, table
 
-from messina.backup.prune import prune
-from messina.backup.share import HANDLERS
-from messina.backup.snapshot import Draft
-from messina.backup.upload import upload_draft
+from messina.backup.cluster.leader import Leader
+from messina.backup.cluster.lock import Lock, look
+from messina.backup.cluster.orders import TakeSnapshot
+from messina.backup.cluster.run_record import RUN_KEY
+from messina.backup.cluster.worker import Worker
+from messina.backup.create.share import HANDLERS
+from messina.backup.create.upload import upload_draft
+from messina.backup.repository.documents import id_at, new_unique_id, now
+from messina.backup.repository.drafts import Draft
+from messina.backup.repository.manifest import FileList, Instant, LocalSnapshot
+from messina.backup.repository.repository import Repository
+from messina.backup.retention.prune import prune
 from messina.config.backup import NodeSettings
 from messina.config.settings import Settings
 from messina.model.names import TableName
-from messina.repository.documents import id_at, new_unique_id, now
-from messina.repository.leader import Leader
-from messina.repository.lock import Lock, look
-from messina.repository.manifest import FileList, Instant, LocalSnapshot
-from messina.repository.orders import TakeSnapshot
-from messina.repository.repository import Repository
-from messina.repository.run_record import RUN_KEY
-from messina.repository.worker import Worker
-from messina.restore.staging import Staging
+from messina.recovery.table.downloads import Staging
 
 TABLE = table()
 KEEP_ONE = {"keep_all": 0, "keep_daily": 0, "keep_weekly": 0, "keep_monthly": 0, "keep_at_least": 1}

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from messina.errors import DataError
-from messina.s3.store import Content, MissingObjectError
+from messina.clients.s3.store import Content, MissingObjectError
+from messina.core.errors import DataError
 
 MEBIBYTE = 1 << 20
 

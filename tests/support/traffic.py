@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from tests.support.background import repeating
 from tests.support.consumer import committed_events
 
-from messina.waiting import attempts
+from messina.core.waiting import attempts
 
 _KEYS = 50
 _numbers = itertools.count()

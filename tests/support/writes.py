@@ -8,10 +8,10 @@ import uuid
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
-from messina.capture.log_rows import LogRows
 from messina.model.names import TableName
 from messina.model.table import Column, Kind, Table
 from messina.model.types import parse_type
+from messina.pipeline.capture.log_rows import LogRows
 
 START = 1_800_000_000
 TABLE = Table(

@@ -2,8 +2,8 @@ import pytest
 from cassandra import AuthenticationFailed, OperationType, RateLimitReached
 from cassandra.cluster import NoHostAvailable
 
-from messina.errors import MessinaError, UnavailableError
-from messina.scylla.cql import translated_errors
+from messina.clients.scylla.cql import translated_errors
+from messina.core.errors import MessinaError, UnavailableError
 
 
 def login_failure(code, message):

@@ -11,7 +11,7 @@ import pytest
 import yaml
 from tests.support.lab import REPOSITORY
 
-from messina.provision.secret_variables import CA_CERTIFICATE, CA_KEY, PASSWORDS
+from messina.provision.secrets.variables import CA_CERTIFICATE, CA_KEY, PASSWORDS
 
 EXAMPLES = sorted(path.name for path in (REPOSITORY / "inventories").iterdir())
 # A check that contacted a host would fail at once, and reach nothing.

@@ -12,13 +12,13 @@ from tests.recordings.recording import RELEASES, Recording
 from tests.support.http_server import server  # noqa: F401
 from tests.support.repositories import table as some_table
 
-from messina.backup.sstables import is_encrypted, list_components, read_pieces
-from messina.errors import MessinaError
+from messina.backup.cluster.describe import read_catalog
+from messina.backup.create.sstables import is_encrypted, list_components, read_pieces
+from messina.clients.scylla.rest import Rest, RestRefusedError, SnapshotExistsError
+from messina.clients.scylla.schema import read_table
+from messina.core.errors import MessinaError
 from messina.model.names import TableName
-from messina.repository.describe import read_catalog
-from messina.scylla.rest import Rest, RestRefusedError, SnapshotExistsError
-from messina.scylla.schema import read_table
-from messina.stage.limits import check_replicable
+from messina.pipeline.schema.limits import check_replicable
 
 
 @pytest.fixture(params=RELEASES, ids=str)

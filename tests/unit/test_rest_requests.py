@@ -8,8 +8,8 @@ import httpx
 import pytest
 from tests.support import reference
 
+from messina.clients.scylla.rest import Rest
 from messina.model.names import TableName
-from messina.scylla.rest import Rest
 
 ARGUMENTS = {
     **dict.fromkeys(("table", "view"), TableName("ks", "t")),

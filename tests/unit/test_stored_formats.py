@@ -8,18 +8,18 @@ from types import SimpleNamespace
 import pytest
 from tests.formats import sample
 
+from messina.backup.repository import pins
+from messina.backup.repository.catalog import Catalog
+from messina.backup.repository.event_index import EventIndex
+from messina.backup.repository.manifest import FileList
+from messina.backup.repository.repository import Repository
 from messina.backup.verify import verify
+from messina.clients.kafka.framing import EventDecoder
 from messina.config.settings import Settings
-from messina.kafka.framing import EventDecoder
 from messina.model import clock
 from messina.model.checkpoint import Checkpoint
-from messina.replay import timeline
-from messina.replay.archive import read_events
-from messina.repository import pins
-from messina.repository.catalog import Catalog
-from messina.repository.event_index import EventIndex
-from messina.repository.manifest import FileList
-from messina.repository.repository import Repository
+from messina.recovery.replay import timeline
+from messina.recovery.replay.archive import read_events
 
 WRITES = [
     ("INSERT", "ROW", 1, 1, {"amount": "10.50", "note": "é"}),

@@ -1,4 +1,4 @@
-from messina import waiting
+from messina.core import waiting
 
 
 def test_a_throttle_spaces_work_and_saves_nothing_up(monkeypatch):

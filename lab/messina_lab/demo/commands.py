@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from threading import Timer
 
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 from messina_lab import info
 from messina_lab.state import Lab
 

@@ -17,8 +17,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from messina.provision import cache
-from messina.scylla.cql import Cql
+from messina.clients.scylla.cql import Cql
+from messina.provision.artifacts import cache
 from messina_lab import programs
 from messina_lab.demo.writing import write
 

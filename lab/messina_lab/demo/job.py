@@ -9,10 +9,10 @@ from typing import Any
 
 import yaml
 
+from messina.clients.postgres.connection import connect
+from messina.clients.scylla.cql import Cql
 from messina.config.settings import load, need
-from messina.errors import DataError
-from messina.postgres.connection import connect
-from messina.scylla.cql import Cql
+from messina.core.errors import DataError
 from messina_lab import info, lifecycle
 from messina_lab.demo import flights, ledger
 from messina_lab.demo.commands import Commands, Console

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
-from messina.scylla.cql import Cql
+from messina.clients.scylla.cql import Cql
 from messina_lab.demo.writing import write
 
 TABLE = "trading.balance_ledger"

@@ -7,7 +7,7 @@ from typing import Any
 from cassandra.concurrent import execute_concurrent
 from cassandra.query import BatchStatement, BatchType
 
-from messina.scylla.cql import Cql, translated_errors
+from messina.clients.scylla.cql import Cql, translated_errors
 
 _BATCH_ROWS = 100
 _BATCHES_IN_FLIGHT = 4

@@ -6,8 +6,8 @@ import shutil
 import sys
 from pathlib import Path
 
-from messina.errors import MessinaError
-from messina.provision import cache
+from messina.core.errors import MessinaError
+from messina.provision.artifacts import cache
 from messina_lab import apt_repository
 from messina_lab.standin import debian, plugin
 

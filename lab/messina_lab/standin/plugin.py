@@ -5,7 +5,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from messina.provision import artifacts
+from messina.provision.artifacts import fetch
 from messina_lab.standin import tools
 
 _HERE = Path(__file__).parent
@@ -16,7 +16,7 @@ _QUICK_JVM = ("-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC")
 
 
 def libraries() -> list[Path]:
-    return artifacts.fetch(_HERE / "jars.lock")
+    return fetch.fetch(_HERE / "jars.lock")
 
 
 def lint() -> None:

@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 
 _SECONDS = 600
 

@@ -6,7 +6,7 @@ from tests.support.lab import hosts_of
 from tests.support.ledger import Ledger
 from tests.support.services import assert_supervised
 
-from messina.waiting import attempts
+from messina.core.waiting import attempts
 
 testinfra_hosts = hosts_of("scylla")
 

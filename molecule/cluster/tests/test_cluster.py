@@ -16,8 +16,8 @@ from tests.support.lab import Lab, own_lab
 from tests.support.load import Load
 from tests.support.node import Node
 
-from messina.provision.secret_variables import PASSWORDS
-from messina.waiting import attempts
+from messina.core.waiting import attempts
+from messina.provision.secrets.variables import PASSWORDS
 from messina_lab import apt_repository, scylla_packages, state
 from messina_lab.daemons import listens
 from messina_lab.standin.build import build_repository, release

@@ -11,8 +11,8 @@ from psycopg.conninfo import conninfo_to_dict
 from tests.support.lab import own_lab
 from tests.support.replication import replication
 
-from messina.kafka import acls, users
-from messina.kafka.acls import Grant
+from messina.clients.kafka import acls, users
+from messina.clients.kafka.acls import Grant
 
 PREFIX, PASSWORD = "team.", "given-by-the-owner"
 # What docs/existing-systems.md asks of the owners.

@@ -15,7 +15,7 @@ from confluent_kafka.admin import NewTopic
 from tests.support import reference
 from tests.support.consumer import committed_events, produce
 
-from messina.provision import artifacts
+from messina.provision.artifacts import fetch
 
 pytestmark = pytest.mark.timeout(3600)  # the first test also provisions the lab
 
@@ -97,7 +97,7 @@ def test_the_vendors_records_land_in_the_stage_and_what_it_drops_is_repaired(lab
     cql.execute("ALTER TABLE ks.t WITH cdc = {'enabled': true, 'postimage': true, 'delta': 'full'}")
     for ck in range(100):
         cql.execute(f"INSERT INTO ks.t (pk, ck) VALUES (9, {ck})")
-    (jar,) = artifacts.fetch(Path(__file__).with_name("idle-connector.lock"))
+    (jar,) = fetch.fetch(Path(__file__).with_name("idle-connector.lock"))
     team.variables["messina_tables"].append({"name": "ks.t", "capture": "connector"})
     assert "kafka_connect_plugins" in said(team.playbook(*TABLES, check=False))
     team.variables["kafka_connect_plugins"] = [str(jar.parent)]

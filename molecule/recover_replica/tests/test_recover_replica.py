@@ -5,7 +5,7 @@ import pytest
 from tests.support import runbook
 from tests.support.accounts import replicated
 
-from messina.waiting import attempts
+from messina.core.waiting import attempts
 
 DATA = "/var/lib/postgresql/15/main"
 STATUS = "/var/lib/messina-postgres-backup/status"

@@ -6,7 +6,7 @@ import re
 import pytest
 from tests.support.lab import REPOSITORY
 
-from messina.waiting import attempts
+from messina.core.waiting import attempts
 
 HOST, PAGES = "warehouse1", "/run/pages"
 RECEIVER = f"""

@@ -12,9 +12,9 @@ from messina import __version__
 from messina.config.fields import Secret
 from messina.config.pipeline import TableSettings
 from messina.config.settings import load
-from messina.errors import MessinaError
-from messina.provision import needed_cql
-from messina.waiting import attempts
+from messina.core.errors import MessinaError
+from messina.core.waiting import attempts
+from messina.provision.scylla import needed_cql
 
 HOST = "warehouse1"
 SHORT_LIVED = """cd /etc/messina/tls; cp postgres.crt /run/kept.crt

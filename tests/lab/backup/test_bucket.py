@@ -19,13 +19,13 @@ from tests.support.lab import REPOSITORY
 from tests.support.small_cluster import SmallCluster, keys
 from tests.support.store_contract import StoreContract
 
-from messina.backup import fingerprints
+from messina.backup.create import fingerprints
+from messina.backup.repository.documents import now
 from messina.backup.verify import verify
+from messina.clients.s3.location import open_store
+from messina.clients.s3.store import Content, Keeping
 from messina.config.backup import BackupSettings
-from messina.errors import MessinaError
-from messina.repository.documents import now
-from messina.s3.location import open_store
-from messina.s3.store import Content, Keeping
+from messina.core.errors import MessinaError
 
 # Only the form of `aws s3 cp` that the manual uses.
 AWS = """import sys, boto3

@@ -7,7 +7,7 @@ from decimal import Decimal
 import pytest
 from cassandra.concurrent import execute_concurrent
 
-from messina.waiting import attempts
+from messina.core.waiting import attempts
 
 METRICS = "/var/lib/prometheus/node-exporter/messina-backup.prom"
 

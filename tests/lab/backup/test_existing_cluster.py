@@ -7,7 +7,7 @@ from uuid import uuid4
 import pytest
 import yaml
 
-from messina.waiting import attempts
+from messina.core.waiting import attempts
 
 NODE = "scylla1"
 OF_SCYLLA = """systemctl show --property=MainPID --value scylla-server

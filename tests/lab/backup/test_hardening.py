@@ -8,7 +8,7 @@ from uuid import uuid4
 import pytest
 import yaml
 
-from messina.waiting import attempts
+from messina.core.waiting import attempts
 
 NODE = "scylla1"
 OLD, NEW = "the first passphrase", "the second passphrase"

@@ -5,7 +5,7 @@ import json
 import pytest
 from tests.support.ledger import Ledger
 
-from messina.waiting import attempts
+from messina.core.waiting import attempts
 
 pytestmark = pytest.mark.long
 

@@ -15,7 +15,7 @@ from tests.support.ledger import Ledger
 from tests.support.node import Node
 from tests.support.traffic import steady_writes
 
-from messina.waiting import attempts
+from messina.core.waiting import attempts
 
 PLAYBOOK = "playbooks/recovery/table.yml"
 STAGED = "/var/lib/scylla/messina-staging/*.object"

@@ -9,7 +9,7 @@ A name that begins with `tablets.` is in the keyspace that has tablets.
 import pytest
 from tests.support.replication import new_keyspace
 
-from messina.waiting import attempts
+from messina.core.waiting import attempts
 
 
 @pytest.fixture(scope="package")

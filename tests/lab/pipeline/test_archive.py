@@ -10,10 +10,10 @@ from confluent_kafka import OFFSET_END, TopicPartition
 from confluent_kafka.admin import AdminClient
 from tests.support.consumer import produce
 
+from messina.backup.repository.event_index import EventIndex
+from messina.backup.repository.repository import Repository
 from messina.config.settings import load
-from messina.repository.event_index import EventIndex
-from messina.repository.repository import Repository
-from messina.waiting import attempts
+from messina.core.waiting import attempts
 
 LOSSES = ("dropped", "cdc_off", "undecodable", "foreign_record")
 TABLES = dict.fromkeys(("archived", *LOSSES), "(id int PRIMARY KEY, v text)")

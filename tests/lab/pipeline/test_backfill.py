@@ -6,7 +6,7 @@ import time
 import yaml
 from cassandra.concurrent import execute_concurrent_with_args
 
-from messina.waiting import attempts
+from messina.core.waiting import attempts
 
 TABLES = {"bulk": "(id int PRIMARY KEY, v int)"}
 ROWS, RATE = 3000, 200

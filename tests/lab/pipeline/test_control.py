@@ -8,8 +8,8 @@ from tests.support.consumer import committed_records
 from tests.support.replication import add_again
 
 from messina.config.settings import load, parse
-from messina.errors import MessinaError
-from messina.provision import replicated_tables
+from messina.core.errors import MessinaError
+from messina.provision.tables import replicated
 
 TABLES = {
     "private": "(p int, c int, v text, card text, notes set<text>, pin text STATIC,"
@@ -32,7 +32,7 @@ def apply_list(lab, *tables):
     settings = load(lab.config)
     declared = parse(type(settings), {"tables": tables}, "The list").tables
     planned = settings.model_copy(update={"tables": declared})
-    return replicated_tables.ensure(planned, "messina_sink", check=True)
+    return replicated.ensure(planned, "messina_sink", check=True)
 
 
 def test_excluded_columns_go_nowhere_yet_keep_their_rows_alive(lab, keyspace, source, replica):

@@ -12,7 +12,7 @@ from confluent_kafka import TopicPartition
 from confluent_kafka.admin import AdminClient, OffsetSpec
 from tests.support.consumer import committed_events
 
-from messina.waiting import attempts
+from messina.core.waiting import attempts
 
 TABLES = {
     "imaged": "(id int PRIMARY KEY, a text, b int)",

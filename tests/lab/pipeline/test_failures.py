@@ -9,14 +9,14 @@ from cassandra.concurrent import execute_concurrent_with_args
 from tests.support.consumer import produce
 from tests.support.traffic import assert_arrived_once, await_every_key, steady_writes
 
+from messina.clients.kafka.events import SlicePublisher
 from messina.config.settings import load
-from messina.errors import MessinaError
-from messina.kafka.events import SlicePublisher
+from messina.core.errors import MessinaError
+from messina.core.waiting import attempts
 from messina.model import clock
 from messina.model.checkpoint import Checkpoint, Slice
 from messina.model.names import TableName
-from messina.operations.replica import wait
-from messina.waiting import attempts
+from messina.pipeline.commands import wait
 from messina_lab import network, state
 
 TABLES = dict.fromkeys(["steady", "mingled"], "(id int PRIMARY KEY, v int)")

@@ -9,8 +9,8 @@ from tests.support.replication import add_again
 from tests.support.traffic import steady_writes
 
 from messina.config.settings import load
-from messina.provision import replicated_tables
-from messina.waiting import attempts
+from messina.core.waiting import attempts
+from messina.provision.tables import replicated
 
 TABLES = {
     "placed": "(id int PRIMARY KEY, v int, owner text)",
@@ -130,7 +130,7 @@ def test_the_list_moves_tables_and_switches_history_on_under_writes(lab, keyspac
     settings = load(lab.config)
     ours = [table for table in settings.tables if table.name.table in TABLES]
     again = settings.model_copy(update={"tables": ours})
-    assert not replicated_tables.ensure(again, "messina_sink", check=True)[0].changed
+    assert not replicated.ensure(again, "messina_sink", check=True)[0].changed
 
 
 def test_a_second_promote_stops_cleanly_at_its_limit(lab, keyspace, replica, tmp_path):

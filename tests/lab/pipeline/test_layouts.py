@@ -6,13 +6,13 @@ import pytest
 from cassandra.query import ConsistencyLevel, SimpleStatement
 from tests.support.traffic import assert_arrived_once, await_every_key, steady_writes
 
-from messina.capture.shared import Shared
-from messina.capture.slice_capture import SliceCapture
+from messina.clients.scylla.raw import SharedSource
 from messina.config.settings import load
 from messina.model import clock
 from messina.model.checkpoint import Slice
 from messina.model.names import TableName
-from messina.scylla.raw import SharedSource
+from messina.pipeline.capture.shared import Shared
+from messina.pipeline.capture.slice_capture import SliceCapture
 
 TABLES = dict.fromkeys(["on_vnodes", "tablets.splitting"], "(id int PRIMARY KEY, v int)")
 SETTINGS = {"tablets.splitting": {"slices": 2}}

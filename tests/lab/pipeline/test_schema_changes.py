@@ -6,8 +6,8 @@ import pytest
 from tests.support.consumer import committed_events, committed_records
 
 from messina.config.settings import load
-from messina.errors import InconclusiveError
-from messina.provision import table_migration
+from messina.core.errors import InconclusiveError
+from messina.provision.tables import migration
 
 CDC = "WITH cdc = {'enabled': true}"
 TYPES = {"place": "(x int)"}
@@ -117,11 +117,11 @@ def test_incompatible_changes_go_to_the_dead_letters_until_migrated(
     assert keyspace.reconcile("retyped")[0] == 3
 
     with pytest.raises(InconclusiveError, match="not all promoted yet"):
-        table_migration.ensure(load(lab.config), keyspace.qualified("contested"), 1, check=False)
+        migration.ensure(load(lab.config), keyspace.qualified("contested"), 1, check=False)
     sink("contested", "PUT", "resume").raise_for_status()
     # The playbook takes a while, and applies the whole list: one run serves all three.
     for table in ("rekeyed", "contested"):
-        table_migration.ensure(load(lab.config), keyspace.qualified(table), 120, check=False)
+        migration.ensure(load(lab.config), keyspace.qualified(table), 120, check=False)
     variables = {"migrate_table": keyspace.qualified("retyped")}
     assert lab.playbook("playbooks/migrate_table.yml", variables=variables).changed
     source.execute("INSERT INTO rekeyed (name, age) VALUES ('b', 2)")
@@ -129,7 +129,7 @@ def test_incompatible_changes_go_to_the_dead_letters_until_migrated(
         assert keyspace.reconcile(table)[0] == 0
         assert keyspace.status(table)["topic"] == f"{keyspace.topic(table)}-v2"
         assert not keyspace.dead_letters(table)
-    assert not table_migration.ensure(
+    assert not migration.ensure(
         load(lab.config), variables["migrate_table"], 1, check=False
     ).changed
 

@@ -6,8 +6,8 @@ import pytest
 from psycopg.conninfo import make_conninfo
 from tests.support.promoting import Pipeline
 
+from messina.clients.postgres.connection import connect
 from messina.config.services import PostgresSettings
-from messina.postgres.connection import connect
 
 
 @pytest.fixture(scope="module")

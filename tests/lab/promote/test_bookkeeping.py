@@ -7,8 +7,8 @@ from tests.support.promoting import table_of
 from tests.support.writes import TABLE, Write
 
 from messina.config.settings import Settings
-from messina.errors import MessinaError
-from messina.stage import diagnostic_log, housekeeping, migrate
+from messina.core.errors import MessinaError
+from messina.pipeline.state import diagnostic_log, housekeeping, migrate
 
 
 def test_a_batch_has_one_row_for_each_step_and_its_errors_join_it(pipeline, database):

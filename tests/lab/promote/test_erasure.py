@@ -6,20 +6,21 @@ import pytest
 from tests.support.promoting import table_of
 from tests.support.writes import START, TABLE, Write, microseconds
 
-from messina.audit import erasure
-from messina.compare.mirror import of_replica
 from messina.model import clock, key_text
 from messina.model.checkpoint import Checkpoint
 from messina.model.dead_letter import SINK_QUEUE, SOURCE_QUEUE, DeadLetter, flatten
-from messina.promote import offsets
-from messina.reconcile import repair_log
-from messina.reconcile.checkpoint import RunCheckpoint
-from messina.reconcile.foreign import Foreign
-from messina.reconcile.log import Log
-from messina.reconcile.looks import Look
-from messina.reconcile.scope import Scope
-from messina.reconcile.suspects import Suspects
-from messina.stage import next_version, quarantine
+from messina.pipeline import next_version
+from messina.pipeline.compare.mirror import of_replica
+from messina.pipeline.dead_letters import quarantine
+from messina.pipeline.history import erasure
+from messina.pipeline.promote import offsets
+from messina.pipeline.reconcile import repair_log
+from messina.pipeline.reconcile.checkpoint import RunCheckpoint
+from messina.pipeline.reconcile.foreign import Foreign
+from messina.pipeline.reconcile.log import Log
+from messina.pipeline.reconcile.row_pairs import Look
+from messina.pipeline.reconcile.scope import Scope
+from messina.pipeline.reconcile.suspects import Suspects
 
 PEOPLE = table_of(email="*text", device="+text", name="~text", card="text")
 ADA = {"email": "secret@example.com", "device": "secret-phone"}

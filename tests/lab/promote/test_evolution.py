@@ -6,13 +6,16 @@ import pytest
 from tests.support.promoting import table_of
 from tests.support.writes import TABLE, Write, microseconds, moment
 
+from messina.clients.postgres.connection import connect
 from messina.config.pipeline import TableSettings
-from messina.errors import MessinaError, UnavailableError
+from messina.core.errors import MessinaError, UnavailableError
 from messina.model.checkpoint import Checkpoint, Slice
 from messina.model.column_filter import ColumnFilter
-from messina.postgres.connection import connect
-from messina.stage import catalog, control, indexes, next_version, progress, redelivery
-from messina.stage.evolution import SchemaEvolutionError
+from messina.pipeline import next_version
+from messina.pipeline.dead_letters import redelivery
+from messina.pipeline.evolution import SchemaEvolutionError
+from messina.pipeline.schema import indexes
+from messina.pipeline.state import catalog, control, progress
 
 USERS_OWN = """
     CREATE INDEX mine ON ks.t (v); CREATE INDEX mine ON ks_history.t (v);

@@ -10,11 +10,11 @@ from tests.support import writes as model
 from tests.support.promoting import END, table_of
 from tests.support.writes import TABLE, Write, microseconds, moment, random_write
 
-from messina.audit import changes
 from messina.model import clock
-from messina.promote.history_retention import remove_expired
-from messina.promote.prune import prune
-from messina.stage import history, progress
+from messina.pipeline.history import changes
+from messina.pipeline.promote.history_retention import remove_expired
+from messina.pipeline.promote.prune import prune
+from messina.pipeline.state import history, progress
 
 
 def insert(second, b, **where):

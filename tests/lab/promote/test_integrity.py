@@ -6,12 +6,12 @@ import psycopg
 import pytest
 from tests.support.writes import TABLE, Write, microseconds, moment
 
-from messina.audit import mending
-from messina.errors import DataError, MessinaError, UnavailableError
-from messina.postgres.connection import connect
-from messina.promote.batch import Promoter
-from messina.promote.prune import prune
-from messina.stage import catalog, run_lock
+from messina.clients.postgres.connection import connect
+from messina.core.errors import DataError, MessinaError, UnavailableError
+from messina.pipeline.history import mending
+from messina.pipeline.promote.batch import Promoter
+from messina.pipeline.promote.prune import prune
+from messina.pipeline.state import catalog, run_lock
 
 WRITES = [Write(s, "insert", p=p, cells={"a": s}) for s in (1, 2, 3) for p in (1, 2)]
 REPLACE = """ALTER TABLE ks_history.t RENAME TO old;

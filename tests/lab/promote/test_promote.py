@@ -7,13 +7,14 @@ from tests.support import writes as model
 from tests.support.promoting import END
 from tests.support.writes import TABLE, Write, microseconds, moment, random_write
 
-from messina.errors import MessinaError
+from messina.clients.postgres.connection import connect, value
+from messina.core.errors import MessinaError
 from messina.model import event as events
-from messina.postgres.connection import connect, value
-from messina.promote import offsets, truncation
-from messina.promote.batch import Promoter
-from messina.promote.prune import prune
-from messina.stage import observations, redelivery
+from messina.pipeline.dead_letters import redelivery
+from messina.pipeline.promote import offsets, truncation
+from messina.pipeline.promote.batch import Promoter
+from messina.pipeline.promote.prune import prune
+from messina.pipeline.state import observations
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -6,10 +6,10 @@ import pytest
 from tests.formats import sample
 from tests.support.writes import microseconds
 
+from messina.clients.postgres.connection import connect
 from messina.model import clock
-from messina.postgres.connection import connect
-from messina.promote.batch import Promoter
-from messina.stage import migrate
+from messina.pipeline.promote.batch import Promoter
+from messina.pipeline.state import migrate
 
 
 @pytest.mark.parametrize("folder", sample.FOLDERS, ids=lambda folder: folder.name)

@@ -5,8 +5,8 @@ from psycopg.conninfo import make_conninfo
 from tests.support.comparing import Tables
 from tests.support.replication import replication
 
+from messina.clients.postgres.connection import connect
 from messina.config.services import PostgresSettings
-from messina.postgres.connection import connect
 
 NAME = "reconcile_test"
 

@@ -11,19 +11,20 @@ import yaml
 from tests.support.comparing import counts, running, until
 from tests.support.random_tables import RandomTable
 
-from messina.compare.hashing import Hasher
-from messina.compare.kernel import CompiledHasher
-from messina.compare.mirror import of_replica
+from messina.clients.postgres import copying
+from messina.clients.scylla.cdc import read_cdc_options
+from messina.clients.scylla.cql import Cql
+from messina.clients.scylla.pages import PageSession
+from messina.clients.scylla.rows import range_statement, token_values
 from messina.config.settings import load
 from messina.model.row_keys import MAX_TOKEN, MIN_TOKEN
-from messina.native import library
-from messina.postgres import copying
-from messina.provision import replicated_tables
-from messina.scan.source import range_statement, token_values
-from messina.scylla.cdc import read_cdc_options
-from messina.scylla.cql import Cql
-from messina.scylla.pages import PageSession
-from messina.stage import evolution, migrate
+from messina.pipeline import evolution
+from messina.pipeline.compare.hashing import Hasher
+from messina.pipeline.compare.kernel import CompiledHasher
+from messina.pipeline.compare.mirror import of_replica
+from messina.pipeline.compare.native import library
+from messina.pipeline.state import migrate
+from messina.provision.tables import replicated
 
 LAYOUTS = {
     "a_partition_a_day": "(at date, id int, v int, PRIMARY KEY (at, id))",
@@ -49,7 +50,7 @@ class Loads:
             "tables": [{"capture": "compare", **entry} for entry in entries],
         }
         self.config.write_text(yaml.safe_dump(values))
-        return replicated_tables.ensure(load(self.config), "messina_sink", check=False)
+        return replicated.ensure(load(self.config), "messina_sink", check=False)
 
     def service(self, name):
         return running(self.tables.lab, name, "--config", self.config)

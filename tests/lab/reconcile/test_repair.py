@@ -10,10 +10,10 @@ import pytest
 
 from messina.config.settings import load
 from messina.model.names import TableName
-from messina.operations import reconciliation
-from messina.reconcile.foreign import Against
-from messina.reconcile.looks import Looker
-from messina.reconcile.repair import Consent
+from messina.pipeline.reconcile import commands
+from messina.pipeline.reconcile.foreign import Against
+from messina.pipeline.reconcile.repair import Consent
+from messina.pipeline.reconcile.row_pairs import Looker
 
 AUDIT = "cdc_metadata.reconciliation"
 
@@ -86,13 +86,13 @@ def test_a_change_in_the_middle_of_a_repair_stands(lab, tables, numbered, reads_
 
     settings = load(lab.config)
     postgres = settings.postgres.model_copy(update={"dsn": tables.dsn, "password": None})
-    request = reconciliation.Request(
+    request = commands.Request(
         settings.model_copy(update={"postgres": postgres}),
         [TableName.parse(pair.source)],
         against=Against(pair.target),
     )
     with mock.patch.object(Looker, "read_source", read_then_race):
-        reconciliation.repair(request, Consent())
+        commands.repair(request, Consent())
     assert pair.rows()[:2] == [(1, "newer" if reads_before == 1 else "1"), (2, "2")]
 
 

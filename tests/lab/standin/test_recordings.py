@@ -7,16 +7,16 @@ from tests.recordings import differences
 from tests.recordings.player import KEYSPACE, SCRIPTS, Player, empty_keyspace, needs_a_node
 from tests.recordings.recording import RELEASES, Recording
 
+from messina.backup.cluster.describe import read_catalog
+from messina.clients.scylla.cql import Cql
+from messina.clients.scylla.schema import read_table
 from messina.config.settings import load
 from messina.model import clock
 from messina.model.names import TableName
-from messina.replay.apply import apply_events
-from messina.replay.archive import Shape
-from messina.repository.describe import read_catalog
-from messina.restore import schema_plan, table_state
-from messina.restore.request import Request
-from messina.scylla.cql import Cql
-from messina.scylla.schema import read_table
+from messina.recovery.replay.apply import apply_events
+from messina.recovery.replay.archive import Shape
+from messina.recovery.table import schema_plan, table_state
+from messina.recovery.table.request import Request
 
 WITH_LOGS = [script for script in SCRIPTS if script not in ("refusals", "rest", "schema")]
 

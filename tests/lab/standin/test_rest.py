@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import messina_lab.standin
-from messina.waiting import attempts
+from messina.core.waiting import attempts
 
 SOURCES = Path(messina_lab.standin.__file__).parent / "java/messina/standin/rest"
 SCALARS = {"string": str, "datetime": str, "long": int, "boolean": bool, "void": type(None)}

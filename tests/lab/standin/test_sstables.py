@@ -7,10 +7,10 @@ import zlib
 
 import pytest
 
+from messina.backup.cluster.describe import read_catalog
+from messina.clients.scylla.cql import Cql
 from messina.config.settings import load
-from messina.repository.describe import read_catalog
-from messina.restore import table_state
-from messina.scylla.cql import Cql
+from messina.recovery.table import table_state
 
 SERVICE = "/storage_service"
 

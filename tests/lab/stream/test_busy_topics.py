@@ -7,8 +7,8 @@ import pytest
 from confluent_kafka import Producer
 from confluent_kafka.admin import NewTopic
 
+from messina.clients.kafka import checkpoints, records
 from messina.config.services import KafkaSettings
-from messina.kafka import checkpoints, records
 from messina.model.checkpoint import Checkpoint
 
 

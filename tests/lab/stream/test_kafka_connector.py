@@ -9,12 +9,12 @@ from confluent_kafka.serialization import MessageField, SerializationContext
 from psycopg.conninfo import conninfo_to_dict
 from tests.support.consumer import registry_client
 
+from messina.clients.kafka import acls
+from messina.clients.kafka.acls import Grant
 from messina.config.services import HttpSettings
-from messina.errors import MessinaError
-from messina.kafka import acls
-from messina.kafka.acls import Grant
-from messina.provision import kafka_connectors
-from messina.waiting import attempts
+from messina.core.errors import MessinaError
+from messina.core.waiting import attempts
+from messina.provision.kafka import connectors
 
 SECRETS = "/etc/kafka-connect/secrets"
 TRUSTSTORE = "value.converter.apicurio.registry.request.ssl.truststore"
@@ -57,8 +57,8 @@ def config(lab, admin, postgres, connect_api, registry_api, name):
 @pytest.fixture
 def ensure(connect_option, name):
     def run(check=False, **entry):
-        wanted = [kafka_connectors.declare({"name": name, **entry})]
-        return kafka_connectors.ensure(HttpSettings(**connect_option), wanted, check=check)
+        wanted = [connectors.declare({"name": name, **entry})]
+        return connectors.ensure(HttpSettings(**connect_option), wanted, check=check)
 
     return run
 

@@ -1,10 +1,10 @@
 import pytest
 from confluent_kafka.admin import ConfigResource
 
+from messina.clients.kafka.topics import Topic
 from messina.config.services import KafkaSettings
-from messina.errors import MessinaError
-from messina.kafka.topics import Topic
-from messina.provision import kafka_topics
+from messina.core.errors import MessinaError
+from messina.provision.kafka import topics
 
 
 def observe(admin, name):
@@ -19,7 +19,7 @@ def observe(admin, name):
 @pytest.fixture
 def ensure(kafka_option):
     settings = KafkaSettings.model_validate(kafka_option)
-    return lambda *topics, check=False: kafka_topics.ensure(settings, topics, check=check)
+    return lambda *wanted, check=False: topics.ensure(settings, wanted, check=check)
 
 
 def test_check_then_apply_then_repeat(module, kafka_option, admin, name):

@@ -5,10 +5,9 @@ import pytest
 from confluent_kafka import KafkaException
 from confluent_kafka.admin import AdminClient
 
+from messina.clients.kafka.client import LoginRefusedError, connect_admin
 from messina.config.services import KafkaSettings
-from messina.kafka import users
-from messina.kafka.client import LoginRefusedError, connect_admin
-from messina.provision import kafka_users
+from messina.provision.kafka import users
 
 
 def logs_in(lab, user, password):
@@ -45,13 +44,13 @@ def test_check_then_apply_then_repeat(lab, module, kafka_option, admin, user):
 
 def test_replaces_a_password(lab, kafka_option, user):
     settings = KafkaSettings.model_validate(kafka_option)
-    kafka_users.ensure(settings, [{"name": user, "password": "first"}], check=False)
+    users.ensure(settings, [{"name": user, "password": "first"}], check=False)
     wanted = [{"name": user, "password": "second"}]
 
-    assert kafka_users.ensure(settings, wanted, check=True).changed
+    assert users.ensure(settings, wanted, check=True).changed
     assert logs_in(lab, user, "first")
 
-    assert kafka_users.ensure(settings, wanted, check=False).changed
+    assert users.ensure(settings, wanted, check=False).changed
     assert logs_in(lab, user, "second")
 
 

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from messina.clients.kafka.registry import IncompatibleSchemaError, Registry
 from messina.config.services import HttpSettings
-from messina.kafka.registry import IncompatibleSchemaError, Registry
-from messina.provision import registry_subjects
+from messina.provision.kafka import subjects
 
 ID = {"name": "id", "type": "long"}
 NOTE = {"name": "note", "type": ["null", "string"], "default": None}
@@ -49,10 +49,10 @@ def test_versions_follow_each_other(settings, registry_api, name):
 
 def test_a_retyped_field_is_refused(settings, registry_api, name):
     subject, retyped = f"{name}-value", record(ID | {"type": "string"})
-    registry_subjects.ensure(settings, [{"name": subject, "schema": record(ID)}], check=False)
+    subjects.ensure(settings, [{"name": subject, "schema": record(ID)}], check=False)
 
     with pytest.raises(IncompatibleSchemaError, match=subject):
-        registry_subjects.ensure(settings, [{"name": subject, "schema": retyped}], check=True)
+        subjects.ensure(settings, [{"name": subject, "schema": retyped}], check=True)
     with Registry(settings) as registry, pytest.raises(IncompatibleSchemaError):
         registry.register(subject, json.dumps(retyped))
 

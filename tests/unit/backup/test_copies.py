@@ -11,16 +11,16 @@ from moto import mock_aws
 from tests.support.interruptions import Watched, is_killed
 from tests.support.small_cluster import SmallCluster
 
-from messina.backup import prune
+from messina.backup import upkeep
 from messina.backup.copying import Copier
 from messina.backup.listing import overview
-from messina.errors import DataError, InconclusiveError, MessinaError
-from messina.operations import backup_upkeep
-from messina.repository import cold
-from messina.repository.documents import now
-from messina.repository.event_index import EventIndex, Span
-from messina.repository.manifest import FileList
-from messina.repository.repository import Repository
+from messina.backup.repository import cold
+from messina.backup.repository.documents import now
+from messina.backup.repository.event_index import EventIndex, Span
+from messina.backup.repository.manifest import FileList
+from messina.backup.repository.repository import Repository
+from messina.backup.retention import prune
+from messina.core.errors import DataError, InconclusiveError, MessinaError
 
 KEY = {"encryption_key": "a passphrase of some length"}
 
@@ -53,16 +53,16 @@ def copy_through(cluster, store):
 def test_the_copy_is_restorable_alone(with_copy, backup):
     cluster = with_copy(backup)
     [pinned] = cluster.held
-    backup_upkeep.pin(cluster.settings, pinned, "", copy=False)
+    upkeep.pin(cluster.settings, pinned, "", copy=False)
     cluster.nodes["b"].hold(b"more")
     newest = cluster.back_up().id
     index = EventIndex.read(cluster.repository, "ks.t")
     index.add(b"events", 2**60, 2**60, 1)
     index.cover([Span(start=0, end=2**57)])
     index.commit()
-    assert backup_upkeep.make_copies(cluster.settings, print)["copied"] == [newest, pinned]
-    assert backup_upkeep.make_copies(cluster.settings, print)["copied"] == []
-    backup_upkeep.prune(cluster.settings, dry_run=False)
+    assert upkeep.make_copies(cluster.settings, print)["copied"] == [newest, pinned]
+    assert upkeep.make_copies(cluster.settings, print)["copied"] == []
+    upkeep.prune(cluster.settings, dry_run=False)
     listed = overview(cluster.repository)
     assert listed["restorable_spans"]["ks.t"]
 
@@ -81,7 +81,7 @@ def test_a_copy_killed_at_each_request_is_completed_by_the_next(with_copy):
         copy = copy_of(cluster)
         was_killed = is_killed(lambda store, c=cluster: copy_through(c, store), copy.store, at)
         copy_through(cluster, copy.store)
-        backup_upkeep.prune(cluster.settings, dry_run=False)
+        upkeep.prune(cluster.settings, dry_run=False)
         cluster.assert_all_restore(copy)
         cluster.assert_no_orphans(copy)
         if not was_killed:
@@ -106,13 +106,13 @@ def test_a_copy_that_arrived_wrong_is_not_listed_and_is_sent_again(with_copy):
 
 def test_the_copy_of_another_repository_is_refused(with_copy):
     cluster = with_copy(KEY)
-    backup_upkeep.make_copies(cluster.settings, print)
+    upkeep.make_copies(cluster.settings, print)
     anew = SmallCluster(
         cluster.root, KEY, copy={"repository": cluster.settings.backup_copy.repository}
     )
     anew.back_up()
     with pytest.raises(MessinaError, match="with another key"):
-        backup_upkeep.make_copies(anew.settings, print)
+        upkeep.make_copies(anew.settings, print)
 
 
 @pytest.fixture
@@ -134,7 +134,7 @@ def test_a_monthly_archive_stands_alone_is_thawed_and_expires(s3, new_cluster, m
         cluster.nodes["a"].hold(data)
         cluster.back_up()
     first = min(cluster.held)
-    archived = [backup_upkeep.make_copies(cluster.settings, print)["archived"] for _ in range(2)]
+    archived = [upkeep.make_copies(cluster.settings, print)["archived"] for _ in range(2)]
     assert archived == [first, None]
     cluster.prune()
     assert first not in cluster.repository.backup_ids()
@@ -149,9 +149,7 @@ def test_a_monthly_archive_stands_alone_is_thawed_and_expires(s3, new_cluster, m
     )
 
     def verify(depth):
-        return backup_upkeep.verify(
-            cluster.settings, first, depth, print, copy=False, archive=False
-        )
+        return upkeep.verify(cluster.settings, first, depth, print, copy=False, archive=False)
 
     assert verify("size").problems == []
     with pytest.raises(MessinaError, match="cold storage"):
@@ -191,11 +189,11 @@ def test_the_store_is_asked_to_encrypt_every_object(s3, new_cluster, how):
 
 def test_a_pin_in_the_copy_alone_holds(with_copy):
     cluster = with_copy()
-    [first] = backup_upkeep.make_copies(cluster.settings, print)["copied"]
-    backup_upkeep.pin(cluster.settings, first, "", copy=True)
+    [first] = upkeep.make_copies(cluster.settings, print)["copied"]
+    upkeep.pin(cluster.settings, first, "", copy=True)
     newest = cluster.back_up().id
-    backup_upkeep.make_copies(cluster.settings, print)
-    backup_upkeep.prune(cluster.settings, dry_run=False)
+    upkeep.make_copies(cluster.settings, print)
+    upkeep.prune(cluster.settings, dry_run=False)
     assert copy_of(cluster).backup_ids() == [newest, first]
 
 
@@ -207,5 +205,5 @@ def test_a_lost_file_of_events_is_a_gap_in_the_copy(with_copy):
     index.cover([Span(start=0, end=30)])
     index.commit()
     cluster.repository.store.delete(index.objects.key(index.head.files[1].blob))
-    backup_upkeep.make_copies(cluster.settings, print)
+    upkeep.make_copies(cluster.settings, print)
     assert EventIndex.read(copy_of(cluster), "ks.t").head.spans == (Span(start=20, end=30),)

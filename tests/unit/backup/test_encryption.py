@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from tests.support.lab import REPOSITORY
 from tests.support.small_cluster import SmallCluster
 
+from messina.backup import upkeep
+from messina.backup.repository.cipher import Encrypted, ForgedError
 from messina.backup.verify import verify
-from messina.errors import DataError, MessinaError
-from messina.operations import backup_upkeep
-from messina.repository.cipher import Encrypted, ForgedError
+from messina.core.errors import DataError, MessinaError
 
 OLD, NEW = "the first passphrase, é", "the second passphrase"
 SECRET = b"account 1001 holds 42 BTC"
@@ -115,8 +115,8 @@ def test_a_lost_descriptor_is_not_replaced_by_a_new_key(cluster):
 def test_rotation_rewrites_only_the_descriptor(cluster):
     before = stored(cluster)
     both = reopened(cluster, "b", encryption_key=NEW, previous_encryption_key=OLD)
-    assert [*backup_upkeep.rotate_key(both.settings).values()] == [True]
-    assert [*backup_upkeep.rotate_key(both.settings).values()] == [False]
+    assert [*upkeep.rotate_key(both.settings).values()] == [True]
+    assert [*upkeep.rotate_key(both.settings).values()] == [False]
     assert [key for key, body in stored(cluster).items() if before[key] != body] == [
         "repository.json"
     ]

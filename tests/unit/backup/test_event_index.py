@@ -6,17 +6,17 @@ from pathlib import Path
 import pytest
 from tests.support.interruptions import Watched
 
-from messina.archive.coverage import covered
+from messina.backup.events.coverage import covered
 from messina.backup.listing import overview
+from messina.backup.repository import event_index
+from messina.backup.repository.documents import now
+from messina.backup.repository.event_index import EventIndex, Head, HeadMovedError, Position, Span
 from messina.backup.verify import verify
 from messina.cli.backup_output import restorable
-from messina.kafka.names import Names
+from messina.clients.kafka.names import Names
 from messina.model import clock
 from messina.model.checkpoint import Checkpoint
 from messina.model.names import TableName
-from messina.repository import event_index
-from messina.repository.documents import now
-from messina.repository.event_index import EventIndex, Head, HeadMovedError, Position, Span
 
 START = now().replace(microsecond=0) - timedelta(days=20)
 WINDOW = 5 * clock.SECOND

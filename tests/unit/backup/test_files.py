@@ -11,9 +11,9 @@ import pytest
 from tests.support.interruptions import Watched
 from tests.support.small_cluster import keys
 
-from messina.backup import fingerprints
+from messina.backup.create import fingerprints
 from messina.backup.verify import verify
-from messina.errors import DataError, MessinaError
+from messina.core.errors import DataError, MessinaError
 
 DATA = random.Random(1).randbytes(5000)
 

@@ -6,9 +6,9 @@ import pytest
 from tests.support.interruptions import Frozen, Interruptions, is_killed
 from tests.support.small_cluster import keys
 
-from messina.backup import sweep
-from messina.backup.local_snapshots import LocalSnapshots
-from messina.repository.documents import now
+from messina.backup.create.local_snapshots import LocalSnapshots
+from messina.backup.repository.documents import now
+from messina.backup.retention import garbage
 
 
 class TestInADirectory(Interruptions):
@@ -51,7 +51,7 @@ class TestInADirectory(Interruptions):
 
     def test_a_backup_frozen_past_its_announcement_is_never_listed_broken(self, scene, monkeypatch):
         """Only prune's clock has moved on, so the backup cannot tell by its own."""
-        monkeypatch.setattr(sweep, "now", lambda: now() + timedelta(days=1))
+        monkeypatch.setattr(garbage, "now", lambda: now() + timedelta(days=1))
         outcomes = set()
         for at in count():
             cluster = scene()

@@ -9,13 +9,13 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from tests.support.small_cluster import TABLE
 
-from messina.backup import disk, metrics
-from messina.backup.local_snapshots import LocalSnapshots
-from messina.backup.metrics import Metrics
-from messina.errors import MessinaError
+from messina.backup.cluster.orders import TakeSnapshot
+from messina.backup.create import disk, metrics
+from messina.backup.create.local_snapshots import LocalSnapshots
+from messina.backup.create.metrics import Metrics
+from messina.backup.repository.documents import now
+from messina.core.errors import MessinaError
 from messina.model.names import TableName
-from messina.repository.documents import now
-from messina.repository.orders import TakeSnapshot
 
 
 @pytest.fixture

@@ -6,11 +6,11 @@ import time
 
 import pytest
 
-from messina.backup import debts
-from messina.backup.consistency import bounded
-from messina.errors import MessinaError
-from messina.repository.lock import Lock, look
-from messina.waiting import attempts
+from messina.backup.cluster.lock import Lock, look
+from messina.backup.create import resume_paused
+from messina.backup.create.consistency import bounded
+from messina.core.errors import MessinaError
+from messina.core.waiting import attempts
 
 
 @pytest.fixture
@@ -87,6 +87,6 @@ def test_a_resume_that_fails_is_shouted_and_left_to_the_agents(new_cluster, stor
     (tmp_path / "mended").touch()
     story.write_text("")
     for _ in range(2):
-        debts.settle(cluster.worker("a"), look(cluster.repository))
+        resume_paused.settle(cluster.worker("a"), look(cluster.repository))
     assert story.read_text() == "resume\n"
     assert not look(cluster.repository).record.writes_paused

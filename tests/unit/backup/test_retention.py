@@ -6,18 +6,18 @@ import pytest
 from tests.support.repositories import catalog, table
 from tests.support.small_cluster import KEEP_ONE, Node, SmallCluster, keys
 
-from messina.backup import retention
+from messina.backup import upkeep
+from messina.backup.cluster.lock import Lock
+from messina.backup.create.quorum import short_keyspaces
 from messina.backup.listing import overview
-from messina.backup.quorum import short_keyspaces
+from messina.backup.repository import restores
+from messina.backup.repository.catalog import Node as Member
+from messina.backup.repository.documents import now
+from messina.backup.repository.manifest import Manifest
+from messina.backup.retention import rules
 from messina.backup.verify import verify
 from messina.config.backup import BackupSettings
-from messina.errors import DataError, MessinaError
-from messina.operations import backup_upkeep
-from messina.repository import restores
-from messina.repository.catalog import Node as Member
-from messina.repository.documents import now
-from messina.repository.lock import Lock
-from messina.repository.manifest import Manifest
+from messina.core.errors import DataError, MessinaError
 
 TODAY = datetime(2026, 3, 18, 12, tzinfo=timezone.utc)  # a Wednesday
 
@@ -32,7 +32,7 @@ def nightly(days, last=TODAY, **fields):
 
 
 def kept(manifests, held=None, at=TODAY, **policy):
-    verdicts = retention.judge(manifests, BackupSettings(repository="/r", **policy), held or {}, at)
+    verdicts = rules.judge(manifests, BackupSettings(repository="/r", **policy), held or {}, at)
     return {verdict.backup[:8]: verdict.reason for verdict in verdicts if verdict.keep}
 
 
@@ -161,12 +161,12 @@ def test_a_replaced_nodes_objects_go_with_its_last_backup(new_cluster):
 
 def test_a_dry_run_changes_nothing_and_foretells_the_prune(cluster):
     oldest, pinned, restoring, newest = back_up_each(cluster, 1, 2, 3, 4)
-    backup_upkeep.pin(cluster.settings, pinned, "audit", copy=False)
+    upkeep.pin(cluster.settings, pinned, "audit", copy=False)
     names = {"id": "1", "backup": restoring, "source": "ks.t", "target": "ks.t"}
     times = {"reached": now(), "started_at": now(), "put_back": {"tombstone_gc": {}}}
     restores.save(cluster.repository, restores.RestoreRecord(**names, **times))
     before = everything_in(cluster.repository.url)
-    [plan] = backup_upkeep.prune(cluster.settings, dry_run=True)
+    [plan] = upkeep.prune(cluster.settings, dry_run=True)
     assert everything_in(cluster.repository.url) == before
     assert [(v.backup, v.keep, v.reason.split()[-1]) for v in plan.backups] == [
         (newest, True, "complete"),
@@ -175,24 +175,24 @@ def test_a_dry_run_changes_nothing_and_foretells_the_prune(cluster):
         (oldest, False, "it"),
     ]
     assert plan.objects == 4  # its data, digest, file list and schema
-    assert backup_upkeep.prune(cluster.settings, dry_run=False) == [plan]
+    assert upkeep.prune(cluster.settings, dry_run=False) == [plan]
     last_run = json.loads(
         cluster.repository.store.get(keys(cluster.repository.store, "log")[-1]).body
     )
     assert (last_run["purpose"], last_run["state"]) == ("prune", "done")
 
-    backup_upkeep.unpin(cluster.settings, pinned, copy=False)
+    upkeep.unpin(cluster.settings, pinned, copy=False)
     cluster.prune()
     assert cluster.repository.backup_ids() == [newest, restoring]
     with pytest.raises(MessinaError, match="no backup"):
-        backup_upkeep.pin(cluster.settings, oldest, "", copy=False)
+        upkeep.pin(cluster.settings, oldest, "", copy=False)
 
 
 def test_prune_waits_for_no_restore(cluster):
     list(back_up_each(cluster, 1, 2))
     lock = Lock.take(cluster.repository, "restore of ks.t")
     with lock.held(), pytest.raises(MessinaError, match="busy with restore"):
-        backup_upkeep.prune(cluster.settings, dry_run=False)
+        upkeep.prune(cluster.settings, dry_run=False)
 
 
 @pytest.mark.parametrize("lost", ["manifest", "file list", "data"])
@@ -216,9 +216,7 @@ def test_the_next_backup_does_not_rely_on_a_damaged_object(cluster, hurt):
     list(back_up_each(cluster, 1))
     found = everything_in(cluster.repository.url)
     next(path for path, body in found.items() if body == b"1 of a").write_bytes(hurt)
-    assert backup_upkeep.verify(
-        cluster.settings, None, "bytes", print, copy=False, archive=False
-    ).problems
+    assert upkeep.verify(cluster.settings, None, "bytes", print, copy=False, archive=False).problems
     assert cluster.back_up().shares["a"].bytes_sent == len(b"1 of a")
     cluster.prune()
     cluster.assert_all_restore()
@@ -259,5 +257,5 @@ def test_prune_deletes_nothing_beside_what_a_newer_release_wrote(tmp_path, newer
     path.write_text(json.dumps(json.loads(stored[path]) | {"format": 2}))
 
     with pytest.raises(MessinaError, match="Upgrade Messina"):
-        backup_upkeep.prune(cluster.settings, dry_run=False)
+        upkeep.prune(cluster.settings, dry_run=False)
     assert all(path.exists() for path in stored)

@@ -4,9 +4,9 @@ import zlib
 import pytest
 from tests.support.repositories import table
 
-from messina.backup.sstables import list_components, read_pieces
-from messina.errors import DataError, MessinaError
-from messina.scylla.rest import Rest
+from messina.backup.create.sstables import list_components, read_pieces
+from messina.clients.scylla.rest import Rest
+from messina.core.errors import DataError, MessinaError
 
 TABLE = table().ref
 PREFIX = "ms-3gw7_0ndy_3wlq829wcsddgwha1n-big-"

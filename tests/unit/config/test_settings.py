@@ -4,7 +4,7 @@ import pytest
 
 from messina.config.fields import Secret
 from messina.config.settings import load, need
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 from messina.model.names import TableName
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from tests.support.fuzzing import damaged, fuzz
 
 from messina.config.settings import load
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 
 CLEAN = b"""\
 scylla: {hosts: [db1], port: 9042, password: {env: PASSWORD}}

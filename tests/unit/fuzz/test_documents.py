@@ -11,14 +11,15 @@ from hypothesis import strategies as st
 from tests.support.fuzzing import damaged, fuzz
 from tests.support.repositories import catalog, statement, table
 
-from messina.errors import DataError, MessinaError
-from messina.repository.documents import Document, decode, spell_time
-from messina.repository.manifest import FileList, Manifest
+from messina.backup.repository.documents import Document, decode, spell_time
+from messina.backup.repository.manifest import FileList, Manifest
+from messina.core.errors import DataError, MessinaError
 
-for module in ("claims", "drills", "event_index", "keyring", "pins", "restores", "run_record"):
-    import_module(f"messina.repository.{module}")
+for module in ("claims", "drills", "event_index", "keyring", "pins", "restores"):
+    import_module(f"messina.backup.repository.{module}")
+import_module("messina.backup.cluster.run_record")
 KINDS = sorted(
-    (k for k in Document.__subclasses__() if k.__module__.startswith("messina.repository.")),
+    (k for k in Document.__subclasses__() if k.__module__.startswith("messina.backup.")),
     key=lambda kind: (kind.__module__, kind.__name__),
 )
 

@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 from tests.support.fuzzing import damaged, fuzz, soup
 from tests.support.promoting import table_of
 
-from messina.errors import MessinaError
+from messina.backup.repository.documents import spell_time
+from messina.core.errors import MessinaError
 from messina.model import key_text
 from messina.model.names import TableName, parse_identifier
 from messina.model.time_text import parse_instant
 from messina.model.types import NATIVE_TYPES, CqlType, parse_type
-from messina.repository.documents import spell_time
-from messina.restore.request import Request
+from messina.recovery.table.request import Request
 
 NAMES = st.text('aB_1". <>,\n', min_size=1, max_size=5) | st.text(min_size=1, max_size=5)
 

@@ -14,16 +14,16 @@ from hypothesis import strategies as st
 from tests.support.fuzzing import damaged, fuzz
 from tests.support.promoting import table_of
 
-from messina.backfill import kernel
-from messina.backfill.observation import Reading
-from messina.compare.hashing import Hasher
-from messina.compare.kernel import CompiledHasher
-from messina.compare.mirror import Mirror, pair_up
-from messina.compare.stored import PostgresColumn
-from messina.errors import MessinaError
+from messina.clients.scylla import pages, raw
+from messina.clients.scylla.pages import Page, PageQuery
+from messina.core.errors import MessinaError
 from messina.model.row_keys import MAX_TOKEN, MIN_TOKEN
-from messina.scylla import pages, raw
-from messina.scylla.pages import Page, PageQuery
+from messina.pipeline.compare.hashing import Hasher
+from messina.pipeline.compare.kernel import CompiledHasher
+from messina.pipeline.compare.mirror import Mirror, pair_up
+from messina.pipeline.compare.stored import PostgresColumn
+from messina.pipeline.scan import kernel
+from messina.pipeline.scan.observation import Reading
 
 INT = struct.Struct(">i").pack
 READING = Reading(205, 200)

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tests.support.fuzzing import fuzz, soup
 
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 from messina.model.names import TableName
-from messina.provision.cql_script import split
-from messina.restore import cql_text
+from messina.provision.scylla.cql_script import split
+from messina.recovery import cql_text
 
 TRAPS = [";", "'", '"', "--", "//", "/*", "$", " AND ", " WITH ", "(", "}", "ks.t", "\n", "é", "#"]
 INSIDE = st.lists(st.sampled_from(TRAPS), min_size=1, max_size=3).map("".join)

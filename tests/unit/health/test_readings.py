@@ -5,13 +5,13 @@ import time
 from logging import WARNING, makeLogRecord
 from threading import Event
 
-from messina.backup.disk import pinned_by_snapshots
+from messina.backup.create.disk import pinned_by_snapshots
 from messina.cli.journal import JournalHandler
 from messina.config.backup import NodeSettings
-from messina.errors import MessinaError
-from messina.health.source import Source
+from messina.core import log_context
+from messina.core.errors import MessinaError
+from messina.health.readings.asking import Source
 from messina.model.names import TableName
-from messina.stage import log_context
 
 
 def test_a_frozen_service_is_asked_once_and_answered_for():

@@ -1,7 +1,7 @@
 import pytest
 
-from messina.errors import MessinaError
-from messina.health.host import require_serving
+from messina.core.errors import MessinaError
+from messina.health.readings.host import require_serving
 
 
 def test_a_node_that_cut_itself_off_is_not_serving(server):

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tests.support.promoting import table_of
 
-from messina.kafka.avro import EventWriter
+from messina.clients.kafka.avro import EventWriter
 from messina.model.event import avro_schema
 
 TABLE = table_of(p="*text", c="+bigint", f="float", d="double", b="boolean", **{"é x": "~blob"})

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from messina.kafka.kept_registry import is_same_schema
+from messina.clients.kafka.kept_registry import is_same_schema
 
 
 def event(reference, kind="long"):

@@ -7,10 +7,10 @@ from unittest.mock import Mock
 import pytest
 from confluent_kafka import Producer
 
+from messina.clients.kafka import events
+from messina.clients.kafka.events import SlicePublisher
 from messina.config.services import KafkaSettings
-from messina.errors import MessinaError, UnavailableError
-from messina.kafka import events
-from messina.kafka.events import SlicePublisher
+from messina.core.errors import MessinaError, UnavailableError
 from messina.model.checkpoint import Checkpoint, Slice
 from messina.model.names import TableName
 

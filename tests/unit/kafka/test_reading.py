@@ -8,9 +8,9 @@ import pytest
 from confluent_kafka import KafkaError, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient
 
+from messina.clients.kafka import checkpoints, records
 from messina.config.services import KafkaSettings
-from messina.errors import UnavailableError
-from messina.kafka import checkpoints, records
+from messina.core.errors import UnavailableError
 from messina.model.checkpoint import Checkpoint
 
 KAFKA = KafkaSettings(client={})

@@ -3,11 +3,11 @@ import socket
 import pytest
 from confluent_kafka import KafkaError
 
+from messina.clients.kafka.client import LoginRefusedError, client_config, connect_admin, translate
+from messina.clients.kafka.connect import Connect
+from messina.clients.kafka.registry import Registry
 from messina.config.services import HttpSettings, KafkaSettings
-from messina.errors import MessinaError, UnavailableError
-from messina.kafka.client import LoginRefusedError, client_config, connect_admin, translate
-from messina.kafka.connect import Connect
-from messina.kafka.registry import Registry
+from messina.core.errors import MessinaError, UnavailableError
 
 
 @pytest.fixture

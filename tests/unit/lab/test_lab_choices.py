@@ -4,7 +4,7 @@ from ipaddress import IPv4Network
 
 import pytest
 
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 from messina_lab import apt_proxy, machine, network, scylla_packages, state
 from messina_lab.state import Engine, Lab
 

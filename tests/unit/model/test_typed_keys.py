@@ -8,7 +8,7 @@ import pytest
 from cassandra import cqltypes
 from tests.support.promoting import table_of
 
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 from messina.model import key_text
 from messina.model.time_text import parse_instant
 

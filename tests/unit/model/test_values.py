@@ -12,7 +12,7 @@ from cassandra import cqltypes, util
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 from messina.model.framing import split
 from messina.model.nested import from_json, to_json
 from messina.model.ordering import sort_key

@@ -8,15 +8,15 @@ import pytest
 from cassandra import cqltypes
 from tests.support.promoting import table_of
 
-from messina.compare import cells
-from messina.compare.hashing import Hasher
-from messina.compare.kernel import CompiledHasher
-from messina.compare.mirror import pair_up
-from messina.compare.runs import Runs, Walk
-from messina.compare.stored import PostgresColumn
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 from messina.model.row_keys import AFTER_ALL, MAX_TOKEN, MIN_TOKEN
-from messina.native import library
+from messina.pipeline.compare import cells
+from messina.pipeline.compare.hashing import Hasher
+from messina.pipeline.compare.kernel import CompiledHasher
+from messina.pipeline.compare.mirror import pair_up
+from messina.pipeline.compare.native import library
+from messina.pipeline.compare.runs import Runs, Walk
+from messina.pipeline.compare.stored import PostgresColumn
 
 
 def decimal(text):

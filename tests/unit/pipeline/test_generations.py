@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from messina.errors import MessinaError
+from messina.clients.scylla.cdc import Generations
+from messina.core.errors import MessinaError
 from messina.model.names import TableName
-from messina.scylla.cdc import Generations
 
 SECOND = 10**6
 EPOCH = datetime(1970, 1, 1)  # noqa: DTZ001 - as the driver gives it

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from messina.config.settings import Settings
-from messina.operations import guards, service
-from messina.waiting import attempts
+from messina.core.waiting import attempts
+from messina.pipeline import guards, service
 
 
 def run(serve, tmp_path, **limits):

@@ -4,12 +4,12 @@ import pytest
 from tests.support.writes import TABLE
 
 from messina.config.pipeline import TableSettings
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 from messina.model.names import TableName
 from messina.model.table import Column, Kind
 from messina.model.types import parse_type
-from messina.stage import evolution
-from messina.stage.limits import check_replicable
+from messina.pipeline import evolution
+from messina.pipeline.schema.limits import check_replicable
 
 
 def with_columns(*names, kind="int"):

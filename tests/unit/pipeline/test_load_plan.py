@@ -2,9 +2,9 @@ from datetime import date, datetime, timezone
 
 import pytest
 
-from messina.backfill import day_plan, row_counts
 from messina.config.pipeline import TableSettings
-from messina.stage.loads import LoadedDay
+from messina.pipeline.scan import day_plan, row_counts
+from messina.pipeline.state.loads import LoadedDay
 
 
 def noon(day):

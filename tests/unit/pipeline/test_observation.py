@@ -5,8 +5,8 @@ from unittest.mock import Mock
 
 from tests.support.writes import TABLE
 
-from messina.backfill.observation import Reading, present
-from messina.scan.source import SourceRows
+from messina.clients.scylla.rows import SourceRows
+from messina.pipeline.scan.observation import Reading, present
 
 FIRST_BACKFILL, RESYNC = Reading(205, 200, logged_from=100), Reading(205, 200)
 

@@ -3,7 +3,7 @@ from itertools import pairwise
 import pytest
 from tests.support.promoting import table_of
 
-from messina.reconcile.scope import Scope
+from messina.pipeline.reconcile.scope import Scope
 
 
 @pytest.mark.parametrize("tokens", [(-(2**63), 2**63 - 1), (-3, 40), (5, 5)])

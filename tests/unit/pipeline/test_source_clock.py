@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from messina.scylla.source_clock import SourceClock
+from messina.clients.scylla.source_clock import SourceClock
 
 
 @pytest.fixture

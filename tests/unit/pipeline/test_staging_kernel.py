@@ -8,15 +8,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from messina.backfill import kernel
-from messina.backfill.observation import Reading, present
-from messina.compare.cells import frame, unframe
+from messina.clients.postgres.natural_types import wire_type
+from messina.clients.scylla.pages import Page
+from messina.clients.scylla.rows import SourceRows
 from messina.model.names import TableName
 from messina.model.table import Column, Kind, Table
 from messina.model.types import parse_type
-from messina.postgres.natural_types import wire_type
-from messina.scan.source import SourceRows
-from messina.scylla.pages import Page
+from messina.pipeline.compare.cells import frame, unframe
+from messina.pipeline.scan import kernel
+from messina.pipeline.scan.observation import Reading, present
 
 READINGS = [Reading(205, 200, logged_from=100), Reading(205, 200)]
 

@@ -1,6 +1,6 @@
 from messina.config.services import PostgresSettings
-from messina.errors import UnavailableError
-from messina.stage.supervision import Supervisor
+from messina.core.errors import UnavailableError
+from messina.pipeline.supervision import Supervisor
 
 
 def test_retries_back_off_from_1_to_30_seconds_and_start_again_after_progress():

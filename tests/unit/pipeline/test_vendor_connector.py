@@ -7,16 +7,16 @@ import pytest
 import yaml
 from tests.support import reference
 
-from messina.capture import envelopes
+from messina.clients.kafka.names import Names
 from messina.config.settings import Settings, parse
-from messina.errors import MessinaError
-from messina.kafka.names import Names
+from messina.core.errors import MessinaError
 from messina.model.names import TableName
 from messina.model.table import Column, Kind, Table
 from messina.model.types import parse_type
-from messina.provision import source_plan
-from messina.provision.stream_plan import Flow
-from messina.stage.limits import check_relayable
+from messina.pipeline.capture import envelopes
+from messina.pipeline.schema.limits import check_relayable
+from messina.provision.tables import source_plan
+from messina.provision.tables.stream_plan import Flow
 
 CELLS = {"b": "blob", "d": "decimal", "f": "boolean", "n": "bigint", "s": "text"}
 CELLS |= {"ts": "timestamp", "u": "uuid"}

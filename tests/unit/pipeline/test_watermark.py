@@ -1,9 +1,9 @@
 import pytest
 
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 from messina.model.checkpoint import Checkpoint, Partway, Slice
 from messina.model.names import TableName
-from messina.promote.watermark import PendingCheckpoints
+from messina.pipeline.promote.watermark import PendingCheckpoints
 
 HALVES = [Slice(TableName("ks", "t"), index, 2) for index in range(2)]
 

@@ -1,8 +1,8 @@
 import pytest
 from psycopg import errors
 
-from messina.errors import UnavailableError
-from messina.postgres.connection import translated
+from messina.clients.postgres.connection import translated
+from messina.core.errors import UnavailableError
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@ from datetime import datetime, timezone
 
 import pytest
 
-from messina.errors import DataError, MessinaError
-from messina.postgres.pgbackrest import Backup, Listing
+from messina.clients.postgres.pgbackrest import Backup, Listing
+from messina.core.errors import DataError, MessinaError
 
 
 def listing(*labels):

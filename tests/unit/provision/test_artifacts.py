@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from tests.support.lab import REPOSITORY
 
-from messina.errors import MessinaError
-from messina.provision import artifacts, bundles, lockfile, repositories
+from messina.core.errors import MessinaError
+from messina.provision.artifacts import bundles, fetch, lockfile, repositories
 
 CONTENT = b"a jar"
 SHA256 = hashlib.sha256(CONTENT).hexdigest()
@@ -36,55 +36,55 @@ def lock(tmp_path, cache_home, server, monkeypatch):
 )
 def test_fetches_once_from_the_repositorys_layout(lock, server, name, path):
     for _ in range(2):
-        [file] = artifacts.fetch(lock(name), "x86_64")
+        [file] = fetch.fetch(lock(name), "x86_64")
         assert file.read_bytes() == CONTENT
     assert server.requests == [("GET", path)]
 
 
 def test_takes_only_the_machines_packages(lock):
     both = lock("conda-forge/linux-64/intel.conda", "conda-forge/linux-aarch64/arm.conda")
-    assert [file.name for file in artifacts.fetch(both, "aarch64")] == ["arm.conda"]
+    assert [file.name for file in fetch.fetch(both, "aarch64")] == ["arm.conda"]
     with pytest.raises(MessinaError, match="nothing for riscv64"):
-        artifacts.fetch(both, "riscv64")
+        fetch.fetch(both, "riscv64")
 
 
 @pytest.mark.parametrize("name", ["a:b", "a:../b:1", "conda-forge/../x", "a:b:1 extra"])
 def test_names_the_line_that_is_wrong(lock, name):
     with pytest.raises(MessinaError, match="line 3"):
-        artifacts.fetch(lock(name))
+        fetch.fetch(lock(name))
 
 
 def test_keeps_nothing_of_a_file_with_another_hash(lock, server, cache_home):
     server.answer = lambda *_: (200, b"something else")
     with pytest.raises(MessinaError, match=f"the lock says {SHA256}"):
-        artifacts.fetch(lock("a:b:1"))
+        fetch.fetch(lock("a:b:1"))
     assert not list(cache_home.rglob("*.jar"))
 
 
 def test_replaces_a_damaged_copy(lock):
-    [file] = artifacts.fetch(lock("a:b:1"))
+    [file] = fetch.fetch(lock("a:b:1"))
     file.write_bytes(b"damaged")
-    assert artifacts.fetch(lock("a:b:1"))[0].read_bytes() == CONTENT
+    assert fetch.fetch(lock("a:b:1"))[0].read_bytes() == CONTENT
 
 
 def test_retries_a_server_error_but_not_a_missing_file(lock, server):
     answers = iter([(404, b""), (503, b""), (200, CONTENT)])
     server.answer = lambda *_: next(answers)
     with pytest.raises(MessinaError, match="HTTP 404"):
-        artifacts.fetch(lock("a:b:1"))
-    assert artifacts.fetch(lock("a:b:1"))[0].read_bytes() == CONTENT
+        fetch.fetch(lock("a:b:1"))
+    assert fetch.fetch(lock("a:b:1"))[0].read_bytes() == CONTENT
 
 
 def test_concurrent_runs_download_once(lock, server):
     with ThreadPoolExecutor(4) as pool:
-        results = list(pool.map(artifacts.fetch, [lock("a:b:1")] * 4))
+        results = list(pool.map(fetch.fetch, [lock("a:b:1")] * 4))
     assert [files[0].read_bytes() for files in results] == [CONTENT] * 4
     assert len(server.requests) == 1
 
 
 def test_a_bundle_is_flat_and_readable_by_all(lock):
     path = lock("a:one:1", "b:two:2")
-    artifacts.fetch(path)[0].chmod(0o600)
+    fetch.fetch(path)[0].chmod(0o600)
     with tarfile.open(bundles.build(path, "x86_64")) as archive:
         found = [(member.name, member.mode, member.uid) for member in archive]
     assert found == [("one-1.jar", 0o644, 0), ("two-2.jar", 0o644, 0)]

@@ -8,10 +8,11 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from messina.errors import MessinaError
-from messina.provision import authority, identity, secrets, trust
-from messina.provision.identity import Identity
-from messina.provision.vault import Vault
+from messina.core.errors import MessinaError
+from messina.provision.secrets import generate
+from messina.provision.secrets.vault import Vault
+from messina.provision.tls import authority, identity, trust
+from messina.provision.tls.identity import Identity
 
 NAMES = ["192.0.2.1", "Node.example"]
 
@@ -108,7 +109,7 @@ def test_a_renewal_replaces_the_key_too(hosts, ca, reason):
 def test_hosts_talk_throughout_a_change_of_authority(hosts, tmp_path):
     (tmp_path / "password").write_text("sesame")
     vault = Vault(tmp_path, tmp_path / "password")
-    secrets.init(vault)
+    generate.init(vault)
 
     def present():
         return [vault.read()[f"messina_ca_{part}"] for part in ("certificate", "key")]
@@ -117,7 +118,7 @@ def test_hosts_talk_throughout_a_change_of_authority(hosts, tmp_path):
     for host in hosts:
         host.converge(*first)
     for step in (1, 2, 3):
-        assert secrets.rotate_authority(vault) == step
+        assert generate.rotate_authority(vault) == step
         for host in hosts:
             assert host.converge(*present()) is (step == 2)
             shake_hands(*hosts)

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from messina.errors import MessinaError
-from messina.provision.cql_script import split
+from messina.core.errors import MessinaError
+from messina.provision.scylla.cql_script import split
 
 
 def texts(script):

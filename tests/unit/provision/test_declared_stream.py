@@ -4,12 +4,13 @@ from unittest.mock import Mock
 
 import pytest
 
+from messina.clients.kafka.names import Names
+from messina.clients.kafka.topics import Topic
 from messina.config.services import HttpSettings, KafkaSettings
-from messina.errors import MessinaError
-from messina.kafka.names import Names
-from messina.kafka.topics import Topic
+from messina.core.errors import MessinaError
 from messina.model.names import TableName
-from messina.provision import kafka_topics, kafka_users, registry_subjects, stream_plan
+from messina.provision.kafka import subjects, topics, users
+from messina.provision.tables import stream_plan
 
 KAFKA = KafkaSettings(client={})
 
@@ -18,7 +19,7 @@ def test_a_topic_is_laid_over_the_defaults_and_spelt_as_kafka_does():
     defaults = {"partitions": 8, "replication_factor": 3, "config": {"a": 1, "b": 2, "c": 3}}
     config = {"b": None, "c": True, "d": ["compact", "delete"]}
     entry = {"name": "t", "partitions": 1, "replication_factor": None, "config": config}
-    assert kafka_topics.declare(entry, defaults) == Topic(
+    assert topics.declare(entry, defaults) == Topic(
         "t", 1, 3, {"a": "1", "c": "true", "d": "compact,delete"}
     )
 
@@ -26,19 +27,19 @@ def test_a_topic_is_laid_over_the_defaults_and_spelt_as_kafka_does():
 def test_no_default_has_events_compacted():
     defaults = {"partitions": 8, "replication_factor": 3, "config": {"cleanup.policy": "compact"}}
     entries = stream_plan.topics(Names(), [Mock(topic="ks.t", has_source=False)])
-    declared = {e["name"]: kafka_topics.declare(e, defaults).config for e in entries}
+    declared = {e["name"]: topics.declare(e, defaults).config for e in entries}
     for name in ("ks.t", "dlq-scylla-source", "dlq-postgres-sink"):
         assert declared[name]["cleanup.policy"] == "delete"
 
 
 def test_a_topic_needs_its_size():
     with pytest.raises(MessinaError, match="replication_factor"):
-        kafka_topics.declare({"name": "t", "partitions": 1})
+        topics.declare({"name": "t", "partitions": 1})
 
 
 def test_a_topic_is_listed_once():
     with pytest.raises(MessinaError, match="t is listed 2 times"):
-        kafka_topics.ensure(KAFKA, [Topic("t", 1, 1, {}), Topic("t", 2, 1, {})], check=True)
+        topics.ensure(KAFKA, [Topic("t", 1, 1, {}), Topic("t", 2, 1, {})], check=True)
 
 
 @pytest.mark.parametrize(
@@ -57,13 +58,13 @@ def test_a_name_has_one_owner(tables, topics, connectors, complaint):
 
 def test_a_user_needs_a_password():
     with pytest.raises(MessinaError, match="empty password"):
-        kafka_users.ensure(KAFKA, [{"name": "u", "password": ""}], check=True)
+        users.ensure(KAFKA, [{"name": "u", "password": ""}], check=True)
 
 
 @pytest.mark.parametrize("schema", ["{", {"type": "record"}, {"type": "no_such_type"}])
 def test_a_schema_must_be_avro(server, schema):
     with pytest.raises(MessinaError, match="not valid Avro"):
-        registry_subjects.ensure(
+        subjects.ensure(
             HttpSettings(url=server.url), [{"name": "s", "schema": schema}], check=False
         )
     assert server.requests == []

@@ -1,9 +1,9 @@
 import pytest
 
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 from messina.model.names import TableName
-from messina.provision import missing_tables
-from messina.provision.inventory_check import refuse_too_few_brokers, refuse_unknown_variables
+from messina.provision.inventory import refuse_too_few_brokers, refuse_unknown_variables
+from messina.provision.tables import missing
 
 ROLES = {"messina": ["node", "broker"], "kafka": ["broker"], "scylla": []}
 
@@ -46,5 +46,5 @@ def test_a_factor_that_the_brokers_can_meet(factor):
 def test_a_new_cluster_has_only_the_tables_of_its_cql_files(text, created, other):
     tables = [TableName.parse(created), TableName.parse(other)]
     with pytest.raises(MessinaError) as refusal:
-        missing_tables.refuse(tables, [("schema.cql", text)], None)
+        missing.refuse(tables, [("schema.cql", text)], None)
     assert refusal.value.cause.startswith(f"ScyllaDB has no table {other}, and")

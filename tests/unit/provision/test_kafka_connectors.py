@@ -3,8 +3,8 @@
 import pytest
 
 from messina.config.services import HttpSettings
-from messina.errors import MessinaError, UnavailableError
-from messina.provision import kafka_connectors
+from messina.core.errors import MessinaError, UnavailableError
+from messina.provision.kafka import connectors
 
 CONFIG = {"connector.class": "Sink", "topics": "t"}
 TRACE = "ConnectException: gave up\n\tat here\nCaused by: SQLException: no table\n\tat there"
@@ -36,16 +36,14 @@ class Worker:
 
 @pytest.fixture
 def worker(server, monkeypatch):
-    monkeypatch.setattr(kafka_connectors, "_SETTLE_SECONDS", 0)
+    monkeypatch.setattr(connectors, "_SETTLE_SECONDS", 0)
     server.answer = Worker()
     return server.answer
 
 
 def ensure(server, config=CONFIG, **options):
-    wanted = [kafka_connectors.declare({"name": "sink", "config": config})]
-    return kafka_connectors.ensure(
-        HttpSettings(url=server.url), wanted, **{"check": False} | options
-    )
+    wanted = [connectors.declare({"name": "sink", "config": config})]
+    return connectors.ensure(HttpSettings(url=server.url), wanted, **{"check": False} | options)
 
 
 @pytest.mark.parametrize("statuses", [[409, 201], [500]])

@@ -3,11 +3,11 @@ from collections import Counter
 
 import pytest
 
+from messina.clients.scylla.rest import Rest
 from messina.config.services import ScyllaSettings
-from messina.errors import MessinaError
-from messina.provision.kafka_placement import plan
-from messina.provision.scylla_membership import check_removable, refuse_too_few_nodes
-from messina.scylla.rest import Rest
+from messina.core.errors import MessinaError
+from messina.provision.kafka.placement import plan
+from messina.provision.scylla.membership import check_removable, refuse_too_few_nodes
 
 
 def scattered(seed, brokers, replicas):

@@ -6,8 +6,8 @@ import zipfile
 
 import pytest
 
-from messina.provision import dependencies, runtime, wheel
-from messina.provision.dependencies import Platform
+from messina.provision.artifacts import dependencies, runtime, wheel
+from messina.provision.artifacts.dependencies import Platform
 
 LOCK = """\
 # A comment.

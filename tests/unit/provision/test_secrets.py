@@ -10,9 +10,9 @@ import yaml
 from ansible.parsing.vault import VaultLib, VaultSecret
 from tests.support.lab import REPOSITORY
 
-from messina.errors import MessinaError
-from messina.provision import secrets
-from messina.provision.vault import Vault
+from messina.core.errors import MessinaError
+from messina.provision.secrets import generate
+from messina.provision.secrets.vault import Vault
 
 CIPHER = VaultLib([("default", VaultSecret(b"open sesame"))])
 
@@ -56,11 +56,11 @@ def test_keeps_what_the_file_holds(vault):
     own = "# Mine.\nmessina_connect_password: '007'\n"
     vault.path.write_bytes(CIPHER.encrypt(own))
 
-    assert "messina_connect_password" not in secrets.init(vault)
+    assert "messina_connect_password" not in generate.init(vault)
     assert stored(vault).startswith(own)
 
     before = vault.path.read_bytes()
-    assert secrets.init(vault) == vault.add({"messina_connect_password": "other"}) == []
+    assert generate.init(vault) == vault.add({"messina_connect_password": "other"}) == []
     assert vault.path.read_bytes() == before
 
 
@@ -68,13 +68,13 @@ def test_does_not_outrank_a_definition_elsewhere(vault):
     (vault.path.parent / "main.yml").write_text(
         "messina_connect_password: \"{{ lookup('env', 'X') }}\"\n# messina_registry_password: x\n"
     )
-    added = secrets.init(vault)
+    added = generate.init(vault)
     assert "messina_connect_password" not in added
     assert "messina_registry_password" in added
 
 
 def test_a_wrong_vault_password_changes_nothing(vault, password_file):
-    secrets.init(vault)
+    generate.init(vault)
     before = vault.path.read_bytes()
     password_file.write_text("wrong")
     with pytest.raises(MessinaError, match="does not open"):
@@ -86,7 +86,7 @@ def test_refuses_to_hide_a_file_of_variables(vault):
     vault.path.parent.rmdir()
     (vault.inventory / "group_vars" / "all.yml").write_text("messina_profile: development\n")
     with pytest.raises(MessinaError, match=r"would ignore .*all\.yml"):
-        secrets.init(vault)
+        generate.init(vault)
     assert not vault.path.parent.exists()
 
 
@@ -97,10 +97,10 @@ def test_names_a_password_file_that_is_missing(vault, tmp_path):
 
 def test_rotation_replaces_only_what_is_named_and_keeps_each_old_superuser_password(vault):
     vault.path.write_bytes(CIPHER.encrypt("# Mine.\nother: [1, 2]\n"))
-    secrets.init(vault)
+    generate.init(vault)
     admin, states = "messina_scylla_admin_password", [yaml.safe_load(stored(vault))]
     for _ in range(2):
-        secrets.rotate(vault, [admin, "messina_connect_password"])
+        generate.rotate(vault, [admin, "messina_connect_password"])
         states.append(yaml.safe_load(stored(vault)))
     first, second, last = states
 
@@ -116,5 +116,5 @@ def test_rotation_replaces_only_what_is_named_and_keeps_each_old_superuser_passw
 def test_rotation_refuses_a_password_that_is_kept_elsewhere(vault, kept):
     vault.path.write_bytes(CIPHER.encrypt(f"other: 1\n{kept}"))
     with pytest.raises(MessinaError, match="Change it where it is kept"):
-        secrets.rotate(vault, ["messina_connect_password"])
+        generate.rotate(vault, ["messina_connect_password"])
     assert stored(vault) == f"other: 1\n{kept}"

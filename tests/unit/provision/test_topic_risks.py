@@ -1,7 +1,7 @@
 import pytest
 
-from messina.kafka.topics import Topic
-from messina.provision.topic_risks import risks
+from messina.clients.kafka.topics import Topic
+from messina.provision.kafka.topic_risks import risks
 
 ASKED = {"min.insync.replicas": "2", "max.message.bytes": "2000"}
 UNCLEAN = "unclean.leader.election.enable"

@@ -5,7 +5,7 @@ import pytest
 
 from messina.model.table import Column, Kind
 from messina.model.types import parse_type
-from messina.replay.ranges import Bound, conditions
+from messina.recovery.replay.ranges import Bound, conditions
 
 SIGNS = {"=": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 PREFIXES = [p for n in range(4) for p in itertools.product((b"\1", b"\2"), repeat=n)]

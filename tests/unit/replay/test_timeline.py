@@ -4,11 +4,11 @@ import random
 
 import pytest
 
+from messina.backup.repository.event_index import Head, Span
+from messina.backup.repository.manifest import Instant
+from messina.backup.repository.restores import PutBack, RestoreRecord
 from messina.model.clock import as_datetime
-from messina.replay.timeline import after_backup, lineage, route
-from messina.repository.event_index import Head, Span
-from messina.repository.manifest import Instant
-from messina.repository.restores import PutBack, RestoreRecord
+from messina.recovery.replay.timeline import after_backup, lineage, route
 
 WHOLE = Head(spans=[Span(start=0, end=10**6)], confidence_window=25)
 

@@ -3,7 +3,7 @@ from uuid import uuid4
 
 import pytest
 
-from messina.repository.describe import read_catalog
+from messina.backup.cluster.describe import read_catalog
 
 VECTOR_INDEX = {"class_name": "vector_index", "target": '{"tc":"v","pk":["k"]}'}
 

@@ -12,11 +12,11 @@ from tests.support.repositories import (
 )
 
 from messina.backup.listing import overview
+from messina.backup.repository import claims
+from messina.backup.repository.documents import decode
+from messina.backup.repository.manifest import FileList
 from messina.backup.verify import newest_backup, verify
-from messina.errors import DataError, MessinaError
-from messina.repository import claims
-from messina.repository.documents import decode
-from messina.repository.manifest import FileList
+from messina.core.errors import DataError, MessinaError
 
 
 @pytest.fixture

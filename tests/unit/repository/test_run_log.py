@@ -1,11 +1,11 @@
 import pytest
 from tests.support.repositories import open_repository
 
-from messina.errors import MessinaError
-from messina.repository import following, run_log
-from messina.repository.documents import now
-from messina.repository.lock import Lock, look
-from messina.repository.run_record import RUN_KEY
+from messina.backup.cluster import following, run_log
+from messina.backup.cluster.lock import Lock, look
+from messina.backup.cluster.run_record import RUN_KEY
+from messina.backup.repository.documents import now
+from messina.core.errors import MessinaError
 
 
 def test_runs_that_end_fail_or_die_are_all_on_record(tmp_path, monkeypatch):

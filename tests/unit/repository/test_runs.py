@@ -11,19 +11,19 @@ from dataclasses import dataclass, field
 import pytest
 from tests.support.repositories import open_repository
 
-from messina.backup.balancing import tablets_held
-from messina.backup.debts import settle
-from messina.backup.schedule import lead_or_join
-from messina.backup.share import HANDLERS
+from messina.backup.cluster import heartbeat, leader
+from messina.backup.cluster.leader import Leader
+from messina.backup.cluster.lock import Lock, LockLostError, look
+from messina.backup.cluster.orders import DiscardStaged, Health
+from messina.backup.cluster.run_record import RUN_KEY, Report, Step, report_key
+from messina.backup.cluster.worker import Worker
+from messina.backup.create.balancing import tablets_held
+from messina.backup.create.resume_paused import settle
+from messina.backup.create.schedule import lead_or_join
+from messina.backup.create.share import HANDLERS
+from messina.backup.repository.documents import now
 from messina.config.backup import BackupSettings, NodeSettings
-from messina.errors import DataError, MessinaError
-from messina.repository import heartbeat, leader
-from messina.repository.documents import now
-from messina.repository.leader import Leader
-from messina.repository.lock import Lock, LockLostError, look
-from messina.repository.orders import DiscardStaged, Health
-from messina.repository.run_record import RUN_KEY, Report, Step, report_key
-from messina.repository.worker import Worker
+from messina.core.errors import DataError, MessinaError
 
 ORDER = DiscardStaged()
 WITH_TABLETS = {"a": Health(scylla_version="", members={}, down=(), tablet_keyspaces=("ks",))}
@@ -89,7 +89,7 @@ def test_a_live_holder_is_named_in_the_refusal(repository):
 def test_a_holder_that_died_on_this_machine_is_replaced_before_its_deadline(repository, tmp_path):
     script = (
         "from tests.support.repositories import open_repository as at; import sys\n"
-        "from messina.repository.lock import Lock; Lock.take(at(sys.argv[1]), 'backup')"
+        "from messina.backup.cluster.lock import Lock; Lock.take(at(sys.argv[1]), 'backup')"
     )
     subprocess.run([sys.executable, "-c", script, tmp_path], check=True)
     seen = look(repository)

@@ -1,7 +1,7 @@
 import pytest
 
 from messina.model.names import TableName
-from messina.restore.cql_text import (
+from messina.recovery.cql_text import (
     granted_on,
     real_conditions,
     renamed,

@@ -5,8 +5,8 @@ import pytest
 from tests.support.repositories import table
 
 from messina.config.backup import NodeSettings
-from messina.errors import MessinaError
-from messina.restore import loading
+from messina.core.errors import MessinaError
+from messina.recovery.table import loading
 
 
 def load(directory, on_load):

@@ -1,8 +1,8 @@
 import pytest
 from tests.support.writes import TABLE, Write, moment
 
-from messina.errors import MessinaError
-from messina.restore.mistakes import ChosenKeys, find_mistakes
+from messina.core.errors import MessinaError
+from messina.recovery.keys.mistakes import ChosenKeys, find_mistakes
 
 
 def wrong_ones(keys, writes, end=None):

@@ -11,13 +11,13 @@ from tests.support.repositories import (
     table,
 )
 
-from messina.errors import MessinaError
+from messina.backup.repository import restores
+from messina.backup.repository.documents import now
+from messina.backup.repository.event_index import EventIndex, Span
+from messina.core.errors import MessinaError
 from messina.model import clock
-from messina.repository import restores
-from messina.repository.documents import now
-from messina.repository.event_index import EventIndex, Span
-from messina.restore.plan import describe_all, make_plans
-from messina.restore.request import Request
+from messina.recovery.table.plan import describe_all, make_plans
+from messina.recovery.table.request import Request
 
 VIEW = statement("view", "by_v")
 CDC = {"enabled": "true", "ttl": "600"}

@@ -4,8 +4,8 @@ import pytest
 from tests.support.repositories import open_repository
 
 from messina.config.backup import NodeSettings
-from messina.repository.write_backs import OwnStamps
-from messina.restore import node as local
+from messina.recovery import node_preparation as local
+from messina.recovery.keys.own_stamps import OwnStamps
 
 
 @pytest.fixture

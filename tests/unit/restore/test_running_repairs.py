@@ -7,11 +7,11 @@ import pytest
 from tests.support.repositories import catalog
 from tests.support.small_cluster import TABLE, SmallCluster
 
-from messina.errors import UnavailableError
-from messina.operations import anti_entropy
-from messina.repository.leader import Leader
-from messina.repository.lock import Lock
-from messina.restore import preparation
+from messina.backup.cluster import anti_entropy
+from messina.backup.cluster.leader import Leader
+from messina.backup.cluster.lock import Lock
+from messina.core.errors import UnavailableError
+from messina.recovery.table import preparation
 
 
 @pytest.fixture

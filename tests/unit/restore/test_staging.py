@@ -1,10 +1,10 @@
 import pytest
 from tests.support.repositories import object_path, open_repository, store_bytes
 
+from messina.backup.repository.manifest import Blob
 from messina.config.backup import NodeSettings
-from messina.errors import DataError, MessinaError
-from messina.repository.manifest import Blob
-from messina.restore.staging import Staging
+from messina.core.errors import DataError, MessinaError
+from messina.recovery.table.downloads import Staging
 
 
 @pytest.fixture

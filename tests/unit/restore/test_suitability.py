@@ -11,10 +11,10 @@ from tests.support.repositories import (
     table,
 )
 
-from messina.errors import MessinaError
-from messina.restore import cluster_schema
-from messina.restore.plan import make_plan, make_plans
-from messina.restore.request import Request
+from messina.core.errors import MessinaError
+from messina.recovery.table import cluster_schema
+from messina.recovery.table.plan import make_plan, make_plans
+from messina.recovery.table.request import Request
 
 TABLE = table()
 KEYSPACE = statement("keyspace", "ks", "CREATE KEYSPACE ks WITH durable_writes = true;")

@@ -1,10 +1,10 @@
 import pytest
 from tests.support.repositories import statement, table
 
+from messina.backup.repository.restores import PutBack
+from messina.clients.scylla.cql import CqlRefusedError
 from messina.model.names import TableName
-from messina.repository.restores import PutBack
-from messina.restore import table_state
-from messina.scylla.cql import CqlRefusedError
+from messina.recovery.table import table_state
 
 NAME = TableName("ks", "t")
 VIEW = "CREATE MATERIALIZED VIEW ks.v AS SELECT * FROM ks.t"

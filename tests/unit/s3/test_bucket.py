@@ -9,11 +9,11 @@ import pytest
 from botocore.awsrequest import AWSResponse
 from urllib3 import HTTPResponse
 
+from messina.clients.s3.client import RefusedError
+from messina.clients.s3.location import open_store
+from messina.clients.s3.store import Content
 from messina.config.backup import StoreSettings
-from messina.errors import UnavailableError
-from messina.s3.client import RefusedError
-from messina.s3.location import open_store
-from messina.s3.store import Content
+from messina.core.errors import UnavailableError
 
 WRITTEN = (200, b"", {"ETag": '"new"'})
 WRITES = {

@@ -3,9 +3,9 @@ import os
 import pytest
 from tests.support.store_contract import StoreContract
 
-from messina.errors import MessinaError
-from messina.s3 import mounts
-from messina.s3.directory import DirectoryStore
+from messina.clients.s3 import mounts
+from messina.clients.s3.directory import DirectoryStore
+from messina.core.errors import MessinaError
 
 
 class TestDirectoryStore(StoreContract):

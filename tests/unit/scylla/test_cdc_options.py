@@ -2,9 +2,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from messina.errors import MessinaError
+from messina.clients.scylla.cdc import check_cdc_options
+from messina.core.errors import MessinaError
 from messina.model.names import TableName
-from messina.scylla.cdc import check_cdc_options
 
 
 def check(version, *, tablets=True, index=None, **options):

@@ -2,8 +2,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from messina.scylla.cql import CqlRefusedError
-from messina.scylla.keyspaces import create_own_keyspace
+from messina.clients.scylla.cql import CqlRefusedError
+from messina.clients.scylla.keyspaces import create_own_keyspace
 
 
 def created(racks, layouts, *, enforces_tablets=False, wants_one_in_each_rack=False):

@@ -1,7 +1,7 @@
 import pytest
 
-from messina.errors import MessinaError
-from messina.scylla.release import Release
+from messina.clients.scylla.release import Release
+from messina.core.errors import MessinaError
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,10 @@ from socketserver import StreamRequestHandler, ThreadingTCPServer
 
 import pytest
 
+from messina.clients.scylla.cql import Cql
+from messina.clients.scylla.raw import RawSession
 from messina.config.services import ScyllaSettings
-from messina.scylla.cql import Cql
-from messina.scylla.raw import RawSession
-from messina.waiting import attempts
+from messina.core.waiting import attempts
 
 SHARDS = 3
 OPTIONS, QUERY, READY, SUPPORTED, RESULT = 5, 7, 2, 6, 8

@@ -1,1 +1,1 @@
-"""Snapshot the cluster and upload it to the repository."""
+"""Back the cluster and its events up to a repository, and look after what is stored."""

@@ -3,23 +3,23 @@
 from dataclasses import dataclass
 from functools import partial
 
-from messina.backup import damage, retention
+from messina.backup.cluster.leader import Tell
+from messina.backup.cluster.run_record import RunRecord
+from messina.backup.repository import claims, damage, pins
+from messina.backup.repository.catalog import Catalog
+from messina.backup.repository.documents import now
+from messina.backup.repository.event_index import EventIndex
+from messina.backup.repository.intake import Intake
+from messina.backup.repository.keyring import DESCRIPTOR_KEY
+from messina.backup.repository.manifest import Blob, FileList, Fingerprint, Manifest
+from messina.backup.repository.objects import DamagedObjectError
+from messina.backup.repository.repository import Repository
+from messina.backup.repository.restores import RestoreRecord
+from messina.backup.repository.transfers import Pace, in_parallel, persistently
+from messina.backup.retention import rules
+from messina.clients.s3.store import Keeping, Source
 from messina.config.backup import BackupSettings
-from messina.errors import DataError, every_one
-from messina.repository import claims, pins
-from messina.repository.catalog import Catalog
-from messina.repository.documents import now
-from messina.repository.event_index import EventIndex
-from messina.repository.intake import Intake
-from messina.repository.keyring import DESCRIPTOR_KEY
-from messina.repository.leader import Tell
-from messina.repository.manifest import Blob, FileList, Fingerprint, Manifest
-from messina.repository.objects import DamagedObjectError
-from messina.repository.repository import Repository
-from messina.repository.restores import RestoreRecord
-from messina.repository.run_record import RunRecord
-from messina.repository.transfers import Pace, in_parallel, persistently
-from messina.s3.store import Keeping, Source
+from messina.core.errors import DataError, every_one
 
 _MONTH = "%Y-%m"
 
@@ -38,7 +38,7 @@ class Copier:
         if until := copy.lock_end():
             copy.store.extend_lock(DESCRIPTOR_KEY, until)
         sound, pinned, there = self._sound(), pins.read(self.source), copy.backup_ids()
-        verdicts = retention.judge(sound, self.settings, dict.fromkeys(pinned, "pinned"), now())
+        verdicts = rules.judge(sound, self.settings, dict.fromkeys(pinned, "pinned"), now())
         wanted = {verdict.backup for verdict in verdicts if verdict.keep} - set(there)
         for backup_id in pinned.keys() - pins.read(copy).keys():
             pins.add(copy, pinned[backup_id])
@@ -54,7 +54,7 @@ class Copier:
         """Return the backup that was archived, unless the month has its archive already."""
         complete = [manifest for manifest in self._sound() if manifest.status == "complete"]
         month = now().strftime(_MONTH)
-        first = retention.first_of_each_period(complete, _MONTH).get(month)
+        first = rules.first_of_each_period(complete, _MONTH).get(month)
         if first is None or (archive := self.source.archive(month)).backup_ids():
             return None
         self._copy_backup(first, archive, self.settings.archive_storage_class)

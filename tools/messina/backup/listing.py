@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from messina.backup import damage
-from messina.errors import DataError
+from messina.backup.repository import damage, pins
+from messina.backup.repository.event_index import EventIndex
+from messina.backup.repository.manifest import Manifest
+from messina.backup.repository.repository import Repository
+from messina.core.errors import DataError
 from messina.model import clock
-from messina.repository import pins
-from messina.repository.event_index import EventIndex
-from messina.repository.manifest import Manifest
-from messina.repository.repository import Repository
 
 _AS_STORED = {
     *("id", "status", "started_at", "snapshot_ended_at", "finished_at", "locked_until"),

@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from messina.backup import damage
-from messina.errors import DataError, MessinaError
+from messina.backup.repository import damage
+from messina.backup.repository.catalog import Catalog
+from messina.backup.repository.event_index import EventIndex
+from messina.backup.repository.manifest import Blob, FileList, Manifest, size_of
+from messina.backup.repository.objects import DamagedObjectError, Objects
+from messina.backup.repository.repository import Repository
+from messina.backup.repository.transfers import in_parallel
+from messina.core.errors import DataError, MessinaError
 from messina.model import clock
-from messina.repository.catalog import Catalog
-from messina.repository.event_index import EventIndex
-from messina.repository.manifest import Blob, FileList, Manifest, size_of
-from messina.repository.objects import DamagedObjectError, Objects
-from messina.repository.repository import Repository
-from messina.repository.transfers import in_parallel
 
 Depth = Literal["present", "size", "bytes"]
 

@@ -30,7 +30,7 @@ from messina.cli import (
     trace,
 )
 from messina.cli.common import Config, note, remember_config
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 
 app = typer.Typer(
     help="Replicate, check, back up and restore ScyllaDB tables.",

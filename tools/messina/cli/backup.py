@@ -6,7 +6,7 @@ import typer
 
 from messina.cli import backup_output
 from messina.cli.common import Config, Json, emit, load_settings, log_for_cron, note
-from messina.errors import ExitStatus, MessinaError
+from messina.core.errors import ExitStatus, MessinaError
 
 app = typer.Typer(help="Take, list, verify and prune backups.", no_args_is_help=True)
 
@@ -27,16 +27,16 @@ def create(
     as_json: Json = False,
 ) -> None:
     """Back up the whole cluster, and return when the backup is complete."""
-    from messina.operations import backup
+    from messina.backup.create import run
 
     if scheduled:
         try:
-            emit(backup.create_scheduled(load_settings(config)), "", as_json=as_json)
+            emit(run.create_scheduled(load_settings(config)), "", as_json=as_json)
         except MessinaError as error:
             log_for_cron("backup", str(error))
             raise
         return
-    made = backup.create(load_settings(config), note)
+    made = run.create(load_settings(config), note)
     emit(made, backup_output.created(made), as_json=as_json)
 
 
@@ -44,7 +44,7 @@ def create(
 def list_(copy: _Copy = False, config: Config = None, as_json: Json = False) -> None:
     """List the backups, newest first, and the span of time that their events cover."""
     from messina.backup.listing import overview
-    from messina.repository.repository import Repository
+    from messina.backup.repository.repository import Repository
 
     found = overview(Repository.open(load_settings(config), copy=copy))
     emit(found, backup_output.overview(found), as_json=as_json)
@@ -66,11 +66,11 @@ def verify(
     as_json: Json = False,
 ) -> None:
     """Check a backup's objects, and the events that were archived after it."""
-    from messina.operations import backup_upkeep
+    from messina.backup import upkeep
 
     depth = "bytes" if deep else depth
     settings = load_settings(config)
-    found = backup_upkeep.verify(settings, backup, depth, note, copy=copy, archive=archive)
+    found = upkeep.verify(settings, backup, depth, note, copy=copy, archive=archive)
     emit(found, backup_output.verified(found), as_json=as_json)
     if found.problems:
         raise typer.Exit(ExitStatus.DATA_PROBLEM)
@@ -85,9 +85,9 @@ def prune(
     as_json: Json = False,
 ) -> None:
     """Delete the backups and events that the retention no longer keeps."""
-    from messina.operations import backup_upkeep
+    from messina.backup import upkeep
 
-    done = backup_upkeep.prune(load_settings(config), dry_run=dry_run)
+    done = upkeep.prune(load_settings(config), dry_run=dry_run)
     text = backup_output.pruned(done, dry_run=dry_run)
     emit({"dry_run": dry_run, "repositories": done}, text, as_json=as_json)
 
@@ -101,27 +101,27 @@ def pin(
     as_json: Json = False,
 ) -> None:
     """Keep a backup whatever its age."""
-    from messina.operations import backup_upkeep
+    from messina.backup import upkeep
 
-    backup_upkeep.pin(load_settings(config), backup, reason, copy=copy)
+    upkeep.pin(load_settings(config), backup, reason, copy=copy)
     emit({"pinned": backup}, f"Prune will keep {backup}.", as_json=as_json)
 
 
 @app.command()
 def unpin(backup: _Id, copy: _Copy = False, config: Config = None, as_json: Json = False) -> None:
     """Leave a backup to the retention again."""
-    from messina.operations import backup_upkeep
+    from messina.backup import upkeep
 
-    backup_upkeep.unpin(load_settings(config), backup, copy=copy)
+    upkeep.unpin(load_settings(config), backup, copy=copy)
     emit({"unpinned": backup}, f"{backup} is no longer pinned.", as_json=as_json)
 
 
 @app.command()
 def log(config: Config = None, as_json: Json = False) -> None:
     """Print who ran each backup, prune, restore and drill, when, and with which result."""
-    from messina.repository import run_log
-    from messina.repository.lock import look
-    from messina.repository.repository import Repository
+    from messina.backup.cluster import run_log
+    from messina.backup.cluster.lock import look
+    from messina.backup.repository.repository import Repository
 
     repository = Repository.open(load_settings(config))
     runs = run_log.export(repository, look(repository).record)
@@ -131,23 +131,23 @@ def log(config: Config = None, as_json: Json = False) -> None:
 @app.command("copy")
 def copy_(config: Config = None, as_json: Json = False) -> None:
     """Bring the second copy and the monthly archive up to date, as each backup does."""
+    from messina.backup import upkeep
     from messina.config.settings import need
-    from messina.operations import backup_upkeep
 
     settings = load_settings(config)
     if not (settings.backup_copy or need(settings.backup, "backup").archive_months):
         raise MessinaError(
             "No copy is set up", "Set messina_backup_copy, or backup.archive_months."
         )
-    made = backup_upkeep.make_copies(settings, note)
+    made = upkeep.make_copies(settings, note)
     emit(made, backup_output.copied(made) or "The copies are up to date.", as_json=as_json)
 
 
 @app.command("rotate-key")
 def rotate_key(config: Config = None, as_json: Json = False) -> None:
     """Rewrap the repository's key under encryption_key, so the previous one no longer opens it."""
-    from messina.operations import backup_upkeep
+    from messina.backup import upkeep
 
-    changed = backup_upkeep.rotate_key(load_settings(config))
+    changed = upkeep.rotate_key(load_settings(config))
     lines = (f"{url}: {'rewrapped' if done else 'nothing to do'}" for url, done in changed.items())
     emit({"rewrapped": changed}, "\n".join(lines), as_json=as_json)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from messina.cli.common import printable
 
 if TYPE_CHECKING:
-    from messina.backup.prune import Pruned
+    from messina.backup.retention.prune import Pruned
     from messina.backup.verify import Verification
 
 _NO_SPAN = "none yet: no backup has archived events on both sides of it"

@@ -31,11 +31,11 @@ def resync(
 
     The pipeline's hosts do the work, and go on if this command is stopped.
     """
-    from messina.operations import replica
+    from messina.pipeline import commands
 
     settings, limit = load_settings(config), seconds(timeout)
     (name,) = table_names(settings, table)
-    replica.request_resync(settings, name)
+    commands.request_resync(settings, name)
     wait_and_show(settings, [name], limit, as_json)
 
 
@@ -60,17 +60,17 @@ def load(
     as_json: Json = False,
 ) -> None:
     """Load a table with `capture: compare` now, ahead of its schedule."""
-    from messina.operations import replica
+    from messina.pipeline import commands
 
     settings, limit = load_settings(config), seconds(timeout)
     (name,) = table_names(settings, table)
-    replica.prepare_load(settings, name, accept_counts=accept_counts)
+    commands.prepare_load(settings, name, accept_counts=accept_counts)
     wait_and_show(settings, [name], limit, as_json)
 
 
 def _set_paused(table: str, config: Config, as_json: bool, *, paused: bool) -> None:
-    from messina.operations import replica
+    from messina.pipeline import commands
 
     settings = load_settings(config)
     (name,) = table_names(settings, table)
-    show([replica.set_paused(settings, name, paused=paused)], as_json)
+    show([commands.set_paused(settings, name, paused=paused)], as_json)

@@ -32,10 +32,10 @@ def list_letters(
     as_json: Json = False,
 ) -> None:
     """List the events that the replica lacks."""
-    from messina.operations import dead_letters
+    from messina.pipeline.dead_letters import commands
 
     settings = load_settings(config)
-    letters, total = dead_letters.unresolved(settings, table_names(settings, table), limit)
+    letters, total = commands.unresolved(settings, table_names(settings, table), limit)
     lines = [line for letter in letters for line in _summary(letter)]
     lines.append(f"{len(letters):,} of {total:,} shown." if total else "Nothing is set aside.")
     shown = [{k: v for k, v in _described(d).items() if k != "value"} for d in letters]
@@ -49,9 +49,9 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Show one entry, with its event."""
-    from messina.operations import dead_letters
+    from messina.pipeline.dead_letters import commands
 
-    letter = dead_letters.read(load_settings(config), letter_id)
+    letter = commands.read(load_settings(config), letter_id)
     described = _described(letter)
     lines = [*_summary(letter), f"  key {printable(letter.key or 'null')}"]
     lines += [f"  closed: {letter.resolution}"] if letter.resolution else []
@@ -63,11 +63,11 @@ def replay(
     entries: Entries, timeout: Timeout = "10m", config: Config = None, as_json: Json = False
 ) -> None:
     """Make up for entries once their cause is gone. No old value can replace a newer one."""
-    from messina.operations import dead_letters
+    from messina.pipeline.dead_letters import commands
 
     settings, limit = load_settings(config), seconds(timeout)
-    choice = dead_letters.choose(settings, entries)
-    done = dead_letters.replay(settings, choice)
+    choice = commands.choose(settings, entries)
+    done = commands.replay(settings, choice)
     tables = wait_with_bars(settings, list(choice), limit)
     lines = [f"{count:,} replayed: {way}" for way, count in done.items()] or ["Nothing to replay."]
     emit({"replayed": done, "tables": tables}, "\n".join(lines + describe(tables)), as_json=as_json)
@@ -77,10 +77,10 @@ def replay(
 @app.command()
 def discard(entries: Entries, config: Config = None, as_json: Json = False) -> None:
     """Close entries without replaying them, such as records that were never events."""
-    from messina.operations import dead_letters
+    from messina.pipeline.dead_letters import commands
 
     settings = load_settings(config)
-    count = dead_letters.discard(settings, dead_letters.choose(settings, entries))
+    count = commands.discard(settings, commands.choose(settings, entries))
     emit({"discarded": count}, f"{count:,} discarded.", as_json=as_json)
 
 

@@ -9,10 +9,10 @@ import typer
 from messina.cli.common import Config, Json, emit, load_settings, note, printable
 from messina.cli.table_options import AnyTable, OneTable, Timeout, seconds, table_names
 from messina.cli.table_status import describe, exit_if_incomplete, wait_with_bars
-from messina.errors import ExitStatus
+from messina.core.errors import ExitStatus
 
 if TYPE_CHECKING:
-    from messina.audit.check import Check
+    from messina.health.doctor.check import Check
 
 app = typer.Typer()
 
@@ -33,16 +33,16 @@ def doctor(
     as_json: Json = False,
 ) -> None:
     """Run named checks, and say how to fix each failure. Only --self-test writes anything."""
-    from messina.health import doctor
-    from messina.health import preflight as readiness
-    from messina.health import self_test as trial
+    from messina.health.doctor import preflight as readiness
+    from messina.health.doctor import run
+    from messina.health.doctor import self_test as trial
 
     settings = load_settings(config)
     checks = readiness.examine(settings, table) if preflight else []
     if self_test:
         checks += trial.run(settings, note)
     elif not preflight:
-        checks = doctor.examine(settings, table, deep=deep)
+        checks = run.examine(settings, table, deep=deep)
     ok = all(check.ok for check in checks)
     emit({"ok": ok, "checks": checks}, "\n".join(_lines(checks)), as_json=as_json)
     raise typer.Exit(ExitStatus.OK if ok else ExitStatus.DATA_PROBLEM)
@@ -73,11 +73,11 @@ def mend(
     as_json: Json = False,
 ) -> None:
     """Remake what a replica and its history lack, and give each row a current version."""
-    from messina.operations import history
+    from messina.pipeline.history import commands
 
     settings, limit = load_settings(config), seconds(timeout)
     (name,) = table_names(settings, table)
-    mended = history.mend(settings, name, accept_loss=accept_loss)
+    mended = commands.mend(settings, name, accept_loss=accept_loss)
     tables = wait_with_bars(settings, [name], limit)
     lines = [*(f"Remade {what}" for what in mended.remade), *describe(tables)]
     emit({**asdict(mended), "tables": tables}, "\n".join(lines), as_json=as_json)

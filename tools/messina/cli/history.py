@@ -9,11 +9,11 @@ import typer
 
 from messina.cli.common import Config, Json, emit, load_settings, note, printable
 from messina.cli.table_options import OneTable, table_names
-from messina.errors import ExitStatus
+from messina.core.errors import ExitStatus
 
 if TYPE_CHECKING:
-    from messina.audit.changes import Change
-    from messina.operations.history import Erasure
+    from messina.pipeline.history.changes import Change
+    from messina.pipeline.history.commands import Erasure
 
 app = typer.Typer()
 
@@ -39,11 +39,11 @@ def changes(
     as_json: Json = False,
 ) -> None:
     """List a table's changes, oldest first: the first from --since on, or else the latest."""
-    from messina.operations import history
+    from messina.pipeline.history import commands
 
     settings, span = load_settings(config), (_instant(since), _instant(until))
     (name,) = table_names(settings, table)
-    found, more = history.list_changes(settings, name, key or (), span, column, limit)
+    found, more = commands.list_changes(settings, name, key or (), span, column, limit)
     lines = [line for change in found for line in _describe_change(change)] or ["No changes."]
     emit({"changes": found, "more": more}, "\n".join(lines), as_json=as_json)
     if more and not as_json:
@@ -68,11 +68,11 @@ def erase(
     as_json: Json = False,
 ) -> None:
     """Remove a key from the replica, history and every other PostgreSQL table of Messina's."""
-    from messina.operations import history
+    from messina.pipeline.history import commands
 
     settings = load_settings(config)
     (name,) = table_names(settings, table)
-    erased = history.erase(settings, name, key, confirm=confirm, dry_run=dry_run)
+    erased = commands.erase(settings, name, key, confirm=confirm, dry_run=dry_run)
     emit(erased, "\n".join(_describe_erasure(erased)), as_json=as_json)
     if erased.not_searched:
         raise typer.Exit(ExitStatus.INCONCLUSIVE)

@@ -7,7 +7,7 @@ import struct
 import sys
 import syslog
 
-from messina.stage import log_context
+from messina.core import log_context
 
 _SOCKET = "/run/systemd/journal/socket"
 _LONGEST_MESSAGE = 16_000

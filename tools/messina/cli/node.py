@@ -10,8 +10,8 @@ app = typer.Typer(help="Look after the ScyllaDB node on this host.", no_args_is_
 @app.command()
 def repair(config: Config = None, as_json: Json = False) -> None:
     """Do this node's share of an anti-entropy repair of every table."""
+    from messina.backup.cluster import anti_entropy
     from messina.config.settings import Settings, load
-    from messina.operations import anti_entropy
 
     path = config_path(config)
     # Only a node with backups has a configuration file.

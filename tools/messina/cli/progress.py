@@ -9,8 +9,8 @@ from rich.console import Console
 
 if TYPE_CHECKING:
     from messina.model.names import TableName
-    from messina.operations.replica import Watcher
-    from messina.stage.progress import Progress
+    from messina.pipeline.commands import Watcher
+    from messina.pipeline.state.progress import Progress
 
 
 @contextmanager

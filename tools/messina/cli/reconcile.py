@@ -8,7 +8,7 @@ import typer
 from messina.cli import reconcile_options as options
 from messina.cli.common import Config, Json
 from messina.cli.table_options import AnyTable, OneTable, Timeout, seconds, table_names
-from messina.errors import ExitStatus, MessinaError
+from messina.core.errors import ExitStatus, MessinaError
 
 if TYPE_CHECKING:
     from messina.config.settings import Settings
@@ -63,8 +63,8 @@ def reconcile(
     """Compare tables with their copies in PostgreSQL, while both are written to."""
     from messina.cli import reconcile_output
     from messina.cli.progress import following_steps
-    from messina.operations import reconciliation
-    from messina.reconcile.repair import Consent
+    from messina.pipeline.reconcile import commands
+    from messina.pipeline.reconcile.repair import Consent
 
     scope = options.scope(keys, token_range, sample, shard)
     other = options.against(against, settle, mapped, ignore)
@@ -72,11 +72,11 @@ def reconcile(
     settings = options.settings(config, cql, cql_user, cql_ca, postgres)
     names = _names(settings, table, is_foreign=other is not None)
     with following_steps() as watch:
-        reports = reconciliation.reconcile(
-            reconciliation.Request(
+        reports = commands.reconcile(
+            commands.Request(
                 settings, names, scope, other, seconds(timeout), consistency.value, rate, watch
             ),
-            reconciliation.Output(examples, csv, html),
+            commands.Output(examples, csv, html),
             processes=workers,
             restart=restart,
             then_repair=consent if repair else None,
@@ -108,8 +108,8 @@ def repair(
     """Repair the differences that reconcile has logged."""
     from messina.cli import reconcile_output
     from messina.cli.progress import following_steps
-    from messina.operations import reconciliation
-    from messina.reconcile.repair import Consent
+    from messina.pipeline.reconcile import commands
+    from messina.pipeline.reconcile.repair import Consent
 
     scope = options.scope(keys, None, None, shard)
     other = options.against(against, None, mapped, ignore)
@@ -117,10 +117,10 @@ def repair(
     settings = options.settings(config, cql, cql_user, cql_ca, postgres)
     names = _names(settings, table, is_foreign=other is not None)
     with following_steps() as watch:
-        request = reconciliation.Request(
+        request = commands.Request(
             settings, names, scope, other, seconds(timeout), rate=rate, watch=watch
         )
-        done = reconciliation.repair(request, consent)
+        done = commands.repair(request, consent)
     reconcile_output.show_repair(done, as_json=as_json)
     raise typer.Exit(done.exit_status)
 

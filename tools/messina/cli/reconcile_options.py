@@ -10,12 +10,12 @@ import typer
 
 from messina.cli.common import config_path, load_settings
 from messina.cli.table_options import seconds
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 
 if TYPE_CHECKING:
     from messina.config.settings import Settings
-    from messina.reconcile.foreign import Against
-    from messina.reconcile.scope import Scope
+    from messina.pipeline.reconcile.foreign import Against
+    from messina.pipeline.reconcile.scope import Scope
 
 _PASSWORD_VARIABLE = "MESSINA_CQL_PASSWORD"
 
@@ -79,7 +79,7 @@ def share(given: str | None, option: str) -> float | None:
 def scope(
     keys: list[str] | None, tokens: str | None, sample: str | None, shard: str | None
 ) -> "Scope":
-    from messina.reconcile.scope import Scope
+    from messina.pipeline.reconcile.scope import Scope
 
     given: dict[str, Any] = {
         "token_range": _two_numbers(tokens, ":", "--token-range", "FIRST:LAST"),
@@ -100,7 +100,7 @@ def _two_numbers(given: str | None, between: str, option: str, form: str) -> tup
 def against(
     relation: str | None, settle: str | None, mapped: list[str] | None, ignored: list[str] | None
 ) -> "Against | None":
-    from messina.reconcile.foreign import Against
+    from messina.pipeline.reconcile.foreign import Against
 
     if relation is None:
         if settle or mapped or ignored:

@@ -9,8 +9,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from messina.cli.common import emit, printable
-from messina.reconcile import wording
-from messina.reconcile.report import Repaired, Report
+from messina.pipeline.reconcile import wording
+from messina.pipeline.reconcile.report import Repaired, Report
 
 _LONGEST_VALUE = 60
 _WIDTH_OF_A_PIPE = 160

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from messina.cli.common import Config, Json, emit, load_settings, log_for_cron, note
-from messina.errors import ExitStatus, MessinaError
+from messina.core.errors import ExitStatus, MessinaError
 
 app = typer.Typer(help="Rebuild a view, or look at a recovery.", no_args_is_help=True)
 drill_app = typer.Typer()
@@ -25,7 +25,7 @@ def view(
 ) -> None:
     """Build a materialized view anew, and compare it with its base table."""
     from messina.model.names import TableName
-    from messina.operations.rebuild_view import check_view, rebuild_view
+    from messina.recovery.view import check_view, rebuild_view
 
     settings, parsed = load_settings(config), TableName.parse(name)
     if compare_only:
@@ -38,9 +38,9 @@ def view(
 @app.command()
 def watch(config: Config = None, as_json: Json = False) -> None:
     """Follow the cluster's running or latest restore, backup or drill to its end."""
-    from messina.repository import following
-    from messina.repository.lock import look
-    from messina.repository.repository import Repository
+    from messina.backup.cluster import following
+    from messina.backup.cluster.lock import look
+    from messina.backup.repository.repository import Repository
 
     repository = Repository.open(load_settings(config))
     if (run := look(repository).record) is None:
@@ -61,9 +61,9 @@ def discarded(
     as_json: Json = False,
 ) -> None:
     """Print the writes that a restore undid, one JSON object to a line."""
+    from messina.backup.repository.repository import Repository
     from messina.model.names import TableName
-    from messina.replay.discarded import of_restore
-    from messina.repository.repository import Repository
+    from messina.recovery.replay.discarded import of_restore
 
     for line in of_restore(Repository.open(load_settings(config)), TableName.parse(table), restore):
         print(line)
@@ -82,9 +82,9 @@ def drill(
     as_json: Json = False,
 ) -> None:
     """Restore the newest backup into a scratch copy, and compare every row with the source."""
+    from messina.backup.cluster.connection import quiet
     from messina.model.names import TableName
-    from messina.operations import drill as drilling
-    from messina.operations.cluster_run import quiet
+    from messina.recovery.drill import run as drilling
 
     name = None if table is None else TableName.parse(table)
     try:

@@ -30,7 +30,7 @@ def status(
     """Show the replicas, the backups and the hosts on one screen."""
     from messina.cli import status_screen
     from messina.config.settings import need
-    from messina.health.picture import EVERYTHING, Observer
+    from messina.health.status import EVERYTHING, Observer
 
     settings = load_settings(config)
     is_narrow = bool(table) or tables_only

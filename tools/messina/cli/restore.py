@@ -51,9 +51,9 @@ def restore(
     as_json: Json = False,
 ) -> None:
     """Take a table back to a backup or an instant. Stop its writers, unless you name keys."""
-    from messina.operations.restore import restore as restore_table
-    from messina.restore.report import as_lines
-    from messina.restore.request import Request
+    from messina.recovery.report import as_lines
+    from messina.recovery.restore import restore as restore_table
+    from messina.recovery.table.request import Request
 
     request = Request.parse(
         table,
@@ -73,7 +73,7 @@ def restore(
 def agent(config: Config = None, as_json: Json = False) -> None:
     """Do this node's share of each backup and restore, until stopped."""
     from messina.cli import journal
-    from messina.operations.agent import serve
+    from messina.recovery.agent import serve
 
     journal.log_as_service()
     serve(load_settings(config))

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from messina.cli.common import Config, Json, emit
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 
 if TYPE_CHECKING:
-    from messina.provision.vault import Vault
+    from messina.provision.secrets.vault import Vault
 
 app = typer.Typer(help="Manage an inventory's passwords and authority.", no_args_is_help=True)
 
@@ -37,9 +37,9 @@ def init(
 ) -> None:
     """Generate the missing secrets into group_vars/all/vault.yml. None is ever replaced."""
     vault = _open(inventory, vault_password_file)
-    from messina.provision import secrets
+    from messina.provision.secrets import generate
 
-    added = secrets.init(vault)
+    added = generate.init(vault)
     text = f"Added {len(added)} secrets to {vault.path}." if added else "No secret is missing."
     emit({"file": vault.path, "added": added}, text, as_json=as_json)
 
@@ -56,9 +56,9 @@ def rotate(
 ) -> None:
     """Replace some passwords in the Vault file. site.yml or rotate.yml then applies them."""
     vault = _open(inventory, vault_password_file)
-    from messina.provision import secrets
+    from messina.provision.secrets import generate
 
-    secrets.rotate(vault, names)
+    generate.rotate(vault, names)
     text = f"Replaced {len(names)} password(s) in {vault.path}. Now run site.yml or rotate.yml."
     emit({"file": vault.path, "replaced": names}, text, as_json=as_json)
 
@@ -72,16 +72,16 @@ def rotate_ca(
 ) -> None:
     """Take the next of the three steps that replace the certificate authority."""
     vault = _open(inventory, vault_password_file)
-    from messina.provision import secrets
+    from messina.provision.secrets import generate
 
-    step = secrets.rotate_authority(vault)
+    step = generate.rotate_authority(vault)
     text = f"Step {step} of 3. {_AUTHORITY_STEPS[step - 1]}"
     emit({"file": vault.path, "step": step}, text, as_json=as_json)
 
 
 def _open(inventory: Path, password_file: Path | None) -> "Vault":
     try:
-        from messina.provision.vault import Vault
+        from messina.provision.secrets.vault import Vault
     except ModuleNotFoundError as error:
         raise MessinaError(
             f"This command needs {error.name}, which is not installed", "Run it on the controller."

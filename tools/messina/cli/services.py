@@ -18,7 +18,7 @@ app = typer.Typer()
 @app.command()
 def capture(config: Config = None, as_json: Json = False) -> None:
     """Publish the CDC logs to Kafka, until stopped."""
-    from messina.capture.service import serve
+    from messina.pipeline.capture.service import serve
 
     _serve(serve, load_settings(config), as_json)
 
@@ -26,7 +26,7 @@ def capture(config: Config = None, as_json: Json = False) -> None:
 @app.command()
 def promote(config: Config = None, as_json: Json = False) -> None:
     """Move staged events into replica and history, until stopped."""
-    from messina.promote.service import serve
+    from messina.pipeline.promote.service import serve
 
     _serve(serve, load_settings(config), as_json)
 
@@ -34,7 +34,7 @@ def promote(config: Config = None, as_json: Json = False) -> None:
 @app.command()
 def scan(config: Config = None, as_json: Json = False) -> None:
     """Carry out backfills, rechecks and loads by comparison, until stopped."""
-    from messina.backfill.service import serve
+    from messina.pipeline.scan.service import serve
 
     _serve(serve, load_settings(config), as_json)
 
@@ -42,7 +42,7 @@ def scan(config: Config = None, as_json: Json = False) -> None:
 @app.command()
 def archive(config: Config = None, as_json: Json = False) -> None:
     """Keep the events in the backup repository, until stopped."""
-    from messina.operations.event_archive import serve
+    from messina.backup.events.service import serve
 
     serve(load_settings(config), _until_signalled())
     emit({"stopped": True}, "", as_json=as_json)
@@ -53,7 +53,7 @@ def exporter(config: Config = None, as_json: Json = False) -> None:
     """Serve this host's metrics, until stopped. It has a configuration file of its own."""
     from messina.config.exporter import ExporterSettings
     from messina.config.settings import load_as
-    from messina.health.server import serving
+    from messina.health.exporter.server import serving
 
     with serving(load_as(ExporterSettings, config_path(config))):
         _until_signalled().wait()
@@ -63,14 +63,14 @@ def exporter(config: Config = None, as_json: Json = False) -> None:
 @app.command(hidden=True)
 def check_postgres_backup(config: Config = None, as_json: Json = False) -> None:
     """Fail if pgBackRest found damaged pages in its newest backup."""
-    from messina.postgres import pgbackrest
+    from messina.clients.postgres import pgbackrest
 
     pgbackrest.listing().require_newest_sound()
     emit({"sound": True}, "", as_json=as_json)
 
 
 def _serve(serve: Callable[["Settings", Flag], None], settings: "Settings", as_json: bool) -> None:
-    from messina.operations import service
+    from messina.pipeline import service
 
     service.run(serve, settings, _until_signalled())
     emit({"stopped": True}, "", as_json=as_json)

@@ -6,16 +6,16 @@ from typing import Any
 
 import typer
 
+from messina.backup.repository.documents import now
 from messina.cli.backup_output import restorable
 from messina.cli.common import emit, printable
 from messina.cli.table_status import describe, exit_if_incomplete
-from messina.errors import ExitStatus, MessinaError
-from messina.health.backups import Backups, time_of
-from messina.health.host import Host
-from messina.health.picture import Picture
-from messina.health.replicas import Replica
-from messina.health.verdicts import size, span
-from messina.repository.documents import now
+from messina.core.errors import ExitStatus, MessinaError
+from messina.health.doctor.verdicts import size, span
+from messina.health.readings.backups import Backups, time_of
+from messina.health.readings.host import Host
+from messina.health.readings.replicas import Replica
+from messina.health.status import Picture
 
 
 def require_something(picture: Picture) -> None:

@@ -7,22 +7,22 @@ from typing import TYPE_CHECKING
 import typer
 
 from messina.cli.common import emit, note
-from messina.errors import ExitStatus
+from messina.core.errors import ExitStatus
 
 if TYPE_CHECKING:
     from messina.config.settings import Settings
     from messina.model.names import TableName
-    from messina.operations.replica import TableStatus
+    from messina.pipeline.commands import TableStatus
 
 
 def wait_with_bars(
     settings: "Settings", names: list["TableName"], seconds: float
 ) -> list["TableStatus"]:
     from messina.cli.progress import watching
-    from messina.operations import replica
+    from messina.pipeline import commands
 
     with watching() as watch:
-        return replica.wait(settings, names, seconds, watch)
+        return commands.wait(settings, names, seconds, watch)
 
 
 def wait_and_show(

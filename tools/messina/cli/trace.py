@@ -9,7 +9,7 @@ from messina.cli.common import Config, Json, emit, load_settings, printable
 from messina.cli.table_options import AnyTable, Timeout, seconds, table_names
 
 if TYPE_CHECKING:
-    from messina.operations.trace import Trace
+    from messina.pipeline.trace import Trace
 
 app = typer.Typer()
 
@@ -23,7 +23,7 @@ def trace(
     as_json: Json = False,
 ) -> None:
     """Follow one correlation id from the log to the topic to history."""
-    from messina.operations.trace import trace
+    from messina.pipeline.trace import trace
 
     settings = load_settings(config)
     found = trace(settings, correlation_id, table_names(settings, table), seconds(timeout))

@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from messina.config.quantities import checked_size, parse_lifetime, parse_seconds
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 from messina.model.names import TableName, parse_identifier
 
 

@@ -19,7 +19,7 @@ from messina.config.pipeline import (
     TableSettings,
 )
 from messina.config.services import HttpSettings, KafkaSettings, PostgresSettings, ScyllaSettings
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 from messina.model.names import TableName
 
 _S = TypeVar("_S", bound=Section)

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 
 _NO_BREAK_SPACE = "\u00a0".encode()
 _INTEGER, _FLOAT, _TIME = (f"tag:yaml.org,2002:{kind}" for kind in ("int", "float", "timestamp"))

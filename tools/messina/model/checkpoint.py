@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 from messina.model.names import TableName
 
 FORMAT_VERSION = 1

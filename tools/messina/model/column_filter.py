@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 from messina.model.names import spell
 from messina.model.table import Column, Table
 

@@ -6,7 +6,7 @@ import struct
 from collections.abc import Iterable, Mapping
 from uuid import UUID
 
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 from messina.model import time_text
 from messina.model.names import parse_identifier, spell
 from messina.model.nested import from_json

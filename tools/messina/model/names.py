@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 
 _IDENTIFIER = r'\s*(?:"((?:[^"]|"")+)"|([A-Za-z][A-Za-z0-9_]*))\s*'
 _NEEDS_NO_QUOTES = re.compile(r"[a-z][a-z0-9_]*")

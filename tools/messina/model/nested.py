@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 from messina.model import framing, time_text
 from messina.model.ordering import sort_key
 from messina.model.scalars import SCALARS, escape_text

@@ -3,7 +3,7 @@
 import re
 from datetime import datetime, timedelta, timezone
 
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 
 _INSTANT = re.compile(
     r"""

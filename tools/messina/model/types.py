@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 from messina.model.names import spell, unquote
 
 NATIVE_TYPES = frozenset(

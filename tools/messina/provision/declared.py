@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from messina.errors import MessinaError
+from messina.core.errors import MessinaError
 
 
 def require_distinct(kind: str, names: Iterable[str]) -> None:

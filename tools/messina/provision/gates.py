@@ -4,12 +4,12 @@ import socket
 from collections.abc import Callable, Sequence
 from contextlib import closing
 
+from messina.clients.kafka import topics
+from messina.clients.kafka.client import connect_admin
+from messina.clients.scylla.rest import Rest
 from messina.config.services import KafkaSettings
-from messina.errors import UnavailableError
-from messina.kafka import topics
-from messina.kafka.client import connect_admin
-from messina.scylla.rest import Rest
-from messina.waiting import attempts
+from messina.core.errors import UnavailableError
+from messina.core.waiting import attempts
 
 _CONNECT_SECONDS = 5
 _MOST_NAMED = 5

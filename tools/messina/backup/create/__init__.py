@@ -1,0 +1,1 @@
+"""Snapshot the cluster and upload it to the repository."""

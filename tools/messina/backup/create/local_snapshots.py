@@ -1,0 +1,203 @@
+"""The snapshots that Messina took on this node, or that its restores made ScyllaDB take.
+
+Each has a record, because a tag proves nothing: the user's own job may choose the same one.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from datetime import datetime, timedelta
+from itertools import chain, count
+from uuid import UUID
+
+from pydantic import Field
+
+from messina.backup.cluster.node_state import NodeState
+from messina.backup.cluster.orders import TakeSnapshot
+from messina.backup.create.sstables import list_components, snapshot_stamp
+from messina.backup.repository.catalog import TableRef
+from messina.backup.repository.documents import Document, now
+from messina.backup.repository.manifest import FileName, LocalSnapshot
+from messina.clients.scylla.rest import SNAPSHOT_SECONDS, Rest, SnapshotExistsError
+from messina.config.backup import NodeSettings
+from messina.core.errors import MessinaError
+from messina.model.names import TableName
+
+_FOLDER = "snapshots"
+_WATCHES = "watches"
+_WATCH_SECONDS = 1800
+# A drop's, or a TRUNCATE's, which ends with the table's name. The number is in milliseconds.
+_AUTOMATIC_TAG = re.compile(r"pre-drop-(\d{13})|(\d{13})-\w+")
+
+
+class Ownership(Document):
+    tag: FileName
+    owner: str
+    """The backup or restore that it is for."""
+    tables: tuple[TableRef, ...] = ()
+    views: tuple[TableName, ...] = ()
+    started_at: datetime
+    finished_at: datetime | None = None
+    stamps: dict[str, int] = Field(default_factory=dict)
+    """By table directory. They tell it from a snapshot that took its tag after it was cleared."""
+    was_published: bool = False
+
+
+class Watch(Document):
+    """Kept while a run truncates or drops these tables and views."""
+
+    tables: tuple[str, ...]
+    earlier_tags: tuple[str, ...]
+    started_at: datetime
+
+
+class LocalSnapshots:
+    def __init__(self, node: NodeSettings, rest: Rest) -> None:
+        self._node = node
+        self._rest = rest
+        self._state = NodeState(node.state_directory)
+
+    def ours(self) -> list[Ownership]:
+        """Oldest first."""
+        return sorted(self._state.read_folder(Ownership, _FOLDER), key=lambda r: r.started_at)
+
+    def take(self, order: TakeSnapshot) -> LocalSnapshot:
+        """Snapshot the tables and check their files. A failure leaves no snapshot."""
+        for record in self.ours():
+            if record.owner == order.owner:
+                if record.finished_at:
+                    return LocalSnapshot.model_validate(record.model_dump())
+                self.clear(record)
+        tags = self._free_tags(order.tag)
+        while True:
+            try:
+                return self._take_as(next(tags), order)
+            except SnapshotExistsError:
+                continue  # another job took the tag a moment ago
+
+    def watch(self, subject: str, tables: Collection[str]) -> None:
+        """First adopts what a run that was cut short caused."""
+        self.adopt(subject)
+        watch = Watch(
+            tables=tuple(tables), earlier_tags=(*self._rest.snapshots(),), started_at=now()
+        )
+        self._state.write(f"{_WATCHES}/{subject}.json", watch)
+
+    def adopt(self, subject: str) -> None:
+        """Own the snapshots that ScyllaDB took by itself of the watched tables."""
+        if not (watch := self._state.read(Watch, f"{_WATCHES}/{subject}.json")):
+            return
+        for tag, names in self._rest.snapshots().items():
+            if tag in watch.earlier_tags or not (automatic := _AUTOMATIC_TAG.fullmatch(tag)):
+                continue
+            # The run's statements are over by then, even if the run died and left its watch.
+            taken_at = int(automatic[1] or automatic[2]) / 1000
+            is_timely = taken_at < watch.started_at.timestamp() + _WATCH_SECONDS
+            if is_timely and {name.dotted for name in names} <= set(watch.tables):
+                tables = tuple(table for name in names for table in self._holders(name, tag))
+                record = Ownership(
+                    tag=tag, owner=subject, tables=tables, started_at=watch.started_at
+                )
+                self._save(record, finished_at=now(), stamps=self._stamps(record))
+        self._state.delete(f"{_WATCHES}/{subject}.json")
+
+    def require(self, owner: str, tag: str) -> None:
+        """Raise unless the snapshot under that tag is still the one that was taken for `owner`."""
+        for record in self.ours():
+            if (record.owner, record.tag) == (owner, tag) and record.finished_at:
+                if record.stamps == self._stamps(record):
+                    return
+                break
+        raise MessinaError(f"The snapshot {tag} has been cleared or replaced", "Take a new backup.")
+
+    def expire(self, keep_seconds: float, *, dry_run: bool = False) -> list[str]:
+        """Clear our snapshots that are older than `keep_seconds`, and return their tags."""
+        oldest = now() - timedelta(seconds=keep_seconds)
+        expired = [record for record in self.ours() if record.started_at < oldest]
+        if not dry_run:
+            for record in expired:
+                self.clear(record)
+        return [record.tag for record in expired]
+
+    def clear(self, record: Ownership) -> None:
+        tagged = self._rest.snapshots().get(record.tag, set())
+        asked = {*(table.name for table in record.tables), *record.views}
+        ours = {name for name in tagged & asked if not self._is_foreign(record, name)}
+        if tagged and tagged == ours:
+            self._rest.clear_snapshot(record.tag)  # which also reaches dropped keyspaces
+        else:
+            for name in sorted(ours):
+                self._rest.clear_snapshot(record.tag, name.keyspace, name.table)
+        self._state.delete(f"{_FOLDER}/{record.tag}.json")
+
+    def note_published(self, backup_ids: Callable[[], Collection[str]]) -> None:
+        unknown = [r for r in self.ours() if r.finished_at and not r.was_published]
+        published = backup_ids() if unknown else ()
+        for record in unknown:
+            if record.owner in published:
+                self._save(record, was_published=True)
+
+    def _is_foreign(self, record: Ownership, name: TableName) -> bool:
+        """Whether a table of that name has a snapshot of someone else's under this tag."""
+        began = record.started_at.timestamp()
+        # A process that died has noted neither its end nor the stamps.
+        ended = record.finished_at.timestamp() if record.finished_at else began + SNAPSHOT_SECONDS
+        for table, stamp in self._holders(name, record.tag).items():
+            if table.directory in record.stamps:
+                is_ours = stamp == record.stamps[table.directory]
+            else:
+                is_ours = began - 1 <= stamp / 1e9 <= ended
+            if not is_ours:
+                return True
+        return False
+
+    def _holders(self, name: TableName, tag: str) -> dict[TableRef, int]:
+        """The tables of that name, dropped ones too, with the stamp of their snapshot."""
+        found = {}
+        for directory in (self._node.data_directory / name.keyspace).glob(f"{name.table}-*"):
+            if (stamp := snapshot_stamp(directory, tag)) is not None:
+                table_id = UUID(directory.name.rpartition("-")[2])
+                found[TableRef(keyspace=name.keyspace, table=name.table, id=table_id)] = stamp
+        return found
+
+    def _stamps(self, record: Ownership) -> dict[str, int]:
+        data = self._node.data_directory
+        found = {t.directory: snapshot_stamp(data / t.directory, record.tag) for t in record.tables}
+        return {directory: stamp for directory, stamp in found.items() if stamp is not None}
+
+    def _free_tags(self, wanted: str) -> Iterator[str]:
+        used = {*self._rest.snapshots(), *(record.tag for record in self.ours())}
+        tags = chain([wanted], (f"{wanted}_{number}" for number in count(2)))
+        return (tag for tag in tags if tag not in used)
+
+    def _take_as(self, tag: str, order: TakeSnapshot) -> LocalSnapshot:
+        by_keyspace = defaultdict(list)
+        for table in order.tables:
+            by_keyspace[table.keyspace].append(table)
+        record = Ownership(tag=tag, owner=order.owner, started_at=now())
+        try:
+            for keyspace, tables in by_keyspace.items():
+                # Recorded first, so that a crash cannot leave a snapshot that nobody clears.
+                before = record
+                views = (*record.views, *(v for v in order.views if v.keyspace == keyspace))
+                record = self._save(record, tables=(*record.tables, *tables), views=views)
+                try:
+                    self._rest.take_snapshot(tag, keyspace, [table.table for table in tables])
+                except SnapshotExistsError:
+                    record = self._save(before)
+                    raise
+            finished_at = now()
+            for table in order.tables if order.check_files else ():
+                list_components(self._node.data_directory, table, tag)
+            record = self._save(record, finished_at=finished_at, stamps=self._stamps(record))
+        except MessinaError:
+            with suppress(MessinaError):  # then retention clears it
+                self.clear(record)
+            raise
+        return LocalSnapshot.model_validate(record.model_dump())
+
+    def _save(self, record: Ownership, **changes: object) -> Ownership:
+        record = record.model_copy(update=changes)
+        self._state.write(f"{_FOLDER}/{record.tag}.json", record)
+        return record

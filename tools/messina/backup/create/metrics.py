@@ -1,0 +1,189 @@
+"""This node's file for node_exporter's textfile collector."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain, islice
+
+from prometheus_client import Metric, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
+from pydantic import Field
+
+from messina.backup.cluster.lock import look
+from messina.backup.cluster.node_state import NodeState
+from messina.backup.create import disk
+from messina.backup.create.schedule import PURPOSE
+from messina.backup.repository import drills
+from messina.backup.repository.documents import Document, now
+from messina.backup.repository.drills import Drill
+from messina.backup.repository.event_index import EventIndex
+from messina.backup.repository.manifest import Manifest
+from messina.backup.repository.repository import NoSuchBackupError, Repository
+from messina.config.backup import NodeSettings
+from messina.core.errors import DataError, MessinaError
+from messina.core.files import locked, replace_file
+from messina.model.names import TableName
+
+_STATE = "metrics.json"
+_LOCK_SECONDS = 30
+
+
+class _Known(Document):
+    """Kept on the node, so that the age goes on rising while the repository is out of reach."""
+
+    watching_since: datetime = Field(default_factory=now)
+    backed_up_at: datetime | None = None
+    size: int = 0
+    previous_size: int | None = None
+    is_degraded: bool = False
+    is_running: bool = False
+    archived_until: dict[str, datetime] = Field(default_factory=dict)
+    checked_at: datetime | None = None
+    pinned_bytes: int = 0
+    disk_bytes: int = 0
+    disk_usage: float = 0
+    failed_at: datetime | None = None
+    failures: int = 0
+    last_failed_run: str | None = None
+    disk_alerts: int = 0
+    drill: Drill | None = None
+
+
+@dataclass
+class Metrics:
+    node: NodeSettings
+    cluster: str
+
+    def note_backups(self, repository: Repository, archived: Sequence[TableName] = ()) -> None:
+        readable = _readable(repository)
+        recent = list(islice(readable, 1))
+        complete = list(islice((m for m in chain(recent, readable) if m.status == "complete"), 2))
+        drill, run = drills.latest(repository), look(repository).live
+        ends = {
+            str(name): EventIndex.read(repository, name.dotted, or_empty=True).archived_until
+            for name in archived
+        }
+        with self._updating() as changes:
+            known = self._known.archived_until  # an archive that never begins must age too
+            changes |= _of_backup(complete[0] if complete else None) | {
+                "previous_size": _size(complete[1]) if complete[1:] else None,
+                "is_degraded": bool(recent) and recent[0].status != "complete",
+                "archived_until": {t: end or known.get(t) or now() for t, end in ends.items()},
+                "is_running": bool(run and run.purpose == PURPOSE),
+                "drill": drill,
+                "checked_at": now(),
+            }
+
+    def note_backup(self, newest: Manifest) -> None:
+        with self._updating() as changes:
+            if self._known.backed_up_at not in (None, newest.started_at):
+                changes["previous_size"] = self._known.size
+            changes |= _of_backup(newest) | {"is_degraded": False}
+
+    def note_failure(self, run_id: str | None, ended_at: datetime | None = None) -> None:
+        """The agent and the command may both see a run fail. It counts once."""
+        with self._updating() as changes:
+            if run_id is None or run_id != self._known.last_failed_run:
+                changes["failures"] = self._known.failures + 1
+                changes["failed_at"] = ended_at or now()
+                changes["last_failed_run"] = run_id or self._known.last_failed_run
+
+    def note_disk_alert(self) -> None:
+        with self._updating() as changes:
+            changes["disk_alerts"] = self._known.disk_alerts + 1
+
+    def refresh(self) -> None:
+        found: dict[str, object] = {"pinned_bytes": disk.pinned_by_snapshots(self.node)}
+        with suppress(OSError):  # the age must go on rising
+            found["disk_bytes"] = shutil.disk_usage(self.node.data_directory).total
+            found["disk_usage"] = round(disk.usage(self.node), 3)
+        with self._updating() as changes:
+            changes |= found
+
+    def collect(self) -> Iterator[Metric]:
+        known = self._known
+        age = now() - (known.backed_up_at or known.watching_since)
+        taken = known.backed_up_at.timestamp() if known.backed_up_at else 0
+        previous = (known.size if known.previous_size is None else known.previous_size) / 1e6
+        failed = known.failed_at.timestamp() if known.failed_at else 0
+        checked = (known.checked_at or known.watching_since).timestamp()
+        drilled = known.drill.started_at if known.drill else known.watching_since
+        undrilled = (now() - drilled).total_seconds()
+        gauge, counter = GaugeMetricFamily, CounterMetricFamily
+        for kind, name, value, meaning in (
+            (gauge, "age_hours", age.total_seconds() / 3600, "Of the newest complete backup"),
+            (gauge, "last_success_timestamp_seconds", taken, "When that backup began"),
+            (gauge, "size_mb", known.size / 1e6, "Of that backup, on all nodes"),
+            (gauge, "previous_size_mb", previous, "Of the complete backup before it"),
+            (gauge, "running", known.is_running, "1 while a backup is under way"),
+            (gauge, "degraded", known.is_degraded, "1 if the newest backup lacks a node"),
+            (gauge, "last_failure_timestamp_seconds", failed, "When a backup job last failed"),
+            (gauge, "checked_timestamp_seconds", checked, "When the agent last read the store"),
+            (gauge, "pinned_bytes", known.pinned_bytes, "The disk that only snapshots hold"),
+            (gauge, "disk_size_bytes", known.disk_bytes, "Of the data's file system"),
+            (gauge, "disk_used_ratio", known.disk_usage, "Likewise"),
+            (gauge, "drill_age_seconds", undrilled, "Since the last drill, or the agent's start"),
+            (counter, "failures", known.failures, "Backup jobs that this node saw fail"),
+            (counter, "disk_alerts", known.disk_alerts, "Checks that found the disk too full"),
+            *((gauge, f"drill_{n}", v, text) for n, v, text in _of_drill(known.drill)),
+        ):
+            family = kind(f"snapshot_{name}", f"{meaning}.", labels=["cluster"])
+            family.add_metric([self.cluster], value)
+            yield family
+        meaning = "Every earlier write to the table is in the event archive."
+        ends = gauge("snapshot_events_timestamp_seconds", meaning, labels=["cluster", "table"])
+        for table, end in known.archived_until.items():
+            ends.add_metric([self.cluster, table], end.timestamp())
+        yield ends
+
+    @contextmanager
+    def _updating(self) -> Iterator[dict[str, object]]:
+        state = NodeState(self.node.state_directory)
+        changes: dict[str, object] = {}
+        with locked(state.file("metrics.lock"), _LOCK_SECONDS):
+            stored = None
+            with suppress(DataError):
+                stored = state.read(_Known, _STATE)
+            self._known = stored or _Known()
+            yield changes
+            self._known = self._known.model_copy(update=changes)
+            if self._known != stored:
+                state.write(_STATE, self._known)
+            try:
+                replace_file(self.node.metrics_file, [generate_latest(self)], 0o644)
+            except OSError as error:
+                raise MessinaError(
+                    f"Cannot write {self.node.metrics_file}: {error.strerror}",
+                    "Check node.metrics_file, and its disk.",
+                ) from error
+
+
+def _of_drill(drill: Drill | None) -> list[tuple[str, float, str]]:
+    if drill is None:
+        return []
+    recovery = sum(table.recovery_seconds or 0 for table in drill.tables)
+    loss = max(table.data_loss_seconds or 0 for table in drill.tables)
+    return [
+        ("timestamp_seconds", drill.started_at.timestamp(), "When the last drill began"),
+        ("passed", drill.verdict == "passed", "1 if it passed"),
+        ("critical", drill.critical, "1 if so much was wrong that someone should be woken"),
+        ("recovery_seconds", recovery, "To restore all its tables"),
+        ("data_loss_seconds", loss, "Of the table that was furthest behind"),
+    ]
+
+
+def _of_backup(newest: Manifest | None) -> dict[str, object]:
+    return {"backed_up_at": newest and newest.started_at, "size": _size(newest) if newest else 0}
+
+
+def _size(manifest: Manifest) -> int:
+    return sum(manifest.table_bytes().values())
+
+
+def _readable(repository: Repository) -> Iterator[Manifest]:
+    """Newest first."""
+    for backup_id in repository.backup_ids():
+        with suppress(DataError, NoSuchBackupError):
+            yield repository.manifest(backup_id)

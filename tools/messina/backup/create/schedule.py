@@ -1,0 +1,58 @@
+"""Cron starts the same command on every node. Together they take one backup."""
+
+from collections.abc import Callable
+from datetime import timedelta
+
+from messina.backup.cluster.lock import Lock, look
+from messina.backup.cluster.run_record import RunRecord
+from messina.backup.cluster.worker import Worker
+from messina.backup.repository.documents import now
+from messina.core.errors import MessinaError
+from messina.core.files import lock_if_free
+from messina.core.waiting import attempts
+
+PURPOSE = "backup"
+_LATEST_START = timedelta(hours=1)
+
+
+def lead_or_join(worker: Worker, lead: Callable[[Lock], object]) -> bool:
+    """Lead a backup and return True, or help with the one that another node's cron began.
+
+    A firing does nothing while the one before it is still at work on this node.
+    """
+    with lock_if_free(worker.state.file("schedule.lock")) as is_alone:
+        return is_alone and _take_part(worker, lead)
+
+
+def _take_part(worker: Worker, lead: Callable[[Lock], object]) -> bool:
+    """A node counts each run as its own only once.
+
+    So a late starter takes no second backup, while the next firing, however soon, does.
+    """
+    marker = worker.state.file("last-scheduled-run")
+    counted, joined = marker.read_text(), None
+    for _ in attempts(worker.settings.time_limit, 0.3):
+        seen = look(worker.repository)
+        run = seen.record and seen.record.handed_on()["last_scheduled"]
+        if run and run.id != counted:
+            if seen.live and seen.live.id == run.id:
+                joined = run.id
+                worker.serve(seen.live)
+                continue
+            if run.id == joined and run.state == "failed":
+                raise MessinaError(f"The {run} failed: {run.error}")
+            if run.state == "done" and (run.id == joined or _is_recent(run)):
+                marker.write_text(run.id)
+                return False
+        if lock := Lock.try_take(worker.repository, seen, PURPOSE, scheduled=True):
+            with lock.held():
+                marker.write_text(lock.record.id)
+                lead(lock)
+            return True
+    raise MessinaError(
+        f"The cluster stayed busy with {seen.record}", "Back up once that has ended."
+    )
+
+
+def _is_recent(run: RunRecord) -> bool:
+    return now() - run.started_at < _LATEST_START

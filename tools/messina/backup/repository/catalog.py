@@ -1,0 +1,131 @@
+"""The schema and topology that a backup keeps beside its files."""
+
+from typing import Literal, get_args
+from uuid import UUID
+
+from pydantic import Field
+
+from messina.backup.repository.documents import Document, Part
+from messina.clients.scylla.release import Release
+from messina.model.names import TableName
+
+SCRATCH_KEYSPACE = "messina_scratch"
+"""Holds copies for a drill or for putting keys back, and the self-test's tables."""
+ScratchTable = Literal["messina_scratch_drill", "messina_scratch_undone", "messina_scratch_present"]
+"""The names of those copies. One that has a user type must be in its table's own keyspace."""
+
+
+def is_scratch(name: TableName) -> bool:
+    """Such a table is never backed up, and the next run drops it."""
+    return name.keyspace == SCRATCH_KEYSPACE or name.table in get_args(ScratchTable)
+
+
+class TableRef(Part):
+    """A table, and the id that tells its directory from those of dropped namesakes."""
+
+    keyspace: str
+    table: str
+    id: UUID
+
+    @property
+    def name(self) -> TableName:
+        return TableName(self.keyspace, self.table)
+
+    @property
+    def directory(self) -> str:
+        return f"{self.keyspace}/{self.table}-{self.id.hex}"
+
+
+class Statement(Part):
+    """A row of DESCRIBE SCHEMA WITH INTERNALS. `cql` may hold several statements."""
+
+    keyspace: str | None
+    type: str
+    name: str
+    cql: str
+
+
+class Column(Part):
+    type: str
+    kind: str
+    position: int
+    order: str
+
+    @property
+    def in_key(self) -> bool:
+        return self.kind in ("partition_key", "clustering")
+
+
+class Table(Part):
+    ref: TableRef
+    columns: dict[str, Column]
+    dropped_columns: tuple[str, ...] = ()
+    cdc: dict[str, str] | None = None
+    """None while CDC is off."""
+    tombstone_gc: dict[str, str] | None = None
+    rate_limit: dict[str, str] | None = None
+    """Its `per_partition_rate_limit`."""
+    derived: tuple[Statement, ...] = ()
+    """Its views and indexes."""
+
+    @property
+    def views(self) -> tuple[TableName, ...]:
+        """These include the views behind its indexes."""
+        names = (f"{row.name}_index" if row.type == "index" else row.name for row in self.derived)
+        return tuple(TableName(self.ref.keyspace, name) for name in names)
+
+    @property
+    def partition_key(self) -> list[str]:
+        names = (name for name, column in self.columns.items() if column.kind == "partition_key")
+        return sorted(names, key=lambda name: self.columns[name].position)
+
+
+class Node(Part):
+    address: str
+    datacenter: str | None
+    rack: str | None
+    tokens: tuple[int, ...]
+
+
+class Catalog(Document):
+    statements: tuple[Statement, ...]
+    replication: dict[str, dict[str, str]]
+    """By keyspace."""
+    tables: dict[str, Table]
+    """The users' base tables, by `keyspace.table`."""
+    skipped: tuple[str, ...]
+    nodes: dict[str, Node]
+    """By host id."""
+    witnesses: dict[str, tuple[int, ...]] = Field(default_factory=dict)
+    """For each table, tokens of partitions that a restore must bring back."""
+    scylla_version: str = ""
+    """Of the node that described it. Each share of a backup has its own node's."""
+    tablet_keyspaces: tuple[str, ...] | None = None
+
+    @property
+    def release(self) -> Release:
+        return Release.parse(self.scylla_version)
+
+    def uses_tablets(self, keyspace: str) -> bool:
+        if self.tablet_keyspaces is None:  # stored without it, from a release that always says
+            return not any("'enabled': false" in row.cql for row in self.find(keyspace, "keyspace"))
+        return keyspace in self.tablet_keyspaces
+
+    def without_scratch(self) -> "Catalog":
+        kept = {
+            "statements": tuple(
+                row
+                for row in self.statements
+                if not is_scratch(TableName(row.keyspace or "", row.name))
+            ),
+            "replication": {k: v for k, v in self.replication.items() if k != SCRATCH_KEYSPACE},
+            "tables": {n: t for n, t in self.tables.items() if not is_scratch(t.ref.name)},
+        }
+        return self.model_copy(update=kept)
+
+    def find(self, keyspace: str, kind: str) -> list[Statement]:
+        return [row for row in self.statements if (row.keyspace, row.type) == (keyspace, kind)]
+
+    def type_names(self, keyspace: str) -> list[str]:
+        """Each user type comes after those that it uses."""
+        return [row.name for row in self.find(keyspace, "type")]

@@ -1,0 +1,59 @@
+"""Bringing content into the repository, and sending only what it lacks."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+from messina.backup.repository import claims
+from messina.backup.repository.claims import Attempt
+from messina.backup.repository.documents import Document
+from messina.backup.repository.manifest import Blob, Fingerprint, size_of
+from messina.backup.repository.repository import Repository
+from messina.backup.repository.transfers import UNLIMITED, Pace, in_parallel
+from messina.clients.s3.store import Keeping, Source
+
+
+@dataclass
+class Intake:
+    """One author's part of an attempt. Call `store` once, and then `store_document`."""
+
+    repository: Repository
+    attempt: Attempt
+    author: str
+    pace: Pace = UNLIMITED
+    threads: int = 4
+    sent: list[Blob] = field(default_factory=list)
+
+    def store(
+        self, sources: Mapping[Fingerprint, Source], storage_class: str | None = None
+    ) -> dict[Fingerprint, Blob]:
+        store, objects = self.repository.store, self.repository.objects
+        claims.announce(self.repository, self.attempt, self.author, (f.hash for f in sources))
+        blobs = self._reusable(sources.keys())
+        if until := self.attempt.locked_until:
+            keys = map(objects.key, blobs.values())
+            in_parallel(lambda key: store.extend_lock(key, until), keys, self.threads)
+        lacking = [found.stored_by(self.attempt.id) for found in sources if found not in blobs]
+        store.check_room(size_of(lacking))
+        keeping = Keeping(self.attempt.locked_until, storage_class)
+        in_parallel(
+            lambda blob: objects.put(blob, sources[blob.fingerprint], keeping, self.pace),
+            sorted(lacking, key=lambda blob: -blob.size),  # so that the threads end together
+            self.threads,
+        )
+        self.sent += lacking
+        return blobs | {blob.fingerprint: blob for blob in lacking}
+
+    def store_document(self, document: Document) -> Blob:
+        keeping = Keeping(self.attempt.locked_until)
+        return self.repository.objects.put_bytes(document.encode(), self.attempt.id, keeping)
+
+    def _reusable(self, wanted: Collection[Fingerprint]) -> dict[Fingerprint, Blob]:
+        """The marks are read first: those that have gone by then took their objects along."""
+        if not wanted:
+            return {}
+        objects, marked = self.repository.objects, claims.marked(self.repository)
+        found: dict[Fingerprint, Blob] = {}
+        for blob in objects.stored():
+            if blob.fingerprint in wanted and objects.key(blob) not in marked:
+                found.setdefault(blob.fingerprint, blob)
+        return found

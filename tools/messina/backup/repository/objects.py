@@ -1,0 +1,116 @@
+"""Objects named by a hash of their content, and by the attempt that stored them.
+
+So a name that was deleted is never used again, and a delete that lands late can do no harm.
+"""
+
+import hashlib
+import re
+import secrets
+from collections.abc import Iterable, Iterator
+
+from messina.backup.repository.cipher import SALT_BYTES, Encrypted, ForgedError
+from messina.backup.repository.documents import D, decode
+from messina.backup.repository.keyring import Keyring
+from messina.backup.repository.manifest import Blob, Fingerprint
+from messina.backup.repository.transfers import UNLIMITED, Pace, persistently
+from messina.clients.s3.store import PLAINLY, Content, Keeping, MissingObjectError, Source, Store
+from messina.core.errors import DataError
+
+_HINT = "Use another backup: `messina backup verify --deep ID` checks one."
+_NAME = re.compile(r"/[0-9a-f]{2}/([0-9a-f]{64})\.([\w.-]+)\Z")
+
+
+class DamagedObjectError(DataError):
+    """An object is missing, or does not hold what its name says."""
+
+
+class SourceChangedError(DataError):
+    """The bytes that were read for sending are not those that were hashed."""
+
+
+class Objects:
+    def __init__(self, store: Store, keyring: Keyring, folder: str) -> None:
+        self._store = store
+        self._keyring = keyring
+        self._folder = folder
+
+    def key(self, blob: Blob) -> str:
+        return f"{self._folder}/{blob.hash[:2]}/{blob.hash}.{blob.origin}"
+
+    def identify(self, chunks: Iterable[bytes]) -> Fingerprint:
+        digest, size = self._keyring.cipher.digest(), 0
+        for chunk in chunks:
+            digest.update(chunk)
+            size += len(chunk)
+        return Fingerprint(hash=digest.hexdigest(), size=size)
+
+    def stored(self) -> Iterator[Blob]:
+        """Every object, with the size of the content that it would hold if it is whole."""
+        for key, size in self._store.entries(self._folder):
+            if named := _NAME.fullmatch(key, len(self._folder)):
+                size -= self._keyring.cipher.overhead
+                yield Blob.model_construct(hash=named[1], origin=named[2], size=size)
+
+    @persistently
+    def put(
+        self, blob: Blob, source: Source, keeping: Keeping = PLAINLY, pace: Pace = UNLIMITED
+    ) -> None:
+        cipher, key, salt = self._keyring.cipher, self.key(blob), secrets.token_bytes(SALT_BYTES)
+        changed = SourceChangedError("A file changed while it was read", "Check that node's disk.")
+
+        def sealed() -> Iterator[bytes]:
+            return cipher.seal(key, self._checked(source(), blob, changed), salt)
+
+        checksum = _sha256(sealed()) if isinstance(cipher, Encrypted) else bytes.fromhex(blob.hash)
+        content = Content(blob.size + cipher.overhead, checksum, lambda: pace.applied_to(sealed()))
+        self._store.put(key, content, keeping)
+
+    def put_bytes(self, body: bytes, origin: str, keeping: Keeping = PLAINLY) -> Blob:
+        blob = self.identify([body]).stored_by(origin)
+        self.put(blob, lambda: [body], keeping)
+        return blob
+
+    def read(self, blob: Blob) -> Iterator[bytes]:
+        """Yield the content. It is proven right only once the iteration ends without an error."""
+        key = self.key(blob)
+        damaged = DamagedObjectError(f"{self._store.url(key)} does not match its hash", _HINT)
+        try:
+            chunks = self._keyring.cipher.unseal(key, self._store.stream(key))
+            yield from self._checked(chunks, blob, damaged)
+        except ForgedError:
+            raise damaged from None
+        except MissingObjectError:
+            raise DamagedObjectError(f"{self._store.url(key)} is missing", _HINT) from None
+
+    @persistently
+    def read_bytes(self, blob: Blob) -> bytes:
+        return b"".join(self.read(blob))
+
+    def read_document(self, kind: type[D], blob: Blob) -> D:
+        return decode(kind, self.read_bytes(blob), self._store.url(self.key(blob)))
+
+    @persistently
+    def read_through(self, blob: Blob) -> None:
+        """Raise `DamagedObjectError` unless every byte is right."""
+        for _ in self.read(blob):
+            pass
+
+    def _checked(self, chunks: Iterable[bytes], blob: Blob, mismatch: DataError) -> Iterator[bytes]:
+        """Pass chunks on, holding the last one back until the whole is known to be right."""
+        digest, held, size = self._keyring.cipher.digest(), b"", 0
+        for chunk in filter(None, chunks):
+            if (size := size + len(chunk)) > blob.size:
+                raise mismatch
+            yield held
+            digest.update(chunk)
+            held = chunk
+        if digest.hexdigest() != blob.hash:
+            raise mismatch
+        yield held
+
+
+def _sha256(chunks: Iterable[bytes]) -> bytes:
+    digest = hashlib.sha256()
+    for chunk in chunks:
+        digest.update(chunk)
+    return digest.digest()

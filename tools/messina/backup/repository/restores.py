@@ -1,0 +1,80 @@
+"""The record of each restore, written before it changes anything."""
+
+from datetime import datetime
+
+from pydantic import Field
+
+from messina.backup.repository.catalog import Statement
+from messina.backup.repository.documents import Document, Part, id_at
+from messina.backup.repository.manifest import Blob
+from messina.backup.repository.objects import Objects
+from messina.backup.repository.repository import Repository
+
+_FOLDER = "restores"
+_DISCARDED = "discarded"
+
+
+class PutBack(Part):
+    """What a restore takes off the table while it loads, and owes it afterwards."""
+
+    cdc: dict[str, str] | None = None
+    tombstone_gc: dict[str, str]
+    rate_limit: dict[str, str] | None = None
+    derived: tuple[Statement, ...] = ()
+    """The views and indexes that the live table had."""
+    optional: tuple[Statement, ...] = ()
+    """The views, indexes and grants that only the backup has, and that may no longer fit."""
+
+
+class RestoreRecord(Document):
+    id: str
+    backup: str
+    source: str
+    target: str
+    reached: datetime
+    """The table goes back to this time: its writes from then until `resumed_at` are undone."""
+    started_at: datetime
+    resumed_at: datetime | None = None
+    """When the table had its rows, just before it got CDC back."""
+    finished_at: datetime | None = None
+    """None while it runs, and after it was interrupted."""
+    put_back: PutBack
+    discarded: tuple[Blob, ...] = ()
+    """The undone writes, among `discarded_objects`."""
+    discarded_writes: int = 0
+    safety_snapshots: dict[str, str] = Field(default_factory=dict)
+    """Tags by node address."""
+    retry_snapshots: dict[str, str] = Field(default_factory=dict)
+    """The same for the latest attempt, if there was more than one."""
+
+    def undone(self) -> dict[str, str | None]:
+        until = self.resumed_at.isoformat() if self.resumed_at else None
+        return {"from": self.reached.isoformat(), "until": until}
+
+    def was_running_at(self, moment: datetime) -> bool:
+        return self.started_at <= moment and (self.finished_at is None or moment < self.finished_at)
+
+
+def save(repository: Repository, record: RestoreRecord) -> None:
+    repository.write(f"{_FOLDER}/{record.target}/{record.id}.json", record)
+
+
+def read_all(repository: Repository) -> list[RestoreRecord]:
+    return list(repository.read_folder(RestoreRecord, _FOLDER).values())
+
+
+def into(repository: Repository, target: str) -> list[RestoreRecord]:
+    """The restores into `keyspace.table`, oldest first."""
+    found = repository.read_folder(RestoreRecord, f"{_FOLDER}/{target}")
+    return [found[key] for key in sorted(found)]
+
+
+def discarded_objects(repository: Repository, target: str, restore_id: str) -> Objects:
+    return Objects(repository.store, repository.keyring, f"{_DISCARDED}/{target}/{restore_id}")
+
+
+def expire_discarded(repository: Repository, before: datetime) -> None:
+    for target in repository.store.folders(_DISCARDED):
+        for restore_id in repository.store.folders(f"{_DISCARDED}/{target}"):
+            if restore_id < id_at(before):
+                repository.delete_folder(f"{_DISCARDED}/{target}/{restore_id}")

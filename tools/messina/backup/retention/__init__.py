@@ -1,0 +1,1 @@
+"""Decide which backups and events to keep, and delete the rest."""

@@ -1,0 +1,112 @@
+"""Looking after the backups that are stored. None of it needs ScyllaDB."""
+
+from typing import Any
+
+from messina.backup.cluster.leader import Tell
+from messina.backup.cluster.lock import Lock, look
+from messina.backup.cluster.run_record import Holder
+from messina.backup.copying import Copier
+from messina.backup.repository import cold, pins
+from messina.backup.repository.documents import now
+from messina.backup.repository.manifest import FileList
+from messina.backup.repository.repository import Repository
+from messina.backup.retention.prune import Pruned
+from messina.backup.retention.prune import prune as prune_repository
+from messina.backup.verify import Depth, Verification, newest_backup
+from messina.backup.verify import verify as verify_backup
+from messina.config.settings import Settings, need
+from messina.core.errors import MessinaError
+from messina.core.waiting import attempts
+
+_PRUNE = "prune"
+
+
+def prune(settings: Settings, *, dry_run: bool) -> list[Pruned]:
+    """The repository, and then its second copy."""
+    policy, done = need(settings.backup, "backup"), []
+    for is_copy in _places(settings):
+        repository = Repository.open(settings, copy=is_copy)
+        if dry_run or not repository.keyring.exists:
+            done.append(prune_repository(repository, policy, None))
+            continue
+        lock = Lock.take(repository, _PRUNE)
+        with lock.held():
+            done.append(prune_repository(repository, policy, lock.update))
+    return done
+
+
+def make_copies(settings: Settings, tell: Tell) -> dict[str, Any]:
+    """Bring the second copy and this month's archive up to date, if they are set up."""
+    backup = need(settings.backup, "backup")
+    made: dict[str, Any] = {"copied": [], "archived": None}
+    if not (settings.backup_copy or backup.archive_months):
+        return made
+    copier = Copier(Repository.open(settings), backup, tell)
+    try:
+        if settings.backup_copy:
+            made["copied"] = copier.update_second_copy(Repository.open(settings, copy=True))
+    finally:  # an outage of the other region must not cost the month its archive
+        if backup.archive_months:
+            made["archived"] = copier.archive_this_month()
+    return made
+
+
+def verify(
+    settings: Settings,
+    backup_id: str | None,
+    depth: Depth,
+    tell: Tell,
+    *,
+    copy: bool,
+    archive: bool,
+) -> Verification:
+    repository = Repository.open(settings, copy=copy)
+    if archive:
+        holders = (a for a in repository.archives() if _has(a, backup_id))
+        if (found_in := next(holders, None)) is None:
+            raise MessinaError("There is no such archive", "`messina backup list` shows them.")
+        repository = found_in
+    elif backup_id:
+        repository = repository.holding(backup_id)
+    manifest = repository.manifest(backup_id or newest_backup(repository))
+    if repository.month and depth == "bytes":
+        read = repository.objects.read_document
+        lists = (read(FileList, share.files) for share in manifest.shares.values())
+        cold.thaw(repository, (piece for found in lists for *_, piece in found.pieces()), 0, tell)
+    return verify_backup(repository, manifest, depth)
+
+
+def pin(settings: Settings, backup_id: str, reason: str, *, copy: bool) -> None:
+    repository = Repository.open(settings, copy=copy)
+    repository.holding(backup_id).manifest(backup_id)
+    who = Holder.this_process().user
+    pins.add(repository, pins.Pin(backup=backup_id, by=who, at=now(), reason=reason))
+    # A prune that is under way may have read the pins already.
+    for _ in attempts(need(settings.backup, "backup").time_limit, 1):
+        if (run := look(repository).live) is None or run.purpose != _PRUNE:
+            break
+    repository.holding(backup_id).manifest(backup_id)
+
+
+def unpin(settings: Settings, backup_id: str, *, copy: bool) -> None:
+    if backup_id not in pins.read(repository := Repository.open(settings, copy=copy)):
+        raise MessinaError(f"{backup_id} is not pinned", "`messina backup list` shows the pins.")
+    pins.remove(repository, backup_id)
+    if settings.backup_copy and not copy:
+        pins.remove(Repository.open(settings, copy=True), backup_id)
+
+
+def rotate_key(settings: Settings) -> dict[str, bool]:
+    """Return whether each repository had to be changed."""
+    if not need(settings.backup, "backup").encryption_key:
+        raise MessinaError("backup.encryption_key is not set", "There is no key to rotate.")
+    repositories = [Repository.open(settings, copy=is_copy) for is_copy in _places(settings)]
+    return {found.url: found.keyring.rewrap(found.lock_end()) for found in repositories}
+
+
+def _places(settings: Settings) -> list[bool]:
+    return [False, True] if settings.backup_copy else [False]
+
+
+def _has(repository: Repository, backup_id: str | None) -> bool:
+    return any(backup_id in (None, found) for found in repository.backup_ids())

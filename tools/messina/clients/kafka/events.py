@@ -1,0 +1,136 @@
+"""Publishing events together with the checkpoint that follows them, in one transaction."""
+
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from confluent_kafka import KafkaError, KafkaException, Message, Producer
+
+from messina.clients.kafka import names
+from messina.clients.kafka.client import REQUEST_SECONDS, client_config, kafka_errors, translate
+from messina.config.services import KafkaSettings
+from messina.core.errors import UnavailableError
+from messina.model.checkpoint import Checkpoint, Slice
+from messina.model.dead_letter import DeadLetter
+
+MAX_EVENT_BYTES = 16 * 2**20
+MAX_RECORD_BYTES = MAX_EVENT_BYTES + 2**20
+"""With room for a batch's own framing, and for data that compression makes longer."""
+_DOING = "publish events"
+
+
+class _Deliveries:
+    """Knows no producer: an undelivered record holds its callback, and would keep one for ever."""
+
+    def __init__(self) -> None:
+        self.last_offsets: dict[str, int] = {}
+        """By partition, of the records that were sent as `tracked`."""
+        self.failure: KafkaError | None = None
+
+    def note(self, error: KafkaError | None, _: Message) -> None:
+        self.failure = self.failure or error
+
+    def track(self, error: KafkaError | None, record: Message) -> None:
+        if error:
+            self.failure = error
+        elif (offset := record.offset()) is None:
+            # A retry that the broker called a duplicate. No checkpoint can say where it is.
+            self.failure = KafkaError(KafkaError._NO_OFFSET, "an event's offset is unknown")
+        else:
+            self.last_offsets[str(record.partition())] = offset
+
+
+class _Sender:
+    def __init__(self, settings: KafkaSettings, extra: Mapping[str, Any]) -> None:
+        self.deliveries = _Deliveries()
+        config = {
+            "enable.idempotence": True,
+            "partitioner": "murmur2_random",  # as Java's producers
+            "compression.type": "snappy",
+            "message.max.bytes": MAX_RECORD_BYTES,
+            "queue.buffering.max.kbytes": MAX_RECORD_BYTES // 1024,
+            "linger.ms": 50,
+        }
+        with kafka_errors(_DOING):
+            self.producer = Producer(client_config(settings, {**config, **extra}))
+
+    def send(self, topic: str, key: str | None, value: bytes, *, tracked: bool = False) -> None:
+        delivered = self.deliveries.track if tracked else self.deliveries.note
+        deadline = time.monotonic() + REQUEST_SECONDS
+        while time.monotonic() < deadline:
+            try:
+                return self.producer.produce(topic, value, key, on_delivery=delivered)
+            except BufferError:
+                self.producer.poll(0.1)
+            except KafkaException as error:
+                raise translate(error.args[0], _DOING) from error
+        raise UnavailableError("Kafka is not taking events", "Check its health.")
+
+    def flush(self) -> None:
+        with kafka_errors(_DOING):
+            if self.producer.flush(REQUEST_SECONDS):
+                raise UnavailableError("Kafka did not take the events in time", "Check its health.")
+        if self.deliveries.failure:
+            raise translate(self.deliveries.failure, _DOING)
+
+
+class SlicePublisher:
+    """Making one fences off the slice's earlier publishers. After an error, make another."""
+
+    def __init__(self, settings: KafkaSettings, part: Slice) -> None:
+        self._slice = part
+        self._open = False
+        self._names = names.of(settings)
+        self._sender = _Sender(settings, {"transactional.id": self._names.transactional_id(part)})
+        with kafka_errors(_DOING):
+            self._sender.producer.init_transactions(REQUEST_SECONDS)
+
+    def send(self, topic: str, key: str, value: bytes) -> None:
+        self._begin()
+        self._sender.send(topic, key, value, tracked=True)
+
+    def send_dead_letter(self, queue: str, key: str, value: bytes) -> None:
+        self._begin()
+        self._sender.send(self._names.of_queue(queue), key, value)
+
+    def commit(self, checkpoint: Checkpoint) -> Checkpoint:
+        """Commit what was sent, and return `checkpoint` as stored: with those events' offsets."""
+        self._begin()
+        self._sender.flush()
+        checkpoint = replace(
+            checkpoint, offsets={**checkpoint.offsets, **self._sender.deliveries.last_offsets}
+        )
+        self._sender.send(self._names.checkpoints, str(self._slice), checkpoint.to_json().encode())
+        with kafka_errors(_DOING):
+            self._sender.producer.commit_transaction(REQUEST_SECONDS)
+        self._open = False
+        return checkpoint
+
+    def abort(self) -> None:
+        """Spare readers the wait for an open transaction to time out."""
+        if self._open:
+            with suppress(KafkaException):
+                self._sender.producer.abort_transaction(5)
+
+    def _begin(self) -> None:
+        if not self._open:
+            with kafka_errors(_DOING):
+                self._sender.producer.begin_transaction()
+            self._sender.deliveries.last_offsets.clear()
+            self._open = True
+
+
+def publish_one(settings: KafkaSettings, topic: str, key: str, value: bytes) -> None:
+    """For a compacted topic, where a duplicate is harmless. Idempotence costs half a second."""
+    sender = _Sender(settings, {"enable.idempotence": False})
+    sender.send(topic, key, value)
+    sender.flush()
+
+
+def publish_dead_letters(settings: KafkaSettings, letters: Iterable[DeadLetter]) -> None:
+    sender = _Sender(settings, {})
+    for letter in letters:
+        sender.send(names.of(settings).of_queue(letter.queue), letter.key, letter.encode())
+    sender.flush()

@@ -1,0 +1,92 @@
+"""A registry whose event schemas have a copy in Kafka, beside the events that name them.
+
+The registry's database can go back in time while the topics do not.
+"""
+
+import json
+import logging
+from dataclasses import asdict, dataclass
+
+from fastavro.schema import SchemaParseException, to_parsing_canonical_form
+
+from messina.clients.kafka import apicurio, events, names, records
+from messina.clients.kafka.registry import Registration, Registry
+from messina.config.services import HttpSettings, KafkaSettings
+from messina.core.errors import MessinaError
+
+FORMAT_VERSION = 1
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, order=True)
+class _Copy:
+    id: int
+    subject: str
+    schema: str
+
+
+class KeptRegistry(Registry):
+    def __init__(self, settings: HttpSettings, kafka: KafkaSettings) -> None:
+        super().__init__(settings)
+        self._kafka = kafka
+        self._topic = names.of(kafka).schemas
+
+    def register(self, subject: str, schema: str) -> Registration:
+        if not (registration := self.lookup(subject, schema)):
+            self._put_back_lost()  # or the new schema could be given a lost one's id
+            registration = super().register(subject, schema)
+        copy = {"format_version": FORMAT_VERSION, **asdict(_Copy(registration.id, subject, schema))}
+        key = f"{subject}/{registration.id}"
+        events.publish_one(self._kafka, self._topic, key, json.dumps(copy).encode())
+        return registration
+
+    def schema(self, schema_id: int) -> str | None:
+        if (found := super().schema(schema_id)) is None and self._put_back_lost():
+            return super().schema(schema_id)
+        return found
+
+    def _put_back_lost(self) -> bool:
+        lost: list[_Copy] = []
+        # Ids only rise, so a database that went back lacks the highest.
+        for copy in sorted(self._read_copies(), reverse=True):
+            if (found := super().schema(copy.id)) is None:
+                lost.insert(0, copy)
+            elif is_same_schema(found, copy.schema):
+                break
+            else:
+                _log.error("The registry gave the id %d of %s to another", copy.id, copy.subject)
+        if lost:
+            _log.warning("Putting %d schema(s) that the registry lost back", len(lost))
+            archive = apicurio.archive({copy.id: copy.schema for copy in lost})
+            self._request("POST", apicurio.import_url(self._url), zipped=archive)
+            for copy in lost:
+                super().register(copy.subject, copy.schema)
+        return bool(lost)
+
+    def _read_copies(self) -> set[_Copy]:
+        stored = {r.key(): r.value() for r in records.read(self._kafka, self._topic, {0: 0})}
+        return {_parse(value) for value in stored.values() if value}
+
+
+def is_same_schema(found: str, ours: str) -> bool:
+    """The registry respells names, and `found` may be anybody's schema, in any language."""
+    try:
+        forms = {to_parsing_canonical_form(json.loads(text)) for text in (found, ours)}
+    except (SchemaParseException, ValueError, KeyError, TypeError):
+        return False
+    return len(forms) == 1
+
+
+def _parse(stored: bytes) -> _Copy:
+    try:
+        values = json.loads(stored)
+        if values["format_version"] > FORMAT_VERSION:
+            raise MessinaError(
+                "A newer Messina copied the schemas", "Upgrade Messina on this host."
+            )
+        return _Copy(values["id"], values["subject"], values["schema"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise MessinaError(
+            "The schemas' topic holds a record that is no schema", "Only Messina may write to it."
+        ) from error

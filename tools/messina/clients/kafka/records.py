@@ -1,0 +1,109 @@
+"""Reading a stretch of a topic, and moving a consumer group along one."""
+
+from collections.abc import Generator, Mapping
+from contextlib import closing
+
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    Consumer,
+    ConsumerGroupTopicPartitions,
+    KafkaError,
+    Message,
+    TopicPartition,
+)
+from confluent_kafka.admin import AdminClient, OffsetSpec
+
+from messina.clients.kafka import names, topics
+from messina.clients.kafka.client import REQUEST_SECONDS, client_config, kafka_errors, translate
+from messina.config.services import KafkaSettings
+from messina.core.errors import UnavailableError
+
+_BUFFER_KILOBYTES = 8 * 1024
+
+
+def reader(settings: KafkaSettings, *, may_skip: bool = True) -> Consumer:
+    """A consumer of committed records, to be assigned partitions. It reports each one's end.
+
+    Unless it `may_skip` them, records that have expired are an error.
+    """
+    extra = {
+        "group.id": f"{names.of(settings).capture_group}-reader",  # required, but never joined
+        "enable.auto.commit": False,
+        "enable.partition.eof": True,
+        "auto.offset.reset": "earliest" if may_skip else "error",
+        "isolation.level": "read_committed",
+        "check.crcs": True,  # a broker serves what its disk holds, unchecked
+        "fetch.wait.max.ms": 100,
+        "fetch.queue.backoff.ms": 10,
+        "queued.max.messages.kbytes": _BUFFER_KILOBYTES,
+    }
+    return Consumer(client_config(settings, extra))
+
+
+def read(
+    settings: KafkaSettings, topic: str, starts: Mapping[int, int], *, may_skip: bool = True
+) -> Generator[Message, None, None]:
+    """Yield the records of each partition in `starts`, from that offset to its present end."""
+    doing = f"read the topic {topic}"
+    with kafka_errors(doing), closing(reader(settings, may_skip=may_skip)) as consumer:
+        # A busy partition never reports its end.
+        ends = {
+            p: consumer.get_watermark_offsets(TopicPartition(topic, p), REQUEST_SECONDS)[1]
+            for p in starts
+        }
+        unfinished = set(starts)
+        consumer.assign([TopicPartition(topic, *start) for start in starts.items()])
+        while unfinished:
+            record = consumer.poll(REQUEST_SECONDS)
+            if record is None:
+                raise UnavailableError(f"Cannot {doing}", "Check that Kafka is healthy.")
+            if (error := record.error()) and error.code() != KafkaError._PARTITION_EOF:
+                raise translate(error, doing)
+            partition = record.partition() or 0
+            # A new leader, or a follower, may report an end that is earlier than the true one.
+            if (record.offset() or 0) >= ends[partition]:
+                unfinished.discard(partition)
+            elif not error:
+                yield record
+
+
+def offsets_since(admin: AdminClient, topic: str, milliseconds: int) -> dict[int, int]:
+    """Where the records produced from that time on begin, in each partition that has any."""
+    spec = OffsetSpec.for_timestamp(max(milliseconds, 0))
+    wanted = {TopicPartition(topic, p): spec for p in topics.first_offsets(admin, topic)}
+    with kafka_errors(f"search the topic {topic}"):
+        answers = admin.list_offsets(wanted, request_timeout=REQUEST_SECONDS)
+        found = {asked.partition: answer.result().offset for asked, answer in answers.items()}
+    return {partition: offset for partition, offset in found.items() if offset >= 0}
+
+
+def group_offsets(admin: AdminClient, group: str, topic: str) -> dict[int, int]:
+    """Where the group would go on in each partition."""
+    partitions = [TopicPartition(topic, p) for p in topics.first_offsets(admin, topic)]
+    request = [ConsumerGroupTopicPartitions(group, partitions)]
+    doing = f"read the offsets of {group}"
+    with kafka_errors(doing):
+        answer = admin.list_consumer_group_offsets(request, request_timeout=REQUEST_SECONDS)
+        found = answer[group].result().topic_partitions
+    for partition in found:
+        if partition.error:
+            raise translate(partition.error, doing)
+    return {p.partition: p.offset if p.offset >= 0 else OFFSET_BEGINNING for p in found}
+
+
+def has_members(admin: AdminClient, group: str) -> bool:
+    with kafka_errors(f"describe the group {group}"):
+        answer = admin.describe_consumer_groups([group], request_timeout=REQUEST_SECONDS)
+        return bool(answer[group].result().members)
+
+
+def move_group(admin: AdminClient, group: str, topic: str, offsets: Mapping[int, int]) -> None:
+    """Kafka allows this only while the group has no member."""
+    doing = f"move the offsets of {group}"
+    places = [TopicPartition(topic, *place) for place in offsets.items()]
+    with kafka_errors(doing):
+        request = [ConsumerGroupTopicPartitions(group, places)]
+        answer = admin.alter_consumer_group_offsets(request, request_timeout=REQUEST_SECONDS)
+        for moved in answer[group].result().topic_partitions:
+            if moved.error:
+                raise translate(moved.error, doing)

@@ -1,0 +1,156 @@
+"""A table's CDC options, and the streams that its log is divided into."""
+
+from bisect import bisect_right
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from messina.clients.scylla.cql import Cql
+from messina.clients.scylla.keyspaces import uses_tablets
+from messina.clients.scylla.release import read_release
+from messina.clients.scylla.schema import read_extensions
+from messina.core.errors import MessinaError
+from messina.model import clock
+from messina.model.names import TableName
+
+_EPOCH = datetime(1970, 1, 1)  # noqa: DTZ001 - the driver's times are UTC without a zone
+_OF_TABLE = "WHERE keyspace_name = %s AND table_name = %s"
+_DAY = 86400
+# A node that hears of a new generation late goes on writing to the streams of the last one.
+_STRAGGLING = 60 * clock.SECOND
+
+
+def read_cdc_options(cql: Cql, name: TableName) -> dict[str, str] | None:
+    """None if CDC was never set on the table, or there is no such table."""
+    return read_extensions(cql, name).get("cdc")
+
+
+def logs_everything(options: Mapping[str, str]) -> bool:
+    return options.get("enabled") == "true" and options.get("delta", "full") == "full"
+
+
+def log_ttl(options: Mapping[str, str]) -> int:
+    """In seconds; 0 is for ever."""
+    return int(options.get("ttl", _DAY))
+
+
+def set_cdc_options(cql: Cql, name: TableName, options: Mapping[str, str]) -> None:
+    """Replace the options: those left out go back to their defaults."""
+    cql.execute(f"ALTER TABLE {name.cql.replace('%', '%%')} WITH cdc = %s", (dict(options),))
+
+
+def check_cdc_options(cql: Cql, name: TableName, options: Mapping[str, str]) -> None:
+    """Refuse a change of options that ScyllaDB would, so that no other table is changed first."""
+    if uses_tablets(cql, name.keyspace) and not (release := read_release(cql)).has_cdc_on_tablets:
+        raise MessinaError(
+            f"{name} has tablets, on which ScyllaDB {release} has no CDC",
+            "Use `capture: compare`, a keyspace made with tablets = {'enabled': false}, or"
+            " ScyllaDB 2025.4 or later.",
+        )
+    if 0 < log_ttl(options) < _DAY and _has_vector_index(cql, name):
+        raise MessinaError(
+            f"{name} has a vector index, which needs a CDC log of at least a day",
+            "Raise its log_ttl to 1d or more.",
+        )
+
+
+def _has_vector_index(cql: Cql, name: TableName) -> bool:
+    query = f"SELECT options FROM system_schema.indexes {_OF_TABLE}"
+    indexes = cql.read_system(query, (name.keyspace, name.table))
+    return any(options.get("class_name", "").lower() == "vector_index" for (options,) in indexes)
+
+
+def try_listing_streams(cql: Cql, keyspace: str) -> None:
+    """Raise if the login may not. A grant on a table covers its log, but not these lists."""
+    if uses_tablets(cql, keyspace):
+        lists = ("system.cdc_timestamps", "system.cdc_streams")
+    else:
+        lists = (
+            "system_distributed.cdc_generation_timestamps",
+            "system_distributed.cdc_streams_descriptions_v2",
+        )
+    for name in lists:
+        cql.read_system(f"SELECT * FROM {name} LIMIT 1")
+
+
+@dataclass(frozen=True)
+class Generation:
+    """The streams that take the writes stamped from `start` until just before `end`."""
+
+    start: int
+    end: int | None
+    streams: tuple[bytes, ...]
+
+
+class Generations:
+    """Finds a table's streams, whether its keyspace has vnodes or tablets."""
+
+    def __init__(self, cql: Cql, name: TableName) -> None:
+        self._cql = cql
+        self._name = name
+        self._key = (name.keyspace, name.table)
+        self._tablets = uses_tablets(cql, name.keyspace)
+        self._spanned: list[int] = []
+        self._streams: tuple[bytes, ...] = ()
+
+    def at(self, moment: int) -> Generation:
+        """The generation of a write stamped `moment`; the oldest, if that is before them all."""
+        return self._spanning(moment, moment)
+
+    def with_stragglers(self, moment: int) -> Generation:
+        """The same, but the streams of any generation that has only just ended come first."""
+        return self._spanning(moment - _STRAGGLING, moment)
+
+    def _spanning(self, since: int, moment: int) -> Generation:
+        starts = self._starts()
+        if not starts:
+            raise MessinaError(
+                f"ScyllaDB has published no CDC streams for {self._name}",
+                "A new cluster needs about a minute; after that, check that every node is up.",
+            )
+        first, last = (max(bisect_right(starts, at) - 1, 0) for at in (since, moment))
+        spanned = starts[first : last + 1]
+        if spanned != self._spanned:
+            self._streams = self._read_all(spanned)
+            self._spanned = spanned
+        end = starts[last + 1] if last + 1 < len(starts) else None
+        return Generation(starts[last], end, self._streams)
+
+    def _starts(self) -> list[int]:
+        if self._tablets:
+            rows = self._cql.read_system(
+                f"SELECT timestamp FROM system.cdc_timestamps {_OF_TABLE}", self._key
+            )
+        else:
+            rows = self._cql.read_shared(
+                "SELECT time FROM system_distributed.cdc_generation_timestamps"
+                " WHERE key = 'timestamps'"
+            )
+        return sorted((start - _EPOCH) // timedelta(microseconds=1) for (start,) in rows)
+
+    def _read_all(self, starts: list[int]) -> tuple[bytes, ...]:
+        each = [self._read_streams(start // 1000) for start in starts]
+        if not each[-1]:  # an earlier one may have been purged
+            raise MessinaError(
+                f"A CDC generation of {self._name} lists no streams",
+                "Check that every node is up.",
+            )
+        # A tablet that did not split or merge keeps its stream.
+        return tuple(dict.fromkeys(stream for streams in each for stream in streams))
+
+    def _read_streams(self, start_ms: int) -> list[bytes]:
+        if self._tablets:
+            rows = self._cql.read_system(
+                f"SELECT stream_id FROM system.cdc_streams {_OF_TABLE}"
+                " AND timestamp = %s AND stream_state = 0",
+                (*self._key, start_ms),
+            )
+            streams = [stream for (stream,) in rows]
+        else:
+            rows = self._cql.read_shared(
+                "SELECT streams FROM system_distributed.cdc_streams_descriptions_v2"
+                " WHERE time = %s",
+                (start_ms,),
+            )
+            streams = [stream for (vnode,) in rows for stream in vnode]
+        return sorted(streams)

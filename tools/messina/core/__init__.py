@@ -1,0 +1,1 @@
+"""Errors, files, deadlines, retries and service loops. Nothing here knows a database."""

@@ -1,0 +1,141 @@
+"""Whether someone's own services are fit for Messina. It only reads."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from messina.clients.kafka import topics
+from messina.clients.kafka.client import connect_admin
+from messina.clients.postgres.connection import connect
+from messina.clients.scylla.cdc import (
+    Generations,
+    check_cdc_options,
+    logs_everything,
+    read_cdc_options,
+    try_listing_streams,
+)
+from messina.clients.scylla.cql import Cql, CqlRefusedError, grant_reading
+from messina.clients.scylla.raw import RawSession
+from messina.clients.scylla.release import read_release
+from messina.clients.scylla.schema import read_default_ttl, read_table
+from messina.config.pipeline import TableSettings
+from messina.config.settings import Settings, need
+from messina.core.errors import MessinaError
+from messina.health.doctor import expiry, sizing
+from messina.health.doctor.check import Check
+from messina.health.doctor.run import of_cluster
+from messina.health.doctor.verdicts import judge, of_error, size, span
+from messina.health.readings import backups
+from messina.health.readings.asking import Source
+from messina.health.status import SERVICES, ask_registry
+from messina.pipeline.schema.limits import check_relayable, check_replicable
+
+_OLDEST_POSTGRES = 15
+_SPARE_CONNECTIONS = 30
+_SECONDS, _SECONDS_PER_TABLE = 45, 30
+
+
+def examine(settings: Settings, spelling: str | None) -> list[Check]:
+    need(settings.scylla, "scylla")
+    tables = settings.select_tables(spelling)
+    looks: dict[str, Callable[[], object]] = {
+        "postgres": partial(_of_postgres, settings),
+        "kafka": partial(_of_kafka, settings),
+        "registry": partial(ask_registry, settings),
+        "backup": partial(backups.read, settings),
+    }
+    sources = [Source[object]("ScyllaDB", partial(_of_scylla, settings, tables))]
+    sources += [Source(SERVICES[s], look) for s, look in looks.items() if getattr(settings, s)]
+    for source in sources:
+        source.ask()
+    deadline = time.monotonic() + _SECONDS + _SECONDS_PER_TABLE * len(tables)
+    checks: list[Check] = []
+    for source in sources:
+        found = source.answer(deadline)
+        failure = found if isinstance(found, MessinaError) else None
+        checks += found if isinstance(found, list) else [of_error("answers", source.name, failure)]
+    return checks
+
+
+def _of_scylla(settings: Settings, tables: Sequence[TableSettings]) -> list[Check]:
+    with Cql(need(settings.scylla, "scylla")) as cql:
+        release = read_release(cql)
+        problem = None if release.is_supported else "Messina needs 6.2, or 2025.1 or later"
+        version = judge(f"version {release}", "ScyllaDB", problem, "Upgrade it first.")
+        if problem:
+            return [version]
+        checks = [*of_cluster(cql, settings), version]
+        for table in tables:
+            try:
+                checks.extend(_of_table(settings, cql, table))
+            except MessinaError as error:
+                checks.append(of_error("can be replicated", table.name, error))
+        return [*checks, *expiry.check(cql, [table.name for table in tables])]
+
+
+def _of_table(settings: Settings, cql: Cql, declared: TableSettings) -> Iterator[Check]:
+    name = declared.name
+    table = declared.column_filter.apply(read_table(cql, name))
+    check_replicable(table)
+    if declared.capture == "connector":
+        check_relayable(table, read_default_ttl(cql, name))
+    options = read_cdc_options(cql, name) or {}
+    if (wanted := declared.cdc_options(options)) != options:
+        check_cdc_options(cql, name, wanted)
+    yield of_error("can be replicated", name, None)
+    try:
+        found = sizing.estimate(RawSession(cql), table)
+        if not declared.is_compared:
+            try_listing_streams(cql, name.keyspace)
+        if logs_everything(options):
+            Generations(cql, name).at(0)
+    except CqlRefusedError as error:
+        yield judge("grants", name, error.cause, f"As a superuser, run: {grant_reading(cql.user)}")
+        return
+    yield of_error("grants", name, None)
+    yield judge(
+        "CDC",
+        name,
+        "Its CDC options are not yet those that Messina needs" if wanted != options else None,
+        "site.yml sets them, or prints the CQL for a cluster that it does not manage.",
+        ok=True,
+    )
+    rate = min(settings.backfill.max_rows_per_second, sizing.PROMOTED_PER_SECOND)
+    told = (
+        f"{'very roughly' if found.is_rough else 'about'} {found.rows:,} rows,"
+        f" {size(found.postgres_bytes)} in PostgreSQL, a backfill of {span(found.rows / rate)}"
+    )
+    yield Check("size", str(name), ok=True, detail=told)
+
+
+def _of_postgres(settings: Settings) -> list[Check]:
+    with connect(need(settings.postgres, "postgres")) as db:
+        ((version, grant, may_create, is_standby, encoding, connections),) = db.execute(
+            """SELECT current_setting('server_version_num')::integer / 10000,
+                format('GRANT CREATE, TEMPORARY ON DATABASE %I TO %I;', current_database(), user),
+                has_database_privilege(current_database(), 'CREATE')
+                    AND has_database_privilege(current_database(), 'TEMPORARY'),
+                pg_is_in_recovery(), current_setting('server_encoding'),
+                current_setting('max_connections')::integer"""
+        )
+    wanted = 2 * len(settings.tables) + _SPARE_CONNECTIONS
+    faults = (
+        (f"version {version}", version < _OLDEST_POSTGRES, "It is too old", "Use 15 or later."),
+        ("grants", not may_create, "The login cannot create tables", f"As its owner, run: {grant}"),
+        ("writable", is_standby, "It is a standby", "Name the primary in postgres.dsn."),
+        ("encoding", encoding != "UTF8", f"It stores {encoding}", "Make a database in UTF8."),
+        (
+            "connections",
+            connections < wanted,
+            f"max_connections is {connections}",
+            f"Raise it to {wanted}.",
+        ),
+    )
+    return [judge(name, "PostgreSQL", why * applies, fix) for name, applies, why, fix in faults]
+
+
+def _of_kafka(settings: Settings) -> list[Check]:
+    brokers = len(topics.racks(connect_admin(need(settings.kafka, "kafka"))))
+    problem = f"With {brokers} broker(s), losing one can lose events" * (brokers < 3)
+    fix = "Use three, or lower replication_factor in messina_topic_defaults."
+    return [of_error("answers", "Kafka", None), judge("brokers", "Kafka", problem, fix, ok=True)]

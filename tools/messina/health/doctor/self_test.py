@@ -1,0 +1,204 @@
+"""Capturing, replaying, backing up and restoring a scratch table on someone's own cluster."""
+
+import json
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from messina.backup.cluster.describe import read_catalog
+from messina.backup.cluster.leader import Leader, Tell
+from messina.backup.cluster.orders import (
+    LoadFiles,
+    StagedTable,
+    StageFiles,
+    TakeSnapshot,
+    UploadSnapshot,
+)
+from messina.backup.repository import claims
+from messina.backup.repository.catalog import SCRATCH_KEYSPACE
+from messina.backup.repository.documents import new_id
+from messina.backup.repository.manifest import Blob, Upload
+from messina.backup.repository.repository import Repository
+from messina.clients.scylla.cdc import Generations
+from messina.clients.scylla.cql import Cql
+from messina.clients.scylla.keyspaces import Layout, create_own_keyspace, read_tablet_keyspaces
+from messina.clients.scylla.raw import RawSession
+from messina.clients.scylla.release import read_release
+from messina.clients.scylla.schema import read_table
+from messina.config.settings import Settings, need
+from messina.core.errors import DataError, MessinaError
+from messina.core.waiting import Throttle
+from messina.health.doctor.check import Check
+from messina.health.doctor.self_test_writes import COLUMNS, SELECTED, USER_TYPE, WRITES, Gist
+from messina.health.doctor.verdicts import judge, of_error
+from messina.model import clock
+from messina.model.event import Event
+from messina.model.names import TableName
+from messina.pipeline.capture.log_reader import LogReader
+from messina.recovery.connection import connect
+from messina.recovery.replay.apply import apply_events
+from messina.recovery.replay.archive import Shape
+from messina.recovery.table import filling, preparation, scratch
+
+_SUBJECT = "Self-test"
+_UNLOCKED_KEYSPACE = "messina_self_test"
+"""Without the repository's lock, the usual scratch keyspace may be a drill's."""
+_SECONDS = 600
+
+
+def run(settings: Settings, tell: Tell) -> list[Check]:
+    """It touches no other table, and publishes no backup."""
+    # Its first use would settle whether a new repository is encrypted.
+    if not (settings.backup and Repository.open(settings).keyring.exists):
+        table = TableName(_UNLOCKED_KEYSPACE, "ledger")
+        with Cql(need(settings.scylla, "scylla")) as cql:
+            drop = f"DROP KEYSPACE IF EXISTS {_UNLOCKED_KEYSPACE}"
+            with _scratch(settings, cql, table, lambda: cql.execute(drop)):
+                checks = _capture_and_replay(settings, cql, table, tell)
+        fix = "Set up backups with site.yml, take one, and run this again."
+        return [*checks, judge("backup and restore", _SUBJECT, "Not tested", fix, ok=True)]
+    table = TableName(SCRATCH_KEYSPACE, "self_test")
+    with connect(settings) as cluster, cluster.leading("self-test", tell) as leader:
+        cql = cluster.cql
+        preparation.require_every_node(leader, read_catalog(cql))
+        with _scratch(settings, cql, table, lambda: scratch.remove(leader, cql)):
+            return [
+                *_capture_and_replay(settings, cql, table, tell),
+                _step("backup and restore", tell, lambda: _round_trip(leader, cql, table)),
+            ]
+
+
+def _step(name: str, tell: Tell, work: Callable[[], None]) -> Check:
+    tell(f"Testing {name}")
+    try:
+        work()
+    except MessinaError as error:
+        return of_error(name, _SUBJECT, error)
+    return of_error(name, _SUBJECT, None)
+
+
+@contextmanager
+def _scratch(
+    settings: Settings, cql: Cql, table: TableName, remove: Callable[[], object]
+) -> Iterator[None]:
+    remove()  # what a killed run left
+    try:
+        create_own_keyspace(cql, table.keyspace, _layouts(settings, cql))
+        cql.execute(f"CREATE TYPE {table.keyspace}.{USER_TYPE}")
+        cql.execute(f"CREATE TABLE {table.cql} {COLUMNS} WITH cdc = {{'enabled': true}}")
+        yield
+    finally:
+        remove()
+
+
+def _layouts(settings: Settings, cql: Cql) -> list[Layout]:
+    """That of the replicated tables comes first, or with none listed, that of any keyspace."""
+    if not read_release(cql).has_cdc_on_tablets:
+        return ["vnodes"]
+    with_tablets = set(read_tablet_keyspaces(cql))
+    listed = {table.name.keyspace for table in settings.tables if not table.is_compared}
+    return (
+        ["tablets", "vnodes"] if with_tablets & (listed or with_tablets) else ["vnodes", "tablets"]
+    )
+
+
+def _capture_and_replay(settings: Settings, cql: Cql, name: TableName, tell: Tell) -> list[Check]:
+    events: list[Event] = []
+
+    def capture() -> None:
+        events.extend(_write_and_read_the_log(settings, cql, name))
+        seen = Counter(map(Gist.of, events))
+        wanted = Counter(event for caused in WRITES.values() for event in caused)
+        if seen != wanted:
+            raise DataError(
+                f"The log lacked {[*wanted - seen]}, and also gave {[*seen - wanted]}",
+                "Check this machine's clock. If that is right, report it with ScyllaDB's version.",
+            )
+
+    def replay() -> None:
+        copy = read_table(cql, _create_copy(cql, name, "replayed"))
+        shape = Shape(copy.primary_key, copy.cells)
+        apply_events(cql, copy, ((shape, event) for event in events))
+        _compare(cql, name, copy.name)
+
+    captured = _step("capture", tell, capture)
+    return [captured, _step("replay", tell, replay)] if captured.ok else [captured]
+
+
+def _write_and_read_the_log(settings: Settings, cql: Cql, name: TableName) -> Iterator[Event]:
+    window = settings.capture.confidence_window
+    start = cql.clock.ago(window)
+    for statement in WRITES:
+        cql.execute(statement.replace("$TABLE", name.cql))
+    time.sleep(window)
+    end = clock.now()  # a conditional write has the node's time, which may be a little ahead
+    throttle = Throttle(settings.capture.max_reads_per_second)
+    reader = LogReader(RawSession(cql), read_table(cql, name), throttle)
+    generations = Generations(cql, name)
+    while start < end:
+        generation = generations.with_stragglers(start)
+        until = min(end, generation.end or end)
+        for *_, events in reader.writes(generation.streams, start, until):
+            yield from events
+        start = until
+
+
+def _create_copy(cql: Cql, name: TableName, table: str) -> TableName:
+    copy = TableName(name.keyspace, table)
+    cql.execute(f"CREATE TABLE {copy.cql} {COLUMNS}")
+    return copy
+
+
+def _compare(cql: Cql, name: TableName, copy: TableName) -> None:
+    def rows(table: TableName) -> list[dict[str, Any]]:
+        texts = cql.execute(f"SELECT JSON {SELECTED} FROM {table.cql}")
+        found = (json.loads(text, parse_float=str) for (text,) in texts)
+        return [row | {"expires": row["expires"] is not None} for row in found]
+
+    if (found := rows(copy)) != (wanted := rows(name)):
+        raise DataError(
+            f"The {copy.table} table lacks {[row for row in wanted if row not in found]},"
+            f" and also has {[row for row in found if row not in wanted]}",
+            "Report it with ScyllaDB's version, and `journalctl -u scylla-server`.",
+        )
+
+
+def _round_trip(leader: Leader, cql: Cql, name: TableName) -> None:
+    """Its few objects belong to no backup, so the next prunes remove them."""
+    repository, copy = leader.lock.repository, _create_copy(cql, name, "restored")
+    live, run_id = read_catalog(cql), new_id()
+    tables = (live.tables[name.dotted].ref,)
+    order = TakeSnapshot(owner=run_id, tag=f"self_test_{run_id}", tables=tables)
+    taken = leader.ask(dict.fromkeys(live.nodes, order)).from_all()
+    attempt = claims.begin(repository, run_id, _SECONDS)
+    try:
+        uploads = {
+            host: UploadSnapshot(attempt=attempt, tag=snapshot["tag"], tables=tables)
+            for host, snapshot in taken.items()
+        }
+        sent = leader.ask(uploads).from_all()
+        _load(leader, cql, name, copy, {h: Upload.model_validate(u).files for h, u in sent.items()})
+    finally:
+        preparation.discard_staged(leader, live)
+        repository.delete_folder(f"{claims.ANNOUNCEMENTS}/{attempt.id}")
+    _compare(cql, name, copy)
+
+
+def _load(
+    leader: Leader, cql: Cql, name: TableName, copy: TableName, lists: dict[str, Blob]
+) -> None:
+    target = read_catalog(cql).tables[copy.dotted]
+    staged = {
+        host: StagedTable(source=name.dotted, file_lists=(files,), target=target.ref)
+        for host, files in lists.items()
+    }
+    leader.ask({host: StageFiles(tables=(table,)) for host, table in staged.items()}).from_all()
+    is_shared = len(lists) > 1
+    loads = {
+        host: LoadFiles(**dict(table), primary_only=is_shared) for host, table in staged.items()
+    }
+    leader.ask(loads).from_all()
+    if is_shared:
+        filling.repair(leader, sorted(lists), target)

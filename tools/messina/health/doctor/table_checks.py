@@ -1,0 +1,84 @@
+"""Whether a table's writes are getting through, and if not, where they stop."""
+
+from collections.abc import Iterator
+
+from messina.clients.kafka.connect import ConnectorStatus
+from messina.config.pipeline import TableSettings
+from messina.config.settings import Settings
+from messina.health.doctor.check import Check
+from messina.health.doctor.verdicts import judge, of_error, span
+from messina.health.readings.replicas import Replica, usual_lag
+from messina.health.readings.stream import Flow
+from messina.health.status import Picture
+
+_LATE_SECONDS = 60
+_APPLY = "Run site.yml --tags tables."
+
+
+def check(settings: Settings, table: TableSettings, picture: Picture) -> Iterator[Check]:
+    name = table.name
+    flow = picture.stream.flows.get(name) if picture.stream else None
+    if flow:
+        problem = f"Kafka has no topic {flow.topic}" * (not flow.has_topic)
+        yield judge("topic", name, problem, "Run messina.stack.recovery.stream.")
+    for (owner, connector), status in (picture.connectors or {}).items():
+        if owner == name:
+            yield judge("connector", name, _connector_problem(connector, status), _APPLY)
+    if not picture.replicas:
+        return
+    if error := picture.replicas.unreadable.get(name):
+        yield of_error("replica", name, error)
+        return
+    replica = picture.replicas.tables[name]
+    yield from _of_replica(replica)
+    if settings.kafka and not (replica.paused_at or replica.blocked):
+        yield _of_lag(replica, flow, usual_lag(settings, table) + _LATE_SECONDS)
+
+
+def _connector_problem(name: str, status: ConnectorStatus | None) -> str | None:
+    if status is None:
+        return f"Connect has no connector {name}"
+    if status.failures:
+        return f"{name} has failed: {status.failures[0]}"
+    return None if status.running else f"{name} is {status.state}, with tasks {[*status.tasks]}"
+
+
+def _of_replica(replica: Replica) -> Iterator[Check]:
+    name = replica.table
+    fix = "Each retries by itself once that is put right. See `journalctl -u 'messina-*'`."
+    yield judge("jobs", name, "; ".join(replica.problems), fix)
+    paused = f"It is paused since {at:%Y-%m-%d %H:%M} UTC" if (at := replica.paused_at) else None
+    yield judge("not paused", name, paused, f"Run `messina resume {name}`.", ok=True)
+    yield judge(
+        "not blocked",
+        name,
+        replica.blocked,
+        "Undo the change, or accept it: see docs/operating.md#a-blocked-table.",
+    )
+    yield judge(
+        "dead letters",
+        name,
+        ", ".join(f"{count:,} in {queue}" for queue, count in replica.dead_letters.items()),
+        f"Read `messina dlq list {name}`, then replay or discard them.",
+    )
+    yield judge(
+        "differences",
+        name,
+        ", ".join(f"{count:,} {kind}" for kind, count in replica.differences.items()),
+        f"Run `messina repair {name}`.",
+    )
+
+
+def _of_lag(replica: Replica, flow: Flow | None, limit: float) -> Check:
+    if replica.behind_seconds <= limit:
+        return judge("lag", replica.table, None, "")
+    problem = f"The replica is {span(replica.behind_seconds)} behind"
+    if replica.topic is None:
+        cause, fix = "no load has ended", "Check messina-scan on the pipeline's hosts."
+    elif flow is None:
+        cause, fix = "Kafka cannot say why", "Bring Kafka back first."
+    elif (flow.capture_lag_seconds or replica.behind_seconds) > limit:
+        cause, fix = "so is capture", "Check messina-capture, and that ScyllaDB answers."
+    else:
+        cause, fix = "its events are in Kafka", "Check its sink in Connect, and messina-promote."
+    return judge("lag", replica.table, f"{problem}, and {cause}", fix)

@@ -1,0 +1,1 @@
+"""The service that serves each host's metrics."""

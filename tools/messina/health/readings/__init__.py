@@ -1,0 +1,1 @@
+"""What each service knows, as `status`, `doctor` and the exporter read it."""

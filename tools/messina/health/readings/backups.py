@@ -1,0 +1,55 @@
+"""What the repository holds, and what can be restored from it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from messina.backup.cluster.lock import look
+from messina.backup.create.run import failed_backup
+from messina.backup.listing import overview
+from messina.backup.repository import drills
+from messina.backup.repository.event_index import EventIndex
+from messina.backup.repository.repository import Repository
+from messina.config.settings import Settings
+
+
+@dataclass(frozen=True)
+class Backups:
+    newest: dict[str, Any] | None
+    """As `messina backup list` gives it."""
+    newest_complete: dict[str, Any] | None
+    drill: dict[str, Any] | None
+    restorable_spans: dict[str, list[dict[str, str]]]
+    archived_until: dict[str, datetime | None]
+    running: str | None
+    failure: str | None
+    """Of the latest run, if that was a backup."""
+    problems: list[str]
+
+
+def read(settings: Settings) -> Backups:
+    repository = Repository.open(settings)
+    archived = [table.name for table in settings.tables if table.is_archived]
+    if not repository.keyring.exists:  # reading a document would set it up
+        repository.backup_ids()
+        return Backups(None, None, None, {}, dict.fromkeys(map(str, archived)), None, None, [])
+    listed, drill = overview(repository), drills.latest(repository)
+    seen = look(repository)
+    run, last = seen.live, seen.record
+    return Backups(
+        newest=next(iter(listed["backups"]), None),
+        newest_complete=next((b for b in listed["backups"] if b["status"] == "complete"), None),
+        drill=drill.model_dump(include={"started_at", "verdict"}) if drill else None,
+        restorable_spans={str(n): listed["restorable_spans"].get(n.dotted, []) for n in archived},
+        archived_until={
+            str(name): EventIndex.read(repository, name.dotted, or_empty=True).archived_until
+            for name in archived
+        },
+        running=str(run) if run else None,
+        failure=(last.error or "It died") if last and failed_backup(last) else None,
+        problems=listed["problems"],
+    )
+
+
+def time_of(backup: dict[str, Any]) -> datetime:
+    return datetime.fromisoformat(backup["started_at"].replace("Z", "+00:00"))

@@ -1,0 +1,145 @@
+"""What a host's exporter sees of it."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+
+from cryptography import x509
+from prometheus_client.parser import text_string_to_metric_families
+from pydantic import BaseModel, ValidationError
+
+from messina import __version__
+from messina.backup.create.disk import used_share
+from messina.clients.kafka.http import RestClient
+from messina.clients.scylla.rest import Rest
+from messina.config.exporter import EXPORTER_USER, ExporterSettings, ExportersSettings
+from messina.config.services import HttpSettings
+from messina.core.errors import ExitStatus, MessinaError
+from messina.core.programs import run_program
+
+_SYSTEMCTL_SECONDS = 20
+# That status means that they ran, and found differences, which have an alert of their own.
+_COMPARING_JOBS = ("messina-reconcile", "messina-repair-sources")
+
+
+class Host(BaseModel):
+    """Other versions read this too, so fields may be added and not changed."""
+
+    version: str
+    units: dict[str, bool]
+    """Whether each is active."""
+    failed_jobs: dict[str, bool]
+    certificates: dict[str, float]
+    """When each expires. 0 for one that cannot be read."""
+    disks: dict[str, float]
+    """The share in use."""
+    snapshot_bytes: int | None
+    scylla_problem: str | None = None
+    clock: float = 0
+    """How many seconds its clock is at least ahead of the reader's, or if negative behind."""
+
+
+def read(settings: ExporterSettings) -> Host:
+    timed = [job for job, record in settings.jobs.items() if record is None]
+    states = _unit_states([*settings.units, *timed])
+    return Host(
+        version=__version__,
+        units={
+            unit: states[unit]["ActiveState"] == "active"
+            for unit in settings.units
+            # An empty schedule disables its timer.
+            if not (unit.endswith(".timer") and states[unit]["UnitFileState"] == "disabled")
+        },
+        failed_jobs={
+            job: _cron_job_failed(record) if record else _unit_failed(job, states[job])
+            for job, record in settings.jobs.items()
+        },
+        certificates={path.stem: _expiry(path) for path in settings.certificates},
+        disks=dict(_disks(settings.disks)),
+        snapshot_bytes=_snapshot_bytes(agent_metrics(settings)),
+    )
+
+
+def agent_metrics(settings: ExporterSettings) -> str:
+    try:
+        return settings.agent_metrics.read_text() if settings.agent_metrics else ""
+    except OSError:
+        return ""
+
+
+def require_serving(api_url: str) -> None:
+    with closing(Rest(api_url)) as rest:
+        if (mode := rest.operation_mode()) != "NORMAL":
+            raise MessinaError(f"The node is {mode}", "See `journalctl -u scylla-server` there.")
+        # After a disk error ScyllaDB cuts itself off, and stays both active and NORMAL.
+        if not rest.serves_clients():
+            raise MessinaError(
+                "The node runs but serves no clients, as after a full or failing disk",
+                "Mend the disk first: `journalctl -u scylla-server` there has the error.",
+            )
+
+
+class _Exporter(RestClient):
+    service = "the host's exporter"
+
+    def host(self) -> Host:
+        asked = time.time()
+        found = self._json(self._request("GET", "/host"))
+        try:
+            host = Host.model_validate(found)
+        except ValidationError:
+            raise MessinaError(f"{self._url} is not Messina's exporter", "Run site.yml.") from None
+        told = found.get("time", asked)
+        return host.model_copy(update={"clock": told - min(max(told, asked), time.time())})
+
+
+def fetch(exporters: ExportersSettings, name: str) -> Host:
+    reach = HttpSettings.model_construct(
+        url=exporters.urls[name], user=EXPORTER_USER, password=exporters.password, ca=exporters.ca
+    )
+    with _Exporter(reach) as exporter:
+        return exporter.host()
+
+
+def _unit_states(units: Sequence[str]) -> dict[str, dict[str, str]]:
+    if not units:
+        return {}
+    asked = "--property=ActiveState,UnitFileState,Result,ExecMainStatus"
+    shown = run_program("systemctl", "show", asked, "--", *units, seconds=_SYSTEMCTL_SECONDS)
+    return {
+        unit: dict(line.split("=", 1) for line in block.splitlines())
+        for unit, block in zip(units, shown.split("\n\n"), strict=True)
+    }
+
+
+def _unit_failed(unit: str, state: dict[str, str]) -> bool:
+    found_differences = state["ExecMainStatus"] == str(ExitStatus.DATA_PROBLEM.value)
+    return state["Result"] != "success" and not (unit in _COMPARING_JOBS and found_differences)
+
+
+def _cron_job_failed(record: Path) -> bool:
+    return record.exists() and record.read_text().strip() not in ("", "0")
+
+
+def _expiry(path: Path) -> float:
+    try:
+        chain = x509.load_pem_x509_certificates(path.read_bytes())
+    except (OSError, ValueError):
+        return 0
+    # A bundle for an outside service may hold authorities that it stopped using long ago.
+    pick = max if path.stem.endswith("-ca") else min
+    return pick(certificate.not_valid_after_utc for certificate in chain).timestamp()
+
+
+def _disks(paths: Sequence[Path]) -> Iterator[tuple[str, float]]:
+    for path in paths:
+        with suppress(OSError):
+            yield str(path), used_share(path)
+
+
+def _snapshot_bytes(metrics: str) -> int | None:
+    for family in text_string_to_metric_families(metrics):
+        if family.name == "snapshot_pinned_bytes":
+            return int(family.samples[0].value)
+    return None

@@ -1,0 +1,100 @@
+"""Asking every service at once, and keeping what each said or why it did not."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from messina.clients.kafka.registry import Registry
+from messina.config.pipeline import TableSettings
+from messina.config.settings import Settings, need
+from messina.core.errors import MessinaError
+from messina.health.readings import backups, host, replicas
+from messina.health.readings.asking import Source
+from messina.health.readings.backups import Backups
+from messina.health.readings.replicas import Replicas
+from messina.health.readings.stream import Connectors, Stream, StreamReader, read_connectors
+
+PATIENCE_SECONDS = 15
+SERVICES = {
+    "postgres": "PostgreSQL",
+    "kafka": "Kafka",
+    "registry": "The Schema Registry",
+    "connect": "Kafka Connect",
+    "backup": "The backup repository",
+}
+"""By their sections of the configuration."""
+PIPELINE = ("postgres", "kafka", "registry", "connect")
+EVERYTHING = (*SERVICES, "exporters")
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A part is None if it was not asked for, is not set up, or is among the failures."""
+
+    replicas: Replicas | None
+    stream: Stream | None
+    connectors: Connectors | None
+    backups: Backups | None
+    failures: dict[str, MessinaError | None]
+    """For each service that was asked."""
+    hosts: dict[str, host.Host | MessinaError] = field(default_factory=dict)
+
+
+class Observer:
+    def __init__(
+        self, settings: Settings, tables: Sequence[TableSettings], sections: Sequence[str]
+    ) -> None:
+        self.settings = settings
+        reads: dict[str, Callable[[], Any]] = {}
+        if settings.postgres:
+            reads["postgres"] = partial(replicas.read, settings, [table.name for table in tables])
+        if settings.kafka:
+            reads["kafka"] = StreamReader(settings.kafka, tables).read
+        if settings.registry:
+            reads["registry"] = partial(ask_registry, settings)
+        if settings.connect:
+            reads["connect"] = partial(read_connectors, settings.connect, tables)
+        if settings.backup:
+            reads["backup"] = partial(backups.read, settings)
+        self._services = {
+            s: Source(SERVICES[s], read) for s, read in reads.items() if s in sections
+        }
+        self._hosts = []
+        if (exporters := settings.exporters) and "exporters" in sections:
+            self._hosts = [Source(n, partial(host.fetch, exporters, n)) for n in exporters.urls]
+
+    def ask(self) -> None:
+        for source in (*self._services.values(), *self._hosts):
+            source.ask()
+
+    def picture(self, deadline: float) -> Picture:
+        answers = {name: source.answer(deadline) for name, source in self._services.items()}
+        failures = {n: a if isinstance(a, MessinaError) else None for n, a in answers.items()}
+        given: dict[str, Any] = {n: a for n, a in answers.items() if not failures[n]}
+        return Picture(
+            replicas=given.get("postgres"),
+            stream=given.get("kafka"),
+            connectors=given.get("connect"),
+            backups=given.get("backup"),
+            failures=failures,
+            hosts={source.name: source.answer(deadline) for source in self._hosts},
+        )
+
+    def last_known(self, section: str) -> tuple[Any, float] | None:
+        """The service's last good answer, and its age in seconds."""
+        source = self._services.get(section)
+        if source is None or (known := source.last_good) is None:
+            return None
+        return known[1], time.monotonic() - known[0]
+
+    def look(self) -> Picture:
+        self.ask()
+        return self.picture(time.monotonic() + PATIENCE_SECONDS)
+
+
+def ask_registry(settings: Settings) -> None:
+    """With a question that takes it to its database."""
+    with Registry(need(settings.registry, "registry")) as registry:
+        registry.latest("messina-health-check")

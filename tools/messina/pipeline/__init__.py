@@ -1,0 +1,1 @@
+"""Keep an exact replica and a full history of chosen tables in PostgreSQL."""

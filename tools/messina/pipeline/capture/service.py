@@ -1,0 +1,81 @@
+"""The capture service: a thread for each slice that this process owns."""
+
+from functools import partial
+from threading import Event as Flag
+from threading import Thread
+
+from messina.clients.scylla.raw import SharedSource
+from messina.config.settings import Settings, need
+from messina.model.checkpoint import Slice
+from messina.pipeline.capture.ownership import Ownership
+from messina.pipeline.capture.relay import Relay
+from messina.pipeline.capture.shared import Shared
+from messina.pipeline.capture.slice_capture import SliceCapture
+from messina.pipeline.supervision import Supervisor
+
+_STOP_SECONDS = 10
+_PAUSED_SECONDS = 0.5
+
+
+def serve(settings: Settings, stop: Flag) -> None:
+    kafka = need(settings.kafka, "kafka")
+    need(settings.registry, "registry")
+    postgres = need(settings.postgres, "postgres")
+    supervisor = Supervisor("capture", postgres)
+    slices = [part for table in settings.tables for part in table.all_slices]
+    workers: dict[Slice, _Worker] = {}
+
+    def follow_ownership() -> None:
+        with Ownership(kafka, slices) as ownership:
+            try:
+                while not stop.is_set():
+                    owned = ownership.owned(wait_seconds=0.2)
+                    _stop([workers.pop(part) for part in workers.keys() - owned])
+                    for part in owned - workers.keys():
+                        workers[part] = _Worker(shared, part)
+                        supervisor.progressed()
+            finally:
+                _stop([workers.pop(part) for part in list(workers)])
+
+    with SharedSource(need(settings.scylla, "scylla")) as source:
+        shared = Shared(settings, source)
+        orders = Supervisor("reading orders", postgres)
+        follow_orders = partial(shared.follow_orders, orders.progressed, stop)
+        Thread(target=orders.run, args=(follow_orders, stop), daemon=True).start()
+        supervisor.run(follow_ownership, stop)
+
+
+class _Worker(Thread):
+    def __init__(self, shared: Shared, part: Slice) -> None:
+        super().__init__(name=str(part), daemon=True)
+        self.stopping = Flag()
+        self._shared, self._slice = shared, part
+        self._supervisor = Supervisor("capture", shared.postgres, part.table)
+        self.start()
+
+    def run(self) -> None:
+        while not self.stopping.is_set():
+            self._supervisor.run(self._capture_until_paused, self.stopping)
+
+    def _capture_until_paused(self) -> None:
+        if self._is_paused():
+            self._supervisor.progressed()
+            self.stopping.wait(_PAUSED_SECONDS)
+            return
+        is_relayed = self._shared.settings.table(self._slice.table).capture == "connector"
+        with (Relay if is_relayed else SliceCapture)(self._shared, self._slice) as capture:
+            while not (self.stopping.is_set() or self._is_paused()):
+                rest = capture.step()
+                self._supervisor.progressed()
+                self.stopping.wait(rest)
+
+    def _is_paused(self) -> bool:
+        return self._shared.orders(self._slice.table).paused
+
+
+def _stop(workers: list[_Worker]) -> None:
+    """A worker that outstays this is harmless: the slice's next owner fences it off."""
+    for worker in workers:
+        worker.stopping.set()
+    for worker in workers:
+        worker.join(_STOP_SECONDS / len(workers))

@@ -1,0 +1,50 @@
+"""What all the slices in one capture process share."""
+
+from collections.abc import Callable
+from threading import Event as Flag
+from threading import Lock, Semaphore
+
+from messina.clients.kafka.checkpoints import LatestCheckpoints
+from messina.clients.postgres.connection import Connection, connect
+from messina.clients.scylla.raw import SharedSource
+from messina.config.settings import Settings, need
+from messina.core.waiting import Throttle
+from messina.model.names import TableName
+from messina.pipeline.state import catalog, control, migrate
+from messina.pipeline.state.control import Orders
+
+# Memory goes to pages and to the producers' buffers, so this bounds it for any number of tables.
+_SLICES_AT_ONCE = 3
+_ORDERS_SECONDS = 0.5
+
+
+class Shared:
+    def __init__(self, settings: Settings, source: SharedSource) -> None:
+        self.settings = settings
+        self.postgres = need(settings.postgres, "postgres")
+        self.kafka = need(settings.kafka, "kafka")
+        self.checkpoints = LatestCheckpoints(self.kafka)
+        self.source = source
+        self.throttle = Throttle(settings.capture.max_reads_per_second)
+        self.turns = Semaphore(_SLICES_AT_ONCE)
+        self._orders: dict[str, Orders] = {}
+        self._reading = Lock()
+
+    def orders(self, name: TableName) -> Orders:
+        """The last that were read: capture goes on while PostgreSQL is away."""
+        if name.dotted not in self._orders:
+            with migrate.database(self.settings) as db:
+                self.read_orders(db)
+        if found := self._orders.get(name.dotted):
+            return found
+        raise catalog.NotRegisteredError(name)
+
+    def read_orders(self, db: Connection) -> None:
+        with self._reading:
+            self._orders = control.read_orders(db)
+
+    def follow_orders(self, on_progress: Callable[[], None], stop: Flag) -> None:
+        with connect(self.postgres) as db:
+            while not stop.wait(_ORDERS_SECONDS):
+                self.read_orders(db)
+                on_progress()

@@ -1,0 +1,201 @@
+"""Keeping a table's PostgreSQL tables in step with the source. Columns are never dropped."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+from messina.clients.postgres.connection import Connection
+from messina.clients.postgres.sql import commas
+from messina.clients.scylla.cql import Cql
+from messina.clients.scylla.schema import read_table
+from messina.clients.scylla.timeuuid import microseconds
+from messina.core.errors import MessinaError
+from messina.model import clock
+from messina.model.names import TableName, spell
+from messina.model.table import Column, Table
+from messina.pipeline.schema import ddl, layout, widening
+from messina.pipeline.schema.layout import MARKER, Slot
+from messina.pipeline.schema.limits import check_replicable
+from messina.pipeline.state import backfills, catalog, control, event_log
+from messina.pipeline.state.catalog import Entry
+
+_UNDO_OR_MIGRATE = "Undo the change, or run messina.stack.migrate_table."
+
+_log = logging.getLogger(__name__)
+
+
+class SchemaEvolutionError(MessinaError):
+    """The source and the replica differ in a way that Messina does not mend unasked."""
+
+    def __init__(self, name: TableName, change: str, hint: str = _UNDO_OR_MIGRATE) -> None:
+        super().__init__(f"{name} changed in a way that its replica cannot follow: {change}", hint)
+
+
+def read_source(cql: Cql, entry: Entry) -> Table:
+    """The source's table as it is now, with only the columns that are to be replicated."""
+    source = entry.column_filter.apply(read_table(cql, entry.table.name))
+    return replace(source, chosen_destination=entry.table.destination)
+
+
+def follow(db: Connection, cql: Cql, name: TableName) -> Table:
+    """Take on the source's changes, and return the source as it was followed."""
+    entry = catalog.read(db, name)
+    if is_in_step(entry, source := read_source(cql, entry)):
+        return source
+    with db.transaction():
+        catalog.lock(db, name)
+        # Again, now that no one else can follow: what was read before may be older than the entry.
+        entry = catalog.read(db, name)
+        if not is_in_step(entry, source := read_source(cql, entry)):
+            take_on(db, entry, source)
+    return source
+
+
+def check_required(source: Table, required: Sequence[str]) -> None:
+    if missing := set(required) - {column.name for column in source.columns}:
+        raise SchemaEvolutionError(
+            source.name,
+            f"the required column {spell(min(missing))} is gone",
+            "Add it again, or take it out of required_columns and run site.yml --tags tables.",
+        )
+
+
+def check_can_widen(db: Connection, known: Table, source: Table) -> None:
+    """PostgreSQL retypes no column that a view uses, and Messina drops nothing of a user's."""
+    for old, new in widened(known, source):
+        if users := widening.find_obstacles(db, known, old, new):
+            raise SchemaEvolutionError(
+                source.name,
+                f"{spell(new.name)} must widen to {new.type}, and is used by {', '.join(users)}",
+                "Drop that until the column has widened, and then make it again.",
+            )
+
+
+def check_can_follow(known: Table, source: Table) -> None:
+    check_replicable(source)
+    if has_another_key(known, source):
+        raise SchemaEvolutionError(source.name, "it has another primary key")
+    for old, new in retyped(known, source):
+        change = f"was {old.type} and is now {new.type}" if old.kind is new.kind else "changed role"
+        raise SchemaEvolutionError(source.name, f"{spell(new.name)} {change}")
+    check_replicable(merged(known, source))
+
+
+def has_another_key(known: Table, source: Table) -> bool:
+    old, new = known.primary_key, source.primary_key
+    return len(old) != len(new) or not all(map(_can_follow, old, new))
+
+
+def retyped(known: Table, source: Table) -> list[tuple[Column, Column]]:
+    """Each column whose name now means something else, as it was and as it is."""
+    now = {column.name: column for column in source.columns}
+    pairs = ((old, now.get(old.name, old)) for old in known.columns)
+    return [(old, new) for old, new in pairs if not _can_follow(old, new)]
+
+
+def widened(known: Table, source: Table) -> list[tuple[Column, Column]]:
+    now = {column.name: column for column in source.cells}
+    pairs = ((old, now.get(old.name, old)) for old in known.cells)
+    return [(old, new) for old, new in pairs if widening.is_lossless(old, new)]
+
+
+def _can_follow(old: Column, new: Column) -> bool:
+    same_role = (old.name, old.kind, old.descending) == (new.name, new.kind, new.descending)
+    return same_role and (new.type.can_read(old.type) or widening.fits_the_topic(old, new))
+
+
+def is_in_step(entry: Entry, source: Table) -> bool:
+    return (entry.table.id, set(entry.current_columns), entry.left_out) == (
+        source.id,
+        set(source.columns),
+        catalog.left_out(source),
+    )
+
+
+def merged(known: Table, source: Table) -> Table:
+    """The known columns in their places, then the new ones."""
+    now = {column.name: column for column in source.columns}
+    kept = [now.pop(column.name, replace(column, retired=True)) for column in known.columns]
+    return replace(source, columns=(*kept, *now.values()))
+
+
+def take_on(db: Connection, entry: Entry, source: Table) -> None:
+    """Call with the table locked."""
+    name, known = source.name, entry.table
+    check_required(source, entry.column_filter.required)
+    check_can_follow(known, source)
+    check_can_widen(db, known, source)
+    table = merged(known, source)
+    with event_log.batch(db, name, "migrate") as batch:
+        _alter_tables(db, known, table)
+        _make_up_for_unlogged_effects(db, entry, table)
+        control.record_migration(db, name)
+        batch.total.details = _describe(entry, source)
+
+
+def _describe(entry: Entry, source: Table) -> dict[str, object]:
+    before, after = ({c.name for c in of} for of in (entry.current_columns, source.columns))
+    return {
+        "schema_migration": True,
+        "added": sorted(after - before),
+        "removed": sorted(before - after),
+        "widened": [new.name for _, new in widened(entry.table, source)],
+    }
+
+
+def _alter_tables(db: Connection, known: Table, table: Table) -> None:
+    name, wider = table.name, widened(known, table)
+    if wider or len(table.columns) > len(known.columns):
+        catalog.lock_out_readers(db, known)
+    for old, new in wider:
+        catalog.run_ddl(db, name, ddl.widen_column(known, old, new))
+    for count in range(len(known.columns) + 1, len(table.columns) + 1):
+        grown = replace(table, columns=table.columns[:count])
+        catalog.run_ddl(db, name, ddl.add_column(grown, grown.columns[-1]))
+    catalog.save(db, table)
+
+
+def _make_up_for_unlogged_effects(db: Connection, entry: Entry, table: Table) -> None:
+    name, known = table.name, entry.table
+    pairs = list(zip(known.columns, table.columns, strict=False))
+    for old, new in pairs:
+        if new.retired and not old.retired:
+            _log.warning("%s no longer gives %s; the replica keeps it", name, spell(new.name))
+            _recheck_rows_held_up_by(db, table, new)
+    returned = [new for old, new in pairs if old.retired or old.last_dropped != new.last_dropped]
+    returned += [column for column in table.columns if column.name in entry.left_out]
+    if known.id != table.id:
+        control.record_truncation(db, name, _made_at(table, entry))
+        _resync(db, name, "the table was made anew")
+    elif names := sorted({spell(column.name) for column in returned if not column.retired}):
+        _resync(db, name, f"{', '.join(names)} came back")
+    elif entry.left_out.items() - catalog.left_out(table).items():
+        _resync(db, name, "an excluded column was dropped, and rows may have gone with it")
+
+
+def _resync(db: Connection, name: TableName, reason: str) -> None:
+    _log.warning("%s: %s; reading it again", name, reason)
+    backfills.request_resync(db, name, reason)
+
+
+def _made_at(source: Table, entry: Entry) -> int:
+    """A table's id tells, unless it was chosen by hand. A later time costs a blip in history."""
+    made, now = microseconds(source.id.bytes), clock.now()
+    return made if source.id.version == 1 and entry.complete_until < made < now else now
+
+
+def _recheck_rows_held_up_by(db: Connection, table: Table, retired: Column) -> None:
+    """A row that no INSERT made goes with its last value, and nothing is logged."""
+    (target,) = [target for target in layout.targets(table) if retired in target.shape.cells]
+    may_be_gone = [
+        f"({slot.value} @? '$.*.x') IS NOT FALSE"
+        if slot in target.collections
+        else f"({slot.value} IS NULL OR {slot.expiry} IS NOT NULL)"
+        for slot in (MARKER, *target.current_cells)
+    ]
+    keys = commas(target.keys)
+    db.execute(
+        f"""INSERT INTO {target.rechecks} (due, {keys})
+        SELECT DISTINCT ON (row_key) 0, {keys} FROM {target.journal}
+        WHERE {Slot.of(retired).value} IS NOT NULL AND {" AND ".join(may_be_gone)}"""
+    )

@@ -1,0 +1,86 @@
+"""Going on from a history that someone damaged."""
+
+from dataclasses import dataclass
+
+import psycopg
+
+from messina.clients.postgres.connection import Connection, reason, value
+from messina.clients.postgres.sql import commas
+from messina.core.errors import DataError, MessinaError
+from messina.model.names import TableName
+from messina.pipeline.schema import column_list, ddl, history_ddl, layout
+from messina.pipeline.schema.layout import Target
+from messina.pipeline.state import backfills, catalog, event_log, history
+
+
+@dataclass(frozen=True)
+class Mended:
+    remade: list[str]
+    versions_lost: int
+
+
+def begin(db: Connection, name: TableName, *, accept_loss: bool) -> Mended:
+    """Remake what is missing, and have the table read again so that each row gets a version."""
+    with event_log.batch(db, name, "mend") as batch:
+        catalog.lock(db, name)
+        entry = catalog.read(db, name)
+        if drift := column_list.find_drift(db, name):
+            raise MessinaError(f"Nothing can be mended yet: {drift}", "Undo that change by hand.")
+        targets = layout.targets(entry.table)
+        remade = [what for target in targets for what in _remake(db, target)]
+        lost = history.counted_versions(db, name) - present_versions(db, targets)
+        if lost > 0 and not accept_loss:
+            raise DataError(
+                f"The history of {name} has lost {lost:,} versions",
+                "Put them back from a backup, or add --accept-loss: its as-of function will then"
+                " refuse every time before now.",
+            )
+        if lost > 0:
+            for target in targets:
+                _bridge_gaps(db, target)
+        history.adjust_version_count(db, name, -lost)
+        history.mark_unknown(db, name, since=None if lost > 0 else entry.watermark)
+        backfills.request_resync(db, name, "its history is being mended")
+        batch.total.details = {"remade": remade, "versions_lost": max(lost, 0)}
+    return Mended(remade, max(lost, 0))
+
+
+def _bridge_gaps(db: Connection, target: Target) -> None:
+    """Let the version before a lost one last until the next that is left."""
+    db.execute(
+        f"""UPDATE {target.history} AS version SET _valid_to = found.next FROM (
+            SELECT ctid AS place, _valid_to AS ends, lead(_valid_from) OVER (
+                PARTITION BY {commas(target.identity)} ORDER BY _valid_from
+            ) AS next FROM {target.history}
+        ) AS found
+        WHERE version.ctid = found.place AND found.ends < coalesce(found.next, 'infinity')"""
+    )
+
+
+def _remake(db: Connection, target: Target) -> list[str]:
+    remade = []
+    for relation, create in (
+        (target.replica, ddl.create_replica(target)),
+        (target.history, ddl.create_history(target)),
+    ):
+        if not value(db, "SELECT to_regclass($1)", relation):
+            db.execute(create)
+            remade.append(relation)
+    for support in missing_supports(db, target):
+        try:
+            db.execute(support.create)
+        except psycopg.IntegrityError as error:
+            raise DataError(
+                f"{target.history} cannot get {support.what} back: {reason(error)}",
+                "Correct the versions that `messina doctor --deep` names, then run this again.",
+            ) from error
+        remade.append(f"{target.history}: {support.what}")
+    return remade
+
+
+def missing_supports(db: Connection, target: Target) -> list[history_ddl.Support]:
+    return [s for s in history_ddl.supports(target) if not value(db, f"SELECT {s.exists}")]
+
+
+def present_versions(db: Connection, targets: list[Target]) -> int:
+    return sum(value(db, f"SELECT count(*) FROM {target.history}") for target in targets)

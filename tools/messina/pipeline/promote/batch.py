@@ -1,0 +1,218 @@
+"""Promoting one table's staged events, a transaction to a batch."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property, partial
+
+from messina.clients.postgres.connection import Connection, value
+from messina.clients.postgres.sql import commas, tid_array
+from messina.model.names import TableName
+from messina.model.row_keys import PARTITION_BYTES
+from messina.pipeline.dead_letters import quarantine
+from messina.pipeline.evolution import SchemaEvolutionError
+from messina.pipeline.promote import intake, offsets, settling, truncation, update_ratio
+from messina.pipeline.promote.bisection import bisect
+from messina.pipeline.promote.fold import IN_BATCH, TOO_LATE
+from messina.pipeline.promote.plan import Plan, Times, UnplannedRowsError
+from messina.pipeline.schema import column_list, layout
+from messina.pipeline.schema.layout import Target
+from messina.pipeline.state import catalog, control, event_log, history, run_lock
+from messina.pipeline.state.event_log import Batch
+
+BATCH_ROWS = 20_000
+_ROWS_BETWEEN_VACUUMS = 100_000
+
+_log = logging.getLogger(__name__)
+
+
+class Promoter:
+    """Belongs to one connection. After an error, make another, unless the table was only busy."""
+
+    def __init__(self, db: Connection, name: TableName) -> None:
+        self._db = db
+        self._name = name
+        self._revision: int | None = None
+        self._plans: list[Plan] = []
+        self._times = Times(0, 0)
+        self._filling = False
+        self._since_vacuum = 0
+
+    @cached_property
+    def _entry(self) -> catalog.Entry:
+        """Only what changes with the revision is up to date."""
+        return catalog.read(self._db, self._name)
+
+    @property
+    def _stage(self) -> str:
+        return layout.stage_table(self._entry.table)
+
+    def promote_batch(self, limit: int = BATCH_ROWS) -> int:
+        """Promote whichever staged rows are visible, up to `limit`, and return how many."""
+        db, name = self._db, self._name
+        if not value(db, f"SELECT EXISTS (SELECT FROM {self._stage})"):
+            return 0
+        with run_lock.run(db, name, event_log.batch(db, name, "promote")) as batch:
+            drift = self._begin()
+            table = self._entry.table
+            claim = intake.claim(db, table, limit)
+            refused, done = claim.refused, Counter[str]()
+            if drift:
+                refused, whole = [*refused, (claim.events, drift)], True
+            else:
+                whole = not truncation.leave_rest_for_later(db, table, claim.by_kind["truncation"])
+                done = bisect(db, claim.events, partial(self._promote, batch), self._refuse_one)
+            for rows, error in refused:
+                done["quarantined"] += self._refuse(rows, error)
+            batch.total.rows = self._unstage(claim.rows, emptied=whole and claim.is_all)
+            batch.total.details = {kind: count for kind, count in claim.filtered.items() if count}
+            batch.total.details |= update_ratio.observe(db, name, done["events"], done["updates"])
+            self._account(batch, done)
+            if not drift:
+                settling.settle(db, table)
+        self._tidy_stage(batch.total.rows)
+        return batch.total.rows
+
+    def reach(self, watermark: int) -> None:
+        """Remove what has expired by `watermark`, then publish it."""
+        db = self._db
+        finished = False
+        while not finished:
+            with run_lock.run(db, self._name, db.transaction()):
+                drift = self._begin()
+                self._times = self._times._replace(watermark=max(self._times.watermark, watermark))
+                if finished := bool(drift) or not any(map(self._expire, self._plans)):
+                    db.execute(
+                        "UPDATE cdc_metadata.tables SET watermark = $2,"
+                        " offsets_at_watermark = offsets_complete WHERE table_name = $1",
+                        [self._name.dotted, self._times.watermark],
+                    )
+                    if not drift:
+                        settling.settle(db, self._entry.table)
+
+    def _begin(self) -> SchemaEvolutionError | None:
+        """Return why the table's events must be set aside, if they must."""
+        db, name = self._db, self._name
+        found = db.execute(
+            f"SELECT revision, horizon, coalesce(watermark, 0), {history.FILLING}, drift"
+            " FROM cdc_metadata.tables WHERE table_name = $1",
+            [name.dotted],
+        ).fetchone()
+        if found is None:
+            raise catalog.NotRegisteredError(name)
+        revision, horizon, watermark, self._filling, known_drift = found
+        if revision != self._revision:
+            self._entry, self._plans, self._revision = catalog.read(db, name), [], revision
+        self._times = Times(horizon, watermark)
+        if drift := self._look_for_drift(known_drift):
+            return drift
+        if not self._plans:
+            label, keeps = value(db, "SELECT md5($1)", name.dotted), self._entry.keeps_history
+            targets = layout.targets(self._entry.table)
+            self._plans = [Plan(db, target, label, keeps_history=keeps) for target in targets]
+        return None
+
+    def _look_for_drift(self, known: str | None) -> SchemaEvolutionError | None:
+        drift = None
+        if found := column_list.find_drift(self._db, self._name):
+            hint = f"Undo that, then run `messina dlq replay {self._name}` and `messina resync`."
+            drift = SchemaEvolutionError(self._name, found, hint)
+        if (text := str(drift) if drift else None) != known:
+            control.record_drift(self._db, self._name, text)
+            if drift:
+                _log.error("Schema evolution blocked: %s Its events go to quarantine.", drift)
+        return drift
+
+    def _promote(self, batch: Batch, rows: Sequence[str]) -> Counter[str]:
+        staged, done = tid_array(rows), Counter[str]()
+        self._db.execute(
+            f"""INSERT INTO {layout.deletes_table(self._name)}
+            SELECT substring(row_key FOR CASE scope WHEN 'TABLE' THEN 0 ELSE {PARTITION_BYTES} END),
+                commit_timestamp, row_key, row_key_end, correlation_id::uuid
+            FROM {self._stage} WHERE {IN_BATCH} AND row_key_end IS NOT NULL""",
+            [staged],
+            prepare=False,
+        )
+        for plan in self._plans:
+            self._recheck_late(plan.target, staged)
+            done += plan.run(batch, self._times, staged)
+        return done
+
+    def _recheck_late(self, target: Target, staged: str) -> None:
+        """An event from before the horizon has nothing left to be ordered against."""
+        keys = commas(target.keys)
+        late = f"FROM {self._stage} WHERE {IN_BATCH} AND {TOO_LATE}"
+        self._db.execute(
+            f"""INSERT INTO {target.rechecks} (due, {keys})
+            SELECT 0, {keys} {late} AND scope = '{target.scope}'
+            UNION SELECT 0, known.* FROM (SELECT row_key, row_key_end {late}) AS wide, LATERAL (
+                SELECT {keys} FROM {target.journal}
+                WHERE row_key >= wide.row_key AND row_key < wide.row_key_end OFFSET 0
+            ) AS known WHERE wide.row_key_end IS NOT NULL""",
+            [staged, self._times.horizon],
+            prepare=False,
+        )
+
+    def _expire(self, plan: Plan) -> bool:
+        db, expiries = self._db, plan.target.expiries
+        due = db.execute(
+            f"""DELETE FROM {expiries} WHERE row_key = ANY (ARRAY(
+                SELECT row_key FROM {expiries} WHERE due <= $1 ORDER BY due LIMIT {BATCH_ROWS}
+            )) RETURNING row_key""",
+            [self._times.watermark],
+            prepare=False,
+        ).fetchall()
+        if not due:
+            return False
+
+        def refuse(row_key: bytes, error: Exception) -> None:
+            self._log_refusal(1, quarantine.add_expiry(db, plan.target, row_key, error), error)
+
+        with event_log.batch(db, self._name, "expire") as batch:
+            batch.total.rows = len(due)
+            expire = partial(plan.run, batch, self._times, "{}")
+            self._account(batch, bisect(db, [key for (key,) in due], expire, refuse))
+        return True
+
+    def _refuse_one(self, row: str, error: Exception) -> None:
+        self._refuse([row], error)
+
+    def _refuse(self, rows: Sequence[str], error: Exception) -> int:
+        if rows:
+            first = quarantine.add_staged(self._db, self._entry.table, rows, error)
+            self._log_refusal(len(rows), first, error)
+        return len(rows)
+
+    def _log_refusal(self, count: int, first: int, error: Exception) -> None:
+        """Without the message, which may quote a value."""
+        message = "%s: %d set aside in quarantine (%s); see `messina dlq show %d`"
+        letter = quarantine.find(self._db, first)
+        about = {"correlation_id": letter and letter.correlation_id}
+        _log.error(message, self._name, count, type(error).__name__, first, extra=about)
+
+    def _unstage(self, rows: Sequence[str], *, emptied: bool) -> int:
+        staged = tid_array(rows)
+        offsets.note(self._db, self._entry, staged, emptied=emptied)
+        delete = f"DELETE FROM {self._stage} WHERE {IN_BATCH}"
+        if (gone := self._db.execute(delete, [staged], prepare=False).rowcount) != len(rows):
+            raise UnplannedRowsError(self._stage, gone, len(rows))
+        return gone
+
+    def _account(self, batch: Batch, done: Counter[str]) -> None:
+        history.adjust_version_count(self._db, self._name, done["history"] - done["undone"])
+        for name, step in batch.steps.items():
+            step.rows += done[name]
+        batch.total.details |= {n: done[n] for n in ("quarantined", "undone", "mended") if done[n]}
+        if done["mended"] and not self._filling:
+            _log.error(
+                "%s: the history of %d rows had an overlap, a gap or a wrong version, and their"
+                " newest versions were written again. Run `messina doctor --deep %s`.",
+                *(self._name, done["mended"], self._name),
+            )
+
+    def _tidy_stage(self, removed: int) -> None:
+        self._since_vacuum += removed
+        if self._since_vacuum >= _ROWS_BETWEEN_VACUUMS:
+            # Each claim steps over every deleted row, and autovacuum comes once a minute at best.
+            self._db.execute(f"VACUUM (SKIP_LOCKED) {self._stage}")
+            self._since_vacuum = 0

@@ -1,0 +1,90 @@
+"""Claiming a batch of the stage's rows, and sorting out those that are not to be replayed."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from messina.clients.postgres.connection import Connection, value
+from messina.clients.postgres.sql import commas
+from messina.core.errors import DataError
+from messina.model.table import Table
+from messina.pipeline.schema import layout
+from messina.pipeline.state import erasures
+
+
+class NullKeyError(DataError):
+    def __init__(self) -> None:
+        super().__init__(
+            "A column of its key is null, which is how CQL's value of no bytes arrives",
+            "PostgreSQL has no such key. Delete the row at the source, and discard this entry.",
+        )
+
+
+class MalformedEventError(DataError):
+    def __init__(self) -> None:
+        super().__init__("It lacks a time or a row key, or is of no kind that the table has")
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Rows of the stage, each as its `ctid`. Every one is of exactly one kind."""
+
+    by_kind: Mapping[str, list[str]]
+    is_all: bool
+    """No other row was visible."""
+
+    @property
+    def rows(self) -> list[str]:
+        return [row for rows in self.by_kind.values() for row in rows]
+
+    @property
+    def events(self) -> list[str]:
+        return self.by_kind["event"] + self.by_kind["truncation"]
+
+    @property
+    def refused(self) -> list[tuple[list[str], Exception]]:
+        errors = {"null_key": NullKeyError, "malformed": MalformedEventError}
+        return [
+            (self.by_kind[kind], error()) for kind, error in errors.items() if self.by_kind[kind]
+        ]
+
+    @property
+    def filtered(self) -> dict[str, int]:
+        """Counts for the event log."""
+        kinds = self.by_kind
+        return {
+            "null_keys": len(kinds["null_key"]) + len(kinds["null_key_delete"]),
+            "malformed": len(kinds["malformed"]),
+            "erased": len(kinds["erased"]),
+        }
+
+
+def claim(db: Connection, table: Table, limit: int) -> Claim:
+    """Take whichever rows are visible, up to `limit`."""
+    name = table.name.dotted
+    has_erasures = "SELECT EXISTS (SELECT FROM cdc_metadata.erasures WHERE table_name = $1)"
+    erased = erasures.covering("staged", "$1", "commit_timestamp")
+    keyed = "".join(
+        f"""WHEN scope = '{target.scope}' THEN CASE
+            WHEN num_nulls({commas(target.keys)}) = 0 THEN 'event'
+            WHEN operation = 'DELETE' THEN 'null_key_delete' ELSE 'null_key' END """
+        for target in layout.targets(table)
+    )
+    found = db.execute(
+        f"""SELECT ctid::text, CASE
+            WHEN num_nonnulls(correlation_id, scope, row_key) = 0 THEN 'position'
+            WHEN $2 AND {erased} THEN 'erased'
+            WHEN num_nulls(commit_timestamp, operation, row_key, origin) > 0 THEN 'malformed'
+            {keyed}
+            WHEN row_key_end IS NULL THEN 'malformed'
+            WHEN scope = 'TABLE' THEN 'truncation'
+            WHEN scope IN ('RANGE', 'PARTITION') THEN 'event'
+            ELSE 'malformed'
+        END FROM {layout.stage_table(table)} AS staged LIMIT {limit + 1}""",
+        [name, value(db, has_erasures, name)],
+        prepare=False,
+    ).fetchall()
+    by_kind = defaultdict(list)
+    for row, kind in found[:limit]:
+        by_kind[kind].append(row)
+    return Claim(by_kind, is_all=len(found) <= limit)

@@ -1,0 +1,141 @@
+"""Taking one kind of row from the stage to replica and history, and checking the result."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from messina.clients.postgres.connection import Connection, value
+from messina.clients.postgres.sql import identifier
+from messina.core.errors import DataError
+from messina.pipeline.promote import fold, publish, versions
+from messina.pipeline.promote.bisection import RowError
+from messina.pipeline.promote.fold import ARRIVED, BASE, JOURNALLED, NEW_VERSION, REPLAYED
+from messina.pipeline.schema.layout import Target
+from messina.pipeline.state import history
+from messina.pipeline.state.event_log import Batch
+
+_NEWS = f"why = {ARRIVED} AND origin <> 'backfill'"
+
+
+class UnplannedRowsError(DataError):
+    def __init__(self, table: str, done: int, planned: int) -> None:
+        super().__init__(
+            f"{table} changed by {done:,} rows, not {planned:,}",
+            "Nothing was committed. Look for a trigger, rule or policy on that table.",
+        )
+
+
+class Times(NamedTuple):
+    horizon: int
+    watermark: int
+
+
+class Plan:
+    """One target's statements, and the session's table that its points pass through."""
+
+    def __init__(self, db: Connection, target: Target, label: str, *, keeps_history: bool) -> None:
+        self.target = target
+        self._db = db
+        self._keeps_history = keeps_history
+        points = self._points = identifier("pg_temp", f"{target.scope}_{label}")
+        query = fold.points(target)
+        db.execute(f"DROP TABLE IF EXISTS {points}")
+        db.execute(f"CREATE TABLE {points} AS {query} LIMIT 0", ["{}", 0, 0, []])
+        self._fill = f"INSERT INTO {points} {query}"
+        self._journal, self._rejournal = publish.journal(target, points)
+        self._follow_ups = ";".join(publish.follow_ups(target, points))
+        self._removal = publish.removal(target, points)
+        self._replica = publish.replica(target, points)
+        self._history = versions.statements(target, points)
+        self._check = versions.check(target, points)
+
+    def run(
+        self, batch: Batch, times: Times, staged: str = "{}", expired: Sequence[bytes] = ()
+    ) -> Counter[str]:
+        """Return how many of each thing it did."""
+        with batch.timing("replay"):
+            if not self._execute(self._fill, staged, *times, list(expired)):
+                return Counter()
+            done = self._count_points()
+            journalled = self._execute(self._journal)
+            if done["replayed"]:
+                journalled += self._execute(self._rejournal)
+            self._expect(self.target.journal, journalled, done["replay"])
+            if done["expiring"] or done["doubted"] or self.target.collections:
+                self._execute(self._follow_ups)
+        with batch.timing("replica"):
+            done["replica"] = self._execute(self._removal) if done["dead"] else 0
+            done["replica"] += self._execute(self._replica)
+        if self._keeps_history:
+            with batch.timing("history"):
+                rewinds = bool(done["replayed"] or done["expiring"])
+                done.update(self._write_history(self._history, done["planned"], rewinds=rewinds))
+            with batch.timing("check"):
+                done["check"] = done["keys"]
+                if wrong := self._find_wrong():
+                    done.update(self._mend(list(wrong), times), mended=len(wrong))
+        else:
+            # A late event changes a time for which history was still on.
+            earliest = f"SELECT min(ts) FROM {self._points} WHERE why <> {BASE}"
+            if (since := value(self._db, earliest)) is not None:
+                history.mark_unknown(self._db, self.target.source, since=since)
+        self._execute(f"TRUNCATE {self._points}")
+        return done
+
+    def _mend(self, keys: list[bytes], times: Times) -> Counter[str]:
+        """The journal is the truth, so write these rows' versions again from all that it has."""
+        target, points = self.target, self._points
+        self._execute(f"TRUNCATE {points}")
+        query = fold.points(target, whole_journal=True)
+        self._execute(f"INSERT INTO {points} {query}", "{}", *times, keys)
+        self._execute(versions.restart_where_wrong(target, points))
+        rewrite = versions.statements(target, points, rewind_all=True)
+        done = self._write_history(rewrite, self._count_points()["planned"], rewinds=True)
+        # A hole from before the journal begins stays, for `doctor` to name.
+        if any(self._find_wrong().values()):
+            raise RowError(
+                f"{target.replica} or {target.history} does not keep the values written to it",
+                "Look for a trigger or a rule on them.",
+            )
+        return done
+
+    def _write_history(
+        self, statements: versions.Statements, planned: int, *, rewinds: bool
+    ) -> Counter[str]:
+        undone = 0
+        if rewinds:
+            undone = self._execute(statements.undo)
+            self._execute(statements.reopen)
+        self._execute(statements.close)
+        added = self._execute(statements.add)
+        self._expect(self.target.history, added, planned)
+        return Counter(history=added, undone=undone)
+
+    def _count_points(self) -> Counter[str]:
+        counted = {
+            "replay": JOURNALLED,
+            "planned": NEW_VERSION,
+            "keys": "is_last",
+            "events": _NEWS,
+            "updates": f"{_NEWS} AND changed AND alive AND was_alive",
+            # Most batches have none of these, and are spared the statements for them.
+            "replayed": f"why = {REPLAYED}",
+            "expiring": "next_expiry IS NOT NULL",
+            "doubted": "in_doubt",
+            "dead": "is_last AND NOT alive",
+        }
+        counts = ", ".join(f"count(*) FILTER (WHERE {test})" for test in counted.values())
+        (found,) = self._db.execute(f"SELECT {counts} FROM {self._points}", prepare=False)
+        return Counter(dict(zip(counted, found, strict=True)))
+
+    def _find_wrong(self) -> dict[bytes, bool]:
+        return dict(self._db.execute(self._check, prepare=False).fetchall())
+
+    def _execute(self, statement: str, *parameters: object) -> int:
+        # Never prepared: a plan made for an empty table would outlive it.
+        return self._db.execute(statement, parameters, prepare=False).rowcount
+
+    @staticmethod
+    def _expect(table: str, done: int, planned: int) -> None:
+        if done != planned:
+            raise UnplannedRowsError(table, done, planned)

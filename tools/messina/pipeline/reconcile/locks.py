@@ -1,0 +1,60 @@
+"""One run at a time on each table or shard. The locks are the session's, so they die with it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import psycopg
+
+from messina.clients.postgres.connection import Connection, value
+from messina.core.errors import MessinaError
+from messina.core.waiting import attempts
+from messina.pipeline.reconcile.copy import Copy
+from messina.pipeline.reconcile.scope import MOST_SHARDS, Scope
+
+_KEY = "hashtext($1), $2::integer"
+_DYING_SECONDS = 2.0
+"""PostgreSQL takes a moment to notice that a client was killed."""
+
+
+@contextmanager
+def only(job: str, copy: Copy, scope: Scope) -> Iterator[None]:
+    """The lock names the table, and the shard of how many. Shards of one count go together."""
+    db, name = copy.db, f"{job} {copy.name.dotted} {copy.target}"
+    index, count = scope.shard
+    part = count * MOST_SHARDS + index - 1
+    # A killed client's statement would otherwise keep its locks until it ends.
+    with suppress(psycopg.errors.InvalidParameterValue):  # not every server's system can tell
+        db.execute("SET client_connection_check_interval = '1s'")
+    for _ in attempts(_DYING_SECONDS):
+        if not (rival := _take(db, name, part)):
+            break
+    else:
+        raise MessinaError(
+            f"Another {job} of {copy.name} is running, in {rival}",
+            "Wait for it to end, or stop it; the next run goes on from where it was.",
+        )
+    try:
+        yield
+    finally:
+        with suppress(psycopg.Error):  # a session that is gone holds nothing
+            db.execute(f"SELECT pg_advisory_unlock({_KEY})", [name, part])
+
+
+def _take(db: Connection, name: str, part: int) -> str | None:
+    """Return who has a lock that overlaps, or else take this one."""
+    with db.transaction():
+        db.execute("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", [name])
+        rival: str | None = value(
+            db,
+            f"""SELECT coalesce(holder, 'the PostgreSQL backend ' || pid)
+            FROM pg_locks LEFT JOIN cdc_metadata.reconciliation_checkpoints
+                ON backend_pid = pid AND status = 'running'
+            WHERE locktype = 'advisory' AND objsubid = 2 AND classid = hashtext($1)::oid
+                AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+                AND (objid::bigint = $2 OR objid::bigint / {MOST_SHARDS} <> $2 / {MOST_SHARDS})""",
+            name,
+            part,
+        )
+        if not rival:
+            db.execute(f"SELECT pg_advisory_lock({_KEY})", [name, part])
+    return rival

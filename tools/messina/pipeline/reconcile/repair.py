@@ -1,0 +1,168 @@
+"""Repairing what the log has open, with a limit on how much that may delete."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from messina.core.errors import DataError, InconclusiveError
+from messina.model.row_keys import MAX_TOKEN, MIN_TOKEN
+from messina.pipeline.compare.mirror import Mirror
+from messina.pipeline.reconcile import locks, repair_log
+from messina.pipeline.reconcile.access import Access
+from messina.pipeline.reconcile.copy import Copy
+from messina.pipeline.reconcile.foreign_repair import ForeignRepair
+from messina.pipeline.reconcile.log import Entry, Log
+from messina.pipeline.reconcile.repair_log import Attempt
+from messina.pipeline.reconcile.replica import Replica
+from messina.pipeline.reconcile.replica_repair import ReplicaRepair
+from messina.pipeline.reconcile.report import Repaired
+from messina.pipeline.reconcile.scope import Scope
+from messina.pipeline.reconcile.suspects import batch_size
+
+_USUAL_SHARE, _ALWAYS_ALLOWED = 0.1, 5
+_ENTRIES_AT_ONCE = 10_000
+_ERRORS_SHOWN = 5
+_COUNTS = {"insert": "inserted", "update": "updated", "delete": "deleted", "skip": "healed"}
+
+
+class _Method(Protocol):
+    def consider(self, attempt: Attempt) -> None:
+        """Turn it into a skip if it must not be made."""
+
+    def fix(self, attempts: Sequence[Attempt]) -> None:
+        """Make them, and record them."""
+
+    def verify(self, attempts: Sequence[Attempt]) -> None:
+        """Leave each with its final error, on record."""
+
+
+@dataclass(frozen=True)
+class Consent:
+    dry_run: bool = False
+    max_delete: float | None = None
+    """The share of the rows that may go. None is a tenth, or a few rows of a small table."""
+
+
+def repair(access: Access, copy: Copy, scope: Scope, consent: Consent) -> Repaired:
+    result = Repaired(str(copy.name), consent.dry_run)
+    with locks.only("repair", copy, scope):
+        parts = [_Part(access, copy, mirror, scope, consent) for mirror in copy.mirrors]
+        try:
+            if consent.dry_run:
+                for part in parts:
+                    part.count_into(result)
+            for part in parts:
+                part.check_deletes()
+            for part in parts * (not consent.dry_run):
+                part.carry_out(result)
+        except DataError as error:
+            result.refused = str(error)
+        except InconclusiveError as error:
+            result.inconclusive = str(error)
+    return result
+
+
+class _Part:
+    """The entries of one mirror."""
+
+    def __init__(
+        self, access: Access, copy: Copy, mirror: Mirror, scope: Scope, consent: Consent
+    ) -> None:
+        self._access = access
+        self._copy = copy
+        self._log = Log(copy, mirror)
+        self._looker = access.looker(copy, mirror)
+        self._method: _Method = (
+            ReplicaRepair(copy, self._looker)
+            if isinstance(copy, Replica)
+            else ForeignRepair(self._looker)
+        )
+        self._within = scope.row_keys(mirror.shape, replace(scope, sample=1).spans())
+        self._open = self._log.count_open(self._within)
+        self._rows = mirror.count(copy.db) if self._open else 0
+        self._allowed = _allowed(self._rows, scope.shard[1], consent.max_delete)
+        if self._open and consent.max_delete is None and self._source_is_empty():
+            self._allowed = 0
+        self._planned_deletes: int | None = None
+
+    def _source_is_empty(self) -> bool:
+        """Runs on parts of it could otherwise delete all, a share at a time."""
+        rows = self._access.looker(self._copy, self._copy.mirrors[0]).source
+        return not any(rows.scan(MIN_TOKEN, MAX_TOKEN))
+
+    def count_into(self, result: Repaired) -> None:
+        before = result.deleted
+        for attempts in self._plan():
+            _count(result, attempts)
+        self._planned_deletes = result.deleted - before
+
+    def check_deletes(self) -> None:
+        if self._planned_deletes is None and self._open > self._allowed:
+            self._planned_deletes = sum(map(_deletes, self._plan()))
+        self._allow(self._planned_deletes or 0)
+
+    def carry_out(self, result: Repaired) -> None:
+        deletes = 0
+        for entries in self._entries("repairing"):
+            made: list[Attempt] = []
+            for attempts in self._attempts(entries):
+                self._allow(deletes := deletes + _deletes(attempts))  # the source may have changed
+                skipped = [attempt for attempt in attempts if attempt.action == "skip"]
+                repair_log.record(self._copy.db, skipped)
+                _count(result, skipped)
+                self._method.fix(fixed := [a for a in attempts if a.action != "skip"])
+                made += [attempt.without_rows() for attempt in fixed]
+            if made:
+                self._method.verify(made)
+                _count(result, made)
+
+    def _plan(self) -> Iterator[list[Attempt]]:
+        for entries in self._entries("planning the repair"):
+            yield from self._attempts(entries)
+
+    def _entries(self, doing: str) -> Iterator[list[Entry]]:
+        done, at_once = 0, min(_ENTRIES_AT_ONCE, batch_size(self._log.mirror.shape))
+        step = f"{self._copy.name}: {doing}"
+        for which in ("discrepancy_type <> 'extra'", "discrepancy_type = 'extra'"):  # deletes last
+            for entries in self._log.open_entries(self._within, at_once, which):
+                self._access.watch(step, done / max(self._open, 1), self._open)
+                yield entries
+                done += len(entries)
+
+    def _attempts(self, entries: Sequence[Entry]) -> Iterator[list[Attempt]]:
+        remaining = iter(entries)
+        for looks in self._looker.chunks([entry.key for entry in entries]):
+            attempts = [Attempt.called_for(next(remaining), look) for look in looks]
+            for attempt in attempts:
+                if attempt.action != "skip":
+                    self._method.consider(attempt)
+            yield attempts
+
+    def _allow(self, deletes: int) -> None:
+        if deletes > self._allowed:
+            raise DataError(
+                f"The repair would delete {deletes:,} of the {self._rows:,} rows in"
+                f" {self._log.mirror.relation}, and may delete {self._allowed:,}",
+                "If the source is right to lack them, consent with --max-delete, up to 100%.",
+            )
+
+
+def _allowed(rows: int, shards: int, share: float | None) -> int:
+    if share is None:
+        return max(int(rows * _USUAL_SHARE), min(_ALWAYS_ALLOWED, (rows - 1) // 2), 0) // shards
+    return rows if share == 1 else int(rows * share) // shards
+
+
+def _deletes(attempts: Sequence[Attempt]) -> int:
+    return sum(len(attempt.look.surplus) for attempt in attempts if attempt.action == "delete")
+
+
+def _count(result: Repaired, attempts: Sequence[Attempt]) -> None:
+    for attempt in attempts:
+        name = _COUNTS[attempt.action]
+        if attempt.error:
+            name = "skipped" if attempt.action == "skip" else "failed"
+        setattr(result, name, getattr(result, name) + 1)
+        is_new = name == "failed" and attempt.error not in result.errors
+        if attempt.error and is_new and len(result.errors) < _ERRORS_SHOWN:
+            result.errors.append(attempt.error)

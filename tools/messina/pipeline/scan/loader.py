@@ -1,0 +1,156 @@
+"""Loading a table that has no CDC log: compare it with its replica, and stage what differs."""
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import date
+from threading import Event as Flag
+from typing import cast
+
+from messina.clients.postgres.connection import Connection, value
+from messina.clients.scylla.raw import RawRow, RawSession, SharedSource
+from messina.clients.scylla.rows import SourceRows
+from messina.config.pipeline import TableSettings
+from messina.config.services import PostgresSettings
+from messina.model.event import Event
+from messina.model.table import RowShape, Table
+from messina.pipeline import evolution
+from messina.pipeline.compare import cells
+from messina.pipeline.compare.cells import Row
+from messina.pipeline.compare.mirror import of_replica
+from messina.pipeline.compare.window import Window
+from messina.pipeline.scan import day_plan, row_counts
+from messina.pipeline.scan.changes import Changes, Day
+from messina.pipeline.scan.comparison import Comparison
+from messina.pipeline.scan.observation import Reading, absent, present
+from messina.pipeline.scan.ranges import Pace
+from messina.pipeline.state import backfills, catalog, event_log, history, loads, observations
+from messina.pipeline.state.loads import Load, LoadedDay
+
+_log = logging.getLogger(__name__)
+
+
+class _InterruptedError(Exception):
+    """The service is stopping, or the table is paused. The load goes on from its last day."""
+
+
+@dataclass(frozen=True)
+class Loader:
+    postgres: PostgresSettings
+    source: SharedSource
+    pace: Pace
+    stop: Flag
+
+    def load_if_due(self, db: Connection, declared: TableSettings) -> None:
+        """Call in the table's turn."""
+        name = declared.name
+        loads.set_window(db, name, declared.window_column)
+        if load := loads.begin_if_due(db, catalog.read(db, name).table, declared.compare_interval):
+            try:
+                session = self.source.session()
+                table = evolution.follow(db, session.cql, name)
+                _Load(self, db, session, declared, load, backfills.pending(db, name)).run(table)
+            except (row_counts.RowCountError, evolution.SchemaEvolutionError) as error:
+                _log.error("%s", error)
+                loads.end(db, name, load, str(error))
+            except _InterruptedError:
+                pass
+
+
+@dataclass(frozen=True)
+class _Load:
+    loader: Loader
+    db: Connection
+    session: RawSession
+    declared: TableSettings
+    load: Load
+    backfill: backfills.Range | None
+    """Set if this load stands in for a first backfill, or a resync."""
+
+    def run(self, table: Table) -> None:
+        db, name = self.db, table.name
+        if self.backfill and self.backfill.resync_at is None:
+            # Its rows are dated now, which does not say that they were not there before.
+            history.mark_unknown(db, name, until=self.load.observed_at)
+        for shape in table.shapes:
+            self._load(shape, None if shape.static else Window.of(self.declared, table))
+        with db.transaction():
+            loads.end(db, name, self.load, None)
+            if self.backfill:
+                backfills.advance_all(db, name, self.backfill, 1, 0)
+
+    def _load(self, shape: RowShape, window: Window | None) -> None:
+        db, name, loader = self.db, self.declared.name, self.loader
+        resync_at = self.backfill.resync_at if self.backfill else None
+        loaded = loads.loaded_days(db, name)
+        days = day_plan.wanted(
+            window.days if window else (),
+            loaded,
+            lookback=self.declared.lookback_days,
+            started_at=self.load.started_at,
+            resync_at=resync_at,
+        )
+        if window and not days:
+            return
+        comparison = Comparison(db, of_replica(db, shape), window, days, self._rest)
+        held, source = comparison.count_replica(), SourceRows(self.session, shape, with_times=False)
+        compared = comparison.run(
+            self.session.cql, loader.postgres, loader.pace, every_row=resync_at is not None
+        )
+        for day, changes in compared:
+            found = held.get(day, 0) + changes.growth(day)
+            self._check_count(shape, day, found, held.get(day, 0) - changes.moved_out(day), loaded)
+            changed = self._stage(source, changes, day)
+            if not shape.static:
+                loads.record(db, name, self.load, day, rows=found, changed=changed)
+            if self.backfill and window and day:
+                done = (day - window.first).days / len(window.days)
+                backfills.advance_all(db, name, self.backfill, done, found)
+        if comparison.undated:
+            message = "%s: %d rows have no day from first_load_date to today, and are not loaded"
+            _log.warning(message, name, comparison.undated)
+
+    def _check_count(
+        self, shape: RowShape, day: Day, found: int, held: int, loaded: Mapping[date, LoadedDay]
+    ) -> None:
+        name = self.declared.name
+        what, known = str(name), self.load.known_rows
+        if shape.static:
+            what, known = f"The static part of {name}", None
+        elif day:
+            what, known = f"The day {day} of {name}", day_plan.known_rows(day, loaded)
+        if not self.load.accepts_any_count:
+            row_counts.check(self.declared, what, found=found, held=held, known=known)
+
+    def _stage(self, source: SourceRows, changes: Changes, day: Day) -> int:
+        reading, changed = Reading(self.load.observed_at, self.load.observed_at), 0
+        for rows in changes.fresh(day):
+            events = (e for k, row in rows for e in present(source, cast(RawRow, row), k, reading))
+            changed += self._write(source, day, len(rows), events)
+        for keys in changes.unseen(day):
+            changed += self._write(source, day, len(keys), _ask_again(source, keys, reading))
+        return changed
+
+    def _write(self, source: SourceRows, day: Day, rows: int, events: Iterable[Event]) -> int:
+        self._rest(0)
+        with event_log.batch(self.db, self.declared.name, "load") as batch:
+            batch.total.rows, batch.total.details = rows, {"day": str(day)} if day else {}
+            observations.write(self.db, source.shape.table, "compare", events)
+        return rows
+
+    def _rest(self, seconds: float) -> None:
+        paused = "SELECT paused_at FROM cdc_metadata.tables WHERE table_name = $1"
+        if self.loader.stop.wait(seconds) or value(self.db, paused, self.declared.name.dotted):
+            raise _InterruptedError
+
+
+def _ask_again(
+    source: SourceRows, unseen: Iterable[tuple[bytes, Row]], reading: Reading
+) -> Iterator[Event]:
+    """A row that the scan did not show may only have moved to another day."""
+    keys = list(filter(None, (cells.askable(source.shape, key) for _, key in unseen)))
+    for key, row in zip(keys, source.fetch_encoded(keys), strict=True):
+        if row is None:
+            yield absent(source, source.wire_values(tuple(key)), reading)
+        else:
+            yield from present(source, row, source.row_key(row), reading)

@@ -1,0 +1,71 @@
+"""The scan service: reads ranges, rechecks rows, and loads the tables that have no log."""
+
+from contextlib import nullcontext
+from functools import partial
+from threading import Event as Flag
+
+from messina.clients.postgres.connection import Connection, Reconnecting
+from messina.clients.scylla.raw import SharedSource
+from messina.config.settings import Settings, need
+from messina.model.names import TableName
+from messina.model.table import Table
+from messina.pipeline import evolution
+from messina.pipeline.rota import run_together, take_turns
+from messina.pipeline.scan import ranges, rechecks
+from messina.pipeline.scan.loader import Loader
+from messina.pipeline.state import backfills, loads, migrate
+
+_IDLE_SECONDS = {"backfill": 1.0, "recheck": 1.0, "load": 0.3}
+
+
+def serve(settings: Settings, stop: Flag) -> None:
+    postgres = need(settings.postgres, "postgres")
+    pace = ranges.Pace(settings)
+
+    def current_table(db: Connection, name: TableName) -> Table:
+        migrate.require_current(db)
+        return evolution.follow(db, source.session().cql, name)
+
+    def read_a_range(connection: Reconnecting, name: TableName) -> bool:
+        with connection.use() as db:
+            if part := backfills.claim(db, name):
+                table = current_table(db, name)
+                ranges.read_range(db, source.session(), table, part, pace, stop)
+                backfills.release(db, name, part.first_token)
+        return part is not None
+
+    def recheck(connection: Reconnecting, name: TableName) -> bool:
+        with connection.use() as db:
+            if not (due := rechecks.due_shapes(db, name, pace.confidence)):
+                return False
+            with loads.turn(db, name) if name in compared else nullcontext(True) as is_ours:
+                for kind in due * is_ours:
+                    shape = current_table(db, name).shape(static=kind.static)
+                    rechecks.recheck_batch(db, source.session(), shape, pace.confidence)
+        return is_ours
+
+    def load(connection: Reconnecting, name: TableName) -> bool:
+        with connection.use() as db, loads.turn(db, name) as is_ours:
+            if is_ours:
+                migrate.require_current(db)
+                Loader(postgres, source, pace, stop).load_if_due(db, settings.table(name))
+        return False
+
+    logged = [table.name for table in settings.tables if not table.is_compared]
+    compared = [table.name for table in settings.tables if table.is_compared]
+    turns = [("backfill", read_a_range, logged), ("load", load, compared)]
+    turns = [("recheck", recheck, logged + compared), *turns * settings.backfill.ranges_at_once]
+    with SharedSource(need(settings.scylla, "scylla")) as source:
+        jobs = [
+            partial(
+                take_turns,
+                job,
+                postgres,
+                names,
+                partial(turn, Reconnecting(postgres)),
+                _IDLE_SECONDS[job],
+                stop,
+            )
+            for job, turn, names in turns
+        ]
+        run_together(jobs, stop)

@@ -1,0 +1,1 @@
+"""The PostgreSQL tables that one source table gets: their names, columns and DDL."""

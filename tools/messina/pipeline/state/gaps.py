@@ -1,0 +1,53 @@
+"""The record of times whose changes never reached PostgreSQL."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from messina.clients.postgres.connection import Connection
+from messina.model import clock
+from messina.model.names import TableName
+from messina.pipeline.state import backfills
+
+ANY_OPEN = "EXISTS (SELECT FROM cdc_metadata.gaps WHERE table_name = $1 AND closed_at IS NULL)"
+
+
+@dataclass(frozen=True)
+class Gap:
+    table: str
+    began_at: datetime
+    ended_at: datetime
+    cause: str
+
+    def __str__(self) -> str:
+        began, ended = (at.isoformat(timespec="seconds") for at in (self.began_at, self.ended_at))
+        return f"The history of {self.table} may lack changes from {began} to {ended}: {self.cause}"
+
+
+def record(db: Connection, name: TableName, began: int, ended: int, cause: str) -> None:
+    """Also have the table read again, which closes the gap."""
+    with db.transaction():
+        backfills.request_resync(db, name, cause)
+        db.execute(
+            """INSERT INTO cdc_metadata.gaps VALUES ($1, $2, $3, $4)
+            ON CONFLICT (table_name, began_at) DO UPDATE
+            SET ended_at = greatest(gaps.ended_at, excluded.ended_at), closed_at = NULL""",
+            [name.dotted, clock.as_datetime(began), clock.as_datetime(max(began, ended)), cause],
+        )
+
+
+def close(db: Connection, name: TableName) -> None:
+    db.execute(
+        "UPDATE cdc_metadata.gaps SET closed_at = now()"
+        " WHERE table_name = $1 AND closed_at IS NULL",
+        [name.dotted],
+    )
+
+
+def open_since(db: Connection, moment: datetime) -> list[Gap]:
+    """Those that were open at any time from `moment` on."""
+    rows = db.execute(
+        """SELECT table_name, began_at, ended_at, cause FROM cdc_metadata.gaps
+        WHERE coalesce(closed_at, 'infinity') >= $1 ORDER BY 1, 2""",
+        [moment],
+    )
+    return [Gap(*row) for row in rows]

@@ -1,0 +1,62 @@
+"""Removing from `cdc_metadata` what has outlived its retention."""
+
+from messina.clients.postgres.connection import Connection
+from messina.config.settings import Settings
+
+_ROWS = 20_000
+
+
+def purge(db: Connection, settings: Settings) -> bool:
+    """True if there is more to do."""
+    keep = settings.bookkeeping
+    removed = [
+        _purge(db, "event_log", "logged_at", keep.event_log_retention),
+        _purge(db, "diagnostic_log", "logged_at", keep.diagnostic_log_retention),
+        _purge(db, "quarantine", "resolved_at", keep.quarantine_retention),
+        _purge(db, "reconciliation_log", "resolved_at", keep.reconciliation_retention, "resolved"),
+    ]
+    _close_dead_reconciliations(db)
+    _forget_dropped_tables(db, [table.name.dotted for table in settings.tables])
+    return _ROWS in removed
+
+
+def _purge(db: Connection, table: str, column: str, seconds: float, closed: str = "true") -> int:
+    return db.execute(
+        f"""DELETE FROM cdc_metadata.{table} WHERE ctid = ANY (ARRAY(
+            SELECT ctid FROM cdc_metadata.{table}
+            WHERE {closed} AND {column} < now() - make_interval(secs => $1)
+            ORDER BY {column} LIMIT {_ROWS} FOR UPDATE SKIP LOCKED
+        ))""",
+        [seconds],
+        prepare=False,
+    ).rowcount
+
+
+def _close_dead_reconciliations(db: Connection) -> None:
+    """They can still be resumed, for a day."""
+    db.execute("""
+        UPDATE cdc_metadata.reconciliation_checkpoints
+        SET status = 'failed', error_message = 'Its process has ended'
+        WHERE status = 'running' AND saved_at < now() - interval '1 minute'
+            AND NOT EXISTS (SELECT FROM pg_locks WHERE pid = backend_pid);
+        WITH abandoned AS (
+            UPDATE cdc_metadata.reconciliation_checkpoints SET state = NULL
+            WHERE status = 'failed' AND state IS NOT NULL AND saved_at < now() - interval '2 days'
+            RETURNING run_id
+        )
+        DELETE FROM cdc_metadata.reconciliation_suspects WHERE run_id IN (TABLE abandoned)
+    """)
+
+
+def _forget_dropped_tables(db: Connection, listed: list[str]) -> None:
+    """An entry stays for as long as it is listed, or any of its tables exists."""
+    db.execute(
+        """WITH gone AS (
+            DELETE FROM cdc_metadata.tables WHERE table_name <> ALL ($1::text[]) AND NOT EXISTS (
+                SELECT FROM cdc_metadata.layer_columns AS made
+                WHERE made.table_name = tables.table_name AND to_regclass(relation) IS NOT NULL
+            ) RETURNING table_name
+        ), problems AS (DELETE FROM cdc_metadata.problems WHERE table_name IN (TABLE gone))
+        DELETE FROM cdc_metadata.quarantine WHERE table_name IN (TABLE gone)""",
+        [listed],
+    )

@@ -1,0 +1,1 @@
+"""Bring topics, users, ACLs, subjects and connectors to their declared state."""

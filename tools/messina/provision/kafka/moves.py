@@ -1,0 +1,93 @@
+"""Moving partitions between brokers, with Kafka's own tools: librdkafka has no call for it."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from messina.clients.kafka import topics
+from messina.clients.kafka.client import connect_admin
+from messina.config.services import KafkaSettings
+from messina.core.errors import MessinaError, UnavailableError
+from messina.core.files import replace_file
+from messina.core.programs import run_program
+from messina.core.waiting import attempts
+from messina.provision.change import Change
+from messina.provision.kafka import placement
+
+_REASSIGN = "org.apache.kafka.tools.reassign.ReassignPartitionsCommand"
+_CLUSTER = "org.apache.kafka.tools.ClusterTool"
+# Kept until the moves are done, since only `--verify` with this file lifts their throttle.
+_MOVES = Path("/var/lib/messina-started/kafka-moves.json")
+_TOOL_SECONDS = 600
+_LONGEST_SECONDS = 7 * 24 * 3600
+
+
+@dataclass(frozen=True)
+class Brokers:
+    settings: KafkaSettings
+    """A broker's own login, by certificate."""
+    java: Sequence[str]
+    """A command that runs a class of Kafka's."""
+
+    def rebalance(
+        self, staying: Sequence[int], fewest: Callable[[str], int], throttle: int, *, check: bool
+    ) -> Change:
+        """`throttle` is in bytes a second, for each broker."""
+        if _MOVES.exists() and not check:
+            self._finish()
+        # A partition on the move lists its old and new replicas together.
+        if "No partition reassignments" not in self._tool(_REASSIGN, "--list"):
+            raise MessinaError("Partitions are being moved already", "Run this once they are done.")
+        admin = connect_admin(self.settings)
+        racks, present = topics.racks(admin), topics.replicas(admin)
+        if absent := sorted(set(staying) - set(racks)):
+            raise UnavailableError(f"The broker {absent[0]} is down", "Bring it back first.")
+        moves = placement.plan(present, {broker: racks[broker] for broker in staying}, fewest)
+        if moves and not check:
+            listed = [{"topic": t, "partition": p, "replicas": r} for (t, p), r in moves.items()]
+            replace_file(_MOVES, [json.dumps({"version": 1, "partitions": listed}).encode()])
+            file = f"--reassignment-json-file={_MOVES}"
+            # Kafka's tool would wait for ever to set the throttle of a broker that is dead.
+            all_up = all(broker in racks for partition in moves for broker in present[partition])
+            self._tool(_REASSIGN, "--execute", file, *[f"--throttle={throttle}"] * all_up)
+            if "rather than" in self._finish():
+                raise MessinaError("Some partitions did not move", "Run this again.")
+        return Change(
+            {f"{topic}/{number}": present[topic, number] for topic, number in moves},
+            {f"{topic}/{number}": replicas for (topic, number), replicas in moves.items()},
+        )
+
+    def forget(self, broker: int) -> None:
+        """Or Kafka would count a stopped broker as one that may come back."""
+        self._tool(_CLUSTER, "unregister", f"--id={broker}", tolerated="not registered")
+
+    def _finish(self) -> str:
+        for _ in attempts(_LONGEST_SECONDS, 5):
+            said = self._tool(_REASSIGN, "--verify", f"--reassignment-json-file={_MOVES}")
+            if "still in progress" not in said:
+                _MOVES.unlink()
+                return said
+        raise UnavailableError("The partitions are still moving", "Raise kafka_move_throttle.")
+
+    def _tool(self, *words: str, tolerated: str | None = None) -> str:
+        client = self.settings.client
+        login = {
+            "security.protocol": "SSL",
+            "ssl.truststore.type": "PEM",
+            "ssl.truststore.location": client["ssl.ca.location"],
+            "ssl.keystore.type": "PEM",
+            "ssl.keystore.location": client["ssl.key.location"],
+        }
+        with NamedTemporaryFile("w") as file:
+            file.writelines(f"{key}={value}\n" for key, value in login.items())
+            file.flush()
+            where = f"--bootstrap-server={client['bootstrap.servers']}"
+            try:
+                command = (*self.java, *words, where, f"--command-config={file.name}")
+                return run_program(*command, seconds=_TOOL_SECONDS)
+            except MessinaError as error:
+                if tolerated and tolerated in error.cause:
+                    return ""
+                raise

@@ -1,0 +1,1 @@
+"""Bring ScyllaDB's nodes, logins and schema to their declared state."""

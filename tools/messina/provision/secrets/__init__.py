@@ -1,0 +1,1 @@
+"""The inventory's secrets and its Vault file."""

@@ -1,0 +1,1 @@
+"""Apply `messina_tables` to the source, the stream and PostgreSQL."""

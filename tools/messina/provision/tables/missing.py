@@ -1,0 +1,34 @@
+"""Finding, before any change, a listed table that neither exists nor is about to be created."""
+
+from collections.abc import Sequence
+
+from messina.clients.scylla.cql import Cql
+from messina.clients.scylla.schema import NoSuchTableError, read_relation_names
+from messina.config.services import ScyllaSettings
+from messina.core.errors import MessinaError
+from messina.model.names import TableName
+from messina.provision.scylla import cql_files
+from messina.provision.scylla.cql_ledger import Entry, Ledger
+
+
+def refuse(
+    tables: Sequence[TableName], files: Sequence[tuple[str, str]], scylla: ScyllaSettings | None
+) -> None:
+    """`scylla` is None for a cluster that is still to be installed."""
+    statements = cql_files.read(files)
+    try:
+        present, applied = _ask(scylla) if scylla else (set(), {})
+    except MessinaError:
+        return  # This run may be what starts the nodes. The tables are looked for again after that.
+    coming = {s.created_table for entry, s in statements.items() if not applied.get(entry)}
+    if missing := [str(table) for table in tables if table not in present | coming]:
+        raise NoSuchTableError(
+            f"ScyllaDB has no table {', '.join(missing)}, and scylla_cql_files will not create one",
+            "Check the spelling in messina_tables (quote a mixed-case name), restore the table,"
+            " or leave it out until it exists.",
+        )
+
+
+def _ask(scylla: ScyllaSettings) -> tuple[set[TableName], dict[Entry, bool]]:
+    with Cql(scylla) as cql:
+        return read_relation_names(cql), Ledger(cql).read()

@@ -1,0 +1,1 @@
+"""The certificate authority, each service's identity, and what hosts trust."""

@@ -1,0 +1,15 @@
+"""A recovery's connection to the cluster. It may order a node's share of a backup too."""
+
+from contextlib import AbstractContextManager
+
+from messina.backup.cluster import connection
+from messina.backup.cluster.connection import Cluster
+from messina.backup.create import share as backup_share
+from messina.config.settings import Settings
+from messina.recovery.table import share as restore_share
+
+HANDLERS = {**backup_share.HANDLERS, **restore_share.HANDLERS}
+
+
+def connect(settings: Settings) -> AbstractContextManager[Cluster]:
+    return connection.connect(settings, HANDLERS)

@@ -1,0 +1,1 @@
+"""Prove that backups restore, without touching live data."""

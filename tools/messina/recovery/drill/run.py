@@ -1,0 +1,169 @@
+"""Restore a copy of each table, compare every row with the live one, and record the verdict."""
+
+import time
+from contextlib import nullcontext
+from dataclasses import replace
+from datetime import datetime
+
+from messina.backup.cluster.connection import Cluster, quiet
+from messina.backup.cluster.describe import read_catalog
+from messina.backup.cluster.leader import Leader, Tell
+from messina.backup.cluster.lock import LockLostError
+from messina.backup.repository import drills
+from messina.backup.repository.documents import new_id, now
+from messina.backup.repository.drills import Drill, TableDrill, Verdict
+from messina.backup.repository.event_index import EventIndex
+from messina.backup.verify import newest_backup
+from messina.clients.scylla.cql import Cql
+from messina.clients.scylla.raw import RawSession
+from messina.clients.scylla.schema import read_table
+from messina.config.settings import Settings
+from messina.core.errors import MessinaError
+from messina.model import clock
+from messina.model.names import TableName
+from messina.recovery.connection import connect
+from messina.recovery.drill.comparison import Comparison
+from messina.recovery.replay import timeline
+from messina.recovery.replay.archive import read_events
+from messina.recovery.table import filling, preparation, scratch
+from messina.recovery.table.archive_wait import await_events
+from messina.recovery.table.choose import AUDIT_LOG
+from messina.recovery.table.plan import Plan
+from messina.recovery.table.point import latest_point
+
+_PAGE_ABOVE_PERCENT = 0.01
+_WORST_FIRST: tuple[Verdict, ...] = ("failed", "inconclusive", "passed")
+
+
+def drill(settings: Settings, table: TableName | None = None, tell: Tell = quiet) -> Drill:
+    with (
+        connect(settings) as cluster,
+        Cql(settings.drill) if settings.drill else nullcontext(cluster.cql) as site,
+        cluster.leading("drill", tell) as leader,
+    ):
+        began, live = now(), read_catalog(cluster.cql).without_scratch()
+        preparation.require_every_node(leader, read_catalog(site))
+        held = cluster.repository.manifest(newest_backup(cluster.repository)).table_bytes()
+        wanted = held.keys() - {AUDIT_LOG.dotted}  # each login adds a row to it
+        names = [table] if table else [t.ref.name for n, t in live.tables.items() if n in wanted]
+        if not names or names[0].dotted not in live.tables:
+            raise MessinaError(
+                f"The cluster has no table {table or 'of the newest backup'} to compare with",
+                "`messina backup list --json` shows the tables of each backup.",
+            )
+        losses = {name: _archive_end(cluster, name) for name in names}
+        tables = [_drill_table(cluster, leader, site, n, began, losses[n]) for n in names]
+        result = Drill(
+            id=new_id(),
+            started_at=began,
+            verdict=min((table.verdict for table in tables), key=_WORST_FIRST.index),
+            critical=any(map(_is_critical, tables)),
+            tables=tuple(tables),
+        )
+        drills.save(cluster.repository, result)
+        leader.lock.note(summary=tuple(as_lines(result)))
+        return result
+
+
+def as_lines(result: Drill) -> list[str]:
+    lines = [f"The drill {'is ' * (result.verdict == 'inconclusive')}{result.verdict}."]
+    for table in result.tables:
+        line = f"{table.table}: {table.verdict}."
+        if table.recovery_seconds is not None:
+            line += (
+                f" Of {table.rows_checked:,} row(s), {table.wrong:,} wrong and {table.excused:,}"
+                f" excused. Recovery took {table.recovery_seconds:.0f} s, and would have lost"
+                f" {table.data_loss_seconds:.0f} s."
+            )
+        lines.append(f"{line} {table.reason}".strip())
+    return lines
+
+
+def _is_critical(table: TableDrill) -> bool:
+    could_not_restore = table.verdict == "failed" and table.recovery_seconds is None
+    return could_not_restore or table.wrong_percent > _PAGE_ABOVE_PERCENT
+
+
+def _archive_end(cluster: Cluster, name: TableName) -> datetime:
+    index = EventIndex.read(cluster.repository, name.dotted, or_empty=True)
+    return index.archived_until or clock.as_datetime(0)
+
+
+def _drill_table(
+    cluster: Cluster,
+    leader: Leader,
+    site: Cql,
+    name: TableName,
+    began: datetime,
+    archive_end: datetime,
+) -> TableDrill:
+    try:
+        await_events(leader, cluster.settings, [name], read_catalog(cluster.cql).tables)
+        started = time.monotonic()
+        with scratch.copies(
+            leader,
+            site,
+            name,
+            None,
+            ["messina_scratch_drill"],
+            on_drill_hosts=site is not cluster.cql,
+        ) as [plan]:
+            filling.replay(leader, site, plan)
+            seconds = time.monotonic() - started
+            found = _compare(cluster, leader, site, plan)
+    except LockLostError:
+        raise
+    except MessinaError as error:
+        return TableDrill(table=str(name), verdict="failed", reason=str(error))
+    verdict, reason = _judge(found, cluster.backup.drill_max_excused)
+    had = max(min(plan.point.reached, archive_end), plan.manifest.started_at)
+    return TableDrill(
+        table=str(name),
+        verdict=verdict,
+        reason=reason,
+        backup=plan.manifest.id,
+        point_reached=plan.point.reached,
+        recovery_seconds=round(seconds, 1),
+        data_loss_seconds=round((began - had).total_seconds(), 1),
+        rows_checked=found.rows_checked,
+        excused=found.excused,
+        wrong=found.wrong,
+        examples=tuple(found.examples),
+    )
+
+
+def _compare(cluster: Cluster, leader: Leader, site: Cql, plan: Plan) -> Comparison:
+    name, found = plan.request.source, Comparison()
+    leader.tell(f"Comparing every row of {name}")
+    copy = scratch.shaped_like(site, plan, read_table(cluster.cql, name))
+    found.scan(RawSession(cluster.cql), replace(copy, name=name), RawSession(site), copy)
+
+    scanned = clock.now()
+    if found.has_suspects:
+        await_events(leader, cluster.settings, [name], read_catalog(cluster.cql).tables)
+    present = latest_point(cluster.repository, plan.manifest, plan.request)
+    later = timeline.later_than(present.route.stretches, plan.point.route.reached)
+    found.excuse_changed(event for _, event in read_events(present.index, later))
+
+    window = round(cluster.settings.capture.confidence_window * clock.SECOND)
+    listed = cluster.settings.find_table(name)
+    unseen = None
+    if listed and present.route.reached >= scanned:
+        unseen = [column.name for column in listed.column_filter.apply(copy).excluded]
+    elif listed and listed.is_archived:
+        found.lacks_events = found.has_suspects
+    found.judge(unseen, clock.from_datetime(plan.manifest.started_at) - window)
+    return found
+
+
+def _judge(found: Comparison, most_excused: float) -> tuple[Verdict, str]:
+    if found.wrong:
+        return (
+            "failed",
+            "`messina drill --json` lists some keys. Take a backup, and find the cause.",
+        )
+    if found.lacks_events:
+        return "inconclusive", "Its archive is behind or has a gap: see `messina backup list`."
+    if not found.is_complete or found.excused > most_excused * found.rows_checked:
+        return "inconclusive", "Too many rows have changed since. Run it just after a backup."
+    return "passed", ""

@@ -1,0 +1,1 @@
+"""Undo a mistake under some keys, while the table's writers carry on."""

@@ -1,0 +1,71 @@
+"""Reading a table's archived events."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from io import BytesIO
+from typing import Any, cast
+
+import fastavro
+
+from messina.backup.repository.event_index import EventIndex
+from messina.backup.repository.objects import DamagedObjectError
+from messina.core.errors import MessinaError
+from messina.model.event import FORMAT_VERSION, Event
+from messina.model.table import Column, Kind
+from messina.model.types import parse_type
+from messina.recovery.replay.timeline import Stretch
+
+_HINT = "Restore from the second copy, or to a time before that file's events."
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """The columns that the table had when an event was captured."""
+
+    key: tuple[Column, ...]
+    cells: tuple[Column, ...]
+
+
+def read_events(
+    index: EventIndex, stretches: Sequence[Stretch], damage: list[str] | None = None
+) -> Iterator[tuple[Shape, Event]]:
+    """Those stamped in the stretches, in no order. Each file is checked against its hash.
+
+    Given a list for `damage`, it notes there a file that is damaged, and goes on.
+    """
+    if not stretches:
+        return
+    for file in index.files(since=stretches[0].first):
+        touched = [s for s in stretches if s.first <= file.newest and file.oldest <= s.last]
+        if not touched:
+            continue
+        is_inside = file.oldest in touched[0] and file.newest in touched[0]
+        try:
+            reader = fastavro.reader(BytesIO(index.objects.read_bytes(file.blob)))
+        except DamagedObjectError as error:
+            if damage is None:
+                raise DamagedObjectError(error.cause, _HINT) from error
+            damage.append(error.cause)
+            continue
+        shape = _shape(reader.metadata["avro.schema"])
+        for event in cast("Iterator[Event]", reader):
+            if event["format_version"] > FORMAT_VERSION:
+                raise MessinaError(
+                    f"A newer Messina archived events of {index.table}", "Upgrade Messina here."
+                )
+            if is_inside or any(event["commit_timestamp"] in stretch for stretch in touched):
+                yield shape, event
+
+
+@lru_cache(maxsize=256)
+def _shape(schema: str) -> Shape:
+    fields = {field["name"]: field["type"] for field in json.loads(schema)["fields"]}
+    key = tuple(map(_column, fields["primary_key"]["fields"]))
+    return Shape(key, tuple(map(_column, fields["before"][1]["fields"][len(key) :])))
+
+
+def _column(field: dict[str, Any]) -> Column:
+    kind = Kind.STATIC if field.get("cql_static") else Kind.REGULAR
+    return Column(field["cql_name"], parse_type(field["cql_type"]), kind)

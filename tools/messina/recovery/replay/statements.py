@@ -1,0 +1,87 @@
+"""The writes that repeat an event, with its timestamp and what is left of its TTL."""
+
+from collections.abc import Iterator, Sequence
+
+from messina.clients.scylla.mutations import Mutations, Stamp
+from messina.clients.scylla.writer import Write
+from messina.core.errors import DataError
+from messina.model import clock, elements, nested
+from messina.model.event import Event
+from messina.model.table import Column, Kind, Table
+from messina.recovery.replay import ranges
+from messina.recovery.replay.archive import Shape
+
+
+class Translator:
+    """For the events of one shape."""
+
+    def __init__(self, table: Table, shape: Shape) -> None:
+        self._table = table
+        self._shape = shape
+        self._mutations = Mutations(table)
+        self._cells = {c.field: c for c in shape.cells if fits(c, table.cells)}
+        self.met_expired = False
+
+    def writes(self, event: Event) -> Iterator[Write]:
+        scope, written = event["scope"], event["commit_timestamp"]
+        length = len(self._shape.key if scope == "ROW" else self._table.partition_key)
+        # A key is never null: that stands for a value of no bytes.
+        key = [
+            c.codec.write(event["primary_key"][c.field]) or b"" for c in self._shape.key[:length]
+        ]
+        if scope == "RANGE":
+            yield from self._range_deletes(event, key)
+        elif event["operation"] == "DELETE":
+            yield self._mutations.delete(key, written)
+        elif event["operation"] != "TRUNCATE":
+            yield from self._changes(event, key, Stamp(written, self._ttl_left(event)))
+
+    def _changes(self, event: Event, key: Sequence[bytes], stamp: Stamp) -> Iterator[Write]:
+        after = event["after"] or {}
+        touched = [self._cells[field] for field in event["touched"] if field in self._cells]
+        cells = {c.name: c.codec.write(after[c.field]) for c in touched if not c.type.multi_cell}
+        if event["operation"] == "INSERT":
+            yield self._mutations.insert(key, cells, stamp)
+        elif cells:
+            yield self._mutations.update(key, cells, stamp)
+        for field, change in nested.load(event["elements"]).items() if event["elements"] else ():
+            if column := self._cells.get(field):
+                if change.get("clear"):  # the log dates that one microsecond late
+                    yield self._mutations.clear(key, column, stamp.written - 1)
+                put = elements.in_cql(column.type, change["put"])
+                yield from self._mutations.elements(key, column, put, stamp)
+
+    def _ttl_left(self, event: Event) -> int:
+        if not event["ttl"]:
+            return 0
+        left = clock.expiry(event["commit_timestamp"], event["ttl"]) // clock.SECOND
+        left -= clock.now() // clock.SECOND
+        # An expired write must still hide the older value, so it is made, and expires at once.
+        self.met_expired |= left < 1
+        return max(left, 1)
+
+    def _range_deletes(self, event: Event, key: Sequence[bytes]) -> Iterator[Write]:
+        if event["row_key"] >= (event["row_key_end"] or b""):
+            return
+        bounds, columns = nested.load(event["clustering_range"] or ""), self._shape.key[len(key) :]
+
+        def bound(side: str) -> ranges.Bound:
+            pairs = zip(columns, bounds[side], strict=False)
+            values = [nested.encode(column.type, value) or b"" for column, value in pairs]
+            return ranges.Bound(values, bounds[f"{side}_inclusive"])
+
+        for condition in ranges.conditions(self._table.clustering, bound("start"), bound("end")):
+            if not condition and any(c.kind is Kind.STATIC for c in self._table.cells):
+                raise DataError(
+                    f"CQL cannot repeat the event {event['correlation_id']}, a range with no bound",
+                    "Restore to a time before it.",
+                )
+            yield self._mutations.delete(key, event["commit_timestamp"], condition)
+
+
+def fits(column: Column, columns: Sequence[Column]) -> bool:
+    """Whether one of the columns can take its values."""
+    return any(
+        (other.name, other.kind) == (column.name, column.kind) and other.type.can_read(column.type)
+        for other in columns
+    )

@@ -1,0 +1,126 @@
+"""Which backup to restore from."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from messina.backup.repository.documents import spell_time
+from messina.backup.repository.manifest import Manifest
+from messina.backup.repository.repository import Repository
+from messina.backup.repository.restores import RestoreRecord
+from messina.core.errors import MessinaError
+from messina.model import clock
+from messina.model.names import TableName
+from messina.recovery.replay import timeline
+from messina.recovery.table.request import Request
+
+_NAME_ONE = "Name one with recovery_backup (--backup); `messina backup list` shows them."
+AUDIT_LOG = TableName("audit", "audit_log")  # a new cluster writes to its own
+
+
+def choose_backup(
+    repository: Repository, request: Request, restores: Sequence[RestoreRecord]
+) -> tuple[Repository, Manifest]:
+    """The backup that was named, or else the newest that leads to the point, and its place."""
+    if request.backup is not None:
+        place = repository.holding(request.backup)
+        return place, _named(place.manifest(request.backup), request)
+    point = request.until if isinstance(request.until, datetime) else None
+    lineage = timeline.lineage(restores, clock.from_datetime(point) if point else clock.now())
+    newest = None
+    for manifest in _candidates(repository, request):
+        newest = newest or manifest
+        if manifest.can_restore(request.source.dotted):
+            _refuse_half_restored(manifest, request, restores)
+            if timeline.after_backup(manifest, lineage):
+                return repository, manifest
+    assert newest
+    raise MessinaError(f"No complete backup holds {request.source}", _tables_hint(newest, request))
+
+
+def tables_asked_for(repository: Repository, request: Request) -> list[TableName]:
+    """Those of the keyspace, or of the cluster, in the newest backup that has any."""
+    keyspace, named = request.source.keyspace, request.backup
+    manifests = [] if named is None else [repository.holding(named).manifest(named)]
+    for manifest in manifests or _candidates(repository, request):
+        held = [TableName(*name.split(".")) for name in sorted(manifest.table_bytes())]
+        if request.is_cluster:
+            tables = [name for name in held if name != AUDIT_LOG]
+        else:
+            tables = [name for name in held if name.keyspace == keyspace]
+        if tables:
+            return tables
+    raise MessinaError(
+        f"No such backup holds a table of {'any keyspace' if request.is_cluster else keyspace}",
+        "`messina backup list --json` shows the tables of each.",
+    )
+
+
+def refuse_empty(manifest: Manifest, request: Request) -> None:
+    """The nightly job also backs up a table that was emptied."""
+    is_chosen = request.backup is not None or isinstance(request.until, datetime)
+    if not is_chosen and not manifest.table_bytes()[request.source.dotted]:
+        raise MessinaError(
+            f"{request.source} is empty in the newest backup, {manifest.id}",
+            f"Give a time before it was emptied. Or: {_NAME_ONE}",
+        )
+
+
+def _candidates(repository: Repository, request: Request) -> Iterator[Manifest]:
+    """Newest first, and one at least."""
+    oldest = None
+    for backup_id in repository.backup_ids():
+        oldest = repository.manifest(backup_id)
+        if not _is_too_late(oldest, request):
+            yield oldest
+    if oldest is None:
+        raise MessinaError(
+            f"There is no backup in {repository.url}", "Check backup.repository and cluster_name."
+        )
+    if _is_too_late(oldest, request):
+        raise MessinaError(
+            f"The oldest backup, {oldest.id}, is from after that time",
+            f"A monthly archive may be older. {_NAME_ONE}",
+        )
+
+
+def _is_too_late(manifest: Manifest, request: Request) -> bool:
+    return isinstance(request.until, datetime) and request.until < manifest.snapshot_ended_at
+
+
+def _named(manifest: Manifest, request: Request) -> Manifest:
+    if request.source.keyspace in manifest.short_keyspaces:
+        raise MessinaError(
+            f"Backup {manifest.id} lacks a node, and so a quorum of {request.source.keyspace}"
+            f" ({'; '.join(manifest.missing.values())})",
+            "Choose a complete one from `messina backup list`.",
+        )
+    if request.source.dotted not in manifest.table_bytes():
+        raise MessinaError(
+            f"Backup {manifest.id} does not hold {request.source}", _tables_hint(manifest, request)
+        )
+    if _is_too_late(manifest, request):
+        raise MessinaError(
+            f"Backup {manifest.id} holds writes up to {spell_time(manifest.snapshot_ended_at)},"
+            " which is after that time",
+            "Name an older one, or none.",
+        )
+    return manifest
+
+
+def _refuse_half_restored(
+    manifest: Manifest, request: Request, restores: Sequence[RestoreRecord]
+) -> None:
+    if restores and restores[-1].was_running_at(manifest.started_at):
+        raise MessinaError(
+            f"The newest backup, {manifest.id}, was taken while a restore of {request.source} "
+            f"from {restores[-1].backup} was unfinished",
+            _NAME_ONE,
+        )
+
+
+def _tables_hint(manifest: Manifest, request: Request) -> str:
+    if request.source.dotted in manifest.skipped:
+        return "It is a view or an internal table: restore its base table."
+    if manifest.can_restore(request.source.dotted):
+        return f"Those that have it hold writes that a restore undid. {_NAME_ONE}"
+    return f"Backup {manifest.id} has: {', '.join(sorted(manifest.table_bytes())) or 'no table'}."

@@ -1,0 +1,270 @@
+"""Observe the repository and the cluster, and say what a restore would do."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from itertools import cycle
+from typing import Any
+
+from messina.backup.repository import restores
+from messina.backup.repository.catalog import Catalog, Table, is_scratch
+from messina.backup.repository.documents import spell_time
+from messina.backup.repository.event_index import EventIndex
+from messina.backup.repository.manifest import Blob, FileList, Manifest
+from messina.backup.repository.repository import Repository
+from messina.backup.repository.restores import PutBack, RestoreRecord
+from messina.core.errors import MessinaError
+from messina.recovery.table import cluster_schema, schema_plan, suitability
+from messina.recovery.table.choose import choose_backup, refuse_empty, tables_asked_for
+from messina.recovery.table.point import Point, find_point, shortfall
+from messina.recovery.table.request import UNTIL_HINT, Request
+
+_SAME_INSTANT = timedelta(seconds=1)
+
+
+@dataclass(frozen=True)
+class Plan:
+    request: Request
+    holder: Repository
+    """The repository or the archive that has the backup."""
+    point: Point
+    saved: Catalog
+    live: Catalog
+    create: list[str]
+    put_back: PutBack
+    interrupted: RestoreRecord | None
+    warnings: list[str]
+
+    @property
+    def manifest(self) -> Manifest:
+        return self.point.backup
+
+    @property
+    def existing(self) -> Table | None:
+        return self.live.tables.get(self.request.target.dotted)
+
+    @property
+    def saved_table(self) -> Table:
+        return self.saved.tables[self.request.source.dotted]
+
+    @property
+    def dropped_columns(self) -> set[str]:
+        """Those that the live table has lost. A replay does not bring them back."""
+        table = self.existing
+        return set(table.dropped_columns) - set(table.columns) if table else set()
+
+    @property
+    def shared_types(self) -> list[str]:
+        """The user types that a scratch copy shares with live tables, and so must not alter."""
+        target = self.request.target
+        return self.live.type_names(target.keyspace) if is_scratch(target) else []
+
+    @property
+    def size(self) -> int:
+        return self.manifest.table_bytes()[self.request.source.dotted]
+
+    @property
+    def needs_repair(self) -> bool:
+        options = (
+            self.live.replication.get(self.request.target.keyspace)
+            or self.saved.replication[self.request.source.keyspace]
+        )
+        factors = [value for key, value in options.items() if key != "class" and value != "0"]
+        return len(self.live.nodes) > 1 and factors != ["1"]
+
+    def file_lists(self) -> dict[str, tuple[Blob, ...]]:
+        """Each node loads its own files. Those of nodes that have gone are dealt out."""
+        dealt: dict[str, tuple[Blob, ...]] = dict.fromkeys(self.live.nodes, ())
+        heirs = cycle(sorted(dealt, key=lambda host: host in self.manifest.shares))
+        for host, share in self.manifest.shares.items():
+            dealt[host if host in dealt else next(heirs)] += (share.files,)
+        return dealt
+
+    def pieces(self) -> Iterator[Blob]:
+        for share in self.manifest.shares.values():
+            listed = self.holder.objects.read_document(FileList, share.files)
+            for pieces in listed.tables[self.request.source.dotted].values():
+                yield from pieces
+
+    def steps(self) -> list[str]:
+        target, owed = self.request.target, self.put_back
+        steps = [f"Download and verify {self.size:,} bytes on {len(self.live.nodes)} node(s)"]
+        if self.holder.month:
+            steps.insert(0, f"Thaw the archive of {self.holder.month}, which can take hours")
+        if later := self.point.later_writes:
+            steps.append(f"Export the {later:,} later write(s) that this discards")
+        if table := self.existing:
+            steps.append(f"Take a safety snapshot of {target}")
+            steps += [f"Drop the {row.type} {row.name}" for row in table.derived]
+            steps.append(f"Switch {'CDC and ' if table.cdc else ''}tombstone collection off")
+            if table.rate_limit:
+                steps.append("Lift the per-partition rate limit")
+            steps.append(f"TRUNCATE {target}")
+        else:
+            new_keyspace = target.keyspace not in self.live.replication
+            steps.append(f"Create {target}{' and its keyspace' if new_keyspace else ''}")
+        steps.append("Load the files" + (", and repair" if self.needs_repair else ""))
+        steps.append("Read rows back")
+        if events := self.point.survey.events:
+            known = (self.existing or self.saved_table).columns
+            new = [c.name for c in self.point.survey.columns if c.name not in known]
+            steps += [f"Add the column {name}" for name in new if name not in self.dropped_columns]
+            steps.append(f"Replay {events:,} archived write(s)")
+        steps.append(f"Switch {'CDC and ' if owed.cdc else ''}tombstone collection on")
+        if owed.rate_limit:
+            steps.append("Put back the per-partition rate limit")
+        rows = (*owed.derived, *owed.optional)
+        steps += [f"Build the {row.type} {row.name}" for row in rows if row.type != "grant"]
+        if grants := sum(row.type == "grant" for row in rows):
+            steps.append(f"Put back {grants} grant(s)")
+        return [*steps, "Take a fresh backup"]
+
+    def describe(self) -> dict[str, Any]:
+        """Reads the events, which takes a while."""
+        live = self.live.tables.get(self.request.source.dotted)
+        return {
+            "table": str(self.request.source),
+            "into": str(self.request.target),
+            "backup": self.manifest.id,
+            "point_reached": self.point.reached.isoformat(),
+            "bytes": self.size,
+            "events": self.point.survey.events,
+            "later_writes": self.point.later_writes,
+            "steps": self.steps(),
+            "warnings": self.warnings + self.point.check_events(self.saved_table, live),
+        }
+
+
+def describe_all(plans: Sequence[Plan]) -> dict[str, Any]:
+    """A single table's entry is also repeated at the top."""
+    tables = [plan.describe() for plan in plans]
+    warnings = list(dict.fromkeys(warning for table in tables for warning in table["warnings"]))
+    points = sorted(plan.point.reached for plan in plans)
+    if points[-1] - points[0] > _SAME_INSTANT:
+        warnings.append(
+            f"The tables reach different instants, from {points[0].isoformat()} to"
+            f" {points[-1].isoformat()}, so they may not agree with each other."
+        )
+    keyspaces = tuple(f"{plan.request.source.keyspace}." for plan in plans)
+    return (tables[0] if len(tables) == 1 else {}) | {
+        "tables": tables,
+        "bytes": sum(plan.size for plan in plans),
+        "skipped": [name for name in plans[0].manifest.skipped if name.startswith(keyspaces)],
+        "warnings": warnings,
+    }
+
+
+def make_plans(
+    repository: Repository,
+    live: Catalog,
+    request: Request,
+    *,
+    dry_run: bool,
+    expected_lag: timedelta | None = None,
+) -> list[Plan]:
+    """One for each table. `find_point` explains `expected_lag`."""
+    if is_scratch(request.target):
+        raise MessinaError(
+            f"{request.target} is a name that Messina keeps for its own copies, and drops",
+            "Choose another for recovery_into (--into).",
+        )
+    requests = [request]
+    if request.is_keyspace:
+        requests = list(map(request.for_table, tables_asked_for(repository, request)))
+    plans = []
+    for one in requests:
+        plan = make_plan(repository, live, one, dry_run=dry_run, expected_lag=expected_lag)
+        # One table that is empty, or not archived, must not keep the others from their restore.
+        plan.warnings.extend(shortfall(plan.point, one, may_stop_short=request.is_keyspace))
+        if not request.is_keyspace:
+            refuse_empty(plan.manifest, one)
+        elif not plan.size:
+            plan.warnings.append(f"{one.source} is empty in backup {plan.manifest.id}.")
+        plans.append(plan)
+    if request.in_place:
+        plans[0].warnings.extend(_left_alone(plans, is_keyspace=request.is_keyspace))
+    if request.is_cluster:
+        plans[0].warnings.extend(suitability.password_warnings(plans[0].saved, live))
+    return plans
+
+
+def make_plan(
+    repository: Repository,
+    live: Catalog,
+    request: Request,
+    *,
+    dry_run: bool,
+    expected_lag: timedelta | None = None,
+) -> Plan:
+    source, target = request.source.dotted, request.target.dotted
+    existing = live.tables.get(target)
+    overwrites = request.in_place or existing is not None
+    warnings = _check_consent(request, repository.cluster, overwrites=overwrites, dry_run=dry_run)
+    past = restores.into(repository, source)
+    holder, manifest = choose_backup(repository, request, past)
+    if manifest.missing:
+        warnings.append(
+            f"The backup lacks {len(manifest.missing)} node(s). It holds every write that was"
+            " acknowledged at a quorum."
+        )
+    saved = holder.objects.read_document(Catalog, manifest.catalog)
+    earlier = (past if request.in_place else restores.into(repository, target))[-1:]
+    interrupted = next((record for record in earlier if record.finished_at is None), None)
+    if interrupted:
+        warnings.append(f"This completes a restore begun at {spell_time(interrupted.started_at)}.")
+    suitability.check_release(live.release, request, manifest, saved, live)
+    suitability.check_keyspace(request, saved)
+    warnings += suitability.encryption_warnings(request.source, manifest)
+    if request.target.keyspace not in live.replication:
+        warnings += cluster_schema.replication_warnings(request.source.keyspace, saved, live)
+    if existing:
+        warnings += schema_plan.check_fit(saved.tables[source], existing)
+    # A damaged archive must not stand in the way of a backup that needs none of it.
+    index = EventIndex.read(repository, source, or_empty=not request.replays)
+    owed = interrupted.put_back if interrupted else None
+    return Plan(
+        request=request,
+        holder=holder,
+        point=find_point(index, manifest, request, past, expected_lag),
+        saved=saved,
+        live=live,
+        create=schema_plan.creation(request, saved, live),
+        put_back=schema_plan.put_back(request, saved, live, owed),
+        interrupted=interrupted,
+        warnings=warnings,
+    )
+
+
+def _check_consent(request: Request, cluster: str, *, overwrites: bool, dry_run: bool) -> list[str]:
+    if request.confirm not in (None, cluster):
+        raise MessinaError(
+            f"The confirmation says {request.confirm!r}, but this cluster is {cluster!r}",
+            "Check that this is the inventory or configuration that you meant.",
+        )
+    if overwrites and request.until is None:
+        raise MessinaError(f"No point was given to take {request.target} back to", UNTIL_HINT)
+    if not overwrites or request.confirm:
+        return []
+    confirm = f"set recovery_confirm (--confirm) to {cluster}."
+    refusal = MessinaError(
+        f"This replaces every row of {request.target}", f"Stop its writers, then {confirm}"
+    )
+    if request.keys:
+        refusal = MessinaError(f"This writes to {request.target}", f"To go on, {confirm}")
+    if dry_run:
+        return [str(refusal)]
+    raise refusal
+
+
+def _left_alone(plans: Sequence[Plan], *, is_keyspace: bool) -> list[str]:
+    plan, restored = plans[0], {plan.request.source.dotted for plan in plans}
+    has, lacks, where = plan.saved, plan.live, "in the backup and not in the cluster"
+    if is_keyspace:
+        has, lacks, where = plan.live, plan.saved, "in the cluster, not in the backup, and left"
+    others = [
+        str(table.ref.name)
+        for name, table in has.tables.items()
+        if name not in {*lacks.tables, *restored}
+        and table.ref.keyspace == plan.request.source.keyspace
+    ]
+    return [f"Also {where}: {', '.join(others)}."] if others else []

@@ -1,0 +1,150 @@
+"""The instant that a table will reach, and the archived events that lead there."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from messina.backup.repository.catalog import Table
+from messina.backup.repository.documents import now
+from messina.backup.repository.event_index import EventIndex, Head, Span
+from messina.backup.repository.manifest import Manifest
+from messina.backup.repository.repository import Repository
+from messina.backup.repository.restores import RestoreRecord, into
+from messina.core.errors import MessinaError
+from messina.model import clock
+from messina.recovery.replay import timeline
+from messina.recovery.replay.archive import read_events
+from messina.recovery.replay.survey import Survey, survey
+from messina.recovery.replay.timeline import Route, Stretch
+from messina.recovery.table.request import Request
+
+_CURRENT_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Point:
+    index: EventIndex
+    backup: Manifest
+    route: Route
+    later: list[Stretch]
+    """The writes that the live table has, and the restored one will not."""
+    unarchived_from: int | None = None
+    """When some of those begin to be missing from the archive."""
+    _damage: list[str] = field(default_factory=list)
+
+    @property
+    def reached(self) -> datetime:
+        return clock.as_datetime(self.route.reached)
+
+    @cached_property
+    def survey(self) -> Survey:
+        """Reads, and so verifies, every file that the replay will."""
+        started = clock.from_datetime(self.backup.started_at)
+        return survey(self.index, self.route.stretches, started)
+
+    @cached_property
+    def later_writes(self) -> int:
+        events = read_events(self.index, self.later, self._damage)
+        return sum(event["operation"] != "TRUNCATE" for _, event in events)
+
+    def check_events(self, saved: Table, live: Table | None) -> list[str]:
+        """Refuse events that cannot be replayed, and warn of what a replay will not bring."""
+        name, found = saved.ref.name, self.survey
+        key = {column for column in saved.columns if saved.columns[column].in_key}
+        if any({column.name for column in shape.key} != key for shape in found.shapes):
+            raise MessinaError(
+                f"{name} was made again with another primary key after backup {self.backup.id}",
+                "Restore to a time before that, or after the next backup.",
+            )
+        known = {*saved.columns, *(live.columns if live else ())}
+        excluded = known - {column.name for column in found.columns} if found.shapes else set()
+        return [
+            *(
+                f"The events of {name} lack the column {column}, which was excluded or dropped:"
+                " it keeps the backup's values."
+                for column in sorted(excluded)
+            ),
+            *(
+                f"{name} was emptied at {_spell(at)}. That is not repeated, so older rows return."
+                for at in found.truncations
+            ),
+            *(
+                f"The archive lacks writes to {name} after {_spell(at)}. They are discarded, but"
+                " not counted or exported: only the safety snapshot keeps them."
+                for at in [self.unarchived_from]
+                if at and live and live.cdc
+            ),
+            *(f"Some later writes cannot be exported: {cause}." for cause in self._damage[:1]),
+        ]
+
+
+def find_point(
+    index: EventIndex,
+    backup: Manifest,
+    request: Request,
+    restores: Sequence[RestoreRecord],
+    expected_lag: timedelta | None = None,
+) -> Point:
+    """With `expected_lag`, an archive that is no further behind is taken to have caught up."""
+    present = clock.now()
+    head, route = _caught_up(index.head, expected_lag), timeline.no_replay(backup)
+    if request.replays:
+        until = request.until
+        moment = clock.from_datetime(until) if isinstance(until, datetime) else present
+        # Naming a backup from after an unfinished restore says that the table was mended by hand.
+        counted = [r for r in restores if not r.was_running_at(backup.started_at) or r.finished_at]
+        stretches = timeline.after_backup(backup, timeline.lineage(counted, moment))
+        if stretches is None:
+            raise MessinaError(
+                f"Backup {backup.id} holds writes to {request.source} that a restore undid",
+                "Name another backup or none, or give a time before that restore.",
+            )
+        route = timeline.route(backup, stretches, head)
+    later = timeline.later_than(timeline.lineage(restores, present), route.reached)
+    if not (request.in_place and later):
+        return Point(index, backup, route, [])
+    archived = max(later[-1].first, timeline.archived_through(later[-1], head))
+    is_behind = head.spans and archived < present - _CURRENT_SECONDS * clock.SECOND
+    return Point(index, backup, route, later, archived if is_behind else None)
+
+
+def latest_point(repository: Repository, backup: Manifest, request: Request) -> Point:
+    """As far as the archive leads from the backup by now."""
+    table = request.source.dotted
+    index, past = EventIndex.read(repository, table), into(repository, table)
+    return find_point(index, backup, replace(request, until="latest"), past)
+
+
+def shortfall(point: Point, request: Request, *, may_stop_short: bool) -> list[str]:
+    """Refuse a time that the archive does not reach, or else say where the table stops."""
+    name, head, reached = request.source, point.index.head, _spell(point.route.reached)
+    if point.route.is_whole:
+        return []
+    has_gap = any(span.end - 1 > point.route.reached for span in head.spans)
+    why = f"The archived events of {name} {'have a gap after' if has_gap else 'end at'} {reached}"
+    if not head.spans:
+        why = f"{name} has no archived events, so it stops at the backup, {reached}"
+    elif (end := head.spans[-1].end) < point.route.reached:
+        why = f"The archived events of {name} end at {_spell(end)}, before the backup of {reached}"
+    if isinstance(request.until, datetime) and not (may_stop_short and not head.spans):
+        raise MessinaError(
+            why,
+            "`messina backup list` shows the times that can be reached. Give one of them, or"
+            " `latest` to stop there.",
+        )
+    is_current = (
+        not has_gap and head.spans and now() - point.reached < timedelta(seconds=_CURRENT_SECONDS)
+    )
+    return [] if is_current else [f"{why}: later writes are not restored."]
+
+
+def _caught_up(head: Head, lag: timedelta | None) -> Head:
+    if not (lag and head.spans and now() - clock.as_datetime(head.spans[-1].end) < lag):
+        return head
+    spans = (*head.spans[:-1], Span(start=head.spans[-1].start, end=clock.now() + 1))
+    return head.model_copy(update={"spans": spans})
+
+
+def _spell(stamp: int) -> str:
+    return clock.as_datetime(stamp).isoformat()

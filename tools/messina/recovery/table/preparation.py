@@ -1,0 +1,73 @@
+"""Prove that the backup is whole and the cluster fit, without touching live data."""
+
+from collections.abc import Collection, Sequence
+
+from messina.backup.cluster.leader import Leader, combine
+from messina.backup.cluster.orders import DiscardStaged, Health, StagedTable, StageFiles
+from messina.backup.repository.catalog import Catalog
+from messina.clients.scylla.release import Release
+from messina.core.errors import UnavailableError
+from messina.core.waiting import attempts
+from messina.recovery.table import suitability
+from messina.recovery.table.plan import Plan
+
+_REPAIR_SECONDS, _REPAIR_POLL_SECONDS = 600, 5
+
+
+def require_every_node(leader: Leader, live: Catalog) -> dict[str, Health]:
+    nodes, failures = leader.survey(live)
+    if failures:
+        raise combine(failures, "This needs every node. ")
+    if down := sorted({address for health in nodes.values() for address in health.down}):
+        raise UnavailableError(
+            f"This needs every node, and {', '.join(down)} is seen as down",
+            "Check `nodetool status`.",
+        )
+    return nodes
+
+
+def await_repairs(leader: Leader, live: Catalog, tables: Collection[str]) -> None:
+    """Also requires every node. No repair begins while the leader has the lock."""
+    for earlier, _ in enumerate(attempts(_REPAIR_SECONDS, _REPAIR_POLL_SECONDS)):
+        nodes = require_every_node(leader, live)
+        if not (busy := [host for host in nodes if nodes[host].repairing in tables]):
+            return
+        repair = f"the repair of {nodes[busy[0]].repairing} on {live.nodes[busy[0]].address}"
+        if not earlier:
+            leader.tell(f"Waiting for {repair}")
+    raise UnavailableError(
+        f"Nothing is changed yet, as {repair} could bring removed rows back",
+        "Run this again when it is done. Or stop messina-node-repair there, and abort its task"
+        " with `nodetool tasks abort`.",
+    )
+
+
+def stage(leader: Leader, plans: Sequence[Plan]) -> None:
+    """The plans share their cluster, and the repository or archive that they read."""
+    # A plan knows one node's release, and during an upgrade the others may have an older one.
+    nodes = require_every_node(leader, plans[0].live).values()
+    for release in sorted({Release.parse(health.scylla_version) for health in nodes}):
+        for plan in plans:
+            suitability.check_release(release, plan.request, plan.manifest, plan.saved, plan.live)
+    leader.tell(f"Downloading and verifying {sum(plan.size for plan in plans):,} bytes")
+    orders = {
+        host: StageFiles(
+            archive=plans[0].holder.month,
+            tables=tuple(
+                StagedTable(
+                    source=plan.request.source.dotted,
+                    file_lists=plan.file_lists()[host],
+                    target=plan.existing.ref if plan.existing else None,
+                )
+                for plan in plans
+            ),
+        )
+        for host in plans[0].live.nodes
+    }
+    if failures := leader.ask(orders).failures:
+        raise combine(failures, "The restore stopped before changing anything. ")
+
+
+def discard_staged(leader: Leader, live: Catalog) -> list[str]:
+    failures = leader.ask(dict.fromkeys(live.nodes, DiscardStaged())).failures
+    return [f"Staged files were left. {error}" for error in failures.values()]

@@ -1,0 +1,187 @@
+"""What the operator asked for."""
+
+import json
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any, Literal
+
+from messina.backup.repository.documents import now, spell_time
+from messina.core.errors import MessinaError
+from messina.model import key_text
+from messina.model.names import TableName, parse_identifier, spell
+from messina.model.time_text import parse_instant
+
+UNTIL_HINT = (
+    "Set recovery_until (--until) to a time such as 2026-03-01T12:00:05Z, to `latest` for the"
+    " newest state that the repository has, or to `backup` for the table as the backup holds it."
+)
+_KEYS_HINT = 'Write recovery_keys as [{"account": 7}, {"account": 9, "seq": 4}].'
+_EVERY = "*"
+
+Until = datetime | Literal["backup", "latest"]
+
+
+@dataclass(frozen=True)
+class Request:
+    source: TableName
+    target: TableName
+    backup: str | None = None
+    until: Until | None = None
+    confirm: str | None = None
+    keys: tuple[tuple[str, ...], ...] = ()
+    """Each is some words of the form COLUMN=VALUE."""
+    mistake_until: datetime | None = None
+    ignore_writers: bool = False
+
+    @classmethod
+    def parse(
+        cls,
+        table: str,
+        *,
+        into: str | None = None,
+        backup: str | None = None,
+        until: str | None = None,
+        confirm: str | None = None,
+        keys: object = None,
+        mistake_until: str | None = None,
+        ignore_writers: bool = False,
+    ) -> "Request":
+        """`KEYSPACE.*` is a whole keyspace, and `into` is then one too. `*.*` is every keyspace."""
+        source, target = _names(table, into)
+        request = cls(
+            source,
+            target,
+            backup,
+            _until(until) if until else None,
+            confirm or None,
+            _keys(keys) if keys is not None else (),
+            _past_instant(mistake_until) if mistake_until else None,
+            ignore_writers,
+        )
+        request._check_keys()
+        return request
+
+    @property
+    def in_place(self) -> bool:
+        return self.source == self.target
+
+    @property
+    def is_keyspace(self) -> bool:
+        return self.source.table == _EVERY
+
+    @property
+    def is_cluster(self) -> bool:
+        return self.source.keyspace == _EVERY
+
+    @property
+    def replays(self) -> bool:
+        return self.until not in (None, "backup")
+
+    def for_table(self, source: TableName) -> "Request":
+        target = source if self.in_place else TableName(self.target.keyspace, source.table)
+        return replace(self, source=source, target=target)
+
+    def __str__(self) -> str:
+        """Two requests that read alike do the same."""
+        source, target = (
+            f"{spell(name.keyspace)}.*" if self.is_keyspace else str(name)
+            for name in (self.source, self.target)
+        )
+        source = "every keyspace" if self.is_cluster else source
+        until = self.until.isoformat() if isinstance(self.until, datetime) else self.until
+        return (
+            f"restore of {f'{len(self.keys)} key(s) of ' * bool(self.keys)}{source}"
+            + f" into {target}" * (not self.in_place)
+            + f" from {self.backup}" * bool(self.backup)
+            + f" until {until}" * bool(until)
+        )
+
+    def _check_keys(self) -> None:
+        if not self.keys:
+            if self.mistake_until:
+                raise MessinaError(
+                    "The mistake's end is only for keys", "Name them, or leave it out."
+                )
+        elif self.is_keyspace or not self.in_place:
+            raise MessinaError(
+                "Keys are put back in one table, in place",
+                "Name that table, and leave out recovery_into (--into).",
+            )
+        elif not isinstance(self.until, datetime):
+            raise MessinaError(
+                "Putting keys back needs the last time at which they were right",
+                "Set recovery_until (--until) to a time just before the mistake.",
+            )
+        elif self.mistake_until and self.mistake_until <= self.until:
+            raise MessinaError(
+                "The mistake cannot end before it begins",
+                "Set recovery_mistake_until (--mistake-until) to a time just after it.",
+            )
+
+
+def _names(table: str, into: str | None) -> tuple[TableName, TableName]:
+    if table.strip() == "*.*":
+        if into is not None:
+            raise MessinaError(
+                "Every keyspace cannot go into one", "Leave out recovery_into (--into)."
+            )
+        return TableName(_EVERY, _EVERY), TableName(_EVERY, _EVERY)
+    if table.strip().endswith(".*"):
+        keyspaces = (table.strip() if into is None else into.strip(), table.strip())
+        target, source = (parse_identifier(name.removesuffix(".*")) for name in keyspaces)
+        return TableName(source, _EVERY), TableName(target, _EVERY)
+    names = TableName.parse(table), TableName.parse(table if into is None else into)
+    for name in names:
+        if name.is_cdc_log:
+            raise MessinaError(f"{name} is a CDC log", "Name its base table.")
+    return names
+
+
+def _until(text: str) -> Until:
+    word = text.strip().lower()
+    if word in ("backup", "latest"):
+        return "backup" if word == "backup" else "latest"
+    if not word[:1].isdigit():
+        raise MessinaError(f"{text!r} is not a point to restore to", UNTIL_HINT)
+    return _past_instant(text)
+
+
+def _past_instant(text: str) -> datetime:
+    try:
+        instant = parse_instant(text)
+    except MessinaError as error:
+        raise MessinaError(error.cause, f"{error.hint} After -e, a space ends it.") from None
+    if instant.year < 1970:
+        raise MessinaError(f"{text} is before any backup", "Check its year.")
+    if instant > now():
+        raise MessinaError(
+            f"{text} has not come yet: it is now {spell_time(now())}", "Check its time zone."
+        )
+    return instant
+
+
+def _keys(given: object) -> tuple[tuple[str, ...], ...]:
+    """From mappings, from words, or from either as the one string that `-e` makes of them."""
+    if isinstance(given, str):
+        try:
+            is_json = given.lstrip()[:1] in ("[", "{")
+            given = json.loads(given, parse_float=str) if is_json else shlex.split(given)
+        except (ValueError, RecursionError) as error:
+            raise MessinaError(f"The keys cannot be read: {error}", _KEYS_HINT) from None
+    entries = [given] if isinstance(given, Mapping) else given
+    if isinstance(entries, Sequence) and entries:
+        if all(isinstance(entry, str) for entry in entries):
+            return tuple(key_text.split_keys(entries))
+        if all(isinstance(entry, Mapping) and entry for entry in entries):
+            return tuple(tuple(map(_word, entry.items())) for entry in entries)
+    # An empty list must never come to mean the whole table.
+    raise MessinaError("The keys are not a list of one key or more", _KEYS_HINT)
+
+
+def _word(pair: tuple[str, Any]) -> str:
+    column, value = pair
+    if value is None:
+        raise MessinaError(f"A key's {column} is null", _KEYS_HINT)
+    return f"{column}={json.dumps(value) if isinstance(value, list | dict) else value}"

@@ -1,0 +1,88 @@
+"""Empty a table for a load, and give it back its options and views afterwards."""
+
+from messina.backup.repository.catalog import Statement, Table
+from messina.backup.repository.restores import PutBack
+from messina.clients.scylla.cdc import set_cdc_options
+from messina.clients.scylla.cql import Cql, CqlRefusedError
+from messina.model.names import TableName
+from messina.recovery.cql_text import split_statements, without_options
+
+_TRUNCATE_SECONDS = 600  # left to itself, ScyllaDB gives up after a minute
+
+
+def strip(cql: Cql, table: Table) -> None:
+    name = table.ref.name
+    for row in table.derived:
+        kind = "INDEX" if row.type == "index" else "MATERIALIZED VIEW"
+        cql.execute(f"DROP {kind} IF EXISTS {TableName(name.keyspace, row.name).cql}")
+    open_for_loading(cql, table)
+    if table.cdc:
+        set_cdc_options(cql, name, {"enabled": "false"})
+    # A load only merges: newer writes and deletes would win over the backup's rows.
+    truncate = f"TRUNCATE {name.cql} USING TIMEOUT {_TRUNCATE_SECONDS}s"
+    cql.execute(truncate, timeout=_TRUNCATE_SECONDS)
+
+
+def open_for_loading(cql: Cql, table: Table) -> None:
+    # Otherwise compaction could purge a tombstone before the rows that it hides are loaded.
+    _set_tombstone_gc(cql, table.ref.name, {"mode": "disabled"})
+    if table.rate_limit:  # a replay sends hours of a partition's writes in seconds
+        _set_rate_limit(cql, table.ref.name, {})
+
+
+def put_back(cql: Cql, name: TableName, owed: PutBack) -> list[str]:
+    """Return a warning for each thing from the backup that no longer fits."""
+    warnings = _put_back_tombstone_gc(cql, name, owed.tombstone_gc)
+    if owed.rate_limit:
+        _set_rate_limit(cql, name, owed.rate_limit)
+    if owed.cdc:
+        set_cdc_options(cql, name, owed.cdc)
+    for row in owed.derived:
+        create(cql, row)
+    for row in owed.optional:
+        try:
+            create(cql, row)
+        except CqlRefusedError as error:
+            warnings.append(f"The backup's {row.type} {row.name} was not put back. {error.cause}")
+    return warnings
+
+
+def view_names(cql: Cql, name: TableName) -> tuple[str, ...]:
+    """These include the views behind the table's indexes."""
+    query = "SELECT view_name, base_table_name FROM system_schema.views WHERE keyspace_name = %s"
+    rows = cql.read_system(query, [name.keyspace])
+    return tuple(view for view, base in rows if base == name.table)
+
+
+def create(cql: Cql, row: Statement) -> None:
+    for statement in split_statements(row.cql):
+        try:
+            cql.execute(without_options(statement, ("id",)))
+        except CqlRefusedError as error:
+            if not _lacks_replicas_to_repair(error):
+                raise
+            cql.execute(without_options(statement, ("id", "tombstone_gc")))
+
+
+def _put_back_tombstone_gc(cql: Cql, name: TableName, options: dict[str, str]) -> list[str]:
+    try:
+        _set_tombstone_gc(cql, name, options)
+    except CqlRefusedError as error:
+        if not _lacks_replicas_to_repair(error):
+            raise
+        _set_tombstone_gc(cql, name, options | {"mode": "timeout"})
+        return [f"{name} has one replica, so its tombstone_gc mode is timeout, and not repair."]
+    return []
+
+
+def _lacks_replicas_to_repair(refusal: CqlRefusedError) -> bool:
+    """`repair` is the default on tablets, and most releases refuse it with a single replica."""
+    return "tombstone_gc" in refusal.cause and "RF one" in refusal.cause
+
+
+def _set_tombstone_gc(cql: Cql, name: TableName, options: dict[str, str]) -> None:
+    cql.execute(f"ALTER TABLE {name.cql} WITH tombstone_gc = %s", [options])
+
+
+def _set_rate_limit(cql: Cql, name: TableName, options: dict[str, str]) -> None:
+    cql.execute(f"ALTER TABLE {name.cql} WITH per_partition_rate_limit = %s", [options])

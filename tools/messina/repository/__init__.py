@@ -1,1 +1,0 @@
-"""The backup repository's format, and the runs that nodes coordinate through it."""

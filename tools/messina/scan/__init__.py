@@ -1,1 +1,0 @@
-"""Read a source table by token range or by key."""

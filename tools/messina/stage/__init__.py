@@ -1,1 +1,0 @@
-"""The PostgreSQL tables that every change passes through, and their bookkeeping."""
