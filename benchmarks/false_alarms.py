@@ -48,7 +48,7 @@ def run(labs: Labs) -> list[Result]:
         began = time.monotonic()
         for _ in range(_RUNS):
             with _planted(flow, rng) as planted:
-                request = commands.Request(flow.settings, [_NAME], timeout=_WAIT_SECONDS)
+                request = commands.ReconcileRequest(flow.settings, [_NAME], timeout=_WAIT_SECONDS)
                 output = commands.Output(examples=10_000)
                 (report,) = commands.reconcile(request, output, processes=1)
             if report.inconclusive:

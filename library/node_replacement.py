@@ -62,7 +62,7 @@ from ansible.module_utils.basic import AnsibleModule
 from messina.config.settings import load, need
 from messina.provision.module import run
 from messina.recovery import node
-from messina.recovery import node_preparation as local
+from messina.recovery import node as local
 
 _STEPS = ["check", "measure", "set_aside", "await_down", "joined", "repair"]
 

@@ -68,7 +68,7 @@ from pathlib import Path
 from ansible.module_utils.basic import AnsibleModule
 
 from messina.provision.artifacts import runtime
-from messina.provision.artifacts.dependencies import Platform
+from messina.provision.artifacts.runtime import Platform
 from messina.provision.module import run
 
 

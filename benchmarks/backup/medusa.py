@@ -10,7 +10,7 @@ from benchmarks.backup.bucket import Bucket, keys
 from benchmarks.backup.node import DIRECTORY, NODETOOL, Node
 from benchmarks.programs import Run
 from messina.config.settings import load, need
-from messina.provision.artifacts import dependencies
+from messina.provision.artifacts import runtime
 from messina_lab import s3
 
 _LOCK = Path(__file__).with_name("medusa.lock")
@@ -35,8 +35,8 @@ _TUNING = {
 
 def install(node: Node) -> None:
     """The host has no route out, so this machine fetches the wheels."""
-    platform = dependencies.Platform(*node.run("python3", "-c", _DESCRIBE).split())
-    archive, wheels = dependencies.build(_LOCK, platform), f"{_VENV}/wheels"
+    platform = runtime.Platform(*node.run("python3", "-c", _DESCRIBE).split())
+    archive, wheels = runtime.build_dependencies(_LOCK, platform), f"{_VENV}/wheels"
     node.run("python3", "-m", "venv", "--clear", _VENV)
     node.run("mkdir", wheels)
     node.run("tar", "--extract", "--file=-", f"--directory={wheels}", stdin=archive.read_bytes())

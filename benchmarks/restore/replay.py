@@ -14,7 +14,7 @@ from benchmarks.labs import Labs
 from benchmarks.programs import Run, measure
 from benchmarks.result import Result, at_least
 from benchmarks.source_ledger import create_keyspace
-from messina.backup.events.batch import Batch
+from messina.backup.events.archiver import EventFiles
 from messina.backup.repository.event_index import EventIndex
 from messina.backup.repository.repository import Repository
 from messina.clients.scylla.cql import Cql
@@ -87,7 +87,7 @@ def _index(directory: str) -> EventIndex:
 
 
 def _archive(directory: str, table: Table, events: int) -> None:
-    index, batch = _index(directory), Batch()
+    index, batch = _index(directory), EventFiles()
     schema = fastavro.parse_schema(avro_schema(table))
     for account, seq, amount, note in _rows(events):
         key = {"account": account, "seq": seq}

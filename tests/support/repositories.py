@@ -3,14 +3,21 @@
 from uuid import uuid4
 
 from messina.backup.repository import claims
-from messina.backup.repository.catalog import Catalog, Column, Node, Statement, Table, TableRef
+from messina.backup.repository.catalog import (
+    Catalog,
+    CatalogColumn,
+    CatalogTable,
+    Node,
+    Statement,
+    TableRef,
+)
 from messina.backup.repository.documents import now
 from messina.backup.repository.manifest import FileList, LocalSnapshot, Manifest, Share
 from messina.backup.repository.repository import Repository
 from messina.config.settings import Settings
 
-KEY = Column(type="int", kind="partition_key", position=0, order="none")
-TEXT = Column(type="text", kind="regular", position=-1, order="none")
+KEY = CatalogColumn(type="int", kind="partition_key", position=0, order="none")
+TEXT = CatalogColumn(type="text", kind="regular", position=-1, order="none")
 
 
 def open_repository(directory, cluster="prod"):
@@ -19,7 +26,7 @@ def open_repository(directory, cluster="prod"):
 
 def table(name="t", **fields):
     ref = TableRef(keyspace="ks", table=name, id=uuid4())
-    return Table(**{"ref": ref, "columns": {"id": KEY, "v": TEXT}, **fields})
+    return CatalogTable(**{"ref": ref, "columns": {"id": KEY, "v": TEXT}, **fields})
 
 
 def statement(kind, name, cql="", keyspace="ks"):

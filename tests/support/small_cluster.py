@@ -12,7 +12,7 @@ from dataclasses import replace
 from tests.support.repositories import catalog, table
 
 from messina.backup.cluster.leader import Leader
-from messina.backup.cluster.lock import Lock, look
+from messina.backup.cluster.lock import Lock, read_lock
 from messina.backup.cluster.orders import TakeSnapshot
 from messina.backup.cluster.run_record import RUN_KEY
 from messina.backup.cluster.worker import Worker
@@ -26,7 +26,7 @@ from messina.backup.retention.prune import prune
 from messina.config.backup import NodeSettings
 from messina.config.settings import Settings
 from messina.model.names import TableName
-from messina.recovery.table.downloads import Staging
+from messina.recovery.table.share import Downloads
 
 TABLE = table()
 KEEP_ONE = {"keep_all": 0, "keep_daily": 0, "keep_weekly": 0, "keep_monthly": 0, "keep_at_least": 1}
@@ -128,12 +128,12 @@ class SmallCluster:
 
     def free_the_lock(self):
         """What the passing of its lease does."""
-        if record := look(self.repository).record:
+        if record := read_lock(self.repository).record:
             self.repository.write(RUN_KEY, record.model_copy(update={"deadline": now()}))
 
     def restore(self, backup_id, repository=None):
         repository = repository or self.repository
-        staging, restored = Staging(next(iter(self.nodes.values())).settings), {}
+        staging, restored = Downloads(next(iter(self.nodes.values())).settings), {}
         for host, share in repository.manifest(backup_id).shares.items():
             files = repository.objects.read_document(FileList, share.files).tables["ks.t"]
             staging.fill(set(files.values()), repository.objects, lambda: None, threads=1)

@@ -11,8 +11,8 @@ from psycopg.conninfo import conninfo_to_dict
 from tests.support.lab import own_lab
 from tests.support.replication import replication
 
-from messina.clients.kafka import acls, users
-from messina.clients.kafka.acls import Grant
+from messina.provision.kafka import acls, users
+from messina.provision.kafka.acls import Grant
 
 PREFIX, PASSWORD = "team.", "given-by-the-owner"
 # What docs/existing-systems.md asks of the owners.
@@ -101,7 +101,7 @@ def team(lab, admin, tmp_path_factory):
                 db.execute(statement)
     for user in ("team_pipeline", "team_connect"):
         users.set_password(admin, user, PASSWORD)
-    acls.add(admin, IN_KAFKA)
+    acls.add_grants(admin, IN_KAFKA)
     with lab.cql_cluster() as cluster:
         cluster.connect().execute(
             f"CREATE KEYSPACE IF NOT EXISTS ks WITH replication = {replication()}"

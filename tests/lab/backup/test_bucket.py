@@ -19,11 +19,11 @@ from tests.support.lab import REPOSITORY
 from tests.support.small_cluster import SmallCluster, keys
 from tests.support.store_contract import StoreContract
 
-from messina.backup.create import fingerprints
+from messina.backup.create import share
 from messina.backup.repository.documents import now
+from messina.backup.repository.repository import open_store
 from messina.backup.verify import verify
-from messina.clients.s3.location import open_store
-from messina.clients.s3.store import Content, Keeping
+from messina.clients.s3.store import Content, PutOptions
 from messina.config.backup import BackupSettings
 from messina.core.errors import MessinaError
 
@@ -150,7 +150,7 @@ def test_object_lock(s3, new_cluster):
     longer.nodes["a"].hold(b"shared")
     second = longer.back_up()
     assert second.shares["a"].bytes_sent == 0
-    longer.repository.objects.put_bytes(b"stray", "x", Keeping(first.locked_until))
+    longer.repository.objects.put_bytes(b"stray", "x", PutOptions(first.locked_until))
     assert longer.prune().versions_still_locked == 1
     longer.held |= cluster.held
     longer.assert_all_restore()
@@ -174,7 +174,7 @@ def test_a_bucket_that_cannot_lock_is_no_locked_backup(new_cluster):
 
 
 def test_the_manuals_restore_by_hand(place, new_cluster, tmp_path, monkeypatch):
-    monkeypatch.setattr(fingerprints, "PIECE_BYTES", 1000)
+    monkeypatch.setattr(share, "PIECE_BYTES", 1000)
     cluster = new_cluster()
     cluster.nodes["a"].hold(os.urandom(2500), Rows=b"")
     manifest = cluster.back_up()

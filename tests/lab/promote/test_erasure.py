@@ -18,7 +18,7 @@ from messina.pipeline.reconcile import repair_log
 from messina.pipeline.reconcile.checkpoint import RunCheckpoint
 from messina.pipeline.reconcile.foreign import Foreign
 from messina.pipeline.reconcile.log import Log
-from messina.pipeline.reconcile.row_pairs import Look
+from messina.pipeline.reconcile.row_pairs import RowPair
 from messina.pipeline.reconcile.scope import Scope
 from messina.pipeline.reconcile.suspects import Suspects
 
@@ -53,10 +53,10 @@ def reconcile(pipeline, key):
     checkpoint.save()
     Suspects(db, checkpoint.run_id, mirror.shape).add([key])
     ((row_key, held),) = mirror.fetch(db, [key]).items()
-    look, log = Look(mirror, key, row_key, held, None, True), Log(copy, mirror)
+    look, log = RowPair(mirror, key, row_key, held, None, True), Log(copy, mirror)
     log.record(checkpoint.run_id, [(look, [])])
     ((entry,),) = log.open_entries([(b"", b"\xff" * 9)], 9)
-    repair_log.record(db, [repair_log.Attempt.called_for(entry, look)])
+    repair_log.record(db, [repair_log.RepairAttempt.called_for(entry, look)])
 
 
 def test_a_key_leaves_every_table_and_no_redelivery_brings_it_back(pipeline, messina):

@@ -12,7 +12,7 @@ from messina.core.errors import MessinaError, UnavailableError
 from messina.model.checkpoint import Checkpoint, Slice
 from messina.model.column_filter import ColumnFilter
 from messina.pipeline import next_version
-from messina.pipeline.dead_letters import redelivery
+from messina.pipeline.dead_letters import commands
 from messina.pipeline.evolution import SchemaEvolutionError
 from messina.pipeline.schema import indexes
 from messina.pipeline.state import catalog, control, progress
@@ -171,10 +171,10 @@ def test_drift_quarantines_the_events_until_they_are_released(pipeline, change, 
     classes = pipeline.query("SELECT DISTINCT exception_class FROM cdc_metadata.quarantine")
     assert (classes, pipeline.query("TABLE ks.t")) == ([("SchemaEvolutionError",)], [])
     with pytest.raises(MessinaError, match="Nothing can be replayed yet"):
-        redelivery.replay(pipeline.db, TABLE.name, None)
+        commands.redeliver(pipeline.db, TABLE.name, None)
 
     pipeline.query(f"ALTER TABLE {undo}")
-    assert redelivery.replay(pipeline.db, TABLE.name, None) == {"staged again": 3}
+    assert commands.redeliver(pipeline.db, TABLE.name, None) == {"staged again": 3}
     pipeline.promote()
     pipeline.assert_equals_model(writes)
     assert progress.read(pipeline.db, TABLE.name, 0).blocked is None

@@ -12,8 +12,7 @@ from tests.support.writes import TABLE, Write, microseconds, moment, random_writ
 
 from messina.model import clock
 from messina.pipeline.history import changes
-from messina.pipeline.promote.history_retention import remove_expired
-from messina.pipeline.promote.prune import prune
+from messina.pipeline.promote.retention import prune_journal, remove_expired_versions
 from messina.pipeline.state import history, progress
 
 
@@ -182,9 +181,9 @@ def test_retention_removes_only_what_ended_before_it_and_before_the_horizon(pipe
     for start in range(0, END, 10):
         pipeline.promote(*(write for write in writes if start <= write.second < start + 10))
         pipeline.promoter.reach(microseconds(start + 10))
-        while prune(pipeline.db, TABLE.name, microseconds(start - 19)):
+        while prune_journal(pipeline.db, TABLE.name, microseconds(start - 19)):
             pass
-        assert not remove_expired(pipeline.db, TABLE.name)
+        assert not remove_expired_versions(pipeline.db, TABLE.name)
     cutoff = moment(31) - timedelta(microseconds=1)  # the horizon is behind the 25 seconds
 
     def kept(versions):
@@ -207,21 +206,21 @@ def test_retention_removes_only_what_ended_before_it_and_before_the_horizon(pipe
 def test_retention_forgets_a_row_that_was_deleted_long_ago(pipeline):
     pipeline.promote(insert(1, "a"), Write(2, "delete"), insert(1, "stays", p=2))
     pipeline.promoter.reach(microseconds(END))
-    prune(pipeline.db, TABLE.name, microseconds(END))
+    prune_journal(pipeline.db, TABLE.name, microseconds(END))
     history.configure(pipeline.db, TABLE.name, keep=True, retention=END - 1)
-    remove_expired(pipeline.db, TABLE.name)
+    remove_expired_versions(pipeline.db, TABLE.name)
     assert len(pipeline.history()) == 2
     history.configure(pipeline.db, TABLE.name, keep=True, retention=END - 2)
-    remove_expired(pipeline.db, TABLE.name)
+    remove_expired_versions(pipeline.db, TABLE.name)
     assert pipeline.history() == {(2, 1): spans((1, "stays"))}
 
 
 def test_changes_invents_no_write_where_retention_removed_a_version(pipeline):
     pipeline.promote(insert(1, "a"), Write(2, "update", cells={"a": 2}), insert(50, "b", p=2))
     pipeline.promoter.reach(microseconds(END))
-    prune(pipeline.db, TABLE.name, microseconds(END))
+    prune_journal(pipeline.db, TABLE.name, microseconds(END))
     history.configure(pipeline.db, TABLE.name, keep=True, retention=30)
-    remove_expired(pipeline.db, TABLE.name)
+    remove_expired_versions(pipeline.db, TABLE.name)
     found, _ = changes.find(pipeline.db, pipeline.entry, changes.Search({}))
     assert [(c.operation, c.before) for c in found] == [("oldest", {}), ("insert", {"b": None})]
     assert changes.find(pipeline.db, pipeline.entry, changes.Search({}, column="b"))[0] == found[1:]

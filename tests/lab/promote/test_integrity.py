@@ -10,7 +10,7 @@ from messina.clients.postgres.connection import connect
 from messina.core.errors import DataError, MessinaError, UnavailableError
 from messina.pipeline.history import mending
 from messina.pipeline.promote.batch import Promoter
-from messina.pipeline.promote.prune import prune
+from messina.pipeline.promote.retention import prune_journal
 from messina.pipeline.state import catalog, run_lock
 
 WRITES = [Write(s, "insert", p=p, cells={"a": s}) for s in (1, 2, 3) for p in (1, 2)]
@@ -99,7 +99,7 @@ def test_mending_needs_consent_to_a_loss_and_then_leaves_a_sound_table(pipeline,
 @pytest.mark.parametrize("lost", [2, 3])
 def test_an_accepted_loss_from_before_the_journal_leaves_no_gap(pipeline, lost):
     pipeline.promote(Write(4, "delete", p=2), Write(4, "update", cells={"a": 4}))
-    prune(pipeline.db, TABLE.name, microseconds(9))
+    prune_journal(pipeline.db, TABLE.name, microseconds(9))
     pipeline.query("DELETE FROM ks_history.t WHERE a = $1 OR _deleted", lost)
     mending.begin(pipeline.db, TABLE.name, accept_loss=True)
     pipeline.finish_backfill()

@@ -10,10 +10,10 @@ from tests.support.writes import TABLE, Write, microseconds, moment, random_writ
 from messina.clients.postgres.connection import connect, value
 from messina.core.errors import MessinaError
 from messina.model import event as events
-from messina.pipeline.dead_letters import redelivery
-from messina.pipeline.promote import offsets, truncation
+from messina.pipeline.dead_letters import commands
+from messina.pipeline.promote import batch, offsets
 from messina.pipeline.promote.batch import Promoter
-from messina.pipeline.promote.prune import prune
+from messina.pipeline.promote.retention import prune_journal
 from messina.pipeline.state import observations
 
 
@@ -50,7 +50,7 @@ def test_pruning_the_journal_changes_nothing(pipeline, seed):
     for start in range(0, END, 10):
         pipeline.promote(*(write for write in writes if start <= write.second < start + 10))
         pipeline.promoter.reach(microseconds(start + 10))
-        while prune(pipeline.db, TABLE.name, microseconds(start + 10)):
+        while prune_journal(pipeline.db, TABLE.name, microseconds(start + 10)):
             pass
     pipeline.assert_equals_model(writes)
     pipeline.assert_sound()
@@ -76,7 +76,7 @@ def test_deletes_by_a_rows_own_ttl(pipeline):
 
 
 def test_a_truncation_is_taken_in_parts_and_spares_later_writes(pipeline, monkeypatch):
-    monkeypatch.setattr(truncation, "PART_ROWS", 7)
+    monkeypatch.setattr(batch, "PART_ROWS", 7)
     pipeline.promote(*(Write(1, "insert", p=p) for p in range(30)), Write(9, "insert", p=30))
     event = events.truncation(TABLE, microseconds(5)) | {"kafka_topic": "ks.t"}
     observations.write(
@@ -100,7 +100,7 @@ def test_a_truncation_is_taken_in_parts_and_spares_later_writes(pipeline, monkey
 def test_an_event_from_before_the_horizon_asks_for_a_recheck(pipeline):
     pipeline.promote(Write(5, "insert", cells={"a": 1}), Write(6, "delete"))
     pipeline.promote(Write(5, "insert", c=2, cells={"a": 2}))
-    prune(pipeline.db, TABLE.name, microseconds(10))
+    prune_journal(pipeline.db, TABLE.name, microseconds(10))
     pipeline.promote(Write(4, "insert", cells={"a": 0}), Write(3, "delete partition"))
     assert pipeline.replica() == {(1, 2): (2, None, None)}
     assert pipeline.rechecks() == [(1, 1), (1, 2)]
@@ -128,7 +128,7 @@ def test_an_expiry_that_breaks_a_constraint_holds_up_no_other(pipeline):
         {(1, 1)},
         microseconds(END),
     )
-    assert redelivery.replay(pipeline.db, TABLE.name, None) == {"row read again": 1}
+    assert commands.redeliver(pipeline.db, TABLE.name, None) == {"row read again": 1}
     assert pipeline.rechecks() == [(1, 1)]
 
 
@@ -137,7 +137,7 @@ def test_an_event_from_before_a_resync_is_not_replayed_as_it_was(pipeline):
     pipeline.promote(Write(1, "insert", cells={"a": 37}))
     pipeline.db.execute("ALTER TABLE ks.t DROP CONSTRAINT not_37")
     pipeline.db.execute("UPDATE cdc_metadata.tables SET resync_requested_at = $1", [moment(2)])
-    redelivery.replay(pipeline.db, TABLE.name, None)
+    commands.redeliver(pipeline.db, TABLE.name, None)
     pipeline.promote()
     assert (pipeline.replica(), pipeline.rechecks()) == ({}, [(1, 1)])
 

@@ -11,7 +11,6 @@ import yaml
 from tests.support.comparing import counts, running, until
 from tests.support.random_tables import RandomTable
 
-from messina.clients.postgres import copying
 from messina.clients.scylla.cdc import read_cdc_options
 from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.pages import PageSession
@@ -19,6 +18,7 @@ from messina.clients.scylla.rows import range_statement, token_values
 from messina.config.settings import load
 from messina.model.row_keys import MAX_TOKEN, MIN_TOKEN
 from messina.pipeline import evolution
+from messina.pipeline.compare import extraction
 from messina.pipeline.compare.hashing import Hasher
 from messina.pipeline.compare.kernel import CompiledHasher
 from messina.pipeline.compare.mirror import of_replica
@@ -219,7 +219,7 @@ def test_random_tables_arrive_whole_and_the_kernel_equals_its_twin(tables, loads
             query.page(token_values(*whole), None)  # the first is short
             page = query.page(token_values(*whole), None)
             select = f"SELECT {mirror.selected} FROM {mirror.relation} AS mirror"
-            copied = b"".join(copying.batches(db, select))
+            copied = b"".join(extraction.copy_batches(db, select))
             kernel, twin = (kind(mirror, 5, [whole]) for kind in (CompiledHasher, Hasher))
             assert kernel.sort(kernel.records(copied)) == twin.sort(twin.records(copied))
             ours, theirs = (hasher.digest_page(page.data, page.rows) for hasher in (kernel, twin))

@@ -13,7 +13,7 @@ from messina.model.names import TableName
 from messina.pipeline.reconcile import commands
 from messina.pipeline.reconcile.foreign import Against
 from messina.pipeline.reconcile.repair import Consent
-from messina.pipeline.reconcile.row_pairs import Looker
+from messina.pipeline.reconcile.row_pairs import RowPairReader
 
 AUDIT = "cdc_metadata.reconciliation"
 
@@ -72,7 +72,7 @@ def test_a_change_in_the_middle_of_a_repair_stands(lab, tables, numbered, reads_
     pair = numbered(range(20), range(1, 20))
     pair.sql("UPDATE {t} SET v = 'wrong' WHERE id < 3")
     pair.reconcile()
-    read_source, reads = Looker.read_source, []
+    read_source, reads = RowPairReader.read_source, []
 
     def read_then_race(looker, keys):
         rows = read_source(looker, keys)
@@ -86,12 +86,12 @@ def test_a_change_in_the_middle_of_a_repair_stands(lab, tables, numbered, reads_
 
     settings = load(lab.config)
     postgres = settings.postgres.model_copy(update={"dsn": tables.dsn, "password": None})
-    request = commands.Request(
+    request = commands.ReconcileRequest(
         settings.model_copy(update={"postgres": postgres}),
         [TableName.parse(pair.source)],
         against=Against(pair.target),
     )
-    with mock.patch.object(Looker, "read_source", read_then_race):
+    with mock.patch.object(RowPairReader, "read_source", read_then_race):
         commands.repair(request, Consent())
     assert pair.rows()[:2] == [(1, "newer" if reads_before == 1 else "1"), (2, "2")]
 

@@ -9,12 +9,11 @@ from confluent_kafka.serialization import MessageField, SerializationContext
 from psycopg.conninfo import conninfo_to_dict
 from tests.support.consumer import registry_client
 
-from messina.clients.kafka import acls
-from messina.clients.kafka.acls import Grant
 from messina.config.services import HttpSettings
 from messina.core.errors import MessinaError
 from messina.core.waiting import attempts
-from messina.provision.kafka import connectors
+from messina.provision.kafka import acls, connectors
+from messina.provision.kafka.acls import Grant
 
 SECRETS = "/etc/kafka-connect/secrets"
 TRUSTSTORE = "value.converter.apicurio.registry.request.ssl.truststore"
@@ -26,7 +25,7 @@ def config(lab, admin, postgres, connect_api, registry_api, name):
     """A sink from a new topic into a new table."""
     admin.create_topics([NewTopic(name, 1)])[name].result(30)
     may_read = [Grant("messina_connect", "READ", "TOPIC", name)]
-    acls.add(admin, may_read)
+    acls.add_grants(admin, may_read)
     postgres.execute(f"CREATE TABLE public.{name} (note text)")
     postgres.execute(f"GRANT SELECT, INSERT ON public.{name} TO messina_sink")
     database = conninfo_to_dict(lab.info["postgres"]["dsn"])
@@ -51,7 +50,7 @@ def config(lab, admin, postgres, connect_api, registry_api, name):
     }
     connect_api.delete(f"/connectors/{name}")
     postgres.execute(f"DROP TABLE public.{name}")
-    acls.remove(admin, may_read)
+    acls.remove_grants(admin, may_read)
 
 
 @pytest.fixture

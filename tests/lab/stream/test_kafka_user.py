@@ -8,6 +8,7 @@ from confluent_kafka.admin import AdminClient
 from messina.clients.kafka.client import LoginRefusedError, connect_admin
 from messina.config.services import KafkaSettings
 from messina.provision.kafka import users
+from messina.provision.kafka.users import set_password
 
 
 def logs_in(lab, user, password):
@@ -23,7 +24,7 @@ def logs_in(lab, user, password):
 def user(admin, name):
     """Locked out afterwards, and not deleted: docs/provisioning.md has the reason."""
     yield name
-    users.set_password(admin, name, secrets.token_hex())
+    set_password(admin, name, secrets.token_hex())
 
 
 def test_check_then_apply_then_repeat(lab, module, kafka_option, admin, user):

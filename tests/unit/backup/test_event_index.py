@@ -6,11 +6,17 @@ from pathlib import Path
 import pytest
 from tests.support.interruptions import Watched
 
-from messina.backup.events.coverage import covered
+from messina.backup.events.archiver import covered_spans
 from messina.backup.listing import overview
 from messina.backup.repository import event_index
 from messina.backup.repository.documents import now
-from messina.backup.repository.event_index import EventIndex, Head, HeadMovedError, Position, Span
+from messina.backup.repository.event_index import (
+    ArchivePosition,
+    EventIndex,
+    Head,
+    HeadMovedError,
+    Span,
+)
 from messina.backup.verify import verify
 from messina.cli.backup_output import restorable
 from messina.clients.kafka.names import Names
@@ -136,8 +142,8 @@ def test_a_file_is_never_pruned_and_then_listed(new_cluster):
     ],
 )
 def test_a_span_needs_every_slice_and_all_its_events(checkpoints, expected):
-    head = Head(positions={"ks.t": Position(topic_id="x", offsets={0: 10})}, lost_before=5)
-    found = covered(Names(), TableName("ks", "t"), checkpoints, head)
+    head = Head(positions={"ks.t": ArchivePosition(topic_id="x", offsets={0: 10})}, lost_before=5)
+    found = covered_spans(Names(), TableName("ks", "t"), checkpoints, head)
     assert [(span.start, span.end) for span in found] == expected
 
 

@@ -11,7 +11,7 @@ import pytest
 from tests.support.interruptions import Watched
 from tests.support.small_cluster import keys
 
-from messina.backup.create import fingerprints
+from messina.backup.create import share
 from messina.backup.verify import verify
 from messina.core.errors import DataError, MessinaError
 
@@ -60,9 +60,9 @@ def test_an_empty_component_is_verified_restored_and_deleted(cluster):
 
 
 def test_a_file_is_not_read_again_nor_sent_again_from_another_node(new_cluster, monkeypatch):
-    cluster, read, read_pieces = new_cluster(hosts="ab"), [], fingerprints.read_pieces
+    cluster, read, read_pieces = new_cluster(hosts="ab"), [], share.read_pieces
     monkeypatch.setattr(
-        fingerprints, "read_pieces", lambda path, size: read.append(path) or read_pieces(path, size)
+        share, "read_pieces", lambda path, size: read.append(path) or read_pieces(path, size)
     )
     cluster.nodes["a"].hold(DATA)
     assert sent(cluster.back_up()) > len(DATA)
@@ -92,7 +92,7 @@ def test_wrong_remembered_hashes_never_make_a_wrong_object(cluster):
 @pytest.mark.parametrize("size", [999, 1000, 1001, 5000])
 @pytest.mark.parametrize("backup", [{}, {"encryption_key": "a passphrase of some length"}])
 def test_a_file_in_pieces(new_cluster, monkeypatch, size, backup):
-    monkeypatch.setattr(fingerprints, "PIECE_BYTES", 1000)
+    monkeypatch.setattr(share, "PIECE_BYTES", 1000)
     cluster = new_cluster(backup)
     cluster.nodes["a"].hold(DATA[:size], DATA[:1000] * 3)
     cluster.back_up()

@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from messina.backup.cluster.lock import Lock, look
-from messina.backup.create import resume_paused
+from messina.backup.cluster.lock import Lock, read_lock
+from messina.backup.create import pausing
 from messina.backup.create.consistency import bounded
 from messina.core.errors import MessinaError
 from messina.core.waiting import attempts
@@ -38,7 +38,7 @@ def test_the_snapshot_falls_between_pause_and_resume(new_cluster, story):
     instant, seen = snapshot_in(cluster, story.read_text)
     assert (seen, story.read_text()) == ("pause\n", "pause\nresume\n")
     assert (instant.consistency, instant.shortfall) == ("paused", None)
-    assert not look(cluster.repository).record.writes_paused
+    assert not read_lock(cluster.repository).record.writes_paused
 
 
 @pytest.mark.parametrize(
@@ -87,6 +87,6 @@ def test_a_resume_that_fails_is_shouted_and_left_to_the_agents(new_cluster, stor
     (tmp_path / "mended").touch()
     story.write_text("")
     for _ in range(2):
-        resume_paused.settle(cluster.worker("a"), look(cluster.repository))
+        pausing.resume_paused(cluster.worker("a"), read_lock(cluster.repository))
     assert story.read_text() == "resume\n"
-    assert not look(cluster.repository).record.writes_paused
+    assert not read_lock(cluster.repository).record.writes_paused

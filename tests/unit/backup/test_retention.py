@@ -8,7 +8,7 @@ from tests.support.small_cluster import KEEP_ONE, Node, SmallCluster, keys
 
 from messina.backup import upkeep
 from messina.backup.cluster.lock import Lock
-from messina.backup.create.quorum import short_keyspaces
+from messina.backup.create.upload import short_keyspaces
 from messina.backup.listing import overview
 from messina.backup.repository import restores
 from messina.backup.repository.catalog import Node as Member

@@ -22,8 +22,8 @@ from messina.pipeline.compare.hashing import Hasher
 from messina.pipeline.compare.kernel import CompiledHasher
 from messina.pipeline.compare.mirror import Mirror, pair_up
 from messina.pipeline.compare.stored import PostgresColumn
-from messina.pipeline.scan import kernel
 from messina.pipeline.scan.observation import Reading
+from messina.pipeline.scan.pages import stage_compiled
 
 INT = struct.Struct(">i").pack
 READING = Reading(205, 200)
@@ -134,9 +134,9 @@ def test_c_accounts_for_each_row_that_it_stages_or_finds_the_page_damaged(table,
     page, count = spoilt(data, rows)
     if (starts := row_starts(page, count, len(rows[0]))) is None:
         with pytest.raises(MessinaError, match="damaged"):
-            kernel.stage(shape, Page(count, fenced(page), None), READING)
+            stage_compiled(shape, Page(count, fenced(page), None), READING)
         return
-    staged = kernel.stage(shape, Page(count, fenced(page), None), READING)
+    staged = stage_compiled(shape, Page(count, fenced(page), None), READING)
     assert set(staged.declined) <= set(starts)
     assert len(staged.row_keys) + len(staged.declined) == count
 
@@ -144,7 +144,7 @@ def test_c_accounts_for_each_row_that_it_stages_or_finds_the_page_damaged(table,
 def test_c_refuses_a_negative_count_of_rows():
     page = Page(-1, framed([bytes(4)] * 200), None)
     with pytest.raises(MessinaError, match="damaged"):
-        kernel.stage(table_of(id="*int").shapes[0], page, READING)
+        stage_compiled(table_of(id="*int").shapes[0], page, READING)
 
 
 @fuzz

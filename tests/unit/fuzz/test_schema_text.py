@@ -8,7 +8,7 @@ from tests.support.fuzzing import fuzz, soup
 
 from messina.core.errors import MessinaError
 from messina.model.names import TableName
-from messina.provision.scylla.cql_script import split
+from messina.provision.scylla.cql_files import split_script
 from messina.recovery import cql_text
 
 TRAPS = [";", "'", '"', "--", "//", "/*", "$", " AND ", " WITH ", "(", "}", "ks.t", "\n", "é", "#"]
@@ -27,7 +27,7 @@ def laid_out(data, words):
 
 
 def words_of(text):
-    return [word for statement in split("a.cql", text) for word in statement.words]
+    return [word for statement in split_script("a.cql", text) for word in statement.words]
 
 
 @fuzz
@@ -41,7 +41,7 @@ def test_a_script_splits_into_what_it_was_made_of(statements, data):
         script += f"{text}{data.draw(GAPS)};"
     assert cql_text.split_statements(script) == texts
     for saved in (script, "\ufeff" + script.replace("\n", "\r\n")):
-        found = [(s.line, s.text, list(s.words)) for s in split("a.cql", saved)]
+        found = [(s.line, s.text, list(s.words)) for s in split_script("a.cql", saved)]
         assert found == list(zip(lines, texts, statements, strict=True))
 
 
@@ -89,7 +89,9 @@ def test_any_text_gives_a_result_or_our_error(opening, rest):
     cql_text.renamed(text, TableName("ks", "t"), TableName("a", "b"))
     cql_text.granted_on(text)
     with suppress(MessinaError):
-        for statement in split("a.cql", text):
-            assert [again.words for again in split("a.cql", statement.text)] == [statement.words]
+        for statement in split_script("a.cql", text):
+            assert [again.words for again in split_script("a.cql", statement.text)] == [
+                statement.words
+            ]
             assert statement.digest
             assert statement.created_table is None or statement.words[0] == "create"

@@ -10,13 +10,13 @@ from messina.cli.journal import JournalHandler
 from messina.config.backup import NodeSettings
 from messina.core import log_context
 from messina.core.errors import MessinaError
-from messina.health.readings.asking import Source
+from messina.health.readings.asking import Poller
 from messina.model.names import TableName
 
 
 def test_a_frozen_service_is_asked_once_and_answered_for():
     thawed, calls = Event(), []
-    source = Source("It", lambda: calls.append(1) or thawed.wait(30))
+    source = Poller("It", lambda: calls.append(1) or thawed.wait(30))
     for _ in range(3):
         source.ask()
         assert "It did not answer in time" in str(source.answer(time.monotonic() + 0.05))
@@ -32,7 +32,7 @@ def test_a_failure_replaces_the_answer_but_not_the_last_good_one():
             raise answer
         return answer
 
-    source, seen = Source("It", read), []
+    source, seen = Poller("It", read), []
     for _ in range(2):
         source.ask()
         seen.append(str(source.answer(time.monotonic() + 30)))

@@ -10,7 +10,7 @@ import pytest
 
 from messina.config.settings import Settings
 from messina.core.waiting import attempts
-from messina.pipeline import guards, service
+from messina.pipeline import service
 
 
 def run(serve, tmp_path, **limits):
@@ -30,7 +30,7 @@ def resident_bytes():
 
 @pytest.mark.parametrize("setting", ["memory", "open_files", "threads"])
 def test_a_limit_warns_and_then_stops_the_service(setting, tmp_path, caplog, monkeypatch):
-    monkeypatch.setattr(guards, "_SECONDS", 0.01)
+    monkeypatch.setattr(service, "_SECONDS", 0.01)
     step = 2**20 if setting == "memory" else 1
     used = {"memory": resident_bytes, "open_files": open_files, "threads": threading.active_count}
     limit, ended = used[setting]() * 5 // 4 + 40 * step, []
@@ -53,7 +53,7 @@ def test_a_limit_warns_and_then_stops_the_service(setting, tmp_path, caplog, mon
             use(limit + 2 * step)
             ended.append(stop.wait(10))
 
-    with pytest.raises(guards.LimitError, match=f"limits.{setting} is {limit:,}"):
+    with pytest.raises(service.LimitError, match=f"limits.{setting} is {limit:,}"):
         run(serve, tmp_path, **{setting: limit})
     assert ended == [True]
     assert [record.levelname for record in caplog.records] == ["WARNING", "ERROR"]

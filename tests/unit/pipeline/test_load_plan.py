@@ -3,7 +3,7 @@ from datetime import date, datetime, timezone
 import pytest
 
 from messina.config.pipeline import TableSettings
-from messina.pipeline.scan import day_plan, row_counts
+from messina.pipeline.scan import loader
 from messina.pipeline.state.loads import LoadedDay
 
 
@@ -27,7 +27,7 @@ def test_the_days_that_a_load_on_the_tenth_reads(read_on, resync_on, expected):
     days = [date(2026, 3, n) for n in range(1, 11)]
     loaded = {days[n - 1]: LoadedDay(1, noon(on)) for n, on in read_on.items()}
     resync_at = resync_on and noon(resync_on)
-    found = day_plan.wanted(days, loaded, lookback=2, started_at=noon(10), resync_at=resync_at)
+    found = loader.wanted_days(days, loaded, lookback=2, started_at=noon(10), resync_at=resync_at)
     assert [day.day for day in found] == list(expected)
 
 
@@ -47,7 +47,7 @@ def test_the_days_that_a_load_on_the_tenth_reads(read_on, resync_on, expected):
 def test_the_guard_on_row_counts(found, held, known, complaint):
     declared, said = TableSettings(name="ks.t", capture="compare"), ""
     try:
-        row_counts.check(declared, "It", found=found, held=held, known=known)
-    except row_counts.RowCountError as error:
+        loader.check_row_count(declared, "It", found=found, held=held, known=known)
+    except loader.RowCountError as error:
         said = error.cause
     assert complaint in said if complaint else not said

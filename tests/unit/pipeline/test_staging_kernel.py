@@ -15,7 +15,7 @@ from messina.model.names import TableName
 from messina.model.table import Column, Kind, Table
 from messina.model.types import parse_type
 from messina.pipeline.compare.cells import frame, unframe
-from messina.pipeline.scan import kernel
+from messina.pipeline.scan import pages
 from messina.pipeline.scan.observation import Reading, present
 
 READINGS = [Reading(205, 200, logged_from=100), Reading(205, 200)]
@@ -86,9 +86,9 @@ def scans(draw):
 
 def stage(source, rows, reading):
     """Each staged row by column, less its capture time; and the rows that were left to Python."""
-    assert kernel.can_stage(source.shape)
+    assert pages.can_stage_compiled(source.shape)
     data = b"".join(map(frame, rows))
-    staged = kernel.stage(source.shape, Page(len(rows), data, None), reading)
+    staged = pages.stage_compiled(source.shape, Page(len(rows), data, None), reading)
     found, at, copied = [], 0, bytes(staged.copied)
     while at < len(copied):
         assert struct.unpack_from(">h", copied, at) == (len(staged.columns),)

@@ -13,10 +13,10 @@ from messina.core.errors import MessinaError
 from messina.model.names import TableName
 from messina.model.table import Column, Kind, Table
 from messina.model.types import parse_type
-from messina.pipeline.capture import envelopes
+from messina.pipeline.capture import relay
 from messina.pipeline.schema.limits import check_relayable
 from messina.provision.tables import source_plan
-from messina.provision.tables.stream_plan import Flow
+from messina.provision.tables.stream_plan import StreamPlan
 
 CELLS = {"b": "blob", "d": "decimal", "f": "boolean", "n": "bigint", "s": "text"}
 CELLS |= {"ts": "timestamp", "u": "uuid"}
@@ -40,7 +40,7 @@ def recorded(cause):
 
 
 def event(record, shape=RECORDED):
-    return envelopes.event_of(shape, json.dumps(record).encode())
+    return relay.event_of(shape, json.dumps(record).encode())
 
 
 def test_an_insert_has_the_values_of_its_statement():
@@ -92,7 +92,7 @@ def test_values_take_the_spelling_of_our_own_capture(spelling, sent, wire):
 
 @pytest.mark.parametrize("file", ["advanced.jsonl", "legacy.jsonl"])
 def test_another_format_is_not_guessed_at(file):
-    with pytest.raises(envelopes.UnreadableEnvelopeError):
+    with pytest.raises(relay.UnreadableEnvelopeError):
         event(reference.of_connector(file)[0]["value"])
 
 
@@ -105,17 +105,19 @@ def test_the_watermark_waits_for_the_slowest_reader_of_the_newest_generation():
     began, old = 1798186476339000, offsets[0]["partition"] | {"generation_start": "1"}
     epoch = {"window_start": "13814000-1dd2-11b2-8080-808080808080"}
     offsets.append({"partition": old, "offset": epoch})
-    assert envelopes.read_until(offsets, streams(4)) > began
-    assert envelopes.read_until(offsets, streams(5)) == began
+    assert relay.read_until(offsets, streams(4)) > began
+    assert relay.read_until(offsets, streams(5)) == began
     offsets[1]["offset"] = epoch
-    assert envelopes.read_until(offsets, streams(4)) == envelopes.read_until([], streams(4)) == 0
+    assert relay.read_until(offsets, streams(4)) == relay.read_until([], streams(4)) == 0
 
 
 def test_the_settings_are_keys_that_it_has_and_give_the_recorded_shape():
     known = {key["name"] for key in reference.of_connector("config-keys.jsonl")}
     role = (reference.REPOSITORY / "roles/pipeline/vars/main.yml").read_text()
     shared = yaml.safe_load(role)["_pipeline_connector_defaults"]
-    (connector,) = source_plan.connectors([Flow(Names(), RECORDED, has_source=True)], 5, shared)
+    (connector,) = source_plan.connectors(
+        [StreamPlan(Names(), RECORDED, has_source=True)], 5, shared
+    )
     config = connector["config"]
     # Connect takes the overrides, and Debezium's naming of topics the last.
     unknown = {key for key in config.keys() - known if not key.startswith("producer.override.")}

@@ -3,15 +3,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from messina.core.errors import MessinaError
-from messina.provision.scylla.cql_script import split
+from messina.provision.scylla.cql_files import split_script
 
 
 def texts(script):
-    return [statement.text for statement in split("a.cql", script)]
+    return [statement.text for statement in split_script("a.cql", script)]
 
 
 def digest(script):
-    (statement,) = split("a.cql", script)
+    (statement,) = split_script("a.cql", script)
     return statement.digest
 
 
@@ -41,19 +41,21 @@ def test_any_text_survives_as_a_literal(values):
 
 
 def test_a_file_from_windows_keeps_its_line_numbers():
-    found = split("a.cql", "\ufeff-- note\r\n\r\nDROP TABLE a;;\r\nDROP\r\nTABLE b\r\n-- end")
+    found = split_script(
+        "a.cql", "\ufeff-- note\r\n\r\nDROP TABLE a;;\r\nDROP\r\nTABLE b\r\n-- end"
+    )
     assert [(s.line, s.summary) for s in found] == [(3, "DROP TABLE a"), (4, "DROP TABLE b")]
 
 
 @pytest.mark.parametrize("opening", ["'a", '"a', "$$a", "/* a", "BEGIN BATCH DROP TABLE a"])
 def test_what_is_never_closed_is_named_by_its_line(opening):
     with pytest.raises(MessinaError, match=r"a\.cql, line 2: .* never closed"):
-        split("a.cql", f"DROP TABLE t;\n{opening};\nDROP TABLE u;")
+        split_script("a.cql", f"DROP TABLE t;\n{opening};\nDROP TABLE u;")
 
 
 def test_utf_16_is_refused():
     with pytest.raises(MessinaError, match="not UTF-8"):
-        split("a.cql", "DROP TABLE t;".encode("utf-16").decode(errors="surrogateescape"))
+        split_script("a.cql", "DROP TABLE t;".encode("utf-16").decode(errors="surrogateescape"))
 
 
 def test_other_spaces_are_sent_as_plain_ones_except_in_a_value():
@@ -73,11 +75,11 @@ def test_other_spaces_are_sent_as_plain_ones_except_in_a_value():
 )
 def test_what_came_with_pasted_text_is_named(line, cause):
     with pytest.raises(MessinaError, match=f"line 3.* {cause}"):
-        split("a.cql", f"DROP TABLE t;\r\n\r{line};")
+        split_script("a.cql", f"DROP TABLE t;\r\n\r{line};")
 
 
 def test_use_applies_to_what_follows():
-    found = split("a.cql", 'DROP TABLE t; USE "Shop"; DROP TABLE t; use Bank; DROP TABLE t;')
+    found = split_script("a.cql", 'DROP TABLE t; USE "Shop"; DROP TABLE t; use Bank; DROP TABLE t;')
     assert [statement.keyspace for statement in found] == [None, '"Shop"', "bank"]
     assert len({statement.digest for statement in found}) == 3
 
@@ -99,5 +101,5 @@ def test_the_digest_is_the_one_that_clusters_have_recorded():
 
 @pytest.mark.parametrize("password", ["= 'hunter2'", "$$hunter2$$", "'hunter2'"])
 def test_a_summary_holds_no_password(password):
-    (statement,) = split("a.cql", f"CREATE USER a WITH PASSWORD {password}")
+    (statement,) = split_script("a.cql", f"CREATE USER a WITH PASSWORD {password}")
     assert statement.summary == "CREATE USER a WITH PASSWORD"

@@ -6,7 +6,7 @@ import pytest
 from messina.clients.scylla.rest import Rest
 from messina.config.services import ScyllaSettings
 from messina.core.errors import MessinaError
-from messina.provision.kafka.placement import plan
+from messina.provision.kafka.moves import plan_placement
 from messina.provision.scylla.membership import check_removable, refuse_too_few_nodes
 
 
@@ -28,7 +28,7 @@ def test_brokers_end_with_even_shares_and_no_partition_loses_a_replica(
     seed, old, staying, had, fewest
 ):
     present, racks = scattered(seed, old, had), dict.fromkeys(staying)
-    after = present | plan(present, racks, lambda _: fewest)
+    after = present | plan_placement(present, racks, lambda _: fewest)
 
     assert all(
         len(set(replicas) & set(staying)) == len(replicas) == 3 for replicas in after.values()
@@ -36,25 +36,25 @@ def test_brokers_end_with_even_shares_and_no_partition_loses_a_replica(
     shares = Counter(broker for replicas in after.values() for broker in replicas)
     assert max(shares.values()) - min(shares[broker] for broker in staying) <= 1
     assert len({replicas[0] for replicas in after.values()}) == len(staying)
-    assert plan(after, racks, lambda _: fewest) == {}
+    assert plan_placement(after, racks, lambda _: fewest) == {}
 
 
 def test_a_new_broker_is_sent_only_its_share():
     present = scattered(0, [1, 2, 3], 3)
-    moves = plan(present, dict.fromkeys([1, 2, 3, 4]), lambda _: 1)
+    moves = plan_placement(present, dict.fromkeys([1, 2, 3, 4]), lambda _: 1)
     assert sum(len(set(new) - set(present[key])) for key, new in moves.items()) == 40 * 3 // 4
 
 
 def test_replicas_stay_in_different_racks():
     racks, present = {1: "a", 2: "b", 3: "c", 4: "a"}, scattered(0, [1, 2, 3], 3)
-    moves = plan(present, racks, lambda _: 1)
+    moves = plan_placement(present, racks, lambda _: 1)
     assert len(moves) == 20
     assert all({racks[broker] for broker in new} == {"a", "b", "c"} for new in moves.values())
 
 
 def test_a_broker_that_the_replicas_need_cannot_leave():
     with pytest.raises(MessinaError, match="has 3 replicas, and only 2"):
-        plan({("t", 0): [1, 2, 3]}, dict.fromkeys([1, 2]), lambda _: 1)
+        plan_placement({("t", 0): [1, 2, 3]}, dict.fromkeys([1, 2]), lambda _: 1)
 
 
 def test_a_node_that_the_replicas_need_cannot_leave():

@@ -6,8 +6,8 @@ import zipfile
 
 import pytest
 
-from messina.provision.artifacts import dependencies, runtime, wheel
-from messina.provision.artifacts.dependencies import Platform
+from messina.provision.artifacts import runtime
+from messina.provision.artifacts.runtime import Platform
 
 LOCK = """\
 # A comment.
@@ -39,8 +39,14 @@ def package(tmp_path):
 
 def test_markers_are_judged_for_the_host():
     always = "always==1 --hash=sha256:aa --hash=sha256:bb"
-    assert dependencies.select(LOCK, JAMMY).splitlines() == [always, "old==1 --hash=sha256:cc"]
-    assert dependencies.select(LOCK, TRIXIE).splitlines() == [always, "new==2 --hash=sha256:dd"]
+    assert runtime.select_requirements(LOCK, JAMMY).splitlines() == [
+        always,
+        "old==1 --hash=sha256:cc",
+    ]
+    assert runtime.select_requirements(LOCK, TRIXIE).splitlines() == [
+        always,
+        "new==2 --hash=sha256:dd",
+    ]
 
 
 def test_a_host_takes_wheels_for_its_glibc_and_older():
@@ -49,7 +55,7 @@ def test_a_host_takes_wheels_for_its_glibc_and_older():
 
 
 def test_the_wheel_is_the_same_from_another_installation(package, tmp_path, cache_home):
-    first = wheel.build(package)
+    first = runtime.build_wheel(package)
     content = first.read_bytes()
     shutil.rmtree(cache_home)
     installed = shutil.copytree(package, tmp_path / "site-packages")
@@ -58,14 +64,14 @@ def test_the_wheel_is_the_same_from_another_installation(package, tmp_path, cach
     (installed / "__init__.py").chmod(0o600)
     os.utime(installed / "__init__.py", (1, 1))
 
-    assert wheel.build(installed) == first
+    assert runtime.build_wheel(installed) == first
     assert first.read_bytes() == content
 
 
 def test_changed_code_makes_another_wheel(package):
-    first = wheel.build(package)
+    first = runtime.build_wheel(package)
     (package / "sql" / "merge.sql").write_text("SELECT 2")
-    second = wheel.build(package)
+    second = runtime.build_wheel(package)
     assert second.parent != first.parent
     assert zipfile.ZipFile(second).read("messina/sql/merge.sql") == b"SELECT 2"
 
@@ -73,7 +79,9 @@ def test_changed_code_makes_another_wheel(package):
 def test_pip_installs_the_wheel_with_its_command(package, tmp_path):
     target = tmp_path / "target"
     pip = [sys.executable, "-m", "pip", "--isolated", "install", "--no-index", "--target", target]
-    subprocess.run([*pip, wheel.build(package)], check=True, capture_output=True, timeout=120)
+    subprocess.run(
+        [*pip, runtime.build_wheel(package)], check=True, capture_output=True, timeout=120
+    )
     assert "messina.cli.app" in (target / "bin" / "messina").read_text()
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from messina.model.table import Column, Kind
 from messina.model.types import parse_type
-from messina.recovery.replay.ranges import Bound, conditions
+from messina.recovery.replay.statements import Bound, range_conditions
 
 SIGNS = {"=": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 PREFIXES = [p for n in range(4) for p in itertools.product((b"\1", b"\2"), repeat=n)]
@@ -30,7 +30,7 @@ def test_the_conditions_select_just_the_rows_between_the_bounds(descending):
         high = place(end.values, 9 if end.inclusive else -9)
         if low >= high:
             continue
-        found = list(conditions(columns, start, end))
+        found = list(range_conditions(columns, start, end))
         selected = [
             row
             for row in ROWS

@@ -2,7 +2,7 @@ import pytest
 from tests.support.repositories import open_repository
 
 from messina.backup.cluster import following, run_log
-from messina.backup.cluster.lock import Lock, look
+from messina.backup.cluster.lock import Lock, read_lock
 from messina.backup.cluster.run_record import RUN_KEY
 from messina.backup.repository.documents import now
 from messina.core.errors import MessinaError
@@ -19,7 +19,7 @@ def test_runs_that_end_fail_or_die_are_all_on_record(tmp_path, monkeypatch):
     repository.write(RUN_KEY, dead.model_copy(update={"deadline": now()}))
     Lock.take(repository, "restore")
 
-    runs = run_log.export(repository, look(repository).record)
+    runs = run_log.export(repository, read_lock(repository).record)
     assert {run["what"]: (run["who"], run["result"], run["detail"]) for run in runs} == {
         "backup": ("on-call", "done", "It went well."),
         "prune": ("on-call", "failed", "No room."),

@@ -13,12 +13,11 @@ from tests.support.repositories import open_repository
 
 from messina.backup.cluster import heartbeat, leader
 from messina.backup.cluster.leader import Leader
-from messina.backup.cluster.lock import Lock, LockLostError, look
+from messina.backup.cluster.lock import Lock, LockLostError, read_lock
 from messina.backup.cluster.orders import DiscardStaged, Health
-from messina.backup.cluster.run_record import RUN_KEY, Report, Step, report_key
+from messina.backup.cluster.run_record import RUN_KEY, RunStep, StepReport, report_key
 from messina.backup.cluster.worker import Worker
-from messina.backup.create.balancing import tablets_held
-from messina.backup.create.resume_paused import settle
+from messina.backup.create.pausing import resume_paused, tablets_held
 from messina.backup.create.schedule import lead_or_join
 from messina.backup.create.share import HANDLERS
 from messina.backup.repository.documents import now
@@ -92,7 +91,7 @@ def test_a_holder_that_died_on_this_machine_is_replaced_before_its_deadline(repo
         "from messina.backup.cluster.lock import Lock; Lock.take(at(sys.argv[1]), 'backup')"
     )
     subprocess.run([sys.executable, "-c", script, tmp_path], check=True)
-    seen = look(repository)
+    seen = read_lock(repository)
     assert seen.record.state == "running"
     assert Lock.try_take(repository, seen, "restore").record.started_at < seen.record.deadline
 
@@ -103,7 +102,7 @@ def test_a_frozen_holder_cannot_go_on_after_a_takeover(repository):
     successor = Lock.take(repository, "restore")
     with pytest.raises(LockLostError):
         frozen.update()
-    assert look(repository).live == successor.record
+    assert read_lock(repository).live == successor.record
 
 
 def test_each_node_answers_or_is_named_as_failed(repository, worker, monkeypatch):
@@ -122,8 +121,8 @@ def test_each_node_answers_or_is_named_as_failed(repository, worker, monkeypatch
 def test_a_step_is_taken_up_after_a_crash_and_not_repeated_once_done(repository, worker):
     calls = []
     lock = Lock.take(repository, "backup")
-    lock.update(step=Step(number=1, action="DiscardStaged", orders={"a": {}}))
-    repository.write(report_key(lock.record.id, lock.record.step, "a"), Report(state="working"))
+    lock.update(step=RunStep(number=1, action="DiscardStaged", orders={"a": {}}))
+    repository.write(report_key(lock.record.id, lock.record.step, "a"), StepReport(state="working"))
     for _ in range(2):
         worker("a", lambda *_: calls.append(1)).serve(lock.record)
     assert calls == [1]
@@ -131,7 +130,7 @@ def test_a_step_is_taken_up_after_a_crash_and_not_repeated_once_done(repository,
 
 def test_a_node_stops_when_its_run_has_been_replaced(repository, worker):
     lock = Lock.take(repository, "backup")
-    lock.update(step=Step(number=1, action="DiscardStaged", orders={"a": {}}))
+    lock.update(step=RunStep(number=1, action="DiscardStaged", orders={"a": {}}))
     stopped = []
 
     def work(place, _):
@@ -152,20 +151,20 @@ def test_balancing_is_resumed_when_the_snapshot_fails(repository, worker):
     ):
         raise MessinaError("disk full")
     assert node.rest.balancing == [False, True]
-    ended = look(repository).record
+    ended = read_lock(repository).record
     assert (ended.state, ended.balancing_paused) == ("failed", False)
 
 
 def test_any_node_resumes_balancing_once_the_leader_is_dead(repository, worker):
     node, lock = worker("b"), Lock.take(repository, "backup")
     lock.update(balancing_paused=True)
-    settle(node, look(repository))
+    resume_paused(node, read_lock(repository))
     assert node.rest.balancing == []
     expire(lock)
     with leading(repository):
         pass  # an unrelated run in between must not lose the debt
     for _ in range(2):
-        settle(node, look(repository))
+        resume_paused(node, read_lock(repository))
     assert node.rest.balancing == [True]
 
 

@@ -2,7 +2,7 @@ import pytest
 from tests.support.writes import TABLE, Write, moment
 
 from messina.core.errors import MessinaError
-from messina.recovery.keys.mistakes import ChosenKeys, find_mistakes
+from messina.recovery.keys.undo import ChosenKeys, find_mistakes
 
 
 def wrong_ones(keys, writes, end=None):

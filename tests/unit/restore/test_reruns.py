@@ -4,8 +4,8 @@ import pytest
 from tests.support.repositories import open_repository
 
 from messina.config.backup import NodeSettings
-from messina.recovery import node_preparation as local
-from messina.recovery.keys.own_stamps import OwnStamps
+from messina.recovery import node as local
+from messina.recovery.keys.undo import OwnTimestamps
 
 
 @pytest.fixture
@@ -42,8 +42,8 @@ def test_a_node_that_is_lost_again_before_its_repair_is_replaced_anew(node):
 
 def test_writes_that_put_keys_back_are_known_to_a_rerun_of_that_request(tmp_path):
     repository = open_repository(tmp_path)
-    stamp = OwnStamps(repository, "one").new()
-    assert stamp not in OwnStamps(repository, "another")
-    assert stamp in OwnStamps(repository, "one")
-    OwnStamps(repository, "one").forget()
-    assert stamp not in OwnStamps(repository, "one")
+    stamp = OwnTimestamps(repository, "one").new()
+    assert stamp not in OwnTimestamps(repository, "another")
+    assert stamp in OwnTimestamps(repository, "one")
+    OwnTimestamps(repository, "one").forget()
+    assert stamp not in OwnTimestamps(repository, "one")

@@ -4,7 +4,7 @@ from tests.support.repositories import object_path, open_repository, store_bytes
 from messina.backup.repository.manifest import Blob
 from messina.config.backup import NodeSettings
 from messina.core.errors import DataError, MessinaError
-from messina.recovery.table.downloads import Staging
+from messina.recovery.table.share import Downloads
 
 
 @pytest.fixture
@@ -15,7 +15,7 @@ def repository(tmp_path):
 @pytest.fixture
 def staging(tmp_path):
     node = NodeSettings(data_directory=tmp_path, staging_directory=tmp_path / "staging")
-    return Staging(node)
+    return Downloads(node)
 
 
 def carry_on():

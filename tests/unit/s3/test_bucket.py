@@ -9,8 +9,8 @@ import pytest
 from botocore.awsrequest import AWSResponse
 from urllib3 import HTTPResponse
 
+from messina.backup.repository.repository import open_store
 from messina.clients.s3.client import RefusedError
-from messina.clients.s3.location import open_store
 from messina.clients.s3.store import Content
 from messina.config.backup import StoreSettings
 from messina.core.errors import UnavailableError

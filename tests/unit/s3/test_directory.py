@@ -3,7 +3,7 @@ import os
 import pytest
 from tests.support.store_contract import StoreContract
 
-from messina.clients.s3 import mounts
+from messina.clients.s3 import directory
 from messina.clients.s3.directory import DirectoryStore
 from messina.core.errors import MessinaError
 
@@ -41,7 +41,7 @@ def test_an_empty_mount_point_is_not_the_mount(tmp_path, monkeypatch):
     (fstab := tmp_path / "fstab").write_text(
         f"# a comment of some words\n/dev/a / ext4 rw 0 1\nnas:/x {tmp_path}/the\\040share nfs rw\n"
     )
-    monkeypatch.setattr(mounts, "FSTAB", fstab)
+    monkeypatch.setattr(directory, "FSTAB", fstab)
     with pytest.raises(MessinaError, match="the share is not mounted"):
         DirectoryStore(share, "cluster").put_if("key", b"", None)
     assert list(share.iterdir()) == []

@@ -9,15 +9,15 @@ from messina.backup.repository import claims, damage, pins
 from messina.backup.repository.catalog import Catalog
 from messina.backup.repository.documents import now
 from messina.backup.repository.event_index import EventIndex
-from messina.backup.repository.intake import Intake
+from messina.backup.repository.intake import Uploader
 from messina.backup.repository.keyring import DESCRIPTOR_KEY
 from messina.backup.repository.manifest import Blob, FileList, Fingerprint, Manifest
 from messina.backup.repository.objects import DamagedObjectError
 from messina.backup.repository.repository import Repository
 from messina.backup.repository.restores import RestoreRecord
-from messina.backup.repository.transfers import Pace, in_parallel, persistently
+from messina.backup.repository.transfers import TransferLimit, in_parallel, persistently
 from messina.backup.retention import rules
-from messina.clients.s3.store import Keeping, Source
+from messina.clients.s3.store import PutOptions, Source
 from messina.config.backup import BackupSettings
 from messina.core.errors import DataError, every_one
 
@@ -64,7 +64,7 @@ class Copier:
         self.tell(f"Copying backup {manifest.id} to {to.url}")
         originals, threads = self.source.objects, self.settings.parallel_transfers
         attempt = claims.begin(to, manifest.id, self.settings.time_limit)
-        pace = Pace(self.settings.max_bytes_per_second)
+        pace = TransferLimit(self.settings.max_bytes_per_second)
         shares = {}
         # A share at a time, which bounds memory as it is bounded on the nodes.
         for host, share in manifest.shares.items():
@@ -72,7 +72,7 @@ class Copier:
             sources: dict[Fingerprint, Source] = {
                 piece.fingerprint: partial(originals.read, piece) for *_, piece in listed.pieces()
             }
-            intake = Intake(to, attempt, host, pace, threads)
+            intake = Uploader(to, attempt, host, pace, threads)
             blobs = intake.store(sources, storage_class)
             tables = {
                 table: {name: tuple(blobs[p.fingerprint] for p in files[name]) for name in files}
@@ -105,7 +105,7 @@ class Copier:
 
     def _copy_records(self, copy: Repository) -> None:
         """A replay from the copy must know which intervals restores have undone."""
-        keeping = Keeping(copy.lock_end())
+        keeping = PutOptions(copy.lock_end())
         there = copy.read_folder(RestoreRecord, "restores")
         for key, record in self.source.read_folder(RestoreRecord, "restores").items():
             if there.get(key) != record:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from messina.backup.cluster.leader import Tell
-from messina.backup.cluster.lock import Lock, look
+from messina.backup.cluster.lock import Lock, read_lock
 from messina.backup.cluster.run_record import Holder
 from messina.backup.copying import Copier
 from messina.backup.repository import cold, pins
@@ -83,7 +83,7 @@ def pin(settings: Settings, backup_id: str, reason: str, *, copy: bool) -> None:
     pins.add(repository, pins.Pin(backup=backup_id, by=who, at=now(), reason=reason))
     # A prune that is under way may have read the pins already.
     for _ in attempts(need(settings.backup, "backup").time_limit, 1):
-        if (run := look(repository).live) is None or run.purpose != _PRUNE:
+        if (run := read_lock(repository).live) is None or run.purpose != _PRUNE:
             break
     repository.holding(backup_id).manifest(backup_id)
 

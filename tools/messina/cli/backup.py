@@ -120,11 +120,11 @@ def unpin(backup: _Id, copy: _Copy = False, config: Config = None, as_json: Json
 def log(config: Config = None, as_json: Json = False) -> None:
     """Print who ran each backup, prune, restore and drill, when, and with which result."""
     from messina.backup.cluster import run_log
-    from messina.backup.cluster.lock import look
+    from messina.backup.cluster.lock import read_lock
     from messina.backup.repository.repository import Repository
 
     repository = Repository.open(load_settings(config))
-    runs = run_log.export(repository, look(repository).record)
+    runs = run_log.export(repository, read_lock(repository).record)
     emit({"runs": runs}, backup_output.runs(runs), as_json=as_json)
 
 

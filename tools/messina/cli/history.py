@@ -12,7 +12,7 @@ from messina.cli.table_options import OneTable, table_names
 from messina.core.errors import ExitStatus
 
 if TYPE_CHECKING:
-    from messina.pipeline.history.changes import Change
+    from messina.pipeline.history.changes import RowChange
     from messina.pipeline.history.commands import Erasure
 
 app = typer.Typer()
@@ -94,7 +94,7 @@ def _instant(given: str | None) -> datetime | None:
     return parse_instant(given)
 
 
-def _describe_change(change: "Change") -> list[str]:
+def _describe_change(change: "RowChange") -> list[str]:
     def shown(value: str | None) -> str:
         return "null" if value is None else printable(json.dumps(value, ensure_ascii=False))
 

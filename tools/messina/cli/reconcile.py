@@ -73,7 +73,7 @@ def reconcile(
     names = _names(settings, table, is_foreign=other is not None)
     with following_steps() as watch:
         reports = commands.reconcile(
-            commands.Request(
+            commands.ReconcileRequest(
                 settings, names, scope, other, seconds(timeout), consistency.value, rate, watch
             ),
             commands.Output(examples, csv, html),
@@ -117,7 +117,7 @@ def repair(
     settings = options.settings(config, cql, cql_user, cql_ca, postgres)
     names = _names(settings, table, is_foreign=other is not None)
     with following_steps() as watch:
-        request = commands.Request(
+        request = commands.ReconcileRequest(
             settings, names, scope, other, seconds(timeout), rate=rate, watch=watch
         )
         done = commands.repair(request, consent)

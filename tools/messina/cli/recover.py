@@ -39,11 +39,11 @@ def view(
 def watch(config: Config = None, as_json: Json = False) -> None:
     """Follow the cluster's running or latest restore, backup or drill to its end."""
     from messina.backup.cluster import following
-    from messina.backup.cluster.lock import look
+    from messina.backup.cluster.lock import read_lock
     from messina.backup.repository.repository import Repository
 
     repository = Repository.open(load_settings(config))
-    if (run := look(repository).record) is None:
+    if (run := read_lock(repository).record) is None:
         raise MessinaError(f"Nothing has run in {repository.url} yet")
     note(f"Following the {run}")
     run = following.require_success(following.follow(repository, run, note))
@@ -84,7 +84,7 @@ def drill(
     """Restore the newest backup into a scratch copy, and compare every row with the source."""
     from messina.backup.cluster.connection import quiet
     from messina.model.names import TableName
-    from messina.recovery.drill import run as drilling
+    from messina.recovery import drill as drilling
 
     name = None if table is None else TableName.parse(table)
     try:

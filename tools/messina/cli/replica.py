@@ -30,14 +30,14 @@ def status(
     """Show the replicas, the backups and the hosts on one screen."""
     from messina.cli import status_screen
     from messina.config.settings import need
-    from messina.health.status import EVERYTHING, Observer
+    from messina.health.status import EVERYTHING, StatusReader
 
     settings = load_settings(config)
     is_narrow = bool(table) or tables_only
     if is_narrow or not settings.backup:
         need(settings.postgres, "postgres")
     sections = ["postgres"] if is_narrow else EVERYTHING
-    observer = Observer(settings, settings.select_tables(table), sections)
+    observer = StatusReader(settings, settings.select_tables(table), sections)
     while watch:
         picture = observer.look()
         if sys.stdout.isatty() and not as_json:

@@ -11,14 +11,14 @@ from messina.cli.backup_output import restorable
 from messina.cli.common import emit, printable
 from messina.cli.table_status import describe, exit_if_incomplete
 from messina.core.errors import ExitStatus, MessinaError
-from messina.health.doctor.verdicts import size, span
+from messina.health.doctor.check import size, span
 from messina.health.readings.backups import Backups, time_of
 from messina.health.readings.host import Host
-from messina.health.readings.replicas import Replica
-from messina.health.status import Picture
+from messina.health.readings.replicas import ReplicaState
+from messina.health.status import Status
 
 
-def require_something(picture: Picture) -> None:
+def require_something(picture: Status) -> None:
     replicas = picture.replicas
     has_replicas = replicas and (replicas.tables or not replicas.unreadable)
     has_hosts = any(isinstance(host, Host) for host in picture.hosts.values())
@@ -26,7 +26,7 @@ def require_something(picture: Picture) -> None:
         raise next(iter(_failures(picture).values()))
 
 
-def show(picture: Picture, *, as_json: bool) -> None:
+def show(picture: Status, *, as_json: bool) -> None:
     hosts = {name: host for name, host in picture.hosts.items() if isinstance(host, Host)}
     failures = _failures(picture)
     result = {
@@ -45,24 +45,24 @@ def show(picture: Picture, *, as_json: bool) -> None:
     emit(result, text, as_json=as_json)
 
 
-def exit_if_troubled(picture: Picture) -> None:
+def exit_if_troubled(picture: Status) -> None:
     tables = _tables(picture)
     exit_if_incomplete(tables)
     if _failures(picture) or any(table.problems for table in tables):
         raise typer.Exit(ExitStatus.INCONCLUSIVE)
 
 
-def _tables(picture: Picture) -> list[Replica]:
+def _tables(picture: Status) -> list[ReplicaState]:
     return [*picture.replicas.tables.values()] if picture.replicas else []
 
 
-def _failures(picture: Picture) -> dict[str, MessinaError]:
+def _failures(picture: Status) -> dict[str, MessinaError]:
     unreadable = picture.replicas.unreadable if picture.replicas else {}
     found = [*picture.failures.items(), *picture.hosts.items(), *unreadable.items()]
     return {str(name): error for name, error in found if isinstance(error, MessinaError)}
 
 
-def _of_tables(picture: Picture) -> Iterator[str]:
+def _of_tables(picture: Status) -> Iterator[str]:
     if not (tables := _tables(picture)):
         yield "No table is replicated."
         return

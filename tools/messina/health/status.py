@@ -11,7 +11,7 @@ from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings, need
 from messina.core.errors import MessinaError
 from messina.health.readings import backups, host, replicas
-from messina.health.readings.asking import Source
+from messina.health.readings.asking import Poller
 from messina.health.readings.backups import Backups
 from messina.health.readings.replicas import Replicas
 from messina.health.readings.stream import Connectors, Stream, StreamReader, read_connectors
@@ -30,7 +30,7 @@ EVERYTHING = (*SERVICES, "exporters")
 
 
 @dataclass(frozen=True)
-class Picture:
+class Status:
     """A part is None if it was not asked for, is not set up, or is among the failures."""
 
     replicas: Replicas | None
@@ -42,7 +42,7 @@ class Picture:
     hosts: dict[str, host.Host | MessinaError] = field(default_factory=dict)
 
 
-class Observer:
+class StatusReader:
     def __init__(
         self, settings: Settings, tables: Sequence[TableSettings], sections: Sequence[str]
     ) -> None:
@@ -59,21 +59,21 @@ class Observer:
         if settings.backup:
             reads["backup"] = partial(backups.read, settings)
         self._services = {
-            s: Source(SERVICES[s], read) for s, read in reads.items() if s in sections
+            s: Poller(SERVICES[s], read) for s, read in reads.items() if s in sections
         }
         self._hosts = []
         if (exporters := settings.exporters) and "exporters" in sections:
-            self._hosts = [Source(n, partial(host.fetch, exporters, n)) for n in exporters.urls]
+            self._hosts = [Poller(n, partial(host.fetch, exporters, n)) for n in exporters.urls]
 
     def ask(self) -> None:
         for source in (*self._services.values(), *self._hosts):
             source.ask()
 
-    def picture(self, deadline: float) -> Picture:
+    def picture(self, deadline: float) -> Status:
         answers = {name: source.answer(deadline) for name, source in self._services.items()}
         failures = {n: a if isinstance(a, MessinaError) else None for n, a in answers.items()}
         given: dict[str, Any] = {n: a for n, a in answers.items() if not failures[n]}
-        return Picture(
+        return Status(
             replicas=given.get("postgres"),
             stream=given.get("kafka"),
             connectors=given.get("connect"),
@@ -89,7 +89,7 @@ class Observer:
             return None
         return known[1], time.monotonic() - known[0]
 
-    def look(self) -> Picture:
+    def look(self) -> Status:
         self.ask()
         return self.picture(time.monotonic() + PATIENCE_SECONDS)
 

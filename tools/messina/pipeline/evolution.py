@@ -17,7 +17,7 @@ from messina.pipeline.schema import ddl, layout, widening
 from messina.pipeline.schema.layout import MARKER, Slot
 from messina.pipeline.schema.limits import check_replicable
 from messina.pipeline.state import backfills, catalog, control, event_log
-from messina.pipeline.state.catalog import Entry
+from messina.pipeline.state.catalog import ReplicatedTable
 
 _UNDO_OR_MIGRATE = "Undo the change, or run messina.stack.migrate_table."
 
@@ -31,7 +31,7 @@ class SchemaEvolutionError(MessinaError):
         super().__init__(f"{name} changed in a way that its replica cannot follow: {change}", hint)
 
 
-def read_source(cql: Cql, entry: Entry) -> Table:
+def read_source(cql: Cql, entry: ReplicatedTable) -> Table:
     """The source's table as it is now, with only the columns that are to be replicated."""
     source = entry.column_filter.apply(read_table(cql, entry.table.name))
     return replace(source, chosen_destination=entry.table.destination)
@@ -104,7 +104,7 @@ def _can_follow(old: Column, new: Column) -> bool:
     return same_role and (new.type.can_read(old.type) or widening.fits_the_topic(old, new))
 
 
-def is_in_step(entry: Entry, source: Table) -> bool:
+def is_in_step(entry: ReplicatedTable, source: Table) -> bool:
     return (entry.table.id, set(entry.current_columns), entry.left_out) == (
         source.id,
         set(source.columns),
@@ -119,7 +119,7 @@ def merged(known: Table, source: Table) -> Table:
     return replace(source, columns=(*kept, *now.values()))
 
 
-def take_on(db: Connection, entry: Entry, source: Table) -> None:
+def take_on(db: Connection, entry: ReplicatedTable, source: Table) -> None:
     """Call with the table locked."""
     name, known = source.name, entry.table
     check_required(source, entry.column_filter.required)
@@ -133,7 +133,7 @@ def take_on(db: Connection, entry: Entry, source: Table) -> None:
         batch.total.details = _describe(entry, source)
 
 
-def _describe(entry: Entry, source: Table) -> dict[str, object]:
+def _describe(entry: ReplicatedTable, source: Table) -> dict[str, object]:
     before, after = ({c.name for c in of} for of in (entry.current_columns, source.columns))
     return {
         "schema_migration": True,
@@ -155,7 +155,7 @@ def _alter_tables(db: Connection, known: Table, table: Table) -> None:
     catalog.save(db, table)
 
 
-def _make_up_for_unlogged_effects(db: Connection, entry: Entry, table: Table) -> None:
+def _make_up_for_unlogged_effects(db: Connection, entry: ReplicatedTable, table: Table) -> None:
     name, known = table.name, entry.table
     pairs = list(zip(known.columns, table.columns, strict=False))
     for old, new in pairs:
@@ -178,7 +178,7 @@ def _resync(db: Connection, name: TableName, reason: str) -> None:
     backfills.request_resync(db, name, reason)
 
 
-def _made_at(source: Table, entry: Entry) -> int:
+def _made_at(source: Table, entry: ReplicatedTable) -> int:
     """A table's id tells, unless it was chosen by hand. A later time costs a blip in history."""
     made, now = microseconds(source.id.bytes), clock.now()
     return made if source.id.version == 1 and entry.complete_until < made < now else now

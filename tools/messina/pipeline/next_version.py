@@ -12,10 +12,10 @@ from messina.pipeline import evolution
 from messina.pipeline.dead_letters import quarantine
 from messina.pipeline.schema import ddl, layout, widening
 from messina.pipeline.state import backfills, catalog, control, event_log, loads
-from messina.pipeline.state.catalog import Entry
+from messina.pipeline.state.catalog import ReplicatedTable
 
 
-def describe(entry: Entry, source: Table) -> list[str]:
+def describe(entry: ReplicatedTable, source: Table) -> list[str]:
     """What `begin` will do in PostgreSQL."""
     if evolution.has_another_key(entry.table, source):
         return [
@@ -31,13 +31,13 @@ def describe(entry: Entry, source: Table) -> list[str]:
     ]
 
 
-def begin(db: Connection, entry: Entry, source: Table) -> None:
+def begin(db: Connection, entry: ReplicatedTable, source: Table) -> None:
     """Call with the table locked, and with every event of its present topic promoted."""
     with db.transaction():
         _begin(db, entry, source)
 
 
-def _begin(db: Connection, entry: Entry, source: Table) -> None:
+def _begin(db: Connection, entry: ReplicatedTable, source: Table) -> None:
     name = source.name
     if describe(entry, source):
         catalog.lock_out_readers(db, entry.table)
@@ -64,7 +64,7 @@ def _begin(db: Connection, entry: Entry, source: Table) -> None:
 
 
 def _retype_columns(
-    db: Connection, entry: Entry, source: Table, changed: list[tuple[Column, Column]]
+    db: Connection, entry: ReplicatedTable, source: Table, changed: list[tuple[Column, Column]]
 ) -> None:
     table, becomes = entry.table, {}
     evolution.check_can_widen(db, table, source)
@@ -79,7 +79,7 @@ def _retype_columns(
         catalog.save(db, replace(table, columns=tuple(becomes.get(c, c) for c in table.columns)))
 
 
-def _start_new_tables(db: Connection, entry: Entry, source: Table) -> None:
+def _start_new_tables(db: Connection, entry: ReplicatedTable, source: Table) -> None:
     name, kept = source.name, []
     for target in layout.targets(entry.table):
         db.execute(
@@ -109,16 +109,16 @@ def _start_new_tables(db: Connection, entry: Entry, source: Table) -> None:
         batch.total.details = {"schema_migration": True, "kept_tables": kept}
 
 
-def _kept(name: TableName, entry: Entry) -> TableName:
+def _kept(name: TableName, entry: ReplicatedTable) -> TableName:
     return replace(name, table=_versioned(name.table, entry))
 
 
-def _retired(column: Column, entry: Entry, source: Table) -> Column:
+def _retired(column: Column, entry: ReplicatedTable, source: Table) -> Column:
     taken = {c.name.lower() for c in entry.table.columns + source.columns + source.excluded}
     names = (_versioned("_" * count + column.name, entry) for count in itertools.count())
     return replace(column, name=next(n for n in names if n.lower() not in taken), retired=True)
 
 
-def _versioned(name: str, entry: Entry) -> str:
+def _versioned(name: str, entry: ReplicatedTable) -> str:
     suffix = f"_v{entry.topic_version}"
     return name.encode()[: MAX_NAME_BYTES - len(suffix)].decode(errors="ignore") + suffix

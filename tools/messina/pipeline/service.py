@@ -1,17 +1,71 @@
 """Running one of the pipeline's services within its limits, with its warnings on record."""
 
 import logging
+import os
+import resource
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
 from threading import Event as Flag
 
+from messina.config.pipeline import LimitSettings
 from messina.config.settings import Settings, need
-from messina.pipeline import guards
+from messina.core.errors import MessinaError
 from messina.pipeline.state import diagnostic_log
 
 Serve = Callable[[Settings, Flag], None]
+_WARN_AT = 0.85
+_SHARE_OF_SYSTEMS_FILES = 0.8
+_SECONDS = 1.0
 
 _log = logging.getLogger(__name__)
+
+
+class LimitError(MessinaError):
+    """The process used more than `limits` allows."""
+
+
+@dataclass
+class _Gauge:
+    setting: str
+    limit: int
+    read: Callable[[], int]
+    warned: bool = False
+
+    def check(self) -> None:
+        used = self.read()
+        state = f"limits.{self.setting} is {self.limit:,}, and the process uses {used:,}"
+        if used >= self.limit * _WARN_AT and not self.warned:
+            _log.warning("%s. It will stop above the limit.", state)
+        # With some slack, so that hovering at the mark does not warn each second.
+        self.warned = used >= self.limit * (_WARN_AT - 0.1 * self.warned)
+        if used > self.limit:
+            raise LimitError(
+                f"{state}, so it has stopped",
+                "Nothing is lost. Raise it in messina_limits_settings, or add a pipeline host.",
+            )
+
+
+def _watch_limits(limits: LimitSettings, stop: threading.Event) -> None:
+    """Return once `stop` is set, or raise LimitError."""
+    allowed, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    files = limits.open_files or int(allowed * _SHARE_OF_SYSTEMS_FILES)
+    gauges = [_Gauge("threads", limits.threads, threading.active_count)]
+    if Path("/proc/self").exists():
+        gauges += [_Gauge("memory", limits.memory, _memory), _Gauge("open_files", files, _files)]
+    while not stop.wait(_SECONDS):
+        for gauge in gauges:
+            gauge.check()
+
+
+def _memory() -> int:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+
+def _files() -> int:
+    return sum(1 for _ in Path("/proc/self/fd").iterdir())
 
 
 def run(serve: Serve, settings: Settings, stop: Flag) -> None:
@@ -19,7 +73,7 @@ def run(serve: Serve, settings: Settings, stop: Flag) -> None:
 
     def guard() -> None:
         try:
-            guards.watch(settings.limits, stop)
+            _watch_limits(settings.limits, stop)
         except Exception as error:
             _log.error("%s", error)
             raise

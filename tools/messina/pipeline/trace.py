@@ -11,6 +11,7 @@ from messina.clients.kafka import names, records
 from messina.clients.kafka.client import connect_admin
 from messina.clients.kafka.framing import EventDecoder
 from messina.clients.kafka.registry import Registry
+from messina.clients.postgres.connection import Connection
 from messina.clients.scylla.cdc import Generations
 from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.raw import RawSession
@@ -18,14 +19,71 @@ from messina.config.settings import Settings, need
 from messina.core.errors import DataError, InconclusiveError, MessinaError
 from messina.core.waiting import Throttle
 from messina.model import clock
+from messina.model.dead_letter import DeadLetter
 from messina.model.names import TableName
-from messina.pipeline import evolution, sightings
+from messina.model.table import Table
+from messina.pipeline import evolution
 from messina.pipeline.capture.log_reader import LogReader
-from messina.pipeline.sightings import Sighting
+from messina.pipeline.dead_letters import quarantine
+from messina.pipeline.schema import layout
 from messina.pipeline.state import catalog
 from messina.pipeline.state.migrate import database
 
 _CLOCK_SKEW = 60 * clock.SECOND
+_VERSIONS_SHOWN = 20
+
+
+@dataclass
+class _EventLocation:
+    table: TableName
+    at: int
+    """The event's timestamp."""
+    origin: str
+    staged: bool = False
+    promoted: bool = False
+    history: list[dict[str, Any]] = field(default_factory=list)
+    versions: int = 0
+    letters: list[DeadLetter] = field(default_factory=list)
+
+
+def _locate(db: Connection, table: Table, event_id: str) -> _EventLocation | None:
+    name, targets = table.name, layout.targets(table)
+    its = "WHERE correlation_id = $1::text::uuid"
+    places = [
+        f"SELECT commit_timestamp, origin, true FROM {layout.stage_table(table)}"
+        " WHERE correlation_id = $1::text",
+        f"SELECT ts, 'stream', false FROM {layout.deletes_table(name)} {its}",
+        *(f"SELECT ts, origin, false FROM {target.journal} {its}" for target in targets),
+    ]
+    found = db.execute(" UNION ".join(places), [event_id]).fetchall()
+    versions = [
+        version
+        for target in targets
+        for version in db.execute(
+            f"""SELECT (extract(epoch FROM _valid_from) * 1000000)::bigint, _origin,
+                count(*) OVER (), to_json("$version")
+            FROM {target.history} AS "$version" WHERE _correlation_id = $1::text::uuid
+            LIMIT {_VERSIONS_SHOWN}""",
+            [event_id],
+        )
+    ]
+    letters = quarantine.of_event(db, name, event_id)
+    lettered = [
+        (e["commit_timestamp"], e.get("origin", "stream")) for d in letters if (e := d.event)
+    ]
+    if not (known := [*found, *versions, *lettered]):
+        return None
+    at, origin = known[0][:2]
+    return _EventLocation(
+        name,
+        at,
+        origin,
+        staged=any(staged for *_, staged in found),
+        promoted=bool(versions) or not all(staged for *_, staged in found),
+        history=[version[3] for version in versions],
+        versions=max((version[2] for version in versions), default=0),
+        letters=letters,
+    )
 
 
 @dataclass
@@ -55,7 +113,7 @@ def trace(settings: Settings, spelling: str, tables: Sequence[TableName], timeou
     deadline = time.monotonic() + timeout
     with database(settings) as db:
         entries = {name: catalog.read(db, name) for name in tables}
-        looked = (sightings.find(db, entry.table, event_id) for entry in entries.values())
+        looked = (_locate(db, entry.table, event_id) for entry in entries.values())
         seen, record = next(filter(None, looked), None), None
     if seen is None:
         seen, record = _search_topics(settings, entries, event_id, deadline)
@@ -80,14 +138,17 @@ def trace(settings: Settings, spelling: str, tables: Sequence[TableName], timeou
 
 
 def _search_topics(
-    settings: Settings, entries: dict[TableName, catalog.Entry], event_id: str, deadline: float
-) -> tuple[Sighting, dict[str, Any]]:
+    settings: Settings,
+    entries: dict[TableName, catalog.ReplicatedTable],
+    event_id: str,
+    deadline: float,
+) -> tuple[_EventLocation, dict[str, Any]]:
     """What the sink has yet to stage comes first: it is short, and the likeliest."""
     for whole in (False, True):
         for name, entry in entries.items():
             since = 0 if whole else entry.complete_until
             if record := _in_topics(settings, entry, event_id, since, deadline):
-                return Sighting(name, record["commit_timestamp"], "stream"), record
+                return _EventLocation(name, record["commit_timestamp"], "stream"), record
     raise DataError(
         f"Neither PostgreSQL nor the topics have an event {event_id}",
         "Check the id. An event that changed nothing is forgotten with the topic's retention.",
@@ -95,7 +156,7 @@ def _search_topics(
 
 
 def _in_topics(
-    settings: Settings, entry: catalog.Entry, event_id: str, since: int, deadline: float
+    settings: Settings, entry: catalog.ReplicatedTable, event_id: str, since: int, deadline: float
 ) -> dict[str, Any] | None:
     kafka = need(settings.kafka, "kafka")
     admin = connect_admin(kafka)
@@ -123,7 +184,7 @@ def _until(deadline: float, topic: str, found: Iterator[Any]) -> Iterator[Any]:
 
 
 def _in_log(
-    settings: Settings, entry: catalog.Entry, seen: Sighting, event_id: str
+    settings: Settings, entry: catalog.ReplicatedTable, seen: _EventLocation, event_id: str
 ) -> dict[str, Any] | None:
     with Cql(need(settings.scylla, "scylla")) as cql:
         table = evolution.read_source(cql, entry)

@@ -1,8 +1,11 @@
 """The one answer that every declared resource gives, in check mode and for real."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
+
+from messina.core.errors import MessinaError
 
 
 @dataclass(frozen=True)
@@ -22,3 +25,10 @@ class Change:
         if self.changed:
             result["diff"] = {"before": dict(self.before), "after": dict(self.after)}
         return result
+
+
+def require_distinct(kind: str, names: Iterable[str]) -> None:
+    """Two entries for one resource would undo each other on every run."""
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise MessinaError(f"The {kind} {name} is listed {count} times", "Keep one entry.")

@@ -9,9 +9,9 @@ from threading import Thread
 from typing import NoReturn
 
 from messina.backup.cluster.connection import open_worker
-from messina.backup.cluster.lock import Sighting, look
+from messina.backup.cluster.lock import LockState, read_lock
 from messina.backup.cluster.worker import Worker
-from messina.backup.create import disk, resume_paused
+from messina.backup.create import disk, pausing
 from messina.backup.create.local_snapshots import LocalSnapshots
 from messina.backup.create.metrics import Metrics
 from messina.backup.create.run import failed_backup
@@ -57,11 +57,11 @@ class _Turns:
                     failed, run.last_heard_at()
                 )
             self._counted = failed
-        resume_paused.settle(worker, seen)
+        pausing.resume_paused(worker, seen)
 
 
-def _serve_runs(worker: Worker) -> Sighting:
-    while run := (seen := look(worker.repository)).live:
+def _serve_runs(worker: Worker) -> LockState:
+    while run := (seen := read_lock(worker.repository)).live:
         worker.serve(run)
         time.sleep(_BUSY_SECONDS)
     return seen

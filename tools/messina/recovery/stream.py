@@ -17,7 +17,7 @@ from messina.model.checkpoint import Checkpoint
 from messina.model.names import TableName
 from messina.pipeline import commands
 from messina.pipeline.state import catalog, gaps, positions
-from messina.pipeline.state.catalog import Entry
+from messina.pipeline.state.catalog import ReplicatedTable
 from messina.pipeline.state.migrate import database
 
 
@@ -103,15 +103,15 @@ def _moving(settings: Settings) -> list[TableName]:
 
 
 def _checkpoints_of(
-    table: TableSettings, entry: Entry, stored: dict[str, Checkpoint]
+    table: TableSettings, entry: ReplicatedTable, stored: dict[str, Checkpoint]
 ) -> list[Checkpoint]:
     found = (stored.get(str(part)) for part in table.all_slices)
     return [at for at in found if at and at.topic_version == entry.topic_version]
 
 
-def _complete_until(entry: Entry) -> str:
+def _complete_until(entry: ReplicatedTable) -> str:
     return clock.as_datetime(entry.complete_until).isoformat(timespec="seconds")
 
 
-def _log_reaches(entry: Entry) -> bool:
+def _log_reaches(entry: ReplicatedTable) -> bool:
     return not entry.log_ttl or entry.complete_until > clock.ago(entry.log_ttl)

@@ -1,5 +1,9 @@
 """Drop a materialized view, build it anew from its base table, and compare the two."""
 
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from hashlib import blake2b
 from typing import Any
 
 from messina.backup.cluster import following
@@ -13,12 +17,15 @@ from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.raw import RawSession
 from messina.config.settings import Settings, need
 from messina.core.errors import DataError, MessinaError
-from messina.model.names import TableName
+from messina.model.names import TableName, quote
 from messina.recovery.connection import connect
+from messina.recovery.cql_text import real_conditions
 from messina.recovery.table import automatic_snapshots, preparation, table_state
-from messina.recovery.view_check import count_wrong_rows
 
 _DROP_SECONDS = 600
+_PASSES = 3
+_PAGE_ROWS = 5000
+_OF_VIEW = "WHERE keyspace_name = %s AND {} = %s"
 
 
 class _SavedView(Document):
@@ -52,7 +59,7 @@ def rebuild_view(
             leader.ask({min(live.nodes): order}).from_all()
             repository.store.delete(key)
             leader.tell(f"Comparing {view} with its base table")
-            rows, wrong = count_wrong_rows(RawSession(cql), view)
+            rows, wrong = _count_wrong_rows(RawSession(cql), view)
             if wrong:
                 raise DataError(
                     f"{view} was rebuilt, and {wrong:,} row(s) still differ from its base table",
@@ -67,7 +74,7 @@ def check_view(settings: Settings, view: TableName) -> dict[str, Any]:
     with Cql(need(settings.scylla, "scylla")) as cql:
         if _in(read_catalog(cql), view) is None:
             raise MessinaError(f"The cluster has no view {view}", "Check the spelling.")
-        rows, wrong = count_wrong_rows(RawSession(cql), view)
+        rows, wrong = _count_wrong_rows(RawSession(cql), view)
     if wrong:
         raise DataError(
             f"{wrong:,} row(s) differ between {view} and its base table",
@@ -100,3 +107,47 @@ def _in(catalog: Catalog, view: TableName) -> Statement | None:
     rows = (row for table in catalog.tables.values() for row in table.derived)
     wanted = ("view", view.keyspace, view.table)
     return next((row for row in rows if (row.type, row.keyspace, row.name) == wanted), None)
+
+
+def _count_wrong_rows(session: RawSession, view: TableName) -> tuple[int, int]:
+    """Return the rows that it should have, and those that it lacks or should not have.
+
+    Under writes the two differ for a moment, so a row counts only if it does in every pass.
+    """
+    cql, names = session.cql, (view.keyspace, view.table)
+    query = "SELECT base_table_name, where_clause FROM system_schema.views"
+    [(base, where)] = cql.read_system(f"{query} {_OF_VIEW.format('view_name')}", names)
+    query = "SELECT column_name, kind FROM system_schema.columns"
+    columns = cql.read_system(f"{query} {_OF_VIEW.format('table_name')}", names)
+    keys = [index for index, (_, kind) in enumerate(columns) if kind != "regular"]
+    select = f"SELECT {', '.join(quote(name) for name, _ in columns)} FROM"
+    conditions = " AND ".join(real_conditions(where))
+    filtered = f" WHERE {conditions} ALLOW FILTERING" * bool(conditions)
+    scans = {
+        1: f"{select} {TableName(view.keyspace, base).cql}{filtered}",
+        -1: f"{select} {view.cql}",
+    }
+
+    counts = {}
+    # The two come in different orders. An unnamed database lives in a temporary file.
+    with closing(sqlite3.connect("")) as db:
+        db.execute("CREATE TABLE seen (pass, digest, side)")
+        for number in range(_PASSES):
+            for side, scan in scans.items():
+                rows = ((number, digest, side) for digest in _digests(session, scan, keys))
+                counts[side] = db.executemany("INSERT INTO seen VALUES (?, ?, ?)", rows).rowcount
+            [(wrong,)] = db.execute(
+                """SELECT count(*) FROM (SELECT 1 FROM seen GROUP BY digest
+                HAVING abs(sum(side)) = ?)""",
+                [number + 1],
+            )
+            if not wrong:
+                break
+    return counts[1], wrong
+
+
+def _digests(session: RawSession, scan: str, keys: Sequence[int]) -> Iterator[bytes]:
+    for page in session.prepare(f"{scan} BYPASS CACHE", _PAGE_ROWS).pages(()):
+        for row in page:
+            if all(row[index] is not None for index in keys):
+                yield blake2b(repr(row).encode(), digest_size=16).digest()

@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 from functools import cache
 
 from messina.backup.cluster import running_repair
-from messina.backup.cluster.lock import look
+from messina.backup.cluster.lock import read_lock
 from messina.backup.cluster.run_record import RunRecord
 from messina.backup.repository.repository import Repository
 from messina.clients.scylla.release import Release
@@ -75,6 +75,6 @@ def _between_other_runs(settings: Settings, table: TableName) -> Iterator[None]:
 
 def _live_run(repository: Callable[[], Repository]) -> RunRecord | None:
     try:
-        return look(repository()).live
+        return read_lock(repository()).live
     except UnavailableError:  # nothing can be restored from it either
         return None

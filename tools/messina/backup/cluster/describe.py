@@ -1,16 +1,25 @@
 """Read the live cluster's catalog."""
 
+import json
+import re
 from collections import defaultdict
 from typing import Any
 
-from messina.backup.cluster.statements import read_statements
-from messina.backup.repository.catalog import Catalog, Column, Node, Statement, Table, TableRef
+from messina.backup.cluster.roles import describe_roles
+from messina.backup.repository.catalog import (
+    Catalog,
+    CatalogColumn,
+    CatalogTable,
+    Node,
+    Statement,
+    TableRef,
+)
 from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.keyspaces import read_tablet_keyspaces
-from messina.clients.scylla.release import read_release
+from messina.clients.scylla.release import Release, read_release
 from messina.clients.scylla.schema import read_extensions
 from messina.core.errors import MessinaError
-from messina.model.names import TableName
+from messina.model.names import TableName, parse_identifier, quote
 
 # Named one by one: a prefix match would silently leave out a user's `system_events`.
 _SYSTEM_KEYSPACES = {
@@ -23,6 +32,10 @@ _SYSTEM_KEYSPACES = {
     "system_schema",
     "system_traces",
 }
+_INDEX_NAME = re.compile(r'CREATE (?:CUSTOM )?INDEX ("[^"]+"|\w+) ON ')
+_SELECTED = re.compile(r'(?<=\s)SELECT (?:"[^"]*"|[^"])+?(?=\s+FROM\s)')
+# ScyllaDB's own column in a COMPACT STORAGE table of keys alone, which no statement may declare.
+_EMPTY_COLUMN = re.compile(r"\n +value\d* empty,(?=\n)")
 
 
 def check_cluster_name(cql: Cql, configured: str) -> None:
@@ -37,7 +50,7 @@ def check_cluster_name(cql: Cql, configured: str) -> None:
 
 def read_catalog(cql: Cql, *, with_passwords: bool = False) -> Catalog:
     release = read_release(cql)
-    statements = read_statements(cql, release, with_passwords=with_passwords)
+    statements = _read_statements(cql, release, with_passwords=with_passwords)
     replication = {
         keyspace: dict(options)
         for keyspace, options in cql.read_system(
@@ -45,7 +58,7 @@ def read_catalog(cql: Cql, *, with_passwords: bool = False) -> Catalog:
         )
         if keyspace not in _SYSTEM_KEYSPACES
     }
-    tables: dict[str, Table] = {}
+    tables: dict[str, CatalogTable] = {}
     skipped: list[str] = []
     for keyspace in replication:
         ids = dict(_rows(cql, keyspace, "tables", "table_name, id"))
@@ -97,16 +110,16 @@ def _derived(
     return derived
 
 
-def _table(cql: Cql, ref: TableRef, derived: list[Statement]) -> Table:
+def _table(cql: Cql, ref: TableRef, derived: list[Statement]) -> CatalogTable:
     fields = "column_name, type, kind, position, clustering_order"
     columns = _rows(cql, ref.keyspace, "columns", fields, ref.table)
     dropped = _rows(cql, ref.keyspace, "dropped_columns", "column_name", ref.table)
     extensions = read_extensions(cql, ref.name)
     cdc = extensions.get("cdc", {})
-    return Table(
+    return CatalogTable(
         ref=ref,
         columns={
-            name: Column(type=cql_type, kind=kind, position=position, order=order.lower())
+            name: CatalogColumn(type=cql_type, kind=kind, position=position, order=order.lower())
             for name, cql_type, kind, position, order in columns
         },
         dropped_columns=tuple(name for (name,) in dropped),
@@ -131,3 +144,56 @@ def _nodes(cql: Cql) -> dict[str, Node]:
         )
         for host in metadata.all_hosts()
     }
+
+
+def _read_statements(cql: Cql, release: Release, *, with_passwords: bool) -> tuple[Statement, ...]:
+    query = "DESCRIBE SCHEMA WITH INTERNALS"
+    if with_passwords and release.describes_roles:
+        query += " AND PASSWORDS"
+    described = [_statement(*row) for row in cql.read_system(query)]
+    whole_views, local_indexes = _views_of_every_column(cql), _local_indexes(cql)
+
+    def corrected(row: Statement) -> str:
+        name = TableName(row.keyspace or "", row.name)
+        if row.type == "table":
+            return _EMPTY_COLUMN.sub("", row.cql, count=1)
+        if row.type == "view" and name in whole_views:
+            return _SELECTED.sub("SELECT *", row.cql, count=1)
+        if row.type == "index":
+            return local_indexes.get(name, row.cql)
+        return row.cql
+
+    statements = [row.model_copy(update={"cql": corrected(row)}) for row in described]
+    if not release.describes_roles:
+        statements += describe_roles(cql, with_passwords=with_passwords)
+    return tuple(statements)
+
+
+def _statement(keyspace: str | None, kind: str, name: str, text: str) -> Statement:
+    # Most releases name an index's row after the view behind it.
+    if kind == "index" and (index := _INDEX_NAME.match(text)):
+        name = index[1]
+    return Statement(keyspace=_stored(keyspace) or None, type=kind, name=_stored(name), cql=text)
+
+
+def _stored(name: str | None) -> str:
+    return parse_identifier(name) if name and name.startswith('"') else name or ""
+
+
+def _views_of_every_column(cql: Cql) -> set[TableName]:
+    """6.2 spells their `*` as today's columns, and a view made so would gain no others."""
+    query = "SELECT keyspace_name, view_name, include_all_columns FROM system_schema.views"
+    return {TableName(*name) for *name, has_all in cql.read_system(query) if has_all}
+
+
+def _local_indexes(cql: Cql) -> dict[TableName, str]:
+    """6.2 leaves the quotes off their columns' names."""
+    query = "SELECT keyspace_name, table_name, index_name, options FROM system_schema.indexes"
+    found = {}
+    for keyspace, table, index, options in cql.read_system(query):
+        if "class_name" not in options and options.get("target", "").startswith("{"):
+            target = json.loads(options["target"])
+            key, column = (", ".join(map(quote, target[part])) for part in ("pk", "ck"))
+            on = f"{TableName(keyspace, table).cql} (({key}), {column})"
+            found[TableName(keyspace, index)] = f"CREATE INDEX {quote(index)} ON {on};"
+    return found

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from messina.backup.cluster import run_log
-from messina.backup.cluster.lock import look
+from messina.backup.cluster.lock import read_lock
 from messina.backup.cluster.run_record import BEAT_SECONDS, LEASE_SECONDS, RunRecord
 from messina.backup.repository.repository import Repository
 from messina.core.errors import MessinaError
@@ -17,7 +17,7 @@ def follow(repository: Repository, run: RunRecord, tell: Callable[[str], None]) 
     """Pass its progress on, and return its last record, which says `running` if it died."""
     told = ""
     for _ in attempts(_LONGEST_RUN_SECONDS, BEAT_SECONDS / 3):
-        seen = look(repository).record
+        seen = read_lock(repository).record
         if seen is None or seen.id != run.id:
             return run_log.entry(repository, run.id) or run
         run = seen
@@ -33,7 +33,7 @@ def await_news(repository: Repository, known: str, has_ended: Callable[[], bool]
     for _ in attempts(_NEWS_SECONDS, 0.5):
         if has_ended():
             break
-        if (run := look(repository).live) and run.progress not in ("", known):
+        if (run := read_lock(repository).live) and run.progress not in ("", known):
             return run.progress
     return known
 
@@ -48,7 +48,7 @@ def require_success(run: RunRecord) -> RunRecord:
 
 def join(repository: Repository, purpose: str, tell: Callable[[str], None]) -> RunRecord | None:
     """See a live run of this purpose to its end. None if there is none, or it has died."""
-    run = look(repository).live
+    run = read_lock(repository).live
     if run is None or run.purpose != purpose:
         return None
     tell(f"Following the {run}. If it has died, this takes over within {LEASE_SECONDS:.0f} s")

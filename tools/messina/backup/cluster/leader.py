@@ -7,7 +7,7 @@ from typing import Any
 
 from messina.backup.cluster.lock import Lock
 from messina.backup.cluster.orders import Health, Order, Survey
-from messina.backup.cluster.run_record import Report, RunRecord, Step, report_key
+from messina.backup.cluster.run_record import RunRecord, RunStep, StepReport, report_key
 from messina.backup.repository.catalog import Catalog
 from messina.backup.repository.transfers import persistently
 from messina.core.errors import DataError, MessinaError, UnavailableError
@@ -67,20 +67,20 @@ class Leader:
         if not orders:
             return answers
         self._steps += 1
-        step = Step(
+        step = RunStep(
             number=self._steps,
             action=type(next(iter(orders.values()))).__name__,
             orders={host: order.model_dump(mode="json") for host, order in orders.items()},
         )
         self.lock.update(step=step)
-        heard: dict[str, tuple[Report | None, float]] = {}
+        heard: dict[str, tuple[StepReport | None, float]] = {}
         waiting = set(orders)
         for _ in attempts(self.time_limit, 0.1):
             if self.serve_locally:
                 self.serve_locally(self.lock.record)
             for host in sorted(waiting):
                 key = report_key(self.lock.record.id, step, host)
-                report = persistently(self.lock.repository.read)(Report, key)
+                report = persistently(self.lock.repository.read)(StepReport, key)
                 if host not in heard or heard[host][0] != report:
                     heard[host] = report, time.monotonic()
                 self._note(answers, host, report, time.monotonic() - heard[host][1])
@@ -95,7 +95,7 @@ class Leader:
         self.lock.update(step=None)
         return answers
 
-    def _note(self, answers: Answers, host: str, report: Report | None, silence: float) -> None:
+    def _note(self, answers: Answers, host: str, report: StepReport | None, silence: float) -> None:
         node = f"Node {self._address(host)}"
         if report and report.state == "done":
             answers.results[host] = report.result

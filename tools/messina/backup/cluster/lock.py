@@ -25,7 +25,7 @@ class LockLostError(MessinaError):
 
 
 @dataclass(frozen=True)
-class Sighting:
+class LockState:
     """The lock as it was read. Only an unchanged one can be taken."""
 
     record: RunRecord | None = None
@@ -36,8 +36,8 @@ class Sighting:
         return self.record if self.record and self.record.is_live() else None
 
 
-def look(repository: Repository) -> Sighting:
-    return Sighting(*repository.read_versioned(RunRecord, RUN_KEY))
+def read_lock(repository: Repository) -> LockState:
+    return LockState(*repository.read_versioned(RunRecord, RUN_KEY))
 
 
 class Lock:
@@ -49,7 +49,7 @@ class Lock:
 
     @classmethod
     def try_take(
-        cls, repository: Repository, seen: Sighting, purpose: str, *, scheduled: bool = False
+        cls, repository: Repository, seen: LockState, purpose: str, *, scheduled: bool = False
     ) -> "Lock | None":
         if seen.live:
             return None
@@ -70,9 +70,9 @@ class Lock:
     @classmethod
     def take(cls, repository: Repository, purpose: str) -> "Lock":
         """Outwait a holder that has died, and refuse as soon as one proves to be alive."""
-        first = look(repository)
+        first = read_lock(repository)
         for _ in attempts(2 * LEASE_SECONDS, 0.5):
-            seen = look(repository)
+            seen = read_lock(repository)
             if lock := cls.try_take(repository, seen, purpose):
                 return lock
             if seen.live and seen.version != first.version:
@@ -90,7 +90,7 @@ class Lock:
             version = self.repository.write_if(RUN_KEY, record, self._version)
             if version is None:
                 # A write of ours that seemed to fail may have landed.
-                seen = look(self.repository)
+                seen = read_lock(self.repository)
                 if seen.record and seen.record.id == record.id:
                     version = self.repository.write_if(RUN_KEY, record, seen.version)
             if version is None:

@@ -4,14 +4,14 @@ from typing import Any
 
 from messina.backup.cluster.run_record import RunRecord
 from messina.backup.repository.repository import Repository
-from messina.clients.s3.store import Keeping
+from messina.clients.s3.store import PutOptions
 
 _FOLDER = "log"
 
 
 def append(repository: Repository, run: RunRecord) -> None:
     bare = run.model_copy(update={"last_scheduled": None, "step": None})
-    repository.write(f"{_FOLDER}/{run.id}.json", bare, Keeping(repository.lock_end()))
+    repository.write(f"{_FOLDER}/{run.id}.json", bare, PutOptions(repository.lock_end()))
 
 
 def entry(repository: Repository, run_id: str) -> RunRecord | None:

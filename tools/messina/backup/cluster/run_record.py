@@ -45,7 +45,7 @@ class Holder(Part):
         return f"{self.user}@{self.host} (pid {self.pid})"
 
 
-class Step(Part):
+class RunStep(Part):
     number: int
     action: str
     orders: dict[str, dict[str, Any]]
@@ -67,7 +67,7 @@ class RunRecord(Document):
     progress: str = ""
     summary: tuple[str, ...] = ()
     """What came of it, in words."""
-    step: Step | None = None
+    step: RunStep | None = None
     events_wanted: tuple[str, ...] = ()
     """The tables whose latest events it is waiting to see in the archive."""
     balancing_paused: bool = False
@@ -95,7 +95,7 @@ class RunRecord(Document):
         return f"{self.purpose} by {self.holder}, since {spell_time(self.started_at)}"
 
 
-class Report(Document):
+class StepReport(Document):
     """A node's answer to a step. It is rewritten during the work, to tell slow from dead."""
 
     state: Literal["working", "done", "failed"]
@@ -106,7 +106,7 @@ class Report(Document):
     data_problem: bool = False
 
 
-def report_key(run_id: str, step: Step, host_id: str) -> str:
+def report_key(run_id: str, step: RunStep, host_id: str) -> str:
     return f"reports/{run_id}/{step.number}-{host_id}.json"
 
 

@@ -5,7 +5,7 @@ ScyllaDB reports success for a load that loaded nothing, and an empty table can 
 
 from collections.abc import Iterable
 
-from messina.backup.repository.catalog import Table
+from messina.backup.repository.catalog import CatalogTable
 from messina.clients.scylla.cql import Cql
 from messina.model.names import quote
 from messina.model.scalars import SCALARS
@@ -14,7 +14,7 @@ _PROBES = 16
 _RING = range(-(2**63), 2**63, 2**64 // _PROBES)
 
 
-def sample(cql: Cql, table: Table) -> set[int]:
+def sample(cql: Cql, table: CatalogTable) -> set[int]:
     """Return tokens from all around the ring, of partitions with a cell that never expires."""
     cells = [
         quote(name)
@@ -33,13 +33,13 @@ def sample(cql: Cql, table: Table) -> set[int]:
     }
 
 
-def absent(cql: Cql, table: Table, tokens: Iterable[int]) -> list[int]:
+def absent(cql: Cql, table: CatalogTable, tokens: Iterable[int]) -> list[int]:
     """Return the tokens at which the table has no row."""
     query = f"SELECT {_token(table)} FROM {table.ref.name.cql} WHERE {_token(table)} ="
     return [token for token in tokens if not cql.execute(f"{query} {token:d} LIMIT 1")]
 
 
-def _token(table: Table) -> str:
+def _token(table: CatalogTable) -> str:
     return f"token({', '.join(map(quote, table.partition_key))})"
 
 

@@ -10,7 +10,7 @@ from messina.backup.cluster import running_repair
 from messina.backup.cluster.heartbeat import beating
 from messina.backup.cluster.node_state import NodeState
 from messina.backup.cluster.orders import Health, Order, Survey
-from messina.backup.cluster.run_record import RUN_KEY, Report, RunRecord, Step, report_key
+from messina.backup.cluster.run_record import RUN_KEY, RunRecord, RunStep, StepReport, report_key
 from messina.backup.repository.documents import Part
 from messina.backup.repository.repository import Repository
 from messina.backup.repository.transfers import persistently
@@ -23,7 +23,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Workplace:
+class NodeContext:
     """What an order is carried out with."""
 
     node: NodeSettings
@@ -39,7 +39,7 @@ class Workplace:
             raise MessinaError("The run ended before this node had finished", "Run it again.")
 
 
-Handlers = Mapping[type[Order], Callable[[Workplace, Any], Part | None]]
+Handlers = Mapping[type[Order], Callable[[NodeContext, Any], Part | None]]
 
 
 @dataclass(frozen=True)
@@ -62,19 +62,19 @@ class Worker:
     def state(self) -> NodeState:
         return NodeState(self.node.state_directory)
 
-    def _serve_alone(self, run: RunRecord, step: Step) -> None:
+    def _serve_alone(self, run: RunRecord, step: RunStep) -> None:
         host_id = self.rest.host_id()
         if host_id not in step.orders:
             return
         key = report_key(run.id, step, host_id)
-        earlier = self.repository.read(Report, key)
+        earlier = self.repository.read(StepReport, key)
         if (earlier and earlier.state != "working") or not self._is_posted(run):
             return
-        place = Workplace(self.node, self.rest, self.repository, host_id, self.settings)
+        place = NodeContext(self.node, self.rest, self.repository, host_id, self.settings)
 
         def beat() -> None:
             if self._is_posted(run):
-                self.repository.write(key, Report(state="working"))
+                self.repository.write(key, StepReport(state="working"))
             else:
                 place.withdrawn.set()
 
@@ -87,7 +87,7 @@ class Worker:
         current = self.repository.read(RunRecord, RUN_KEY)
         return current is not None and (current.id, current.step) == (run.id, run.step)
 
-    def _carry_out(self, place: Workplace, step: Step) -> Report:
+    def _carry_out(self, place: NodeContext, step: RunStep) -> StepReport:
         handlers: Handlers = {Survey: _survey, **self.handlers}
         kind = next((kind for kind in handlers if kind.__name__ == step.action), None)
         if kind is None:
@@ -101,16 +101,16 @@ class Worker:
         except Exception as error:
             _log.exception("%s failed", step.action)
             return _failure(MessinaError(f"Unexpected failure: {error!r}", "See that node's log."))
-        return Report(state="done", result=result.model_dump(mode="json") if result else {})
+        return StepReport(state="done", result=result.model_dump(mode="json") if result else {})
 
 
-def _failure(error: MessinaError) -> Report:
+def _failure(error: MessinaError) -> StepReport:
     _log.info("%s", error)
     problem = isinstance(error, DataError)
-    return Report(state="failed", cause=error.cause, hint=error.hint, data_problem=problem)
+    return StepReport(state="failed", cause=error.cause, hint=error.hint, data_problem=problem)
 
 
-def _survey(place: Workplace, _: Survey) -> Health:
+def _survey(place: NodeContext, _: Survey) -> Health:
     members = place.rest.members()
     return Health(
         scylla_version=place.rest.version(),

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from messina.backup.create.local_snapshots import LocalSnapshots, Ownership
+from messina.backup.create.local_snapshots import LocalSnapshots, OwnedSnapshot
 from messina.backup.repository.repository import NoSuchBackupError, Repository
 from messina.backup.verify import verify_files
 from messina.clients.scylla.rest import Rest
@@ -15,7 +15,7 @@ from messina.core.errors import DataError, MessinaError
 
 
 @dataclass(frozen=True)
-class Relief:
+class FreedSpace:
     usage: float
     """The share of the disk that was in use at first."""
     cleared: list[str]
@@ -47,7 +47,7 @@ def pinned_by_snapshots(node: NodeSettings) -> int:
     return sum(size for (_, in_all, size), seen in links.items() if seen >= in_all)
 
 
-def relieve(node: NodeSettings, rest: Rest, repository: Repository) -> Relief | None:
+def relieve(node: NodeSettings, rest: Rest, repository: Repository) -> FreedSpace | None:
     """Above the threshold, clear our oldest snapshots that are safe in the repository."""
     if (found := usage(node)) <= node.max_disk_usage:
         return None
@@ -56,7 +56,7 @@ def relieve(node: NodeSettings, rest: Rest, repository: Repository) -> Relief | 
         if usage(node) > node.max_disk_usage and _is_safe(repository, record, rest.host_id()):
             snapshots.clear(record)
             cleared.append(record.tag)
-    return Relief(found, cleared, usage(node) <= node.max_disk_usage)
+    return FreedSpace(found, cleared, usage(node) <= node.max_disk_usage)
 
 
 def require_room(node: NodeSettings) -> None:
@@ -73,7 +73,7 @@ def require_room(node: NodeSettings) -> None:
         )
 
 
-def _is_safe(repository: Repository, record: Ownership, host_id: str) -> bool:
+def _is_safe(repository: Repository, record: OwnedSnapshot, host_id: str) -> bool:
     """If retention has pruned its backup since, the newest must vouch for it."""
     ids = repository.backup_ids()
     was_pruned = record.was_published and ids and record.owner not in ids

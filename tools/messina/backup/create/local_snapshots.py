@@ -31,7 +31,7 @@ _WATCH_SECONDS = 1800
 _AUTOMATIC_TAG = re.compile(r"pre-drop-(\d{13})|(\d{13})-\w+")
 
 
-class Ownership(Document):
+class OwnedSnapshot(Document):
     tag: FileName
     owner: str
     """The backup or restore that it is for."""
@@ -44,7 +44,7 @@ class Ownership(Document):
     was_published: bool = False
 
 
-class Watch(Document):
+class SnapshotWatch(Document):
     """Kept while a run truncates or drops these tables and views."""
 
     tables: tuple[str, ...]
@@ -58,9 +58,9 @@ class LocalSnapshots:
         self._rest = rest
         self._state = NodeState(node.state_directory)
 
-    def ours(self) -> list[Ownership]:
+    def ours(self) -> list[OwnedSnapshot]:
         """Oldest first."""
-        return sorted(self._state.read_folder(Ownership, _FOLDER), key=lambda r: r.started_at)
+        return sorted(self._state.read_folder(OwnedSnapshot, _FOLDER), key=lambda r: r.started_at)
 
     def take(self, order: TakeSnapshot) -> LocalSnapshot:
         """Snapshot the tables and check their files. A failure leaves no snapshot."""
@@ -79,14 +79,14 @@ class LocalSnapshots:
     def watch(self, subject: str, tables: Collection[str]) -> None:
         """First adopts what a run that was cut short caused."""
         self.adopt(subject)
-        watch = Watch(
+        watch = SnapshotWatch(
             tables=tuple(tables), earlier_tags=(*self._rest.snapshots(),), started_at=now()
         )
         self._state.write(f"{_WATCHES}/{subject}.json", watch)
 
     def adopt(self, subject: str) -> None:
         """Own the snapshots that ScyllaDB took by itself of the watched tables."""
-        if not (watch := self._state.read(Watch, f"{_WATCHES}/{subject}.json")):
+        if not (watch := self._state.read(SnapshotWatch, f"{_WATCHES}/{subject}.json")):
             return
         for tag, names in self._rest.snapshots().items():
             if tag in watch.earlier_tags or not (automatic := _AUTOMATIC_TAG.fullmatch(tag)):
@@ -96,7 +96,7 @@ class LocalSnapshots:
             is_timely = taken_at < watch.started_at.timestamp() + _WATCH_SECONDS
             if is_timely and {name.dotted for name in names} <= set(watch.tables):
                 tables = tuple(table for name in names for table in self._holders(name, tag))
-                record = Ownership(
+                record = OwnedSnapshot(
                     tag=tag, owner=subject, tables=tables, started_at=watch.started_at
                 )
                 self._save(record, finished_at=now(), stamps=self._stamps(record))
@@ -120,7 +120,7 @@ class LocalSnapshots:
                 self.clear(record)
         return [record.tag for record in expired]
 
-    def clear(self, record: Ownership) -> None:
+    def clear(self, record: OwnedSnapshot) -> None:
         tagged = self._rest.snapshots().get(record.tag, set())
         asked = {*(table.name for table in record.tables), *record.views}
         ours = {name for name in tagged & asked if not self._is_foreign(record, name)}
@@ -138,7 +138,7 @@ class LocalSnapshots:
             if record.owner in published:
                 self._save(record, was_published=True)
 
-    def _is_foreign(self, record: Ownership, name: TableName) -> bool:
+    def _is_foreign(self, record: OwnedSnapshot, name: TableName) -> bool:
         """Whether a table of that name has a snapshot of someone else's under this tag."""
         began = record.started_at.timestamp()
         # A process that died has noted neither its end nor the stamps.
@@ -161,7 +161,7 @@ class LocalSnapshots:
                 found[TableRef(keyspace=name.keyspace, table=name.table, id=table_id)] = stamp
         return found
 
-    def _stamps(self, record: Ownership) -> dict[str, int]:
+    def _stamps(self, record: OwnedSnapshot) -> dict[str, int]:
         data = self._node.data_directory
         found = {t.directory: snapshot_stamp(data / t.directory, record.tag) for t in record.tables}
         return {directory: stamp for directory, stamp in found.items() if stamp is not None}
@@ -175,7 +175,7 @@ class LocalSnapshots:
         by_keyspace = defaultdict(list)
         for table in order.tables:
             by_keyspace[table.keyspace].append(table)
-        record = Ownership(tag=tag, owner=order.owner, started_at=now())
+        record = OwnedSnapshot(tag=tag, owner=order.owner, started_at=now())
         try:
             for keyspace, tables in by_keyspace.items():
                 # Recorded first, so that a crash cannot leave a snapshot that nobody clears.
@@ -197,7 +197,7 @@ class LocalSnapshots:
             raise
         return LocalSnapshot.model_validate(record.model_dump())
 
-    def _save(self, record: Ownership, **changes: object) -> Ownership:
+    def _save(self, record: OwnedSnapshot, **changes: object) -> OwnedSnapshot:
         record = record.model_copy(update=changes)
         self._state.write(f"{_FOLDER}/{record.tag}.json", record)
         return record

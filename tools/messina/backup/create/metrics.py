@@ -11,7 +11,7 @@ from prometheus_client import Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from pydantic import Field
 
-from messina.backup.cluster.lock import look
+from messina.backup.cluster.lock import read_lock
 from messina.backup.cluster.node_state import NodeState
 from messina.backup.create import disk
 from messina.backup.create.schedule import PURPOSE
@@ -60,7 +60,7 @@ class Metrics:
         readable = _readable(repository)
         recent = list(islice(readable, 1))
         complete = list(islice((m for m in chain(recent, readable) if m.status == "complete"), 2))
-        drill, run = drills.latest(repository), look(repository).live
+        drill, run = drills.latest(repository), read_lock(repository).live
         ends = {
             str(name): EventIndex.read(repository, name.dotted, or_empty=True).archived_until
             for name in archived

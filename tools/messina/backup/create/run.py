@@ -8,7 +8,7 @@ from messina.backup import upkeep
 from messina.backup.cluster.connection import Cluster, connect, quiet
 from messina.backup.cluster.describe import read_catalog
 from messina.backup.cluster.leader import Leader, Tell
-from messina.backup.cluster.lock import BusyError, Lock, look
+from messina.backup.cluster.lock import BusyError, Lock, read_lock
 from messina.backup.cluster.run_record import RunRecord
 from messina.backup.create.local_snapshots import LocalSnapshots
 from messina.backup.create.metrics import Metrics
@@ -44,13 +44,13 @@ def create(settings: Settings, tell: Tell = quiet) -> dict[str, Any]:
 def create_scheduled(settings: Settings) -> dict[str, Any]:
     """Take part in the cluster's one backup. Its leader then makes the copies, and prunes."""
     need(settings.node, "node")
-    firing = _Firing(settings)
+    firing = _CronJob(settings)
     with _counting_failures(settings):
         every_one(firing.take_part, firing.clear_old_snapshots, firing.make_copies, firing.prune)
     return firing.result
 
 
-class _Firing:
+class _CronJob:
     """The cron job's steps. Each runs even if an earlier one failed."""
 
     def __init__(self, settings: Settings) -> None:
@@ -165,7 +165,7 @@ def _counting_failures(
     except Exception:
         run = None
         with suppress(MessinaError):
-            run = look(Repository.open(settings)).record if settings.node else None
+            run = read_lock(Repository.open(settings)).record if settings.node else None
         with suppress(MessinaError):  # the first failure is the one to report
             Metrics(need(settings.node, "node"), settings.cluster_name).note_failure(
                 failed_backup(run) if run and run.last_heard_at() > began else None

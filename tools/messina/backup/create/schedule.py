@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import timedelta
 
-from messina.backup.cluster.lock import Lock, look
+from messina.backup.cluster.lock import Lock, read_lock
 from messina.backup.cluster.run_record import RunRecord
 from messina.backup.cluster.worker import Worker
 from messina.backup.repository.documents import now
@@ -32,7 +32,7 @@ def _take_part(worker: Worker, lead: Callable[[Lock], object]) -> bool:
     marker = worker.state.file("last-scheduled-run")
     counted, joined = marker.read_text(), None
     for _ in attempts(worker.settings.time_limit, 0.3):
-        seen = look(worker.repository)
+        seen = read_lock(worker.repository)
         run = seen.record and seen.record.handed_on()["last_scheduled"]
         if run and run.id != counted:
             if seen.live and seen.live.id == run.id:

@@ -1,5 +1,8 @@
 """A node's share of a backup."""
 
+import json
+import threading
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -13,33 +16,91 @@ from messina.backup.cluster.orders import (
     UploadSnapshot,
     WatchSnapshots,
 )
-from messina.backup.cluster.worker import Handlers, Workplace
+from messina.backup.cluster.worker import Handlers, NodeContext
 from messina.backup.create import disk
-from messina.backup.create.fingerprints import Fingerprints
 from messina.backup.create.local_snapshots import LocalSnapshots
-from messina.backup.create.sstables import is_encrypted, list_components
-from messina.backup.repository.intake import Intake
+from messina.backup.create.sstables import is_encrypted, list_components, read_pieces
+from messina.backup.repository.intake import Uploader
 from messina.backup.repository.manifest import FileList, Fingerprint, LocalSnapshot, Upload, size_of
-from messina.backup.repository.objects import SourceChangedError
-from messina.backup.repository.transfers import Pace, read_file
+from messina.backup.repository.objects import Objects, SourceChangedError
+from messina.backup.repository.transfers import TransferLimit, in_parallel, read_file
 from messina.clients.s3.store import Source
 from messina.core.errors import MessinaError
+from messina.core.files import replace_file
 
 _READS_PER_BYTE_SENT = 4
 """Hashing competes with ScyllaDB for the disk, so it has a limit too."""
+_PIECE_BYTES = 128 << 20
+"""What an interrupted upload can lose, for each transfer."""
+
+_Pieces = tuple[Fingerprint, ...]
 
 
-def _set_balancing(place: Workplace, order: SetBalancing) -> None:
+class _Fingerprints:
+    """A JSON line for each file. A line that is lost or torn only costs another read."""
+
+    def __init__(self, state: NodeState, objects: Objects, pace: TransferLimit) -> None:
+        self._objects = objects
+        self._pace = pace
+        self._writing = threading.Lock()
+        # Hashes depend on the repository's key, and so does that of nothing.
+        self._path = state.file(f"fingerprints-{objects.identify(()).hash[:16]}.jsonl")
+
+    def of(self, paths: Sequence[Path], threads: int) -> dict[Path, _Pieces]:
+        known = dict(self._remembered())
+        identities = {path: _identity(path) for path in paths}
+        found = {
+            path: known[identity]
+            for path, identity in identities.items()
+            if identity in known and size_of(known[identity]) == path.stat().st_size
+        }
+        if len(found) != len(known):
+            replace_file(self._path, (_line(identities[path], found[path]) for path in found))
+        unread = sorted(set(paths) - found.keys(), key=lambda path: -path.stat().st_size)
+        read = in_parallel(lambda path: self._read(path, identities[path]), unread, threads)
+        return found | dict(zip(unread, read, strict=True))
+
+    def forget(self) -> None:
+        self._path.unlink(missing_ok=True)
+
+    def _read(self, path: Path, identity: str) -> _Pieces:
+        pieces = tuple(
+            self._objects.identify(self._pace.applied_to(chunks))
+            for chunks in read_pieces(path, _PIECE_BYTES)
+        )
+        with self._writing, self._path.open("ab") as file:
+            file.write(_line(identity, pieces))
+        return pieces
+
+    def _remembered(self) -> Iterator[tuple[str, _Pieces]]:
+        with self._path.open("rb") as file:
+            for line in file:
+                with suppress(ValueError, TypeError):
+                    identity, pieces = json.loads(line)
+                    yield identity, tuple(Fingerprint(hash=h, size=size) for h, size in pieces)
+
+
+def _identity(path: Path) -> str:
+    """Names come back with other bytes. A snapshot's hard link keeps the inode and its time."""
+    found = path.stat()
+    return f"{path.name} {found.st_ino} {found.st_size} {found.st_mtime_ns}"
+
+
+def _line(identity: str, pieces: _Pieces) -> bytes:
+    return b"\n" + json.dumps([identity, [(piece.hash, piece.size) for piece in pieces]]).encode()
+
+
+def _set_balancing(place: NodeContext, order: SetBalancing) -> None:
     place.rest.set_balancing(enabled=order.enabled)
 
 
-def _flush(place: Workplace, order: Flush) -> None:
+def _flush(place: NodeContext, order: Flush) -> None:
     disk.require_room(place.node)
     for keyspace in order.keyspaces:
         place.rest.flush(keyspace)
 
 
-def _take_snapshot(place: Workplace, order: TakeSnapshot) -> LocalSnapshot:
+def _take_snapshot(place: NodeContext, order: TakeSnapshot) -> LocalSnapshot:
     try:
         disk.require_room(place.node)
     except MessinaError:
@@ -49,15 +110,15 @@ def _take_snapshot(place: Workplace, order: TakeSnapshot) -> LocalSnapshot:
     return LocalSnapshots(place.node, place.rest).take(order)
 
 
-def _watch_snapshots(place: Workplace, order: WatchSnapshots) -> None:
+def _watch_snapshots(place: NodeContext, order: WatchSnapshots) -> None:
     LocalSnapshots(place.node, place.rest).watch(order.subject, order.tables)
 
 
-def _adopt_snapshots(place: Workplace, order: AdoptSnapshots) -> None:
+def _adopt_snapshots(place: NodeContext, order: AdoptSnapshots) -> None:
     LocalSnapshots(place.node, place.rest).adopt(order.subject)
 
 
-def _upload_snapshot(place: Workplace, order: UploadSnapshot) -> Upload:
+def _upload_snapshot(place: NodeContext, order: UploadSnapshot) -> Upload:
     snapshots = LocalSnapshots(place.node, place.rest)
     snapshots.require(order.attempt.backup, order.tag)
     components = {
@@ -65,13 +126,13 @@ def _upload_snapshot(place: Workplace, order: UploadSnapshot) -> Upload:
         for table in order.tables
     }
     rate, threads = place.settings.max_bytes_per_second, place.settings.parallel_transfers
-    reading = Pace(rate * _READS_PER_BYTE_SENT, place.stop_if_withdrawn)
-    memory = Fingerprints(NodeState(place.node.state_directory), place.repository.objects, reading)
+    reading = TransferLimit(rate * _READS_PER_BYTE_SENT, place.stop_if_withdrawn)
+    memory = _Fingerprints(NodeState(place.node.state_directory), place.repository.objects, reading)
     pieces = memory.of([path for paths in components.values() for path in paths], threads)
     snapshots.require(order.attempt.backup, order.tag)
 
-    sending = Pace(rate, place.stop_if_withdrawn)
-    intake = Intake(place.repository, order.attempt, place.host_id, sending, threads)
+    sending = TransferLimit(rate, place.stop_if_withdrawn)
+    intake = Uploader(place.repository, order.attempt, place.host_id, sending, threads)
     try:
         blobs = intake.store(_sources(pieces))
     except SourceChangedError:

@@ -4,9 +4,9 @@ from messina.backup.cluster import sampled_partitions
 from messina.backup.cluster.describe import read_catalog
 from messina.backup.cluster.leader import Leader, combine
 from messina.backup.cluster.orders import Flush, TakeSnapshot
-from messina.backup.create.balancing import tablets_held
 from messina.backup.create.consistency import bounded
-from messina.backup.repository.catalog import Catalog, Table
+from messina.backup.create.pausing import tablets_held
+from messina.backup.repository.catalog import Catalog, CatalogTable
 from messina.backup.repository.documents import new_id, now
 from messina.backup.repository.drafts import Draft
 from messina.backup.repository.manifest import LocalSnapshot
@@ -67,7 +67,7 @@ def _catalog_after(cql: Cql, before: Catalog, *, with_passwords: bool) -> Catalo
     return after.model_copy(update={"tables": {name: after.tables[name] for name in before.tables}})
 
 
-def _sample(cql: Cql, table: Table) -> set[int]:
+def _sample(cql: Cql, table: CatalogTable) -> set[int]:
     try:
         return sampled_partitions.sample(cql, table)
     except MessinaError:

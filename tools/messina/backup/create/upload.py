@@ -1,12 +1,14 @@
 """The second half of a backup: have each node upload its snapshot, then publish the manifest."""
 
+from collections.abc import Collection, Mapping
+
 from messina.backup.cluster.leader import Leader, combine
 from messina.backup.cluster.orders import UploadSnapshot
-from messina.backup.create.quorum import short_keyspaces
 from messina.backup.repository import claims
+from messina.backup.repository.catalog import Catalog
 from messina.backup.repository.documents import now
 from messina.backup.repository.drafts import Draft
-from messina.backup.repository.intake import Intake
+from messina.backup.repository.intake import Uploader
 from messina.backup.repository.keyring import DESCRIPTOR_KEY
 from messina.backup.repository.manifest import Manifest, Share
 from messina.core.errors import MessinaError
@@ -18,7 +20,7 @@ def upload_draft(leader: Leader, draft: Draft) -> Manifest:
     attempt = claims.begin(repository, draft.id, leader.time_limit)
     if attempt.locked_until:
         repository.store.extend_lock(DESCRIPTOR_KEY, attempt.locked_until)
-    intake = Intake(repository, attempt, "leader")
+    intake = Uploader(repository, attempt, "leader")
     intake.store({})
     tables = tuple(table.ref for table in draft.catalog.tables.values())
     leader.tell(f"Uploading to {repository.url}")
@@ -62,3 +64,33 @@ def upload_draft(leader: Leader, draft: Draft) -> Manifest:
         verdict = f"cannot restore {short}" if short else "can still be restored"
         raise combine(failures, f"Backup {draft.id} is degraded, and {verdict}. ")
     return manifest
+
+
+def short_keyspaces(catalog: Catalog, missing: Collection[str]) -> tuple[str, ...]:
+    """Assume the worst placement that the replication allows, as tablets can be anywhere."""
+    used = {table.ref.keyspace for table in catalog.tables.values()}
+    return tuple(
+        keyspace
+        for keyspace in sorted(used if missing else ())
+        if not _holds_quorums(catalog.replication[keyspace], catalog, missing)
+    )
+
+
+def _holds_quorums(options: Mapping[str, str], catalog: Catalog, missing: Collection[str]) -> bool:
+    factors = {key: value for key, value in options.items() if key != "class"}
+    if not (factors and all(map(str.isdigit, factors.values()))):
+        return False
+    if not catalog.nodes.keys() >= set(missing):
+        return False
+    if options["class"].endswith("SimpleStrategy"):
+        factor = min(int(factors["replication_factor"]), len(catalog.nodes))
+        return len(missing) * 2 < factor
+    # In each datacenter, since a write may have been acknowledged at LOCAL_QUORUM.
+    for datacenter, wanted in factors.items():
+        racks = {h: node.rack for h, node in catalog.nodes.items() if node.datacenter == datacenter}
+        lost = [racks[host] for host in missing if host in racks]
+        factor = min(int(wanted), len(racks))
+        one_to_a_rack = len(set(racks.values())) >= factor
+        if factor and len(set(lost) if one_to_a_rack else lost) * 2 >= factor:
+            return False
+    return True

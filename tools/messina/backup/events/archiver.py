@@ -1,24 +1,65 @@
 """Archiving one table's events, from where the repository says that it stopped."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from io import BytesIO
+from typing import Any
 
 from confluent_kafka.admin import AdminClient
+from fastavro.write import Writer
 
-from messina.backup.events import coverage
-from messina.backup.events.batch import Batch
 from messina.backup.repository.documents import now
-from messina.backup.repository.event_index import EventIndex, Position
+from messina.backup.repository.event_index import ArchivePosition, EventIndex, Head, Span
 from messina.clients.kafka import names, records, topics
 from messina.clients.kafka.framing import EventDecoder, UnreadableEventError, is_framed
+from messina.clients.kafka.names import Names
 from messina.clients.kafka.registry import Registry
 from messina.config.settings import Settings, need
 from messina.model import clock
 from messina.model.checkpoint import Checkpoint
+from messina.model.names import TableName
 
 _FILE_BYTES = 16 << 20
 
 _log = logging.getLogger(__name__)
+
+
+@dataclass
+class _File:
+    body: BytesIO
+    writer: Writer
+    oldest: int
+    newest: int
+    events: int = 0
+
+
+@dataclass
+class EventFiles:
+    """One file for each shape that the table has had."""
+
+    _files: dict[int, _File] = field(default_factory=dict)
+
+    @property
+    def size(self) -> int:
+        return sum(file.body.tell() for file in self._files.values())
+
+    def add(self, schema: Any, event: dict[str, Any]) -> None:
+        stamped = event["commit_timestamp"]
+        if (file := self._files.get(id(schema))) is None:
+            body = BytesIO()
+            writer = Writer(body, schema, "deflate", sync_interval=1 << 18, compression_level=1)
+            file = self._files[id(schema)] = _File(body, writer, stamped, stamped)
+        file.writer.write(event)
+        file.oldest, file.newest = min(file.oldest, stamped), max(file.newest, stamped)
+        file.events += 1
+
+    def move_into(self, index: EventIndex) -> None:
+        for file in self._files.values():
+            file.writer.flush()
+            index.add(file.body.getvalue(), file.oldest, file.newest, file.events)
+        self._files.clear()
 
 
 class Archiver:
@@ -35,11 +76,11 @@ class Archiver:
     def catch_up(self, checkpoints: Mapping[str, Checkpoint], stopping: Callable[[], bool]) -> None:
         """The checkpoints must have been read before this call, so that their events are there."""
         index, named = self._index, names.of(self._settings.kafka)
-        for topic in coverage.topics_of(named, self._table, checkpoints):
+        for topic in _topics_of(named, self._table, checkpoints):
             self._archive_topic(topic, stopping)
             if stopping():
                 return
-        index.cover(coverage.covered(named, self._table, checkpoints, index.head))
+        index.cover(covered_spans(named, self._table, checkpoints, index.head))
         window = int(self._settings.capture.confidence_window * clock.SECOND)
         index.change(archived_at=now(), confidence_window=max(window, index.head.confidence_window))
         index.commit()
@@ -49,7 +90,7 @@ class Archiver:
         if (topic_id := topics.identify(self._admin, topic)) is None:
             if known is None or known.topic_id:
                 self._note_loss(f"The topic {topic} has been deleted")
-                self._move(topic, Position(topic_id=""))
+                self._move(topic, ArchivePosition(topic_id=""))
             return
         offsets = dict(known.offsets) if known and known.topic_id == topic_id else {}
         if known and known.topic_id != topic_id:
@@ -64,23 +105,23 @@ class Archiver:
             offsets[part] = firsts[part]
         unread = {part: offset for part, offset in offsets.items() if offset < ends.get(part, 0)}
 
-        batch, decoder = Batch(), EventDecoder(self._registry, topic)
+        batch, decoder = EventFiles(), EventDecoder(self._registry, topic)
         kafka = need(self._settings.kafka, "kafka")
         for record in records.read(kafka, topic, unread, may_skip=False) if unread else ():
             self._take(record.value() or b"", decoder, batch)
             offsets[record.partition() or 0] = (record.offset() or 0) + 1
             if batch.size >= _FILE_BYTES:
                 batch.move_into(self._index)
-                self._move(topic, Position(topic_id=topic_id, offsets=offsets))
+                self._move(topic, ArchivePosition(topic_id=topic_id, offsets=offsets))
                 self._index.commit()
                 if stopping():
                     return
         batch.move_into(self._index)
         # Past the transactions' markers too, whose expiry would otherwise look like a loss.
         offsets = {part: max(offset, ends.get(part, 0)) for part, offset in offsets.items()}
-        self._move(topic, Position(topic_id=topic_id, offsets=offsets))
+        self._move(topic, ArchivePosition(topic_id=topic_id, offsets=offsets))
 
-    def _take(self, value: bytes, decoder: EventDecoder, batch: Batch) -> None:
+    def _take(self, value: bytes, decoder: EventDecoder, batch: EventFiles) -> None:
         try:
             event = decoder.decode(value)
         except UnreadableEventError as error:
@@ -89,7 +130,7 @@ class Archiver:
         else:
             batch.add(decoder.schema_of(value), event)
 
-    def _move(self, topic: str, position: Position) -> None:
+    def _move(self, topic: str, position: ArchivePosition) -> None:
         self._index.change(positions={**self._index.head.positions, topic: position})
 
     def _note_loss(self, cause: str) -> None:
@@ -97,3 +138,34 @@ class Archiver:
             self._reported.add(cause)
             _log.error("%s. Take a backup, so that later instants can be restored.", cause)
         self._index.change(lost_before=clock.now())
+
+
+def covered_spans(
+    names: Names, table: TableName, checkpoints: Mapping[str, Checkpoint], head: Head
+) -> list[Span]:
+    """One span for each way in which the table has been sliced, if its events are all archived."""
+    layouts = defaultdict(list)
+    for part, checkpoint in checkpoints.items():
+        name, _, count = part.rsplit("/", 2)
+        if name == table.dotted and _is_archived(names, table, checkpoint, head):
+            layouts[int(count)].append(checkpoint)
+    return [
+        Span(
+            start=max(head.lost_before, *(checkpoint.whole_from for checkpoint in found)),
+            end=min(checkpoint.time for checkpoint in found),
+        )
+        for count, found in layouts.items()
+        if len(found) == count
+    ]
+
+
+def _topics_of(names: Names, table: TableName, checkpoints: Mapping[str, Checkpoint]) -> list[str]:
+    """Oldest first. None until capture has begun."""
+    versions = (c.topic_version for p, c in checkpoints.items() if p.startswith(f"{table.dotted}/"))
+    return [names.topic(table, version) for version in range(1, max(versions, default=0) + 1)]
+
+
+def _is_archived(names: Names, table: TableName, checkpoint: Checkpoint, head: Head) -> bool:
+    position = head.positions.get(names.topic(table, checkpoint.topic_version))
+    offsets = position.offsets if position else {}
+    return checkpoint.is_covered_by({str(part): offset - 1 for part, offset in offsets.items()})

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from threading import Event as Flag
 
-from messina.backup.cluster.lock import look
+from messina.backup.cluster.lock import read_lock
 from messina.backup.copying import copy_events
 from messina.backup.events.archiver import Archiver
 from messina.backup.repository.documents import now
@@ -55,7 +55,7 @@ def serve(settings: Settings, stop: Flag) -> None:
 
 def _wanted(repository: Repository, tables: list[str]) -> list[str]:
     with suppress(MessinaError):  # the next round complains
-        if run := look(repository).live:
+        if run := read_lock(repository).live:
             return [table for table in tables if table in run.events_wanted]
     return []
 

@@ -45,7 +45,7 @@ class Statement(Part):
     cql: str
 
 
-class Column(Part):
+class CatalogColumn(Part):
     type: str
     kind: str
     position: int
@@ -56,9 +56,9 @@ class Column(Part):
         return self.kind in ("partition_key", "clustering")
 
 
-class Table(Part):
+class CatalogTable(Part):
     ref: TableRef
-    columns: dict[str, Column]
+    columns: dict[str, CatalogColumn]
     dropped_columns: tuple[str, ...] = ()
     cdc: dict[str, str] | None = None
     """None while CDC is off."""
@@ -91,7 +91,7 @@ class Catalog(Document):
     statements: tuple[Statement, ...]
     replication: dict[str, dict[str, str]]
     """By keyspace."""
-    tables: dict[str, Table]
+    tables: dict[str, CatalogTable]
     """The users' base tables, by `keyspace.table`."""
     skipped: tuple[str, ...]
     nodes: dict[str, Node]

@@ -16,7 +16,7 @@ from messina.backup.repository.repository import (
     manifest_key,
     new_tombstone,
 )
-from messina.clients.s3.store import Keeping
+from messina.clients.s3.store import PutOptions
 from messina.core.errors import MessinaError
 
 ANNOUNCEMENTS = "announcements"
@@ -71,7 +71,7 @@ def announcements(repository: Repository) -> list[Announcement]:
 
 
 def publish(repository: Repository, attempt: Attempt, manifest: Manifest) -> None:
-    key, keeping = manifest_key(attempt.backup), Keeping(attempt.locked_until)
+    key, keeping = manifest_key(attempt.backup), PutOptions(attempt.locked_until)
     in_time = now() < attempt.expires_at
     if not (in_time and repository.write_if(key, manifest, attempt.tombstone, keeping)):
         raise MessinaError(

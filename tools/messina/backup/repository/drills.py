@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from messina.backup.repository.documents import Document, Part
 from messina.backup.repository.repository import Repository
-from messina.clients.s3.store import Keeping
+from messina.clients.s3.store import PutOptions
 
 _FOLDER = "drills"
 
@@ -41,7 +41,7 @@ class Drill(Document):
 
 
 def save(repository: Repository, drill: Drill) -> None:
-    repository.write(f"{_FOLDER}/{drill.id}.json", drill, Keeping(repository.lock_end()))
+    repository.write(f"{_FOLDER}/{drill.id}.json", drill, PutOptions(repository.lock_end()))
 
 
 def latest(repository: Repository) -> Drill | None:

@@ -14,7 +14,7 @@ from messina.backup.repository.documents import Document, Part, id_at, new_id, n
 from messina.backup.repository.manifest import Blob
 from messina.backup.repository.objects import DamagedObjectError, Objects
 from messina.backup.repository.repository import Repository
-from messina.clients.s3.store import Keeping
+from messina.clients.s3.store import PutOptions
 from messina.core.errors import DataError, UnavailableError
 from messina.model import clock
 
@@ -28,7 +28,7 @@ class HeadMovedError(UnavailableError):
 
 
 class Listed(Part):
-    """An Avro file of events, or a `Page` of such files."""
+    """An Avro file of events, or a `IndexPage` of such files."""
 
     blob: Blob
     sequence: int
@@ -38,7 +38,7 @@ class Listed(Part):
     events: int
 
 
-class Page(Document):
+class IndexPage(Document):
     files: tuple[Listed, ...]
 
 
@@ -49,7 +49,7 @@ class Span(Part):
     end: int
 
 
-class Position(Part):
+class ArchivePosition(Part):
     topic_id: str
     offsets: dict[int, int] = Field(default_factory=dict)
     """The next to read in each partition."""
@@ -67,7 +67,7 @@ class Head(Document):
     """Kafka dropped unread events, which may have been stamped up to this time."""
     uncopied_before: int = 0
     """The same for a file that a copy could not read in the original."""
-    positions: dict[str, Position] = Field(default_factory=dict)
+    positions: dict[str, ArchivePosition] = Field(default_factory=dict)
     """By topic."""
     sequence: int = 0
     pages: tuple[Listed, ...] = ()
@@ -111,11 +111,11 @@ class EventIndex:
             return (e for e in entries if e.newest >= since and e.sequence > after_sequence)
 
         for page in wanted(self.head.pages):
-            yield from wanted(self.objects.read_document(Page, page.blob).files)
+            yield from wanted(self.objects.read_document(IndexPage, page.blob).files)
         yield from wanted(self.head.files)
 
     def store(self, body: bytes) -> Blob:
-        return self.objects.put_bytes(body, new_unique_id(), Keeping(self.repository.lock_end()))
+        return self.objects.put_bytes(body, new_unique_id(), PutOptions(self.repository.lock_end()))
 
     def add(self, body: bytes, oldest: int, newest: int, events: int) -> None:
         """It is part of the archive only after `commit`."""
@@ -129,7 +129,7 @@ class EventIndex:
         pages, files = self.head.pages, (*self.head.files, file)
         if len(files) >= PAGE_FILES:
             page = Listed(
-                blob=self.store(Page(files=files).encode()),
+                blob=self.store(IndexPage(files=files).encode()),
                 sequence=file.sequence,
                 oldest=min(found.oldest for found in files),
                 newest=max(found.newest for found in files),
@@ -172,7 +172,7 @@ class EventIndex:
         self.change(revision=new_unique_id())
         # One version an hour is locked: without any head, the locked files would be of little use.
         is_first = previous[:_UP_TO_THE_HOUR] != self.head.revision[:_UP_TO_THE_HOUR]
-        keeping = Keeping(self.repository.lock_end() if is_first else None)
+        keeping = PutOptions(self.repository.lock_end() if is_first else None)
         key = f"{_FOLDER}/{self.table}/head.json"
         if (version := self.repository.write_if(key, self.head, self.version, keeping)) is None:
             raise HeadMovedError(

@@ -8,18 +8,18 @@ from messina.backup.repository.claims import Attempt
 from messina.backup.repository.documents import Document
 from messina.backup.repository.manifest import Blob, Fingerprint, size_of
 from messina.backup.repository.repository import Repository
-from messina.backup.repository.transfers import UNLIMITED, Pace, in_parallel
-from messina.clients.s3.store import Keeping, Source
+from messina.backup.repository.transfers import UNLIMITED, TransferLimit, in_parallel
+from messina.clients.s3.store import PutOptions, Source
 
 
 @dataclass
-class Intake:
+class Uploader:
     """One author's part of an attempt. Call `store` once, and then `store_document`."""
 
     repository: Repository
     attempt: Attempt
     author: str
-    pace: Pace = UNLIMITED
+    pace: TransferLimit = UNLIMITED
     threads: int = 4
     sent: list[Blob] = field(default_factory=list)
 
@@ -34,7 +34,7 @@ class Intake:
             in_parallel(lambda key: store.extend_lock(key, until), keys, self.threads)
         lacking = [found.stored_by(self.attempt.id) for found in sources if found not in blobs]
         store.check_room(size_of(lacking))
-        keeping = Keeping(self.attempt.locked_until, storage_class)
+        keeping = PutOptions(self.attempt.locked_until, storage_class)
         in_parallel(
             lambda blob: objects.put(blob, sources[blob.fingerprint], keeping, self.pace),
             sorted(lacking, key=lambda blob: -blob.size),  # so that the threads end together
@@ -44,7 +44,7 @@ class Intake:
         return blobs | {blob.fingerprint: blob for blob in lacking}
 
     def store_document(self, document: Document) -> Blob:
-        keeping = Keeping(self.attempt.locked_until)
+        keeping = PutOptions(self.attempt.locked_until)
         return self.repository.objects.put_bytes(document.encode(), self.attempt.id, keeping)
 
     def _reusable(self, wanted: Collection[Fingerprint]) -> dict[Fingerprint, Blob]:

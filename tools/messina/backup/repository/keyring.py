@@ -10,7 +10,7 @@ from pydantic import Field
 
 from messina.backup.repository.cipher import Cipher, Encrypted, Plain
 from messina.backup.repository.documents import Document, Part, decode
-from messina.clients.s3.store import Keeping, Store
+from messina.clients.s3.store import PutOptions, Store
 from messina.config.backup import BackupSettings
 from messina.core.errors import DataError, MessinaError
 
@@ -68,7 +68,7 @@ class Keyring:
         if not found or not wrapped or _unwrap(wrapped, self._passphrases()[0]):
             return False
         body = self._describe(self.cipher).encode()
-        if not self._store.put_if(DESCRIPTOR_KEY, body, found.version, Keeping(locked_until)):
+        if not self._store.put_if(DESCRIPTOR_KEY, body, found.version, PutOptions(locked_until)):
             raise MessinaError(f"{self._url} changed meanwhile", "Run this again.")
         return True
 

@@ -12,8 +12,15 @@ from messina.backup.repository.cipher import SALT_BYTES, Encrypted, ForgedError
 from messina.backup.repository.documents import D, decode
 from messina.backup.repository.keyring import Keyring
 from messina.backup.repository.manifest import Blob, Fingerprint
-from messina.backup.repository.transfers import UNLIMITED, Pace, persistently
-from messina.clients.s3.store import PLAINLY, Content, Keeping, MissingObjectError, Source, Store
+from messina.backup.repository.transfers import UNLIMITED, TransferLimit, persistently
+from messina.clients.s3.store import (
+    DEFAULT_PUT,
+    Content,
+    MissingObjectError,
+    PutOptions,
+    Source,
+    Store,
+)
 from messina.core.errors import DataError
 
 _HINT = "Use another backup: `messina backup verify --deep ID` checks one."
@@ -53,7 +60,11 @@ class Objects:
 
     @persistently
     def put(
-        self, blob: Blob, source: Source, keeping: Keeping = PLAINLY, pace: Pace = UNLIMITED
+        self,
+        blob: Blob,
+        source: Source,
+        keeping: PutOptions = DEFAULT_PUT,
+        pace: TransferLimit = UNLIMITED,
     ) -> None:
         cipher, key, salt = self._keyring.cipher, self.key(blob), secrets.token_bytes(SALT_BYTES)
         changed = SourceChangedError("A file changed while it was read", "Check that node's disk.")
@@ -65,7 +76,7 @@ class Objects:
         content = Content(blob.size + cipher.overhead, checksum, lambda: pace.applied_to(sealed()))
         self._store.put(key, content, keeping)
 
-    def put_bytes(self, body: bytes, origin: str, keeping: Keeping = PLAINLY) -> Blob:
+    def put_bytes(self, body: bytes, origin: str, keeping: PutOptions = DEFAULT_PUT) -> Blob:
         blob = self.identify([body]).stored_by(origin)
         self.put(blob, lambda: [body], keeping)
         return blob

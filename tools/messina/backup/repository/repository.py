@@ -3,6 +3,7 @@
 import secrets
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from pathlib import Path
 from urllib.parse import quote
 
 from messina.backup.repository.cipher import SALT_BYTES, ForgedError
@@ -11,8 +12,10 @@ from messina.backup.repository.keyring import Keyring
 from messina.backup.repository.manifest import Manifest
 from messina.backup.repository.objects import Objects
 from messina.backup.repository.transfers import in_parallel
-from messina.clients.s3.location import open_store
-from messina.clients.s3.store import PLAINLY, Content, Keeping, Store
+from messina.clients.s3.bucket import BucketStore
+from messina.clients.s3.client import connect
+from messina.clients.s3.directory import DirectoryStore
+from messina.clients.s3.store import DEFAULT_PUT, Content, PutOptions, Store
 from messina.config.backup import StoreSettings
 from messina.config.settings import Settings, need
 from messina.core.errors import DataError, MessinaError
@@ -83,11 +86,11 @@ class Repository:
         found = zip(keys, in_parallel(lambda key: self.read(kind, key), keys), strict=True)
         return {key: document for key, document in found if document}
 
-    def write(self, key: str, document: Document, keeping: Keeping = PLAINLY) -> None:
+    def write(self, key: str, document: Document, keeping: PutOptions = DEFAULT_PUT) -> None:
         self.store.put(key, Content.of(self._seal(key, document)), keeping)
 
     def write_if(
-        self, key: str, document: Document, version: str | None, keeping: Keeping = PLAINLY
+        self, key: str, document: Document, version: str | None, keeping: PutOptions = DEFAULT_PUT
     ) -> str | None:
         return self.store.put_if(key, self._seal(key, document), version, keeping)
 
@@ -159,3 +162,11 @@ class Repository:
 
 def manifest_key(backup_id: str) -> str:
     return f"backups/{quote(backup_id, safe='')}.json"
+
+
+def open_store(settings: StoreSettings, folder: str) -> Store:
+    """Return a store that sees only `folder` of the configured location."""
+    if not settings.is_bucket:
+        return DirectoryStore(Path(settings.repository), folder)
+    bucket, *prefix = filter(None, settings.repository.removeprefix("s3://").split("/"))
+    return BucketStore(connect(settings, bucket), settings, bucket, "/".join([*prefix, folder]))

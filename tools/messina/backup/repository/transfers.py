@@ -61,7 +61,7 @@ def read_file(path: Path, start: int = 0, size: int | None = None) -> Iterator[b
             yield chunk
 
 
-class Pace:
+class TransferLimit:
     """One limit for all of a process's threads, and their chance to give up."""
 
     def __init__(self, bytes_per_second: int, checkpoint: Callable[[], None] = lambda: None):
@@ -82,4 +82,4 @@ class Pace:
                 yield part
 
 
-UNLIMITED = Pace(0)
+UNLIMITED = TransferLimit(0)

@@ -26,7 +26,7 @@ def readable_manifests(repository: Repository) -> list[Manifest]:
     return manifests
 
 
-class Sweep:
+class GarbageCollector:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         self._objects = repository.objects

@@ -6,12 +6,12 @@ from datetime import timedelta
 
 from messina.backup.repository import damage, drafts, pins, restores
 from messina.backup.repository.documents import now
-from messina.backup.repository.event_index import EventIndex, Page
+from messina.backup.repository.event_index import EventIndex, IndexPage
 from messina.backup.repository.manifest import Blob, Manifest, size_of
 from messina.backup.repository.repository import Repository, manifest_key
 from messina.backup.repository.transfers import in_parallel, persistently
 from messina.backup.retention import rules
-from messina.backup.retention.garbage import Sweep, readable_manifests
+from messina.backup.retention.garbage import GarbageCollector, readable_manifests
 from messina.backup.retention.rules import Verdict
 from messina.backup.verify import verify_files
 from messina.config.backup import BackupSettings
@@ -83,12 +83,12 @@ def _apply(
 ) -> list[Blob]:
     dropped = [verdict.backup for verdict in verdicts if not verdict.keep]
     if require_lock is None:
-        return Sweep(repository).unused(dropping=dropped)
+        return GarbageCollector(repository).unused(dropping=dropped)
     # Manifests first, so that a prune that dies leaves no backup listed without its objects.
     for backup_id in dropped:
         require_lock()
         repository.store.delete(manifest_key(backup_id))
-    return Sweep(repository).run(require_lock)
+    return GarbageCollector(repository).run(require_lock)
 
 
 @persistently
@@ -110,7 +110,9 @@ def _trim_events(
     key_of = index.objects.key
     needed = {key_of(listed.blob) for listed in (*index.head.pages, *index.head.files)}
     for page in index.head.pages:
-        needed.update(key_of(f.blob) for f in index.objects.read_document(Page, page.blob).files)
+        needed.update(
+            key_of(f.blob) for f in index.objects.read_document(IndexPage, page.blob).files
+        )
     unused = [b for b in stored if key_of(b) not in needed and index.can_judge(b)]
     if unused and not dry_run:
         index.commit()

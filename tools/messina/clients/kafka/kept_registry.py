@@ -3,18 +3,23 @@
 The registry's database can go back in time while the topics do not.
 """
 
+import hashlib
 import json
 import logging
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from io import BytesIO
+from zipfile import ZipFile
 
 from fastavro.schema import SchemaParseException, to_parsing_canonical_form
 
-from messina.clients.kafka import apicurio, events, names, records
+from messina.clients.kafka import events, names, records
 from messina.clients.kafka.registry import Registration, Registry
 from messina.config.services import HttpSettings, KafkaSettings
 from messina.core.errors import MessinaError
 
 FORMAT_VERSION = 1
+_CONFLUENT_API = "/apis/ccompat/"
 
 _log = logging.getLogger(__name__)
 
@@ -58,8 +63,8 @@ class KeptRegistry(Registry):
                 _log.error("The registry gave the id %d of %s to another", copy.id, copy.subject)
         if lost:
             _log.warning("Putting %d schema(s) that the registry lost back", len(lost))
-            archive = apicurio.archive({copy.id: copy.schema for copy in lost})
-            self._request("POST", apicurio.import_url(self._url), zipped=archive)
+            archive = _apicurio_archive({copy.id: copy.schema for copy in lost})
+            self._request("POST", _apicurio_import_url(self._url), zipped=archive)
             for copy in lost:
                 super().register(copy.subject, copy.schema)
         return bool(lost)
@@ -90,3 +95,32 @@ def _parse(stored: bytes) -> _Copy:
         raise MessinaError(
             "The schemas' topic holds a record that is no schema", "Only Messina may write to it."
         ) from error
+
+
+def _apicurio_import_url(confluent_url: str) -> str:
+    root, found, _ = confluent_url.rpartition(_CONFLUENT_API)
+    if not found:
+        raise MessinaError(
+            "The registry has lost schemas that events use, and it is not Apicurio",
+            "Import them under their ids from the topic messina-schemas.",
+        )
+    return f"{root}/apis/registry/v3/admin/import?requireEmptyRegistry=false"
+
+
+def _apicurio_archive(schemas: Mapping[int, str]) -> bytes:
+    """With contents only. Registering one afterwards finds its id by its hash."""
+    zipped = BytesIO()
+    with ZipFile(zipped, "w") as files:
+        manifest = {"exportVersion": "3.0", "systemVersion": "3.0.0"}
+        files.writestr("manifest.Manifest.json", json.dumps(manifest))
+        for schema_id, text in schemas.items():
+            digest = hashlib.sha256(text.encode()).hexdigest()
+            content = {
+                "contentId": schema_id,
+                "contentHash": digest,
+                "contentType": "application/json",
+                "artifactType": "AVRO",
+            }
+            files.writestr(f"content/{digest}.Content.json", json.dumps(content))
+            files.writestr(f"content/{digest}.Content.data", text)
+    return zipped.getvalue()

@@ -1,5 +1,6 @@
 """A store in S3, or in a service that speaks its API and enforces conditional writes."""
 
+import io
 from base64 import b64encode
 from collections.abc import Container, Iterator
 from contextlib import AbstractContextManager, closing
@@ -7,15 +8,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 from typing import TYPE_CHECKING, Any
 
-from messina.clients.s3.body import Body
 from messina.clients.s3.client import RefusedError, translated_errors
 from messina.clients.s3.store import (
     CHUNK_BYTES,
-    PLAINLY,
+    DEFAULT_PUT,
     Content,
-    Entry,
-    Keeping,
+    ListedObject,
     MissingObjectError,
+    PutOptions,
     Versioned,
 )
 from messina.config.backup import StoreSettings
@@ -27,6 +27,46 @@ if TYPE_CHECKING:
 _ABSENT = {"NoSuchKey", "404"}
 _LOST_THE_RACE = {"PreconditionFailed", "NoSuchKey"}
 _THAWED_DAYS = 7
+
+
+class _Body(io.RawIOBase):
+    def __init__(self, content: Content) -> None:
+        self.failure: Exception | None = None
+        """What the source raised. boto3 would report it as trouble with the network."""
+        self._content = content
+        self.seek(0)
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        if self.failure or offset or whence == io.SEEK_CUR:
+            raise io.UnsupportedOperation("a body can only be measured or started over")
+        self._position = self._content.size if whence == io.SEEK_END else 0
+        self._chunks = iter(()) if self._position else self._read_source()
+        self._rest = memoryview(b"")
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        self._rest = self._rest or memoryview(next(self._chunks, b""))
+        count = min(len(buffer), len(self._rest))
+        buffer[:count] = self._rest[:count]
+        self._rest = self._rest[count:]
+        self._position += count
+        return count
+
+    def _read_source(self) -> Iterator[bytes]:
+        try:
+            yield from filter(None, self._content.source())
+        except Exception as error:
+            self.failure = error
+            raise
 
 
 @dataclass(frozen=True)
@@ -44,12 +84,12 @@ class BucketStore:
     def within(self, folder: str) -> "BucketStore":
         return replace(self, prefix=f"{self.prefix}/{folder}")
 
-    def put(self, key: str, content: Content, keeping: Keeping = PLAINLY) -> None:
+    def put(self, key: str, content: Content, keeping: PutOptions = DEFAULT_PUT) -> None:
         with self._errors():
             self._put(key, content, keeping)
 
     def put_if(
-        self, key: str, body: bytes, version: str | None, keeping: Keeping = PLAINLY
+        self, key: str, body: bytes, version: str | None, keeping: PutOptions = DEFAULT_PUT
     ) -> str | None:
         condition = {"IfMatch": version} if version else {"IfNoneMatch": "*"}
         with self._errors(ignoring=_LOST_THE_RACE):
@@ -71,10 +111,10 @@ class BucketStore:
             return
         raise MissingObjectError(f"{self.url(key)} is missing")
 
-    def entries(self, folder: str) -> Iterator[Entry]:
+    def entries(self, folder: str) -> Iterator[ListedObject]:
         for page in self._pages("list_objects_v2", f"{folder}/"):
             for entry in page.get("Contents", ()):
-                yield Entry(self._relative(entry["Key"]), entry["Size"])
+                yield ListedObject(self._relative(entry["Key"]), entry["Size"])
 
     def folders(self, folder: str) -> list[str]:
         return sorted(
@@ -131,7 +171,7 @@ class BucketStore:
     def check_room(self, size: int) -> None:
         """A bucket does not tell."""
 
-    def _put(self, key: str, content: Content, keeping: Keeping, **condition: str) -> str:
+    def _put(self, key: str, content: Content, keeping: PutOptions, **condition: str) -> str:
         options: dict[str, Any] = {
             "ServerSideEncryption": self.settings.server_side_encryption,
             "SSEKMSKeyId": self.settings.kms_key,
@@ -140,7 +180,7 @@ class BucketStore:
             "ObjectLockRetainUntilDate": keeping.locked_until,
         }
         given: dict[str, Any] = {name: v for name, v in (options | condition).items() if v}
-        body: Any = Body(content)
+        body: Any = _Body(content)
         try:
             return self.client.put_object(
                 **self._at(key),

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import time
 from collections.abc import Iterator
@@ -9,14 +10,13 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
-from messina.clients.s3.mounts import expected_mount
 from messina.clients.s3.store import (
     CHUNK_BYTES,
-    PLAINLY,
+    DEFAULT_PUT,
     Content,
-    Entry,
-    Keeping,
+    ListedObject,
     MissingObjectError,
+    PutOptions,
     Versioned,
 )
 from messina.core.errors import MessinaError
@@ -24,6 +24,7 @@ from messina.core.files import locked, replace_file
 
 _LOCK_SECONDS = 30
 _ABANDONED_SECONDS = 600
+_FSTAB = Path("/etc/fstab")
 
 
 class DirectoryStore:
@@ -33,7 +34,7 @@ class DirectoryStore:
         self._mount = mount
         self._prefix = prefix
         self._root = mount / prefix
-        self._mount_point = expected_mount(mount)
+        self._mount_point = _expected_mount(mount)
 
     def url(self, key: str) -> str:
         return f"{self._root}/{key}"
@@ -41,12 +42,12 @@ class DirectoryStore:
     def within(self, folder: str) -> "DirectoryStore":
         return DirectoryStore(self._mount, f"{self._prefix}/{folder}")
 
-    def put(self, key: str, content: Content, keeping: Keeping = PLAINLY) -> None:
+    def put(self, key: str, content: Content, keeping: PutOptions = DEFAULT_PUT) -> None:
         with self._translated_errors():
             replace_file(self._root / key, content.source())
 
     def put_if(
-        self, key: str, body: bytes, version: str | None, keeping: Keeping = PLAINLY
+        self, key: str, body: bytes, version: str | None, keeping: PutOptions = DEFAULT_PUT
     ) -> str | None:
         with self._translated_errors(), locked(self._mount / ".lock", _LOCK_SECONDS):
             found = self.get(key)
@@ -71,10 +72,10 @@ class DirectoryStore:
             except FileNotFoundError:
                 raise MissingObjectError(f"{self.url(key)} is missing") from None
 
-    def entries(self, folder: str) -> Iterator[Entry]:
+    def entries(self, folder: str) -> Iterator[ListedObject]:
         with self._translated_errors():
             found = [
-                Entry(str(path.relative_to(self._root)), status.st_size)
+                ListedObject(str(path.relative_to(self._root)), status.st_size)
                 for path, status in _files_below(self._root / folder)
                 if not path.name.startswith(".")
             ]
@@ -139,3 +140,15 @@ def _files_below(directory: Path) -> Iterator[tuple[Path, os.stat_result]]:
 
 def _version(body: bytes) -> str:
     return hashlib.sha256(body).hexdigest()
+
+
+def _expected_mount(directory: Path) -> Path | None:
+    """The mount point of the file system that fstab gives the directory."""
+    points = []
+    with suppress(OSError):
+        for line in _FSTAB.read_text(errors="replace").splitlines():
+            fields = line.split()
+            # A bind mount can look the same whether it is mounted or not.
+            if len(fields) > 3 and line.lstrip()[0] != "#" and "bind" not in fields[3]:
+                points.append(Path(re.sub(r"\\(\d{3})", lambda m: chr(int(m[1], 8)), fields[1])))
+    return max(filter(directory.resolve().is_relative_to, points), default=None)

@@ -26,7 +26,7 @@ class Versioned:
     version: str
 
 
-class Entry(NamedTuple):
+class ListedObject(NamedTuple):
     key: str
     size: int
 
@@ -43,14 +43,14 @@ class Content:
 
 
 @dataclass(frozen=True)
-class Keeping:
+class PutOptions:
     """What only a bucket offers. The settings refuse both for a directory."""
 
     locked_until: datetime | None = None
     storage_class: str | None = None
 
 
-PLAINLY = Keeping()
+DEFAULT_PUT = PutOptions()
 
 
 class Store(Protocol):
@@ -62,11 +62,11 @@ class Store(Protocol):
     def within(self, folder: str) -> "Store":
         """A store that sees only that folder."""
 
-    def put(self, key: str, content: Content, keeping: Keeping = PLAINLY) -> None:
+    def put(self, key: str, content: Content, keeping: PutOptions = DEFAULT_PUT) -> None:
         """Write in bounded memory. If the content's source raises, nothing is left."""
 
     def put_if(
-        self, key: str, body: bytes, version: str | None, keeping: Keeping = PLAINLY
+        self, key: str, body: bytes, version: str | None, keeping: PutOptions = DEFAULT_PUT
     ) -> str | None:
         """Write only over `version`, or with None only if the key is free.
 
@@ -78,7 +78,7 @@ class Store(Protocol):
     def stream(self, key: str) -> Iterator[bytes]:
         """Read a large object in bounded memory, or raise `MissingObjectError`."""
 
-    def entries(self, folder: str) -> Iterator[Entry]:
+    def entries(self, folder: str) -> Iterator[ListedObject]:
         """Yield everything below `folder`, in order."""
 
     def folders(self, folder: str) -> list[str]:

@@ -1,6 +1,8 @@
-"""What one of `doctor`'s checks found."""
+"""What one of `doctor`'s checks found, and ways to word that."""
 
 from dataclasses import dataclass
+
+from messina.core.errors import MessinaError
 
 
 @dataclass(frozen=True)
@@ -12,3 +14,26 @@ class Check:
     problem: str | None = None
     fix: str | None = None
     detail: str | None = None
+
+
+def judge(name: str, subject: object, problem: str | None, fix: str, *, ok: bool = False) -> Check:
+    """With `ok`, a problem is only a warning."""
+    return Check(name, str(subject), ok or not problem, problem or None, fix if problem else None)
+
+
+def of_error(name: str, subject: object, error: MessinaError | None) -> Check:
+    return judge(name, subject, error.cause if error else None, error.hint if error else "")
+
+
+def span(seconds: float) -> str:
+    for unit, size in (("days", 86400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:.0f} {unit}"
+    return f"{seconds:.1f} s"
+
+
+def size(count: float) -> str:
+    for unit, scale in (("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if count >= scale:
+            return f"{count / scale:.1f} {unit}"
+    return f"{count:.0f} B"

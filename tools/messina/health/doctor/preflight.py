@@ -2,7 +2,9 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
+from itertools import chain, islice
 
 from messina.clients.kafka import topics
 from messina.clients.kafka.client import connect_admin
@@ -17,22 +19,66 @@ from messina.clients.scylla.cdc import (
 from messina.clients.scylla.cql import Cql, CqlRefusedError, grant_reading
 from messina.clients.scylla.raw import RawSession
 from messina.clients.scylla.release import read_release
+from messina.clients.scylla.rows import token_values
 from messina.clients.scylla.schema import read_default_ttl, read_table
 from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings, need
 from messina.core.errors import MessinaError
-from messina.health.doctor import expiry, sizing
-from messina.health.doctor.check import Check
+from messina.health.doctor import expiry
+from messina.health.doctor.check import Check, judge, of_error, size, span
 from messina.health.doctor.run import of_cluster
-from messina.health.doctor.verdicts import judge, of_error, size, span
 from messina.health.readings import backups
-from messina.health.readings.asking import Source
+from messina.health.readings.asking import Poller
 from messina.health.status import SERVICES, ask_registry
+from messina.model.names import quote
+from messina.model.row_keys import split_ring
+from messina.model.table import Table
 from messina.pipeline.schema.limits import check_relayable, check_replicable
 
 _OLDEST_POSTGRES = 15
 _SPARE_CONNECTIONS = 30
 _SECONDS, _SECONDS_PER_TABLE = 45, 30
+_RANGES, _ROWS_PER_RANGE = 32, 300
+# PostgreSQL has each row in the replica, the history and the journal, with their indexes.
+_COPIES, _OVERHEAD_BYTES = 3, 700
+_PROMOTED_PER_SECOND = 10_000
+"""About what two cores manage."""
+
+
+@dataclass(frozen=True)
+class _Estimate:
+    rows: int
+    row_bytes: float
+    is_rough: bool
+    """Its partitions are so wide that a sample meets few of them."""
+
+    @property
+    def postgres_bytes(self) -> float:
+        return self.rows * (_COPIES * self.row_bytes + _OVERHEAD_BYTES)
+
+
+def _estimate_size(session: RawSession, table: Table) -> _Estimate:
+    """Tokens are spread evenly, so how far a sample gets into its range gives the rest."""
+    token = f"token({', '.join(quote(column.name) for column in table.partition_key)})"
+    columns = ", ".join(quote(column.name) for column in table.columns)
+    query = session.prepare(
+        f"SELECT {token}, {columns} FROM {table.name.cql} WHERE {token} >= ? AND {token} <= ?"
+        f" LIMIT {_ROWS_PER_RANGE}",
+        _ROWS_PER_RANGE,
+    )
+    rows = content = covered = 0
+    is_rough = False
+    for first, last in split_ring(_RANGES):
+        bounds = token_values(first, last)
+        tokens = []
+        for own, *cells in islice(chain.from_iterable(query.pages(bounds)), _ROWS_PER_RANGE):
+            tokens.append(int.from_bytes(own or b"", "big", signed=True))
+            content += sum(len(cell) for cell in cells if cell)
+        is_cut = len(tokens) == _ROWS_PER_RANGE
+        is_rough |= is_cut and len(set(tokens)) < 10
+        rows += len(tokens)
+        covered += (tokens[-1] if is_cut else last) - first + 1
+    return _Estimate(round(rows * 2**64 / covered), content / max(rows, 1), is_rough)
 
 
 def examine(settings: Settings, spelling: str | None) -> list[Check]:
@@ -44,8 +90,8 @@ def examine(settings: Settings, spelling: str | None) -> list[Check]:
         "registry": partial(ask_registry, settings),
         "backup": partial(backups.read, settings),
     }
-    sources = [Source[object]("ScyllaDB", partial(_of_scylla, settings, tables))]
-    sources += [Source(SERVICES[s], look) for s, look in looks.items() if getattr(settings, s)]
+    sources = [Poller[object]("ScyllaDB", partial(_of_scylla, settings, tables))]
+    sources += [Poller(SERVICES[s], look) for s, look in looks.items() if getattr(settings, s)]
     for source in sources:
         source.ask()
     deadline = time.monotonic() + _SECONDS + _SECONDS_PER_TABLE * len(tables)
@@ -84,7 +130,7 @@ def _of_table(settings: Settings, cql: Cql, declared: TableSettings) -> Iterator
         check_cdc_options(cql, name, wanted)
     yield of_error("can be replicated", name, None)
     try:
-        found = sizing.estimate(RawSession(cql), table)
+        found = _estimate_size(RawSession(cql), table)
         if not declared.is_compared:
             try_listing_streams(cql, name.keyspace)
         if logs_everything(options):
@@ -100,7 +146,7 @@ def _of_table(settings: Settings, cql: Cql, declared: TableSettings) -> Iterator
         "site.yml sets them, or prints the CQL for a cluster that it does not manage.",
         ok=True,
     )
-    rate = min(settings.backfill.max_rows_per_second, sizing.PROMOTED_PER_SECOND)
+    rate = min(settings.backfill.max_rows_per_second, _PROMOTED_PER_SECOND)
     told = (
         f"{'very roughly' if found.is_rough else 'about'} {found.rows:,} rows,"
         f" {size(found.postgres_bytes)} in PostgreSQL, a backfill of {span(found.rows / rate)}"

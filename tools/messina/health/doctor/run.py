@@ -1,10 +1,13 @@
 """The named checks of a running installation. None changes anything."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import timedelta
 from functools import partial
 
+from messina import __version__
 from messina.backup.cluster.describe import check_cluster_name, read_catalog
+from messina.backup.repository.documents import now
 from messina.clients.scylla.cdc import logs_everything, read_cdc_options
 from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.keyspaces import read_tablet_keyspaces
@@ -13,15 +16,23 @@ from messina.clients.scylla.schema import read_table
 from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings, need
 from messina.core.errors import MessinaError
-from messina.health.doctor import backup_checks, expiry, history_checks, host_checks, table_checks
-from messina.health.doctor.check import Check
-from messina.health.doctor.verdicts import judge, of_error
-from messina.health.readings.asking import Source
-from messina.health.status import EVERYTHING, PIPELINE, SERVICES, Observer, Picture
+from messina.health.doctor import expiry, history_checks, table_checks
+from messina.health.doctor.check import Check, judge, of_error, size, span
+from messina.health.readings.asking import Poller
+from messina.health.readings.backups import time_of
+from messina.health.readings.host import Host
+from messina.health.status import EVERYTHING, PIPELINE, SERVICES, Status, StatusReader
 from messina.model.names import spell
 from messina.pipeline.state.migrate import database
 
 _PATIENCE_SECONDS = 30
+_SUBJECT = "Backups"
+_OLD = timedelta(hours=25)
+_ARCHIVE_GRACE = timedelta(minutes=10)
+_BACK_UP = "Run `messina backup create`."
+_FULL = 0.9
+_RENEW_SECONDS = 30 * 86400
+_SKEW_SECONDS = 1
 
 
 def examine(settings: Settings, spelling: str | None, *, deep: bool) -> list[Check]:
@@ -29,8 +40,8 @@ def examine(settings: Settings, spelling: str | None, *, deep: bool) -> list[Che
     tables = settings.select_tables(spelling)
     if not settings.scylla:
         need(settings.postgres, "postgres")
-    observer = Observer(settings, tables, PIPELINE if spelling else EVERYTHING)
-    source = Source("ScyllaDB", partial(_of_source, settings, tables))
+    observer = StatusReader(settings, tables, PIPELINE if spelling else EVERYTHING)
+    source = Poller("ScyllaDB", partial(_of_source, settings, tables))
     deadline = time.monotonic() + _PATIENCE_SECONDS
     source.ask()
     observer.ask()
@@ -38,16 +49,16 @@ def examine(settings: Settings, spelling: str | None, *, deep: bool) -> list[Che
     if isinstance(of_source, MessinaError):
         of_source = [of_error("answers", "ScyllaDB", of_source)]
     return [
-        *host_checks.check(picture.hosts),
+        *_check_hosts(picture.hosts),
         *_of_services(picture),
         *of_source,
         *(found for table in tables for found in table_checks.check(settings, table, picture)),
         *(_of_integrity(settings, tables, deep=deep) if picture.replicas else ()),
-        *(backup_checks.check(settings, picture) if picture.backups else ()),
+        *(_check_backups(settings, picture) if picture.backups else ()),
     ]
 
 
-def _of_services(picture: Picture) -> Iterator[Check]:
+def _of_services(picture: Status) -> Iterator[Check]:
     for section, failure in picture.failures.items():
         yield of_error("answers", SERVICES[section], failure)
     if picture.stream:
@@ -119,3 +130,84 @@ def _of_integrity(
                 yield from history_checks.check(db, table.name, deep=deep)
         except MessinaError as error:
             yield of_error("tables exist", table.name, error)
+
+
+def _check_backups(settings: Settings, picture: Status) -> Iterator[Check]:
+    found = picture.backups
+    assert found
+    if complete := found.newest_complete:
+        age = now() - time_of(complete)
+        problem = f"The newest complete backup is {span(age.total_seconds())} old" * (age > _OLD)
+        yield judge("recent", _SUBJECT, problem, f"Read `messina backup log`. {_BACK_UP}")
+    else:
+        yield judge(
+            "recent", _SUBJECT, "There is no complete backup", _BACK_UP, ok=not found.newest
+        )
+    yield judge("last run", _SUBJECT, found.failure, _BACK_UP)
+    problems = list(found.problems)
+    if (newest := found.newest) and newest["status"] != "complete":
+        problems.append(f"The newest backup is {newest['status']}: {'; '.join(newest['problems'])}")
+    yield judge("whole", _SUBJECT, "; ".join(problems), f"Put that right. {_BACK_UP}")
+    if found.drill:
+        verdict = found.drill["verdict"]
+        problem = f"The last drill's verdict is: {verdict}" * (verdict != "passed")
+        fix = "Read `messina backup log`, and run `messina drill`."
+        yield judge("drill", _SUBJECT, problem, fix, ok=verdict != "failed")
+    yield from _of_archive(settings, picture)
+
+
+def _of_archive(settings: Settings, picture: Status) -> Iterator[Check]:
+    assert picture.backups
+    interval = timedelta(seconds=need(settings.backup, "backup").event_interval)
+    replicas = {r.table: r for r in picture.replicas.tables.values()} if picture.replicas else {}
+    for table, until in picture.backups.archived_until.items():
+        replica = replicas.get(table)
+        reached = until or (replica.replicated_since if replica else None)
+        if reached is None or (replica and replica.paused_at):
+            continue
+        behind = now() - reached
+        problem = f"Its events are archived until {span(behind.total_seconds())} ago"
+        fix = "Check messina-archive on the pipeline's hosts."
+        yield judge("archive", table, problem * (behind > interval + _ARCHIVE_GRACE), fix)
+
+
+def _check_hosts(hosts: Mapping[str, Host | MessinaError]) -> Iterator[Check]:
+    for name, host in hosts.items():
+        if isinstance(host, MessinaError):
+            fix = "Check that the host is up, and `systemctl status messina-exporter` there."
+            yield judge("answers", name, host.cause, fix)
+        else:
+            yield from _of_host(name, host)
+
+
+def _of_host(name: str, host: Host) -> Iterator[Check]:
+    down = [unit for unit, is_active in host.units.items() if not is_active]
+    yield judge(
+        "services",
+        name,
+        f"Not running: {', '.join(down)}" if down else host.scylla_problem,
+        f"Read `journalctl -u {down[0]}` there, and start it." if down else "Restart the node.",
+    )
+    failed = ", ".join(job for job, has_failed in host.failed_jobs.items() if has_failed)
+    fix = "Read its log with `journalctl -t NAME` there, and run it again."
+    yield judge("scheduled jobs", name, failed and f"The last run failed: {failed}", fix)
+
+    full = ", ".join(
+        f"{path} is {used:.0%} full" for path, used in host.disks.items() if used > _FULL
+    )
+    if full and host.snapshot_bytes:
+        full += f", and snapshots hold {size(host.snapshot_bytes)}"
+    yield judge(
+        "disks", name, full, "Add space. On a node, `nodetool listsnapshots` may free some."
+    )
+
+    soon = time.time() + _RENEW_SECONDS
+    ending = ", ".join(holder for holder, expiry in host.certificates.items() if expiry < soon)
+    problem = ending and f"These are missing, or expire within 30 days: {ending}"
+    yield judge("certificates", name, problem, "Run site.yml. For `ca`, see docs/security.md.")
+
+    problem = f"It has Messina {host.version}, and this is {__version__}"
+    yield judge("version", name, problem * (host.version != __version__), "Run site.yml.", ok=True)
+    problem = f"Its clock is {host.clock:+.1f} s from this machine's"
+    fix = "Run NTP on both. Capture misses writes that are stamped too far in the past."
+    yield judge("clock", name, problem * (abs(host.clock) > _SKEW_SECONDS), fix)

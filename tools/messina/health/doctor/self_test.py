@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from messina.backup.cluster.describe import read_catalog
 from messina.backup.cluster.leader import Leader, Tell
@@ -30,9 +30,7 @@ from messina.clients.scylla.schema import read_table
 from messina.config.settings import Settings, need
 from messina.core.errors import DataError, MessinaError
 from messina.core.waiting import Throttle
-from messina.health.doctor.check import Check
-from messina.health.doctor.self_test_writes import COLUMNS, SELECTED, USER_TYPE, WRITES, Gist
-from messina.health.doctor.verdicts import judge, of_error
+from messina.health.doctor.check import Check, judge, of_error
 from messina.model import clock
 from messina.model.event import Event
 from messina.model.names import TableName
@@ -46,6 +44,73 @@ _SUBJECT = "Self-test"
 _UNLOCKED_KEYSPACE = "messina_self_test"
 """Without the repository's lock, the usual scratch keyspace may be a drill's."""
 _SECONDS = 600
+_USER_TYPE = "address (city text, zip int)"
+_COLUMNS = """(
+    account int, seq int, note text, owner text STATIC,
+    tags set<text>, visits list<int>, prices map<text, decimal>,
+    home address, origin frozen<address>,
+    PRIMARY KEY (account, seq)
+)"""
+_SELECTED = (
+    "account, seq, note, owner, tags, visits, prices, home, origin,"
+    " WRITETIME(note) AS written, TTL(note) AS expires"
+)
+
+
+class _ExpectedEvent(NamedTuple):
+    """The part of an event that is the same on every run."""
+
+    operation: str
+    scope: str
+    account: int
+    after: tuple[tuple[str, object], ...]
+    ttl: int | None
+
+    @classmethod
+    def of(cls, event: Event) -> "_ExpectedEvent":
+        after = sorted((field, (event["after"] or {})[field]) for field in event["touched"])
+        account = event["primary_key"]["account"]
+        return cls(event["operation"], event["scope"], account, tuple(after), event["ttl"])
+
+
+def _event(kind: str, account: int, ttl: int | None = None, **after: object) -> _ExpectedEvent:
+    operation, scope = kind.split()
+    return _ExpectedEvent(operation, scope, account, tuple(sorted(after.items())), ttl)
+
+
+_INSERT = "INSERT INTO $TABLE (account, seq, note) VALUES"
+_OF_A_ROW = "WHERE account = 3 AND seq = 1"
+
+_WRITES: dict[str, list[_ExpectedEvent]] = {
+    f"{_INSERT} (1, 1, 'a')": [_event("INSERT ROW", 1, note="a")],
+    f"BEGIN BATCH {_INSERT} (1, 2, 'b'); {_INSERT} (1, 3, 'c');"
+    f" {_INSERT} (2, 1, 'd') APPLY BATCH": [
+        _event("INSERT ROW", 1, note="b"),
+        _event("INSERT ROW", 1, note="c"),
+        _event("INSERT ROW", 2, note="d"),
+    ],
+    f"{_INSERT} (4, 1, 'é') IF NOT EXISTS": [_event("INSERT ROW", 4, note="é")],
+    f"{_INSERT} (4, 1, 'not applied') IF NOT EXISTS": [],
+    f"{_INSERT} (5, 1, 'e') USING TTL 86400": [_event("INSERT ROW", 5, ttl=86400, note="e")],
+    "UPDATE $TABLE SET note = 'f' WHERE account = 1 AND seq = 1": [
+        _event("UPDATE ROW", 1, note="f")
+    ],
+    "UPDATE $TABLE SET owner = 'g' WHERE account = 1": [_event("UPDATE STATIC", 1, owner="g")],
+    "INSERT INTO $TABLE (account, seq, tags, visits, prices)"
+    " VALUES (3, 1, {'a', 'b'}, [1, 2], {'a': 1.50})": [
+        _event("INSERT ROW", 3, tags='["a","b"]', visits="[1,2]", prices='{"a":1.50}')
+    ],
+    "UPDATE $TABLE SET tags = tags - {'a'}, visits = visits + [3], prices['b'] = 2"
+    f" {_OF_A_ROW}": [_event("UPDATE ROW", 3, tags=None, visits="[3]", prices='{"b":2}')],
+    f"UPDATE $TABLE SET home.zip = 98122, origin = {{city: 'Scilla'}} {_OF_A_ROW}": [
+        _event(
+            "UPDATE ROW", 3, home='{"city":null,"zip":98122}', origin='{"city":"Scilla","zip":null}'
+        )
+    ],
+    "DELETE FROM $TABLE WHERE account = 1 AND seq = 2": [_event("DELETE ROW", 1)],
+    "DELETE FROM $TABLE WHERE account = 1 AND seq > 2 AND seq < 9": [_event("DELETE RANGE", 1)],
+    "DELETE FROM $TABLE WHERE account = 2": [_event("DELETE PARTITION", 2)],
+}
 
 
 def run(settings: Settings, tell: Tell) -> list[Check]:
@@ -86,8 +151,8 @@ def _scratch(
     remove()  # what a killed run left
     try:
         create_own_keyspace(cql, table.keyspace, _layouts(settings, cql))
-        cql.execute(f"CREATE TYPE {table.keyspace}.{USER_TYPE}")
-        cql.execute(f"CREATE TABLE {table.cql} {COLUMNS} WITH cdc = {{'enabled': true}}")
+        cql.execute(f"CREATE TYPE {table.keyspace}.{_USER_TYPE}")
+        cql.execute(f"CREATE TABLE {table.cql} {_COLUMNS} WITH cdc = {{'enabled': true}}")
         yield
     finally:
         remove()
@@ -109,8 +174,8 @@ def _capture_and_replay(settings: Settings, cql: Cql, name: TableName, tell: Tel
 
     def capture() -> None:
         events.extend(_write_and_read_the_log(settings, cql, name))
-        seen = Counter(map(Gist.of, events))
-        wanted = Counter(event for caused in WRITES.values() for event in caused)
+        seen = Counter(map(_ExpectedEvent.of, events))
+        wanted = Counter(event for caused in _WRITES.values() for event in caused)
         if seen != wanted:
             raise DataError(
                 f"The log lacked {[*wanted - seen]}, and also gave {[*seen - wanted]}",
@@ -130,7 +195,7 @@ def _capture_and_replay(settings: Settings, cql: Cql, name: TableName, tell: Tel
 def _write_and_read_the_log(settings: Settings, cql: Cql, name: TableName) -> Iterator[Event]:
     window = settings.capture.confidence_window
     start = cql.clock.ago(window)
-    for statement in WRITES:
+    for statement in _WRITES:
         cql.execute(statement.replace("$TABLE", name.cql))
     time.sleep(window)
     end = clock.now()  # a conditional write has the node's time, which may be a little ahead
@@ -147,13 +212,13 @@ def _write_and_read_the_log(settings: Settings, cql: Cql, name: TableName) -> It
 
 def _create_copy(cql: Cql, name: TableName, table: str) -> TableName:
     copy = TableName(name.keyspace, table)
-    cql.execute(f"CREATE TABLE {copy.cql} {COLUMNS}")
+    cql.execute(f"CREATE TABLE {copy.cql} {_COLUMNS}")
     return copy
 
 
 def _compare(cql: Cql, name: TableName, copy: TableName) -> None:
     def rows(table: TableName) -> list[dict[str, Any]]:
-        texts = cql.execute(f"SELECT JSON {SELECTED} FROM {table.cql}")
+        texts = cql.execute(f"SELECT JSON {_SELECTED} FROM {table.cql}")
         found = (json.loads(text, parse_float=str) for (text,) in texts)
         return [row | {"expires": row["expires"] is not None} for row in found]
 

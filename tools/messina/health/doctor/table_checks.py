@@ -5,17 +5,16 @@ from collections.abc import Iterator
 from messina.clients.kafka.connect import ConnectorStatus
 from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings
-from messina.health.doctor.check import Check
-from messina.health.doctor.verdicts import judge, of_error, span
-from messina.health.readings.replicas import Replica, usual_lag
-from messina.health.readings.stream import Flow
-from messina.health.status import Picture
+from messina.health.doctor.check import Check, judge, of_error, span
+from messina.health.readings.replicas import ReplicaState, usual_lag
+from messina.health.readings.stream import TableStream
+from messina.health.status import Status
 
 _LATE_SECONDS = 60
 _APPLY = "Run site.yml --tags tables."
 
 
-def check(settings: Settings, table: TableSettings, picture: Picture) -> Iterator[Check]:
+def check(settings: Settings, table: TableSettings, picture: Status) -> Iterator[Check]:
     name = table.name
     flow = picture.stream.flows.get(name) if picture.stream else None
     if flow:
@@ -43,7 +42,7 @@ def _connector_problem(name: str, status: ConnectorStatus | None) -> str | None:
     return None if status.running else f"{name} is {status.state}, with tasks {[*status.tasks]}"
 
 
-def _of_replica(replica: Replica) -> Iterator[Check]:
+def _of_replica(replica: ReplicaState) -> Iterator[Check]:
     name = replica.table
     fix = "Each retries by itself once that is put right. See `journalctl -u 'messina-*'`."
     yield judge("jobs", name, "; ".join(replica.problems), fix)
@@ -69,7 +68,7 @@ def _of_replica(replica: Replica) -> Iterator[Check]:
     )
 
 
-def _of_lag(replica: Replica, flow: Flow | None, limit: float) -> Check:
+def _of_lag(replica: ReplicaState, flow: TableStream | None, limit: float) -> Check:
     if replica.behind_seconds <= limit:
         return judge("lag", replica.table, None, "")
     problem = f"The replica is {span(replica.behind_seconds)} behind"

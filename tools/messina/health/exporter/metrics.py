@@ -8,9 +8,9 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
 from messina.config.settings import Settings
 from messina.health.readings.host import Host
-from messina.health.readings.replicas import Replica, Replicas, usual_lag
+from messina.health.readings.replicas import Replicas, ReplicaState, usual_lag
 from messina.health.readings.stream import Stream
-from messina.health.status import Picture
+from messina.health.status import Status
 from messina.model.dead_letter import QUARANTINE, SINK_QUEUE, SOURCE_QUEUE
 
 MEANINGS = {
@@ -41,7 +41,7 @@ MEANINGS = {
 }
 
 
-class Page:
+class MetricsPage:
     def __init__(self) -> None:
         self._families: dict[str, GaugeMetricFamily | CounterMetricFamily] = {}
 
@@ -60,7 +60,7 @@ class Page:
         return generate_latest(self)
 
 
-def add_host(page: Page, host: Host) -> None:
+def add_host(page: MetricsPage, host: Host) -> None:
     page.add("build_info", 1, version=host.version)
     for unit, is_active in host.units.items():
         page.add("unit_active", is_active, unit=unit)
@@ -72,7 +72,7 @@ def add_host(page: Page, host: Host) -> None:
         page.add("disk_used_ratio", used, path=path)
 
 
-def add_pipeline(page: Page, settings: Settings, picture: Picture) -> None:
+def add_pipeline(page: MetricsPage, settings: Settings, picture: Status) -> None:
     for service, failure in picture.failures.items():
         page.add("service_up", failure is None, service=service)
     for table in settings.tables:
@@ -82,7 +82,7 @@ def add_pipeline(page: Page, settings: Settings, picture: Picture) -> None:
         page.add("connector_running", running, table=str(name), connector=connector)
 
 
-def add_replicas(page: Page, found: Replicas, age: float) -> None:
+def add_replicas(page: MetricsPage, found: Replicas, age: float) -> None:
     """`age` is that of the reading."""
     page.add("postgres_wal_stuck", found.wal_is_stuck)
     for replica in found.tables.values():
@@ -91,7 +91,7 @@ def add_replicas(page: Page, found: Replicas, age: float) -> None:
         page.add("table_failing_jobs", 1, table=str(name))
 
 
-def _add_replica(page: Page, replica: Replica, age: float) -> None:
+def _add_replica(page: MetricsPage, replica: ReplicaState, age: float) -> None:
     table = replica.table
     page.add(
         "replication_lag_seconds",
@@ -115,7 +115,7 @@ def _add_replica(page: Page, replica: Replica, age: float) -> None:
         page.add("recent_repairs", replica.repairs_today.get(result, 0), table=table, result=result)
 
 
-def add_stream(page: Page, stream: Stream, age: float) -> None:
+def add_stream(page: MetricsPage, stream: Stream, age: float) -> None:
     page.add("kafka_under_replicated_topics", len(stream.under_replicated))
     for name, flow in stream.flows.items():
         if flow.capture_lag_seconds is not None:

@@ -14,7 +14,7 @@ _STALE_SECONDS = 60
 _log = logging.getLogger(__name__)
 
 
-class Source(Generic[T]):
+class Poller(Generic[T]):
     """One question is out at a time, so a service that is frozen gathers no threads."""
 
     def __init__(self, name: str, read: Callable[[], T]) -> None:

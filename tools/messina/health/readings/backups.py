@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from messina.backup.cluster.lock import look
+from messina.backup.cluster.lock import read_lock
 from messina.backup.create.run import failed_backup
 from messina.backup.listing import overview
 from messina.backup.repository import drills
@@ -34,7 +34,7 @@ def read(settings: Settings) -> Backups:
         repository.backup_ids()
         return Backups(None, None, None, {}, dict.fromkeys(map(str, archived)), None, None, [])
     listed, drill = overview(repository), drills.latest(repository)
-    seen = look(repository)
+    seen = read_lock(repository)
     run, last = seen.live, seen.record
     return Backups(
         newest=next(iter(listed["backups"]), None),

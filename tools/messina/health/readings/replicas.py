@@ -45,7 +45,7 @@ _WAL_IS_STUCK = """SELECT last_failed_time > coalesce(last_archived_time, '-infi
 
 
 @dataclass(frozen=True)
-class Replica(TableStatus):
+class ReplicaState(TableStatus):
     replicated_since: datetime
     events_promoted: int
     dead_letters: dict[str, int]
@@ -67,7 +67,7 @@ class Replica(TableStatus):
 @dataclass(frozen=True)
 class Replicas:
     wal_is_stuck: bool
-    tables: dict[TableName, Replica] = field(default_factory=dict)
+    tables: dict[TableName, ReplicaState] = field(default_factory=dict)
     unreadable: dict[TableName, MessinaError] = field(default_factory=dict)
 
 
@@ -91,7 +91,7 @@ def read(settings: Settings, names: Sequence[TableName]) -> Replicas:
         return found
 
 
-def _replica(settings: Settings, db: Connection, name: TableName) -> Replica:
+def _replica(settings: Settings, db: Connection, name: TableName) -> ReplicaState:
     def rows(query: str) -> list[Any]:
         return db.execute(query, [name.dotted]).fetchall()
 
@@ -99,7 +99,7 @@ def _replica(settings: Settings, db: Connection, name: TableName) -> Replica:
     ((since, promoted),) = rows(
         "SELECT capture_from, events_promoted FROM cdc_metadata.tables WHERE table_name = $1"
     )
-    return Replica(
+    return ReplicaState(
         **vars(status),
         replicated_since=clock.as_datetime(since),
         events_promoted=promoted,

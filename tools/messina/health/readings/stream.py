@@ -16,7 +16,7 @@ _CONNECT_SECONDS = 8
 
 
 @dataclass(frozen=True)
-class Flow:
+class TableStream:
     topic: str
     has_topic: bool
     retention_seconds: float | None
@@ -28,7 +28,7 @@ class Flow:
 @dataclass(frozen=True)
 class Stream:
     under_replicated: list[str]
-    flows: dict[TableName, Flow]
+    flows: dict[TableName, TableStream]
 
 
 class StreamReader:
@@ -51,7 +51,9 @@ class StreamReader:
             if len(found) == table.slices:
                 lag = (clock.now() - min(checkpoint.time for checkpoint in found)) / clock.SECOND
             ttl = min((checkpoint.log_ttl for checkpoint in found if checkpoint.log_ttl), default=0)
-            flows[table.name] = Flow(topic, topic in retentions, retentions.get(topic), lag, ttl)
+            flows[table.name] = TableStream(
+                topic, topic in retentions, retentions.get(topic), lag, ttl
+            )
         return Stream(topics.under_replicated(admin), flows)
 
 

@@ -38,7 +38,7 @@ class Follower:
     log_ttl: int
     route: EventEncoder | MessinaError
     """How to encode the table's events, or why they must go to the dead letters."""
-    _entry: catalog.Entry
+    _entry: catalog.ReplicatedTable
     _incarnation: str
 
     def __init__(self, shared: Shared, name: TableName) -> None:

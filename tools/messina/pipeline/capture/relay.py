@@ -3,25 +3,95 @@
 No stock transform could give those records the ids and row keys that the stage needs.
 """
 
+import json
 import logging
 import time
+from base64 import b64decode
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from typing import Any
+from uuid import UUID
 
 from messina.clients.kafka import names, records, topics
 from messina.clients.kafka.client import connect_admin
 from messina.clients.kafka.connect import Connect
 from messina.clients.postgres.connection import connect
+from messina.clients.scylla.timeuuid import microseconds
 from messina.config.settings import need
+from messina.core.errors import DataError
 from messina.model import clock
 from messina.model.checkpoint import Checkpoint, Relayed, Slice
-from messina.pipeline.capture import envelopes
+from messina.model.event import Event, Operation, new_event
+from messina.model.row_keys import row_key_of
+from messina.model.scalars import escape_text
+from messina.model.table import Column, Table
 from messina.pipeline.capture.shared import Shared
 from messina.pipeline.capture.slice_capture import SECONDS_PER_TRANSACTION, SliceCapture
 from messina.pipeline.schema.limits import check_relayable
 from messina.pipeline.state import gaps
 
+_OPERATIONS: dict[str, Operation] = {"c": "INSERT", "u": "UPDATE", "d": "DELETE"}
+# JSON has no bytes, and NaN and the infinities come as text.
+_AS_WIRE: dict[str, Callable[[Any], Any]] = {
+    "ascii": escape_text,
+    "text": escape_text,
+    "blob": b64decode,
+    "float": float,
+    "double": float,
+}
+_VNODE_BITS, _VERSION_BITS = 22, 4
+
 _log = logging.getLogger(__name__)
+
+
+class UnreadableEnvelopeError(DataError):
+    """A record is not what the connector writes with the settings that Messina gives it."""
+
+
+def event_of(table: Table, record: bytes) -> Event:
+    """The record has the whole row after the write, and cannot say which columns that touched."""
+    try:
+        envelope = json.loads(record)["payload"]
+        cells = [_cell(column, envelope["key"][column.name]) for column in table.primary_key]
+        row_key, written_at = row_key_of(table, cells), int(envelope["source"]["ts_us"])
+        key = {c.field: c.codec.read(v) for c, v in zip(table.primary_key, cells, strict=True)}
+        # The same for a record that is sent again, which has a later `ts_ms`.
+        position = json.dumps([written_at, envelope["op"], envelope["key"], envelope["after"]])
+        operation = _OPERATIONS[envelope["op"]]
+        event = new_event(table, position.encode(), written_at, operation, "ROW", key, row_key)
+        if operation != "DELETE":
+            row = envelope["after"]
+            known = [column for column in table.cells if column.name in row]
+            event["touched"] = [column.field for column in known]
+            event["after"] = key | {c.field: c.codec.read(_cell(c, row[c.name])) for c in known}
+    except (ValueError, KeyError, TypeError, AttributeError, ArithmeticError) as error:
+        raise UnreadableEnvelopeError(f"The connector's record cannot be read: {error!r}") from None
+    return event
+
+
+def _cell(column: Column, value: Any) -> bytes | None:
+    convert = _AS_WIRE.get(column.type.kind)
+    return column.codec.write(convert(value) if convert and value is not None else value)
+
+
+def read_until(
+    offsets: Sequence[Mapping[str, Any]], streams_at: Callable[[int], Sequence[bytes]]
+) -> int:
+    """The time before which every reader has published its writes. One reader can hang alone."""
+    begun = [(int(o["partition"]["generation_start"]) * 1000, o["offset"]) for o in offsets]
+    if not begun:
+        return 0
+    # The connector starts a generation only when it has finished the one before.
+    start = max(generation for generation, _ in begun)
+    windows = [offset["window_start"] for generation, offset in begun if generation == start]
+    if len(windows) < len(set(map(_vnode, streams_at(start)))):
+        return start  # a reader has yet to report
+    return min(microseconds(UUID(window).bytes) for window in windows)
+
+
+def _vnode(stream: bytes) -> int:
+    return (int.from_bytes(stream[8:], "big") >> _VERSION_BITS) % (1 << _VNODE_BITS)
 
 
 class Relay(SliceCapture):
@@ -56,7 +126,7 @@ class Relay(SliceCapture):
     def _read_until(self) -> int:
         with Connect(need(self._shared.settings.connect, "connect")) as workers:
             offsets = workers.source_offsets(names.source(self._name))
-        return envelopes.read_until(offsets, lambda at: self._follower.generations.at(at).streams)
+        return read_until(offsets, lambda at: self._follower.generations.at(at).streams)
 
     def _places(self, start: Checkpoint, ends: dict[int, int]) -> dict[int, int]:
         firsts = topics.first_offsets(self._admin, self._topic)
@@ -84,7 +154,7 @@ class Relay(SliceCapture):
                 offsets[partition] = offset + 1
                 try:
                     self._send(record.value(), since)
-                except envelopes.UnreadableEnvelopeError as error:
+                except UnreadableEnvelopeError as error:
                     unreadable = f"{error.cause}, at {self._topic}/{partition}/{offset}"
                 if time.monotonic() > commit_by:
                     is_done = False
@@ -98,7 +168,7 @@ class Relay(SliceCapture):
     def _send(self, record: bytes | None, since: int) -> None:
         if record is None:  # the tombstone that follows a delete
             return
-        event = envelopes.event_of(self._follower.table, record)
+        event = event_of(self._follower.table, record)
         if event["commit_timestamp"] >= since:
             self._outlet.send(event)
             self._published = True

@@ -1,13 +1,19 @@
 """The capture service: a thread for each slice that this process owns."""
 
+import zlib
+from collections.abc import Iterable
 from functools import partial
 from threading import Event as Flag
 from threading import Thread
 
+from confluent_kafka import Consumer
+
+from messina.clients.kafka import names
+from messina.clients.kafka.client import client_config, kafka_errors, translate
 from messina.clients.scylla.raw import SharedSource
+from messina.config.services import KafkaSettings
 from messina.config.settings import Settings, need
 from messina.model.checkpoint import Slice
-from messina.pipeline.capture.ownership import Ownership
 from messina.pipeline.capture.relay import Relay
 from messina.pipeline.capture.shared import Shared
 from messina.pipeline.capture.slice_capture import SliceCapture
@@ -15,6 +21,42 @@ from messina.pipeline.supervision import Supervisor
 
 _STOP_SECONDS = 10
 _PAUSED_SECONDS = 0.5
+_DOING = "join the capture group"
+
+
+class _SliceAssignment:
+    """Only a hint of who should work: it is each slice's transactional id that keeps order."""
+
+    def __init__(self, settings: KafkaSettings, slices: Iterable[Slice]) -> None:
+        self._partitions = {
+            part: zlib.crc32(str(part).encode()) % names.SLICE_PARTITIONS for part in slices
+        }
+        extra = {
+            "group.id": names.of(settings).capture_group,
+            "enable.auto.commit": False,
+            "group.protocol": "classic",  # the newer one refuses the next three
+            "partition.assignment.strategy": "cooperative-sticky",
+            "session.timeout.ms": 10_000,
+            "heartbeat.interval.ms": 2_000,
+            "fetch.wait.max.ms": 5_000,
+        }
+        with kafka_errors(_DOING):
+            self._consumer = Consumer(client_config(settings, extra))
+            self._consumer.subscribe([names.of(settings).slices])
+
+    def __enter__(self) -> "_SliceAssignment":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._consumer.close()
+
+    def owned(self, wait_seconds: float) -> set[Slice]:
+        with kafka_errors(_DOING):
+            record = self._consumer.poll(wait_seconds)
+            if record is not None and (error := record.error()):
+                raise translate(error, _DOING)
+            assigned = {partition.partition for partition in self._consumer.assignment()}
+        return {part for part, partition in self._partitions.items() if partition in assigned}
 
 
 def serve(settings: Settings, stop: Flag) -> None:
@@ -26,7 +68,7 @@ def serve(settings: Settings, stop: Flag) -> None:
     workers: dict[Slice, _Worker] = {}
 
     def follow_ownership() -> None:
-        with Ownership(kafka, slices) as ownership:
+        with _SliceAssignment(kafka, slices) as ownership:
             try:
                 while not stop.is_set():
                     owned = ownership.owned(wait_seconds=0.2)

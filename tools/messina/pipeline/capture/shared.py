@@ -11,7 +11,7 @@ from messina.config.settings import Settings, need
 from messina.core.waiting import Throttle
 from messina.model.names import TableName
 from messina.pipeline.state import catalog, control, migrate
-from messina.pipeline.state.control import Orders
+from messina.pipeline.state.control import TableControl
 
 # Memory goes to pages and to the producers' buffers, so this bounds it for any number of tables.
 _SLICES_AT_ONCE = 3
@@ -27,10 +27,10 @@ class Shared:
         self.source = source
         self.throttle = Throttle(settings.capture.max_reads_per_second)
         self.turns = Semaphore(_SLICES_AT_ONCE)
-        self._orders: dict[str, Orders] = {}
+        self._orders: dict[str, TableControl] = {}
         self._reading = Lock()
 
-    def orders(self, name: TableName) -> Orders:
+    def orders(self, name: TableName) -> TableControl:
         """The last that were read: capture goes on while PostgreSQL is away."""
         if name.dotted not in self._orders:
             with migrate.database(self.settings) as db:
@@ -41,7 +41,7 @@ class Shared:
 
     def read_orders(self, db: Connection) -> None:
         with self._reading:
-            self._orders = control.read_orders(db)
+            self._orders = control.read_controls(db)
 
     def follow_orders(self, on_progress: Callable[[], None], stop: Flag) -> None:
         with connect(self.postgres) as db:

@@ -1,11 +1,15 @@
 """Reading a whole PostgreSQL table, as of one instant, into sorted runs."""
 
+import selectors
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
-from messina.clients.postgres import copying
+import psycopg
+from psycopg.errors import error_from_result
+from psycopg.pq import ExecStatus
+
 from messina.clients.postgres.connection import Connection, connect, value
 from messina.clients.postgres.sql import literal
 from messina.config.services import PostgresSettings
@@ -16,6 +20,9 @@ from messina.pipeline.compare.workers import Workers
 _MOST_PAGES, _FEWEST_PAGES = 2048, 128
 """Of 8 kB, for one run. They bound its rows, and so a worker's memory."""
 _ONE_INSTANT = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
+_HEADER_BYTES, _TRAILER_BYTES = 19, 2
+_BATCH_BYTES = 2**18
+_SILENCE_SECONDS = 1800
 
 
 @contextmanager
@@ -72,5 +79,39 @@ def _cut_up(db: Connection, relation: str, workers: int) -> list[str]:
 def _read_run(postgres: PostgresSettings, snapshot: str, hasher: Hasher, query: str) -> SortedRun:
     with connect(postgres) as db, db.transaction():
         db.execute(f"{_ONE_INSTANT}; SET TRANSACTION SNAPSHOT {literal(snapshot)}")
-        records = b"".join(map(hasher.records, copying.batches(db, query)))
+        records = b"".join(map(hasher.records, copy_batches(db, query)))
     return hasher.sort(records)
+
+
+def copy_batches(db: Connection, query: str) -> Iterator[bytes]:
+    """Each is whole rows. `db` is of no further use unless all are taken."""
+    link = db.pgconn
+    started = link.exec_(f"COPY ({query}) TO STDOUT BINARY".encode())
+    if started.status != ExecStatus.COPY_OUT:
+        raise error_from_result(started)
+    batch, skip, take = bytearray(), _HEADER_BYTES, link.get_copy_data
+    with selectors.DefaultSelector() as readable:
+        readable.register(link.socket, selectors.EVENT_READ)
+        while True:
+            size, message = take(1)
+            while size > _TRAILER_BYTES:
+                batch += message
+                size, message = take(1)
+            if size < 0:
+                break
+            if len(batch) > _BATCH_BYTES:
+                yield bytes(batch[skip:])
+                batch, skip = bytearray(), 0
+            if size == 0:
+                _receive(db, readable)
+    while result := link.get_result():
+        if result.status != ExecStatus.COMMAND_OK:
+            raise error_from_result(result)
+    if len(batch) > skip + _TRAILER_BYTES:  # without rows, header and trailer come as one
+        yield bytes(batch[skip:])
+
+
+def _receive(db: Connection, readable: selectors.BaseSelector) -> None:
+    if not readable.select(_SILENCE_SECONDS):
+        raise psycopg.OperationalError("it fell silent in the middle of a table")
+    db.pgconn.consume_input()

@@ -22,7 +22,7 @@ class Runs:
 
     def __init__(self, key_length: int) -> None:
         self.key_length = key_length
-        self.runs: list[_Run] = []
+        self.runs: list[_RunFile] = []
         # /tmp is often memory.
         usable = [d for d in (os.environ.get("TMPDIR"), "/var/tmp") if d and os.access(d, os.W_OK)]
         self._directory = Path(usable[0] if usable else tempfile.gettempdir())
@@ -46,10 +46,10 @@ class Runs:
                 "Set TMPDIR to a disk with room, or compare a part at a time with --shard.",
             ) from error
         if run.rows:
-            self.runs.append(_Run(self._file.fileno(), start, run.rows))
+            self.runs.append(_RunFile(self._file.fileno(), start, run.rows))
 
 
-class _Run:
+class _RunFile:
     def __init__(self, descriptor: int, start: int, rows: int) -> None:
         self._descriptor = descriptor
         self._rows = rows
@@ -120,7 +120,9 @@ class Walk:
                 return iter(())
         return self._unmatched(spans, digests)
 
-    def _unmatched(self, spans: list[tuple[_Run, int, int]], digests: bytes) -> Iterator[Key | int]:
+    def _unmatched(
+        self, spans: list[tuple[_RunFile, int, int]], digests: bytes
+    ) -> Iterator[Key | int]:
         unmatched = {digest: place for place, digest in enumerate(_each(digests))}
         for run, first, end in spans:
             for low in range(first, end, _BLOCK_ROWS):

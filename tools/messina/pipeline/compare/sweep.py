@@ -57,7 +57,7 @@ class Suspect(NamedTuple):
     """None if the row without a twin is PostgreSQL's. A changed row comes once from each side."""
 
 
-class Step(NamedTuple):
+class LanePage(NamedTuple):
     """One page of one lane."""
 
     lane: Lane
@@ -76,12 +76,12 @@ class Sweep:
     between: Sequence[bytes] = ()
     """The query's values after its tokens."""
 
-    def steps(self, lanes: Sequence[Lane]) -> Iterator[Step]:
+    def steps(self, lanes: Sequence[Lane]) -> Iterator[LanePage]:
         """A few lanes at a time, each a page ahead of the caller."""
         waiting, width = deque(lanes), 2 * self.workers.count
         threads = ThreadPoolExecutor(width)
         try:
-            running: dict[Future[Step], Walk] = {}
+            running: dict[Future[LanePage], Walk] = {}
             while waiting or running:
                 while waiting and len(running) < width:
                     walk = Walk(self.runs, (lane := waiting.popleft()).bound)
@@ -94,14 +94,14 @@ class Sweep:
         finally:
             threads.shutdown(cancel_futures=True)
 
-    def _step(self, lane: Lane, walk: Walk) -> Step:
+    def _step(self, lane: Lane, walk: Walk) -> LanePage:
         page = self.query.page([*token_values(lane.first, lane.last), *self.between], lane.cursor)
         digested = self._digest(page)
         last_key = self._last_key(page, digested) if page.rows else None
         until = self.hasher.position(last_key) + AFTER_ALL if last_key else lane.bound
         passed = walk.rows_passed
         unmatched = walk.step(lane.end if page.cursor is None else until, digested.digests)
-        return Step(
+        return LanePage(
             replace(lane, bound=walk.bound, cursor=page.cursor),
             len(digested.offsets),
             walk.rows_passed - passed,

@@ -1,18 +1,30 @@
-"""Looking at the events that are set aside, and dealing with them."""
+"""Looking at dead letters, and making up for them without putting an old value over a new one."""
 
 from collections import Counter
 from collections.abc import Sequence
 
 from messina.clients.postgres.connection import Connection
+from messina.clients.postgres.sql import commas
 from messina.config.settings import Settings
 from messina.core.errors import MessinaError
-from messina.model.dead_letter import DeadLetter
+from messina.model.dead_letter import QUARANTINE, DeadLetter
 from messina.model.names import TableName
-from messina.pipeline.dead_letters import quarantine, redelivery
+from messina.pipeline.dead_letters import quarantine
+from messina.pipeline.schema import column_list, layout
+from messina.pipeline.state import backfills, catalog
 from messina.pipeline.state.migrate import database
 
 Choice = dict[TableName, list[int] | None]
 """Entries by table. None stands for all of that table's."""
+_STAGED, _RECHECKED, _RESYNCED = "staged again", "row read again", "table read again"
+
+# Promote places a logged write by its own timestamp, so history gets it too. But a resync since
+# then may have made up for an unlogged delete of that row, which it could not record.
+_STILL_HOLDS = f"""queue = '{QUARANTINE}' AND event ->> 'origin' = 'stream'
+    AND cdc_metadata.to_timestamptz((event ->> 'commit_timestamp')::bigint) > (
+        SELECT coalesce(resync_requested_at, '-infinity') FROM cdc_metadata.tables
+        WHERE table_name = $1
+    )"""
 
 
 def unresolved(
@@ -49,7 +61,7 @@ def replay(settings: Settings, choice: Choice) -> dict[str, int]:
     done: Counter[str] = Counter()
     with database(settings) as db, db.transaction():
         for name, ids in sorted(choice.items()):
-            done.update(redelivery.replay(db, name, ids))
+            done.update(redeliver(db, name, ids))
     return dict(done)
 
 
@@ -62,3 +74,38 @@ def _read(db: Connection, letter_id: int) -> DeadLetter:
     if letter := quarantine.find(db, letter_id):
         return letter
     raise MessinaError(f"There is no dead letter {letter_id}", "`messina dlq list` gives the ids.")
+
+
+def redeliver(db: Connection, name: TableName, ids: Sequence[int] | None) -> dict[str, int]:
+    """Replay the table's open entries, or those of them in `ids`. Return how many went each way."""
+    with db.transaction():
+        catalog.lock(db, name)
+        entry = catalog.read(db, name)
+        stage = layout.stage_table(entry.table)
+        if cause := entry.blocked or column_list.find_drift(db, name):
+            raise MessinaError(f"Nothing can be replayed yet: {cause}")
+
+        def take(resolution: str, condition: str, into: str, columns: str) -> int:
+            return db.execute(
+                f"""WITH taken AS (
+                    UPDATE cdc_metadata.quarantine SET resolution = $2, resolved_at = now()
+                    WHERE table_name = $1 AND resolution IS NULL AND {condition}
+                        AND ($3::bigint[] IS NULL OR id = ANY ($3))
+                    RETURNING event
+                )
+                INSERT INTO {into} SELECT {columns} FROM taken,
+                    json_populate_record(NULL::{stage}, event) AS staged""",
+                [name.dotted, resolution, ids],
+            ).rowcount
+
+        done = {_STAGED: take(_STAGED, _STILL_HOLDS, stage, "staged.*")}
+        done[_RECHECKED] = 0
+        for target in layout.targets(entry.table):
+            keys, its = commas(target.keys), f"event ->> 'scope' = '{target.scope}'"
+            done[_RECHECKED] += take(
+                _RECHECKED, its, f"{target.rechecks} (due, {keys})", f"0, {keys}"
+            )
+        done[_RESYNCED] = quarantine.resolve_table(db, name, _RESYNCED, ids)
+        if done[_RESYNCED]:
+            backfills.request_resync(db, name, "a dead letter that names no row was replayed")
+    return {way: count for way, count in done.items() if count}

@@ -14,13 +14,13 @@ from messina.model.table import Column
 from messina.pipeline.history.key_filter import KeyFilter
 from messina.pipeline.schema import layout
 from messina.pipeline.schema.layout import Target
-from messina.pipeline.state.catalog import Entry
+from messina.pipeline.state.catalog import ReplicatedTable
 
 Values = dict[str, str | None]
 
 
 @dataclass(frozen=True)
-class Change:
+class RowChange:
     """Values are text, so that no reader of JSON rounds them."""
 
     at: datetime
@@ -44,7 +44,7 @@ class Search:
     limit: int = 50
 
 
-def find(db: Connection, entry: Entry, search: Search) -> tuple[list[Change], bool]:
+def find(db: Connection, entry: ReplicatedTable, search: Search) -> tuple[list[RowChange], bool]:
     """The first from `since` on, or else the last, oldest first; and whether there are more."""
     table = entry.table
     if not entry.keeps_history:
@@ -71,7 +71,7 @@ def find(db: Connection, entry: Entry, search: Search) -> tuple[list[Change], bo
     return shown, len(changes) > search.limit
 
 
-def _of_target(db: Connection, target: Target, search: Search) -> list[Change]:
+def _of_target(db: Connection, target: Target, search: Search) -> list[RowChange]:
     shape, wanted = target.shape, KeyFilter(search.key)
     count = len(wanted.parameters)
     same_row = " AND ".join(f"earlier.{name} = version.{name}" for name in target.identity)
@@ -105,12 +105,12 @@ def _of_target(db: Connection, target: Target, search: Search) -> list[Change]:
     return [_change(target, row) for row in rows]
 
 
-def _change(target: Target, row: Sequence[Any]) -> Change:
+def _change(target: Target, row: Sequence[Any]) -> RowChange:
     at, deleted, was_deleted, origin, correlation_id, is_oldest, key, old, new = row
     shape = target.shape
     pairs = zip(shape.cells, old or [None] * len(new), new, strict=True)
     differing = [(column.name, was, now) for column, was, now in pairs if was != now]
-    return Change(
+    return RowChange(
         at=at,
         operation="delete"
         if deleted

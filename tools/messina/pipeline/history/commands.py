@@ -8,7 +8,7 @@ from messina.config.settings import Settings
 from messina.core.errors import MessinaError
 from messina.model import key_text
 from messina.model.names import TableName, parse_identifier
-from messina.pipeline.history import changes, copies, erasure, mending
+from messina.pipeline.history import changes, erasure, mending
 from messina.pipeline.state import catalog
 from messina.pipeline.state.migrate import database
 
@@ -19,7 +19,7 @@ class Erasure:
     dry_run: bool
     rows: dict[str, int]
     not_searched: list[str]
-    copies: list[copies.Copy]
+    copies: list[erasure.RemainingCopy]
 
 
 def list_changes(
@@ -29,7 +29,7 @@ def list_changes(
     span: tuple[datetime | None, datetime | None],
     column: str | None,
     limit: int,
-) -> tuple[list[changes.Change], bool]:
+) -> tuple[list[changes.RowChange], bool]:
     with database(settings) as db:
         entry = catalog.read(db, name)
         if column and column not in {known.name for known in entry.table.cells}:
@@ -52,7 +52,7 @@ def erase(
             )
         with db.transaction(force_rollback=dry_run):
             erased = erasure.erase(db, name, key)
-    found = copies.find(settings, entry, key)
+    found = erasure.find_copies(settings, entry, key)
     return Erasure(str(name), dry_run, erased.rows, erased.not_searched, found)
 
 

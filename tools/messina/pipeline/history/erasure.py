@@ -1,22 +1,107 @@
-"""Removing one key from every PostgreSQL table that Messina owns."""
+"""Removing one key from every PostgreSQL table that Messina owns, and saying where else it is."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 import psycopg
 
+from messina.clients.kafka import names, topics
+from messina.clients.kafka.client import connect_admin
 from messina.clients.kafka.framing import partition_record_key
 from messina.clients.postgres.connection import Connection, value
+from messina.clients.scylla.cdc import log_ttl, read_cdc_options
+from messina.clients.scylla.cql import Cql
+from messina.clients.scylla.raw import RawSession
+from messina.config.settings import Settings, need
+from messina.core.errors import MessinaError
 from messina.model import clock
 from messina.model.key_text import Key, row_key_prefix
-from messina.model.names import TableName
+from messina.model.names import TableName, quote
 from messina.model.row_keys import AFTER_ALL
 from messina.model.table import Table
 from messina.pipeline.history.key_filter import KeyFilter
 from messina.pipeline.schema import layout
 from messina.pipeline.schema.layout import Target
 from messina.pipeline.state import catalog, erasures, event_log, history
+from messina.pipeline.state.catalog import ReplicatedTable
+
+_CONNECT_SECONDS = 10
+_DAY = 24 * 3600
+_IF_DAILY = "if a backup is taken each day, and none is pinned"
+_NEVER = "never expires by itself"
+
+
+@dataclass(frozen=True)
+class RemainingCopy:
+    place: str
+    expires_at: datetime | None
+    note: str = ""
+    """Says why there is no time, or what the time depends on."""
+
+
+def find_copies(settings: Settings, entry: ReplicatedTable, key: Key) -> list[RemainingCopy]:
+    """A service that is away gives no time, and does not undo the erasure."""
+    found: list[RemainingCopy] = []
+    for place, copies in (
+        ("ScyllaDB", _in_scylla(settings, entry, key)),
+        ("Kafka", _in_kafka(settings, entry)),
+    ):
+        try:
+            found.extend(copies)
+        except MessinaError as error:
+            found.append(RemainingCopy(place, None, f"unknown: {error.cause}"))
+    return [*found, *_in_backups(settings)]
+
+
+def _in_scylla(settings: Settings, entry: ReplicatedTable, key: Key) -> Iterator[RemainingCopy]:
+    name = entry.table.name
+    with Cql(need(settings.scylla, "scylla")) as cql:
+        where = " AND ".join(f"{quote(column.name)} = ?" for column in key)
+        first = quote(next(iter(key)).name)
+        query = RawSession(cql).prepare(f"SELECT {first} FROM {name.cql} WHERE {where} LIMIT 1", 1)
+        if any(query.pages(list(key.values()))):
+            hint = "still has it: delete it there and erase again, or a repair brings it back"
+            yield RemainingCopy(f"the source table {name}", None, hint)
+        seconds = log_ttl(read_cdc_options(cql, name) or {})
+    if not settings.table(name).is_compared:
+        yield _expiring(f"the CDC log {name.cdc_log}", seconds or None)
+
+
+def _in_kafka(settings: Settings, entry: ReplicatedTable) -> Iterator[RemainingCopy]:
+    admin = connect_admin(need(settings.kafka, "kafka"), _CONNECT_SECONDS)
+    named, table = names.of(settings.kafka), entry.table.name
+    own = [named.topic(table, version) for version in range(1, entry.topic_version + 1)]
+    for topic in (*own, named.source_topic(table), *named.dead_letters):
+        if topics.describe(admin, topic):
+            yield _expiring(f"the Kafka topic {topic}", topics.longest_life(admin, topic))
+
+
+def _in_backups(settings: Settings) -> Iterator[RemainingCopy]:
+    if backup := settings.backup:
+        yield _expiring("snapshots on the ScyllaDB nodes", backup.local_retention)
+        tiers = backup.keep_daily, 7 * backup.keep_weekly, 31 * backup.keep_monthly
+        # The first backup of the next period must have been taken, too.
+        kept = max(backup.keep_all, _DAY * max(*tiers, backup.keep_at_least)) + _DAY
+        for store in filter(None, (backup, settings.backup_copy)):
+            place = f"the backups and archived events in {store.repository}"
+            yield _expiring(place, max(kept, store.lock_duration or 0) + _DAY, _IF_DAILY)
+        if months := backup.archive_months:
+            yield _expiring("the monthly archives", (months + 1) * 31 * _DAY, _IF_DAILY)
+    else:
+        yield RemainingCopy(
+            "ScyllaDB's backups", None, "unknown: this host has no `backup` section"
+        )
+    yield RemainingCopy(
+        "PostgreSQL's dead rows, WAL and backups", None, "go with VACUUM and your retention"
+    )
+
+
+def _expiring(place: str, seconds: float | None, note: str = "") -> RemainingCopy:
+    if seconds is None:
+        return RemainingCopy(place, None, _NEVER)
+    return RemainingCopy(place, clock.as_datetime(clock.ago(-seconds)).replace(microsecond=0), note)
 
 
 @dataclass(frozen=True)
@@ -46,7 +131,7 @@ def erase(db: Connection, name: TableName, key: Key) -> Erased:
     return Erased(rows, not_searched)
 
 
-def _renew_statistics(db: Connection, entry: catalog.Entry) -> None:
+def _renew_statistics(db: Connection, entry: catalog.ReplicatedTable) -> None:
     """The planner's statistics hold sample values."""
     tables = [*layout.shown_tables(entry.table), *entry.kept_tables]
     tables += [target.journal for target in layout.targets(entry.table)]

@@ -9,12 +9,13 @@ from messina.clients.postgres.connection import Connection, value
 from messina.clients.postgres.sql import commas, tid_array
 from messina.model.names import TableName
 from messina.model.row_keys import PARTITION_BYTES
+from messina.model.table import Table
 from messina.pipeline.dead_letters import quarantine
 from messina.pipeline.evolution import SchemaEvolutionError
-from messina.pipeline.promote import intake, offsets, settling, truncation, update_ratio
+from messina.pipeline.promote import intake, offsets, settling, update_ratio
 from messina.pipeline.promote.bisection import bisect
 from messina.pipeline.promote.fold import IN_BATCH, TOO_LATE
-from messina.pipeline.promote.plan import Plan, Times, UnplannedRowsError
+from messina.pipeline.promote.plan import TargetWriter, Times, UnplannedRowsError
 from messina.pipeline.schema import column_list, layout
 from messina.pipeline.schema.layout import Target
 from messina.pipeline.state import catalog, control, event_log, history, run_lock
@@ -22,6 +23,7 @@ from messina.pipeline.state.event_log import Batch
 
 BATCH_ROWS = 20_000
 _ROWS_BETWEEN_VACUUMS = 100_000
+_PART_ROWS = 50_000
 
 _log = logging.getLogger(__name__)
 
@@ -33,13 +35,13 @@ class Promoter:
         self._db = db
         self._name = name
         self._revision: int | None = None
-        self._plans: list[Plan] = []
+        self._plans: list[TargetWriter] = []
         self._times = Times(0, 0)
         self._filling = False
         self._since_vacuum = 0
 
     @cached_property
-    def _entry(self) -> catalog.Entry:
+    def _entry(self) -> catalog.ReplicatedTable:
         """Only what changes with the revision is up to date."""
         return catalog.read(self._db, self._name)
 
@@ -60,7 +62,7 @@ class Promoter:
             if drift:
                 refused, whole = [*refused, (claim.events, drift)], True
             else:
-                whole = not truncation.leave_rest_for_later(db, table, claim.by_kind["truncation"])
+                whole = not _defer_rest_of_truncation(db, table, claim.by_kind["truncation"])
                 done = bisect(db, claim.events, partial(self._promote, batch), self._refuse_one)
             for rows, error in refused:
                 done["quarantined"] += self._refuse(rows, error)
@@ -109,7 +111,9 @@ class Promoter:
         if not self._plans:
             label, keeps = value(db, "SELECT md5($1)", name.dotted), self._entry.keeps_history
             targets = layout.targets(self._entry.table)
-            self._plans = [Plan(db, target, label, keeps_history=keeps) for target in targets]
+            self._plans = [
+                TargetWriter(db, target, label, keeps_history=keeps) for target in targets
+            ]
         return None
 
     def _look_for_drift(self, known: str | None) -> SchemaEvolutionError | None:
@@ -153,7 +157,7 @@ class Promoter:
             prepare=False,
         )
 
-    def _expire(self, plan: Plan) -> bool:
+    def _expire(self, plan: TargetWriter) -> bool:
         db, expiries = self._db, plan.target.expiries
         due = db.execute(
             f"""DELETE FROM {expiries} WHERE row_key = ANY (ARRAY(
@@ -216,3 +220,36 @@ class Promoter:
             # Each claim steps over every deleted row, and autovacuum comes once a minute at best.
             self._db.execute(f"VACUUM (SKIP_LOCKED) {self._stage}")
             self._since_vacuum = 0
+
+
+def _defer_rest_of_truncation(db: Connection, table: Table, rows: list[str]) -> bool:
+    """Narrow each of these truncations in the stage, in place, and stage what it leaves."""
+    if not rows:
+        return False
+    name, stage = table.name, layout.stage_table(table)
+    found = db.execute(
+        f"SELECT ctid::text, row_key, row_key_end FROM {stage} WHERE {IN_BATCH}",
+        [tid_array(rows)],
+        prepare=False,
+    ).fetchall()
+    narrowed = False
+    for row, start, end in found:
+        cut = value(
+            db,
+            f"""SELECT row_key FROM {layout.journal_table(name)} WHERE row_key > $1 AND row_key < $2
+            ORDER BY row_key OFFSET {_PART_ROWS} LIMIT 1""",
+            start,
+            end,
+        )
+        if cut is None:
+            continue
+        same = commas(column for column in layout.ENVELOPE if column != "row_key")
+        db.execute(
+            f"INSERT INTO {stage} (row_key, {same}) SELECT $2, {same} FROM {stage}"
+            " WHERE ctid = $1::tid",
+            [row, cut],
+        )
+        narrow = f"UPDATE {stage} SET row_key_end = $2 WHERE ctid = $1::tid RETURNING ctid::text"
+        rows[rows.index(row)] = value(db, narrow, row, cut)
+        narrowed = True
+    return narrowed

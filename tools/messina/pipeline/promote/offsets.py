@@ -9,26 +9,26 @@ from messina.clients.postgres.connection import Connection, value
 from messina.model.names import TableName
 from messina.pipeline.promote.fold import IN_BATCH
 from messina.pipeline.schema import layout
-from messina.pipeline.state.catalog import Entry
+from messina.pipeline.state.catalog import ReplicatedTable
 
 
-class Position(NamedTuple):
+class PromotedPosition(NamedTuple):
     watermark: int
     topic_version: int
     offsets: dict[str, int]
     """Each Kafka partition's offset up to which all is promoted."""
 
 
-def position(db: Connection, name: TableName) -> Position:
+def position(db: Connection, name: TableName) -> PromotedPosition:
     found = db.execute(
         "SELECT coalesce(watermark, 0), topic_version, offsets_complete"
         " FROM cdc_metadata.tables WHERE table_name = $1",
         [name.dotted],
     ).fetchone()
-    return Position(*found or (0, 1, {}))
+    return PromotedPosition(*found or (0, 1, {}))
 
 
-def note(db: Connection, entry: Entry, staged: str, *, emptied: bool) -> None:
+def note(db: Connection, entry: ReplicatedTable, staged: str, *, emptied: bool) -> None:
     """The sink writes a partition in order, so an emptied stage leaves no earlier event."""
     name = entry.table.name
     highest = db.execute(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from messina.clients.postgres.connection import Connection, value
 from messina.clients.postgres.sql import identifier
 from messina.core.errors import DataError
-from messina.pipeline.promote import fold, publish, versions
+from messina.pipeline.promote import fold, statements
 from messina.pipeline.promote.bisection import RowError
 from messina.pipeline.promote.fold import ARRIVED, BASE, JOURNALLED, NEW_VERSION, REPLAYED
 from messina.pipeline.schema.layout import Target
@@ -30,7 +30,7 @@ class Times(NamedTuple):
     watermark: int
 
 
-class Plan:
+class TargetWriter:
     """One target's statements, and the session's table that its points pass through."""
 
     def __init__(self, db: Connection, target: Target, label: str, *, keeps_history: bool) -> None:
@@ -42,12 +42,12 @@ class Plan:
         db.execute(f"DROP TABLE IF EXISTS {points}")
         db.execute(f"CREATE TABLE {points} AS {query} LIMIT 0", ["{}", 0, 0, []])
         self._fill = f"INSERT INTO {points} {query}"
-        self._journal, self._rejournal = publish.journal(target, points)
-        self._follow_ups = ";".join(publish.follow_ups(target, points))
-        self._removal = publish.removal(target, points)
-        self._replica = publish.replica(target, points)
-        self._history = versions.statements(target, points)
-        self._check = versions.check(target, points)
+        self._journal, self._rejournal = statements.write_journal(target, points)
+        self._follow_ups = ";".join(statements.follow_ups(target, points))
+        self._removal = statements.remove_rows(target, points)
+        self._replica = statements.write_replica(target, points)
+        self._history = statements.write_history(target, points)
+        self._check = statements.check_history(target, points)
 
     def run(
         self, batch: Batch, times: Times, staged: str = "{}", expired: Sequence[bytes] = ()
@@ -88,8 +88,8 @@ class Plan:
         self._execute(f"TRUNCATE {points}")
         query = fold.points(target, whole_journal=True)
         self._execute(f"INSERT INTO {points} {query}", "{}", *times, keys)
-        self._execute(versions.restart_where_wrong(target, points))
-        rewrite = versions.statements(target, points, rewind_all=True)
+        self._execute(statements.restart_where_wrong(target, points))
+        rewrite = statements.write_history(target, points, rewind_all=True)
         done = self._write_history(rewrite, self._count_points()["planned"], rewinds=True)
         # A hole from before the journal begins stays, for `doctor` to name.
         if any(self._find_wrong().values()):
@@ -100,7 +100,7 @@ class Plan:
         return done
 
     def _write_history(
-        self, statements: versions.Statements, planned: int, *, rewinds: bool
+        self, statements: statements.HistoryStatements, planned: int, *, rewinds: bool
     ) -> Counter[str]:
         undone = 0
         if rewinds:

@@ -10,7 +10,7 @@ from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings, need
 from messina.pipeline.promote import sinks
 from messina.pipeline.promote.watermark import PendingCheckpoints
-from messina.pipeline.promote.worker import Worker
+from messina.pipeline.promote.worker import TableWorker
 from messina.pipeline.rota import run_together, take_turns
 from messina.pipeline.state import housekeeping, migrate
 from messina.pipeline.supervision import Supervisor
@@ -35,13 +35,13 @@ def serve(settings: Settings, stop: Flag) -> None:
                     following.progressed()
 
     def promote(tables: Sequence[TableSettings]) -> None:
-        worker = Worker(settings, tables, checkpoints)
+        worker = TableWorker(settings, tables, checkpoints)
         take_turns("promote", postgres, worker.slices, worker.turn, _IDLE_SECONDS, stop)
 
     def heal_sinks() -> None:
         with Connect(need(settings.connect, "connect")) as connect:
             names = [table.name for table in settings.tables if not table.is_compared]
-            heal = sinks.Healer(settings, connect).turn
+            heal = sinks.SinkRestarter(settings, connect).turn
             take_turns("sink", postgres, names, heal, _SINK_CHECK_SECONDS, stop)
 
     def keep_house() -> None:

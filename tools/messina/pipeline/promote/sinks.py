@@ -1,23 +1,131 @@
-"""Restarting a table's failed or stuck connector tasks, which Connect never does by itself."""
+"""Restarting a table's failed or stuck sink, and getting it past records that it can never read.
 
+Connect restarts no task by itself. Its own dead-lettering is left off: it cannot tell a bad record
+from a registry that is down, and it goes on when a dead letter is not delivered.
+"""
+
+import logging
 import time
+import traceback
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
+from typing import Any
 
+from confluent_kafka import Message
 from confluent_kafka.admin import AdminClient
 
 from messina.clients.kafka import names, records
 from messina.clients.kafka.client import connect_admin
 from messina.clients.kafka.connect import Connect
+from messina.clients.kafka.events import publish_dead_letters
+from messina.clients.kafka.framing import EventDecoder, UnreadableEventError
+from messina.clients.kafka.kept_registry import KeptRegistry
+from messina.clients.postgres.connection import Connection, connect
+from messina.config.services import KafkaSettings
 from messina.config.settings import Settings, need
 from messina.core.errors import MessinaError, UnavailableError
+from messina.model.dead_letter import SINK_QUEUE, DeadLetter
 from messina.model.names import TableName
-from messina.pipeline.promote import unreadable
+from messina.model.table import Table
+from messina.pipeline.dead_letters import quarantine
+from messina.pipeline.state import catalog, observations
 
 _LOOK_SECONDS = 30.0
 _ABSENCES = 3  # a task that is starting, or whose broker is, has joined long before
+# Twice what the sink takes in one poll. It commits its place as it fails.
+_LOOK_AHEAD = 10_000
+_KEPT_BYTES = 64 * 1024
+
+_log = logging.getLogger(__name__)
 
 
-class Healer:
+def _set_aside_unreadable(settings: Settings, name: TableName) -> bool:
+    """Do the stopped sink's work up to its last unreadable record. False if it has none ahead."""
+    kafka, named = need(settings.kafka, "kafka"), names.of(settings.kafka)
+    group = named.sink_group(name)
+    with (
+        connect(need(settings.postgres, "postgres")) as db,
+        KeptRegistry(need(settings.registry, "registry"), kafka) as registry,
+    ):
+        entry = catalog.read(db, name)
+        topic, admin = named.topic(name, entry.topic_version), connect_admin(kafka)
+        decoder = EventDecoder(registry, topic)
+        moved = False
+        for partition, start in records.group_offsets(admin, group, topic).items():
+            stretch = _Stretch(kafka, decoder, entry.table, topic, partition, start)
+            if (last := stretch.set_aside(db)) is not None:
+                records.move_group(admin, group, topic, {partition: last + 1})
+                moved = True
+    return moved
+
+
+@dataclass(frozen=True)
+class _Stretch:
+    """What lies ahead of the sink in one partition."""
+
+    kafka: KafkaSettings
+    decoder: EventDecoder
+    table: Table
+    topic: str
+    partition: int
+    start: int
+
+    def set_aside(self, db: Connection) -> int | None:
+        """Return the offset up to which all is now staged or dead-lettered."""
+        letters = [found for _, found in self._read() if isinstance(found, DeadLetter)]
+        if not letters:
+            return None
+        last = letters[-1].kafka_offset or 0
+        publish_dead_letters(self.kafka, letters)
+        with db.transaction():
+            quarantine.add(db, letters)
+            observations.write(db, self.table, "stream", self._rows_through(last))
+        _log.error("%s: %d unreadable records are in %s", self.table.name, len(letters), SINK_QUEUE)
+        return last
+
+    def _rows_through(self, last: int) -> Iterator[dict[str, Any]]:
+        fields = {column.field for column in self.table.columns}
+        for offset, found in self._read():
+            # A row with only a position tells the watermark that this offset is dealt with.
+            event = {"primary_key": {}, "after": None} if isinstance(found, DeadLetter) else found
+            if unknown := {*event["primary_key"], *(event["after"] or ())} - fields:
+                raise MessinaError(f"The stage of {self.table.name} has no column {min(unknown)}")
+            where = {"kafka_topic": self.topic, "kafka_partition": self.partition}
+            yield event | where | {"kafka_offset": offset}
+            if offset >= last:
+                return
+
+    def _read(self) -> Iterator[tuple[int, dict[str, Any] | DeadLetter]]:
+        ahead = records.read(self.kafka, self.topic, {self.partition: self.start})
+        for record in islice(ahead, _LOOK_AHEAD):
+            try:
+                event = self.decoder.decode(record.value())
+                if event["table_name"] != self.table.name.dotted:
+                    raise UnreadableEventError("The record is an event of another table")
+            except UnreadableEventError as error:
+                yield record.offset() or 0, self._letter(record, error)
+            else:
+                yield record.offset() or 0, event
+
+    def _letter(self, record: Message, error: UnreadableEventError) -> DeadLetter:
+        key = record.key()
+        return DeadLetter(
+            table_name=self.table.name.dotted,
+            queue=SINK_QUEUE,
+            original_topic=self.topic,
+            kafka_partition=self.partition,
+            kafka_offset=record.offset(),
+            key=None if key is None else key[:_KEPT_BYTES].decode(errors="replace"),
+            record=(record.value() or b"")[:_KEPT_BYTES],
+            exception_class=type(error).__name__,
+            error=str(error),
+            stacktrace="".join(traceback.format_exception(error)),
+        )
+
+
+class SinkRestarter:
     def __init__(self, settings: Settings, connect: Connect) -> None:
         self._settings, self._connect = settings, connect
         self._looks: dict[TableName, tuple[float, int]] = {}
@@ -47,7 +155,7 @@ class Healer:
                 "If that happens again, restart the registry.",
             )
         if status.failures:
-            dealt_with = unreadable.set_aside(self._settings, table)
+            dealt_with = _set_aside_unreadable(self._settings, table)
             self._connect.restart_failed(name)
             if not dealt_with:
                 raise MessinaError(f"The sink failed and was restarted: {status.failures[0]}")

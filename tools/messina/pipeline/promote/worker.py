@@ -11,10 +11,8 @@ from messina.model import clock
 from messina.model.names import TableName
 from messina.pipeline.promote import offsets
 from messina.pipeline.promote.batch import BATCH_ROWS, Promoter
-from messina.pipeline.promote.continuity import Continuity
-from messina.pipeline.promote.history_retention import remove_expired
-from messina.pipeline.promote.prune import prune
-from messina.pipeline.promote.topic_retention import make_up_for_deleted_events
+from messina.pipeline.promote.continuity import Continuity, make_up_for_deleted_events
+from messina.pipeline.promote.retention import prune_journal, remove_expired_versions
 from messina.pipeline.promote.watermark import PendingCheckpoints
 from messina.pipeline.state import catalog, loads, migrate
 from messina.pipeline.state.run_lock import TableBusyError
@@ -24,7 +22,7 @@ _PRUNE_SECONDS = 60.0
 _STILL_SECONDS = 10.0
 
 
-class Worker:
+class TableWorker:
     _continuity: Continuity
 
     def __init__(
@@ -60,7 +58,9 @@ class Worker:
             return True
         watermark = self._move_watermark(db, name)
         if time.monotonic() > self._prune_due[name]:
-            if prune(db, name, watermark - _JOURNAL_KEEPS) or remove_expired(db, name):
+            if prune_journal(db, name, watermark - _JOURNAL_KEEPS) or remove_expired_versions(
+                db, name
+            ):
                 return True
             self._prune_due[name] = time.monotonic() + _PRUNE_SECONDS
         return False

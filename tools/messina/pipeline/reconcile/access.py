@@ -8,7 +8,7 @@ from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.raw import RawSession
 from messina.pipeline.compare.mirror import Mirror
 from messina.pipeline.reconcile.copy import Copy
-from messina.pipeline.reconcile.row_pairs import Looker
+from messina.pipeline.reconcile.row_pairs import RowPairReader
 
 Watcher = Callable[[str, float, int], None]
 """Is told what is being done, the share of that which is done, and a count of rows."""
@@ -24,8 +24,8 @@ class Access:
     """Rows a second."""
     watch: Watcher = lambda *_: None
 
-    def looker(self, copy: Copy, mirror: Mirror) -> Looker:
-        return Looker(copy, mirror, self._session, self.rate)
+    def looker(self, copy: Copy, mirror: Mirror) -> RowPairReader:
+        return RowPairReader(copy, mirror, self._session, self.rate)
 
     @cached_property
     def _session(self) -> RawSession:

@@ -29,7 +29,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Request:
+class ReconcileRequest:
     settings: Settings
     tables: Sequence[TableName]
     scope: Scope = field(default_factory=Scope)
@@ -49,7 +49,7 @@ class Output:
 
 
 def reconcile(
-    request: Request,
+    request: ReconcileRequest,
     output: Output,
     *,
     processes: int | None = None,
@@ -89,7 +89,7 @@ def reconcile(
     return reports
 
 
-def repair(request: Request, consent: Consent) -> Repaired:
+def repair(request: ReconcileRequest, consent: Consent) -> Repaired:
     (name,) = request.tables
     postgres = need(request.settings.postgres, "postgres")
     with _access(request) as access, connect(postgres) as db:
@@ -98,7 +98,12 @@ def repair(request: Request, consent: Consent) -> Repaired:
 
 
 def _compare(
-    request: Request, reconciler: Reconciler, db: Connection, name: TableName, *, restart: bool
+    request: ReconcileRequest,
+    reconciler: Reconciler,
+    db: Connection,
+    name: TableName,
+    *,
+    restart: bool,
 ) -> tuple[Copy, Report]:
     cql = reconciler.access.cql
     while True:
@@ -114,13 +119,13 @@ def _compare(
 
 
 @contextmanager
-def _access(request: Request) -> Iterator[Access]:
+def _access(request: ReconcileRequest) -> Iterator[Access]:
     with Cql(need(request.settings.scylla, "scylla")) as cql:
         yield Access(cql, request.consistency, request.rate, request.watch)
 
 
 def _open(
-    request: Request, db: Connection, cql: Cql, name: TableName, *, as_last_mapped: bool
+    request: ReconcileRequest, db: Connection, cql: Cql, name: TableName, *, as_last_mapped: bool
 ) -> Copy:
     if request.against:
         return Foreign.open(db, cql, name, request.against, as_last_mapped=as_last_mapped)

@@ -12,8 +12,8 @@ from messina.model.names import spell
 from messina.pipeline.compare import cells
 from messina.pipeline.reconcile import repair_log
 from messina.pipeline.reconcile.log import Log
-from messina.pipeline.reconcile.repair_log import Attempt
-from messina.pipeline.reconcile.row_pairs import Look, Looker
+from messina.pipeline.reconcile.repair_log import RepairAttempt
+from messina.pipeline.reconcile.row_pairs import RowPair, RowPairReader
 
 _CHANGED = "The row has changed since it was last seen; reconcile again"
 _ROWS_PER_TRANSACTION = 50  # past 64 savepoints, every other session's reads slow down
@@ -26,17 +26,17 @@ class _ChangedError(Exception):
 
 
 class ForeignRepair:
-    def __init__(self, looker: Looker) -> None:
+    def __init__(self, looker: RowPairReader) -> None:
         self._looker = looker
         self._mirror = looker.mirror
         self._db = looker.copy.db
 
-    def consider(self, attempt: Attempt) -> None:
+    def consider(self, attempt: RepairAttempt) -> None:
         """Only what was confirmed is repaired. Any other difference may be the tool's lag."""
         if attempt.look.evidence(attempt.entry.places) != attempt.entry.evidence:
             attempt.action, attempt.error = "skip", _CHANGED
 
-    def fix(self, attempts: Sequence[Attempt]) -> None:
+    def fix(self, attempts: Sequence[RepairAttempt]) -> None:
         self._spare_altered_keys(attempts)
         for start in range(0, len(attempts), _ROWS_PER_TRANSACTION):
             some = attempts[start : start + _ROWS_PER_TRANSACTION]
@@ -44,10 +44,10 @@ class ForeignRepair:
                 if not (some := self._overtaken(self._write_all(some))):
                     break
 
-    def verify(self, attempts: Sequence[Attempt]) -> None:
+    def verify(self, attempts: Sequence[RepairAttempt]) -> None:
         """Each write has checked what it left."""
 
-    def _spare_altered_keys(self, attempts: Sequence[Attempt]) -> None:
+    def _spare_altered_keys(self, attempts: Sequence[RepairAttempt]) -> None:
         """A row whose key PostgreSQL rounded is missing under one key, and extra under another."""
         lossy = [stored.place.name for stored in self._mirror.key if stored.may_alter]
         extra = [attempt for attempt in attempts if attempt.look.source is None]
@@ -58,7 +58,9 @@ class ForeignRepair:
                     " after one run over the whole table, and once no row is missing"
                 )
 
-    def _write_all(self, attempts: Sequence[Attempt]) -> list[tuple[Attempt, list[str]]]:
+    def _write_all(
+        self, attempts: Sequence[RepairAttempt]
+    ) -> list[tuple[RepairAttempt, list[str]]]:
         """Commit those whose source rows are still the same, and return each with its versions."""
         while True:
             with self._db.transaction() as transaction:
@@ -79,16 +81,16 @@ class ForeignRepair:
                     attempt.action, attempt.query, attempt.error = "skip", None, _CHANGED
                 raise psycopg.Rollback(transaction)
 
-    def _overtaken(self, written: Sequence[tuple[Attempt, list[str]]]) -> list[Attempt]:
+    def _overtaken(self, written: Sequence[tuple[RepairAttempt, list[str]]]) -> list[RepairAttempt]:
         """The tool cannot see a write before it commits, so its DELETE could pass one by."""
         looks = self._looker.look([attempt.entry.key for attempt, _ in written])
         return [
-            Attempt.called_for(attempt.entry, look)
+            RepairAttempt.called_for(attempt.entry, look)
             for (attempt, versions), look in zip(written, looks, strict=True)
             if look.finding and look.versions == versions and not _is_the_same(attempt, look.timed)
         ]
 
-    def _try(self, attempt: Attempt) -> list[str]:
+    def _try(self, attempt: RepairAttempt) -> list[str]:
         statements = list(self._statements(attempt))
         attempt.query = ";\n".join(statement for statement, _ in statements)
         kept = attempt.look.kept
@@ -106,7 +108,7 @@ class ForeignRepair:
             attempt.error = error.cause
         return versions
 
-    def _run(self, look: Look, statement: str, places: Sequence[int]) -> str:
+    def _run(self, look: RowPair, statement: str, places: Sequence[int]) -> str:
         mirror = self._mirror
         returning = f"{statement} RETURNING {mirror.returned}"
         if not (left := mirror.held(self._db.execute(returning, binary=True, prepare=False))):
@@ -117,7 +119,7 @@ class ForeignRepair:
                 raise _DoesNotFitError(f"The column {name} cannot hold the source's value exactly")
         return left[0].version
 
-    def _statements(self, attempt: Attempt) -> Iterator[tuple[str, Sequence[int]]]:
+    def _statements(self, attempt: RepairAttempt) -> Iterator[tuple[str, Sequence[int]]]:
         """Each with the places of the columns that it writes."""
         mirror, look = self._mirror, attempt.look
         table, names = f"{mirror.relation} AS mirror", [c.place.name for c in mirror.columns]
@@ -145,13 +147,13 @@ class _DoesNotFitError(MessinaError):
     pass
 
 
-def _places(attempt: Attempt) -> Sequence[int]:
+def _places(attempt: RepairAttempt) -> Sequence[int]:
     """In a mismatch, a column that was not logged may only be lagging."""
     logged = [place for place in attempt.look.places if place in attempt.entry.places]
     return logged or attempt.look.places
 
 
-def _is_the_same(attempt: Attempt, timed: cells.Row | None) -> bool:
+def _is_the_same(attempt: RepairAttempt, timed: cells.Row | None) -> bool:
     """Whether the source still has what the attempt writes."""
     before = attempt.look.source
     if before is None or timed is None:

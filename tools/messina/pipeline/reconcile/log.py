@@ -10,7 +10,7 @@ from messina.pipeline.compare.cells import Key
 from messina.pipeline.compare.mirror import Mirror
 from messina.pipeline.reconcile import checkpoint
 from messina.pipeline.reconcile.copy import Copy
-from messina.pipeline.reconcile.row_pairs import Look
+from messina.pipeline.reconcile.row_pairs import RowPair
 from messina.pipeline.reconcile.scope import RowKeyRange
 
 TABLE = "cdc_metadata.reconciliation_log"
@@ -23,7 +23,7 @@ _WITHIN = """EXISTS (
 )"""
 
 
-class Entry(NamedTuple):
+class LogEntry(NamedTuple):
     id: int
     key: Key
     places: list[int]
@@ -41,7 +41,7 @@ class Log:
     def _whose(self) -> list[object]:
         return [self.copy.name.dotted, self.copy.target, self.mirror.shape.static]
 
-    def record(self, run_id: int, confirmed: Sequence[tuple[Look, list[int]]]) -> None:
+    def record(self, run_id: int, confirmed: Sequence[tuple[RowPair, list[int]]]) -> None:
         shape = self.mirror.shape
         rows = [
             [
@@ -72,7 +72,7 @@ class Log:
                 [[*row, found_at] for row in rows],
             )
 
-    def keep_open(self, run_id: int, in_flight: Sequence[Look]) -> None:
+    def keep_open(self, run_id: int, in_flight: Sequence[RowPair]) -> None:
         """This run could not tell whether they have healed."""
         self.copy.db.execute(
             f"""UPDATE {TABLE} SET seen_run = $4 WHERE {_OPEN}
@@ -105,7 +105,7 @@ class Log:
 
     def open_entries(
         self, within: Sequence[RowKeyRange], at_once: int, which: str = "true"
-    ) -> Iterator[list[Entry]]:
+    ) -> Iterator[list[LogEntry]]:
         """Not those from before a change of primary key, which the next run closes."""
         shape, after = self.mirror.shape, 0
         places = {column.name: place for place, column in enumerate(shape.columns)}
@@ -118,7 +118,7 @@ class Log:
         ).fetchall():
             after = rows[-1][0]
             yield [
-                Entry(
+                LogEntry(
                     entry_id,
                     tuple(cells.unframe(framed, len(shape.key))[0]),
                     [places[name] for name in columns if name in places],

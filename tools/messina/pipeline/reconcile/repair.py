@@ -1,38 +1,106 @@
 """Repairing what the log has open, with a limit on how much that may delete."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+from messina.clients.postgres.natural_types import wire_type
+from messina.clients.postgres.sql import commas, literal
 from messina.core.errors import DataError, InconclusiveError
 from messina.model.row_keys import MAX_TOKEN, MIN_TOKEN
+from messina.pipeline.compare import cells
 from messina.pipeline.compare.mirror import Mirror
 from messina.pipeline.reconcile import locks, repair_log
 from messina.pipeline.reconcile.access import Access
 from messina.pipeline.reconcile.copy import Copy
 from messina.pipeline.reconcile.foreign_repair import ForeignRepair
-from messina.pipeline.reconcile.log import Entry, Log
-from messina.pipeline.reconcile.repair_log import Attempt
+from messina.pipeline.reconcile.log import Log, LogEntry
+from messina.pipeline.reconcile.repair_log import RepairAttempt
 from messina.pipeline.reconcile.replica import Replica
-from messina.pipeline.reconcile.replica_repair import ReplicaRepair
 from messina.pipeline.reconcile.report import Repaired
+from messina.pipeline.reconcile.row_pairs import RowPairReader
 from messina.pipeline.reconcile.scope import Scope
 from messina.pipeline.reconcile.suspects import batch_size
+from messina.pipeline.reconcile.verdict import Judge
+from messina.pipeline.schema.layout import Target
+from messina.pipeline.state import catalog
 
 _USUAL_SHARE, _ALWAYS_ALLOWED = 0.1, 5
 _ENTRIES_AT_ONCE = 10_000
 _ERRORS_SHOWN = 5
 _COUNTS = {"insert": "inserted", "update": "updated", "delete": "deleted", "skip": "healed"}
+_UNVERIFIED = "A recheck was asked for, and its result has not been seen"
+_STILL_DIFFERS = "The row differs after its recheck; see `messina dlq list` and `messina doctor`"
+
+
+class _ReplicaRepair:
+    def __init__(self, replica: Replica, looker: RowPairReader) -> None:
+        self._replica = replica
+        self._looker = looker
+        self._db = replica.db
+        self._target = Target(looker.mirror.shape)
+
+    def consider(self, attempt: RepairAttempt) -> None:
+        """A recheck is safe whatever has happened to the row since it was logged."""
+
+    def fix(self, attempts: Sequence[RepairAttempt]) -> None:
+        with self._db.transaction():
+            self._delete_strays([attempt for attempt in attempts if attempt.look.surplus])
+            self._ask_for_rechecks(attempts)
+            for attempt in attempts:
+                attempt.error = _UNVERIFIED
+            repair_log.record(self._db, attempts)
+
+    def verify(self, attempts: Sequence[RepairAttempt]) -> None:
+        self._replica.wait_for_rechecks()
+        judged = Judge(self._looker).judge([attempt.entry.key for attempt in attempts])
+        wrong = {look.key for verdicts in judged for look, _ in verdicts.confirmed}
+        for attempt in attempts:
+            attempt.error = _STILL_DIFFERS if attempt.entry.key in wrong else None
+        repair_log.record(self._db, attempts)
+
+    def _delete_strays(self, attempts: Sequence[RepairAttempt]) -> None:
+        """Rows that promote never wrote. Their keys may be ones that no event could have."""
+        if not attempts:
+            return
+        catalog.lock(self._db, self._replica.name)
+        mirror, known = self._looker.mirror, self._alive(a.look.row_key for a in attempts)
+        for attempt in attempts:
+            look = attempt.look
+            if look.row_key not in known or len(look.held) > 1:
+                which = " OR ".join(f"({mirror.has_version(literal(v))})" for v in look.versions)
+                attempt.query = f"DELETE FROM {mirror.relation} AS mirror WHERE {which}"
+                self._db.execute(attempt.query, prepare=False)
+
+    def _alive(self, row_keys: Iterable[bytes]) -> set[bytes]:
+        found = self._db.execute(
+            f"""SELECT asked FROM unnest($1::bytea[]) AS asked WHERE (
+                SELECT alive FROM {self._target.journal} WHERE row_key = asked
+                ORDER BY ts DESC LIMIT 1
+            )""",
+            [list(row_keys)],
+        )
+        return {row_key for (row_key,) in found}
+
+    def _ask_for_rechecks(self, attempts: Sequence[RepairAttempt]) -> None:
+        target, shape = self._target, self._target.shape
+        statement = f"COPY {target.rechecks} (due, {commas(target.keys)}) FROM STDIN BINARY"
+        with self._db.cursor().copy(statement) as copy:
+            copy.set_types(["bigint", *(wire_type(column) for column in shape.key)])
+            for attempt in attempts:
+                if key := cells.askable(shape, attempt.entry.key):
+                    copy.write_row([0, *self._looker.source.wire_values(tuple(key))])
+                    attempt.query = "; ".join(filter(None, (attempt.query, "-- recheck")))
 
 
 class _Method(Protocol):
-    def consider(self, attempt: Attempt) -> None:
+    def consider(self, attempt: RepairAttempt) -> None:
         """Turn it into a skip if it must not be made."""
 
-    def fix(self, attempts: Sequence[Attempt]) -> None:
+    def fix(self, attempts: Sequence[RepairAttempt]) -> None:
         """Make them, and record them."""
 
-    def verify(self, attempts: Sequence[Attempt]) -> None:
+    def verify(self, attempts: Sequence[RepairAttempt]) -> None:
         """Leave each with its final error, on record."""
 
 
@@ -73,7 +141,7 @@ class _Part:
         self._log = Log(copy, mirror)
         self._looker = access.looker(copy, mirror)
         self._method: _Method = (
-            ReplicaRepair(copy, self._looker)
+            _ReplicaRepair(copy, self._looker)
             if isinstance(copy, Replica)
             else ForeignRepair(self._looker)
         )
@@ -104,7 +172,7 @@ class _Part:
     def carry_out(self, result: Repaired) -> None:
         deletes = 0
         for entries in self._entries("repairing"):
-            made: list[Attempt] = []
+            made: list[RepairAttempt] = []
             for attempts in self._attempts(entries):
                 self._allow(deletes := deletes + _deletes(attempts))  # the source may have changed
                 skipped = [attempt for attempt in attempts if attempt.action == "skip"]
@@ -116,11 +184,11 @@ class _Part:
                 self._method.verify(made)
                 _count(result, made)
 
-    def _plan(self) -> Iterator[list[Attempt]]:
+    def _plan(self) -> Iterator[list[RepairAttempt]]:
         for entries in self._entries("planning the repair"):
             yield from self._attempts(entries)
 
-    def _entries(self, doing: str) -> Iterator[list[Entry]]:
+    def _entries(self, doing: str) -> Iterator[list[LogEntry]]:
         done, at_once = 0, min(_ENTRIES_AT_ONCE, batch_size(self._log.mirror.shape))
         step = f"{self._copy.name}: {doing}"
         for which in ("discrepancy_type <> 'extra'", "discrepancy_type = 'extra'"):  # deletes last
@@ -129,10 +197,10 @@ class _Part:
                 yield entries
                 done += len(entries)
 
-    def _attempts(self, entries: Sequence[Entry]) -> Iterator[list[Attempt]]:
+    def _attempts(self, entries: Sequence[LogEntry]) -> Iterator[list[RepairAttempt]]:
         remaining = iter(entries)
         for looks in self._looker.chunks([entry.key for entry in entries]):
-            attempts = [Attempt.called_for(next(remaining), look) for look in looks]
+            attempts = [RepairAttempt.called_for(next(remaining), look) for look in looks]
             for attempt in attempts:
                 if attempt.action != "skip":
                     self._method.consider(attempt)
@@ -153,11 +221,11 @@ def _allowed(rows: int, shards: int, share: float | None) -> int:
     return rows if share == 1 else int(rows * share) // shards
 
 
-def _deletes(attempts: Sequence[Attempt]) -> int:
+def _deletes(attempts: Sequence[RepairAttempt]) -> int:
     return sum(len(attempt.look.surplus) for attempt in attempts if attempt.action == "delete")
 
 
-def _count(result: Repaired, attempts: Sequence[Attempt]) -> None:
+def _count(result: Repaired, attempts: Sequence[RepairAttempt]) -> None:
     for attempt in attempts:
         name = _COUNTS[attempt.action]
         if attempt.error:

@@ -6,8 +6,8 @@ from typing import Literal
 
 from messina.clients.postgres.connection import Connection
 from messina.pipeline.reconcile import log
-from messina.pipeline.reconcile.log import Entry
-from messina.pipeline.reconcile.row_pairs import Look
+from messina.pipeline.reconcile.log import LogEntry
+from messina.pipeline.reconcile.row_pairs import RowPair
 
 Action = Literal["insert", "update", "delete", "skip"]
 
@@ -15,9 +15,9 @@ _ACTIONS: dict[str | None, Action] = {"missing": "insert", "mismatch": "update",
 
 
 @dataclass
-class Attempt:
-    entry: Entry
-    look: Look
+class RepairAttempt:
+    entry: LogEntry
+    look: RowPair
     action: Action
     query: str | None = None
     error: str | None = None
@@ -25,15 +25,15 @@ class Attempt:
     id: int | None = None
 
     @classmethod
-    def called_for(cls, entry: Entry, look: Look) -> "Attempt":
+    def called_for(cls, entry: LogEntry, look: RowPair) -> "RepairAttempt":
         return cls(entry, look, _ACTIONS.get(look.finding, "skip"))
 
-    def without_rows(self) -> "Attempt":
+    def without_rows(self) -> "RepairAttempt":
         """For keeping thousands of them until they are verified."""
         return replace(self, look=replace(self.look, held=(), timed=None), query=None)
 
 
-def record(db: Connection, attempts: Sequence[Attempt]) -> None:
+def record(db: Connection, attempts: Sequence[RepairAttempt]) -> None:
     """Call in the transaction that makes them, and again if their errors change."""
     if not attempts:
         return

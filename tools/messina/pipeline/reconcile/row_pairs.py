@@ -21,7 +21,7 @@ _FIRST_KEYS, _MOST_KEYS, _CHUNK_BYTES = 4, 1000, 2**22
 
 
 @dataclass
-class Look:
+class RowPair:
     mirror: Mirror
     key: Key
     row_key: bytes
@@ -80,7 +80,7 @@ class Look:
         return hashlib.sha256(cells.frame([self.finding, *framed])).digest()
 
 
-class Looker:
+class RowPairReader:
     def __init__(self, copy: Copy, mirror: Mirror, session: RawSession, rate: int | None) -> None:
         self.copy = copy
         self.mirror = mirror
@@ -89,7 +89,7 @@ class Looker:
         self._most_keys = page_rows(rate, _MOST_KEYS)
         self._keys = min(_FIRST_KEYS, self._most_keys)
 
-    def chunks(self, keys: Sequence[Key]) -> Iterator[list[Look]]:
+    def chunks(self, keys: Sequence[Key]) -> Iterator[list[RowPair]]:
         """As many at a time as fit a few megabytes."""
         done = 0
         while some := keys[done : done + self._keys]:
@@ -101,7 +101,7 @@ class Looker:
             self._keys = min(_CHUNK_BYTES * len(some) // size + 1, 4 * self._keys, self._most_keys)
             yield looks
 
-    def look(self, keys: Sequence[Key]) -> list[Look]:
+    def look(self, keys: Sequence[Key]) -> list[RowPair]:
         """PostgreSQL first, so that it cannot hold a value that is newer than the source's."""
         mirror = self.mirror
         held = mirror.fetch(self.copy.db, keys)
@@ -109,7 +109,7 @@ class Looker:
         for key, row in zip(keys, self.read_source(keys), strict=True):
             row_key = cells.row_key(mirror.shape, key)
             is_wanted = row is None or self.copy.should_hold(mirror, row)
-            looks.append(Look(mirror, key, row_key, held.get(row_key, ()), row, is_wanted))
+            looks.append(RowPair(mirror, key, row_key, held.get(row_key, ()), row, is_wanted))
         return looks
 
     def read_source(self, keys: Sequence[Key]) -> list[RawRow | None]:

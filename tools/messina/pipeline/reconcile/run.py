@@ -17,7 +17,7 @@ from messina.pipeline.compare.cells import Key
 from messina.pipeline.compare.extraction import extracted
 from messina.pipeline.compare.kernel import new_hasher
 from messina.pipeline.compare.mirror import Mirror
-from messina.pipeline.compare.sweep import Lane, Step, Sweep, share_done
+from messina.pipeline.compare.sweep import Lane, LanePage, Sweep, share_done
 from messina.pipeline.compare.workers import Workers
 from messina.pipeline.reconcile import locks
 from messina.pipeline.reconcile.access import Access
@@ -130,7 +130,7 @@ class _Run:
             )
             self._follow(mirror, lanes, Sweep(query, hasher, runs, workers).steps(left))
 
-    def _follow(self, mirror: Mirror, lanes: list[Lane], steps: Iterable[Step]) -> None:
+    def _follow(self, mirror: Mirror, lanes: list[Lane], steps: Iterable[LanePage]) -> None:
         """A lane's place is saved only after its suspects, so a kill loses none of them."""
         access, checkpoint, suspects = self.tools.access, self.checkpoint, self._suspects(mirror)
         places = {lane.first: place for place, lane in enumerate(lanes)}

@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 from messina.model import clock
 from messina.pipeline.compare.cells import Key
-from messina.pipeline.reconcile.row_pairs import Look, Looker
+from messina.pipeline.reconcile.row_pairs import RowPair, RowPairReader
 
 
 class Verdicts(NamedTuple):
     """Of some of the rows. Any other was equal in one of the two looks."""
 
-    confirmed: list[tuple[Look, list[int]]]
+    confirmed: list[tuple[RowPair, list[int]]]
     """Each with the places of the columns that differ for certain."""
-    in_flight: list[Look]
+    in_flight: list[RowPair]
 
 
-class _Glimpse(NamedTuple):
+class _FirstRead(NamedTuple):
     """What is remembered of a first look."""
 
     cells: "array[int]"
@@ -26,7 +26,7 @@ class _Glimpse(NamedTuple):
 
 
 class Judge:
-    def __init__(self, looker: Looker) -> None:
+    def __init__(self, looker: RowPairReader) -> None:
         self._looker = looker
         source = looker.source
         times = {c: len(source.columns) + 2 * index for index, c in enumerate(source.timed)}
@@ -55,7 +55,7 @@ class Judge:
                     verdicts.confirmed.append((look, places))
             yield verdicts
 
-    def _proven(self, look: Look, before: _Glimpse, changed: bool) -> list[int] | None:
+    def _proven(self, look: RowPair, before: _FirstRead, changed: bool) -> list[int] | None:
         """None if lag could explain all of the difference.
 
         A cell with the same write time was not written between the looks, whatever its neighbours
@@ -75,13 +75,13 @@ class Judge:
             return [] if still else None
         return [place for place in look.places if place in still] or None
 
-    def _glimpse(self, look: Look) -> _Glimpse:
+    def _glimpse(self, look: RowPair) -> _FirstRead:
         hashes = (
             hash((cell is None, cell, self._write_time(look, place)))
             for place, cell in enumerate(look.source or ())
         )
-        return _Glimpse(array("q", hashes), hash(tuple(look.versions)))
+        return _FirstRead(array("q", hashes), hash(tuple(look.versions)))
 
-    def _write_time(self, look: Look, place: int) -> bytes | None:
+    def _write_time(self, look: RowPair, place: int) -> bytes | None:
         at = self._times[place]
         return look.timed[at] if at and look.timed else None

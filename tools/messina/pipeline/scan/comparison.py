@@ -1,6 +1,7 @@
 """Finding what differs between one kind of a table's rows and the replica, by day or whole."""
 
-from collections.abc import Callable, Iterator, Sequence
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
@@ -12,22 +13,94 @@ from messina.clients.scylla.pages import PageSession
 from messina.clients.scylla.rows import range_statement
 from messina.config.services import PostgresSettings
 from messina.model.row_keys import MAX_TOKEN, MIN_TOKEN, partition_prefix, split_ring, token_of
+from messina.model.table import RowShape
 from messina.pipeline.compare import cells, workers
-from messina.pipeline.compare.cells import Key
+from messina.pipeline.compare.cells import Key, Row
 from messina.pipeline.compare.extraction import extracted
 from messina.pipeline.compare.kernel import new_hasher
 from messina.pipeline.compare.mirror import Mirror
 from messina.pipeline.compare.sweep import Lane, Suspect, Sweep
 from messina.pipeline.compare.window import Window
-from messina.pipeline.scan.changes import Changes, Day
-from messina.pipeline.scan.ranges import Pace
+from messina.pipeline.scan.ranges import BackfillLimit
 
 _LANES = 8
 _SUSPECTS_AT_ONCE = 500
+Day = date | None
+"""None in a table that is compared whole."""
+
+_CHUNK_ROWS, _CHUNK_BYTES = 5000, 2**22
+
+
+class Changes:
+    """The file has no name, so it goes with the process, however that ends."""
+
+    def __init__(self, shape: RowShape) -> None:
+        self._shape = shape
+        self._store = sqlite3.connect("")
+        self._store.executescript("""
+            PRAGMA journal_mode = OFF;
+            CREATE TABLE fresh (day TEXT, row_key BLOB, framed BLOB);
+            CREATE TABLE stale (day TEXT, row_key BLOB, framed BLOB);
+            CREATE INDEX fresh_days ON fresh (day);
+            CREATE INDEX fresh_keys ON fresh (row_key);
+            CREATE INDEX stale_days ON stale (day);
+        """)
+
+    def close(self) -> None:
+        self._store.close()
+
+    def add_fresh(self, rows: Iterable[tuple[Day, Row]]) -> None:
+        """The source's rows that the replica lacks, or has otherwise."""
+        self._add("fresh", rows)
+
+    def add_stale(self, keys: Iterable[tuple[Day, Key]]) -> None:
+        """The replica's rows that the source lacks, or has otherwise."""
+        self._add("stale", keys)
+
+    def growth(self, day: Day) -> int:
+        """How many more rows the source has than the replica."""
+        count = "(SELECT count(*) FROM {} WHERE day = :day)"
+        statement = f"SELECT {count.format('fresh')} - {count.format('stale')}"
+        return int(self._store.execute(statement, {"day": str(day)}).fetchone()[0])
+
+    def moved_out(self, day: Day) -> int:
+        """How many of the replica's rows the source now has in another day."""
+        statement = """SELECT count(*) FROM stale WHERE day = :day
+            AND EXISTS (SELECT 1 FROM fresh WHERE row_key = stale.row_key AND day <> :day)"""
+        return int(self._store.execute(statement, {"day": str(day)}).fetchone()[0])
+
+    def fresh(self, day: Day) -> Iterator[list[tuple[bytes, Row]]]:
+        """Each with its row key."""
+        return self._chunks("fresh WHERE day = ?", day, len(self._shape.columns))
+
+    def unseen(self, day: Day) -> Iterator[list[tuple[bytes, Row]]]:
+        """The stale keys that have no fresh row in any day."""
+        which = "stale WHERE day = ? AND row_key NOT IN (SELECT row_key FROM fresh)"
+        return self._chunks(which, day, len(self._shape.key))
+
+    def _add(self, table: str, rows: Iterable[tuple[Day, Row]]) -> None:
+        shape, length = self._shape, len(self._shape.key)
+        self._store.executemany(
+            f"INSERT INTO {table} VALUES (?, ?, ?)",
+            ((str(day), cells.row_key(shape, row[:length]), cells.frame(row)) for day, row in rows),
+        )
+
+    def _chunks(self, which: str, day: Day, count: int) -> Iterator[list[tuple[bytes, Row]]]:
+        chunk: list[tuple[bytes, Row]] = []
+        size = 0
+        for row_key, framed in self._store.execute(
+            f"SELECT row_key, framed FROM {which}", [str(day)]
+        ):
+            chunk.append((row_key, cells.unframe(framed, count)[0]))
+            if len(chunk) == _CHUNK_ROWS or (size := size + len(framed)) > _CHUNK_BYTES:
+                yield chunk
+                chunk, size = [], 0
+        if chunk:
+            yield chunk
 
 
 @dataclass
-class Comparison:
+class LoadComparison:
     db: Connection
     mirror: Mirror
     window: Window | None
@@ -48,7 +121,7 @@ class Comparison:
         return dict(counted.fetchall())
 
     def run(
-        self, cql: Cql, postgres: PostgresSettings, pace: Pace, *, every_row: bool
+        self, cql: Cql, postgres: PostgresSettings, pace: BackfillLimit, *, every_row: bool
     ) -> Iterator[tuple[Day, Changes]]:
         """Yield each day in turn. With `every_row`, equal rows count as changed too."""
         shape, window = self.mirror.shape, self.window

@@ -1,7 +1,7 @@
 """Loading a table that has no CDC log: compare it with its replica, and stage what differs."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from threading import Event as Flag
@@ -12,22 +12,45 @@ from messina.clients.scylla.raw import RawRow, RawSession, SharedSource
 from messina.clients.scylla.rows import SourceRows
 from messina.config.pipeline import TableSettings
 from messina.config.services import PostgresSettings
+from messina.core.errors import DataError
 from messina.model.event import Event
 from messina.model.table import RowShape, Table
 from messina.pipeline import evolution
 from messina.pipeline.compare import cells
 from messina.pipeline.compare.cells import Row
 from messina.pipeline.compare.mirror import of_replica
-from messina.pipeline.compare.window import Window
-from messina.pipeline.scan import day_plan, row_counts
-from messina.pipeline.scan.changes import Changes, Day
-from messina.pipeline.scan.comparison import Comparison
+from messina.pipeline.compare.window import Window, day_of
+from messina.pipeline.scan.comparison import Changes, Day, LoadComparison
 from messina.pipeline.scan.observation import Reading, absent, present
-from messina.pipeline.scan.ranges import Pace
+from messina.pipeline.scan.ranges import BackfillLimit
 from messina.pipeline.state import backfills, catalog, event_log, history, loads, observations
 from messina.pipeline.state.loads import Load, LoadedDay
 
+_TOO_FEW_TO_JUDGE = 10
+
 _log = logging.getLogger(__name__)
+
+
+class RowCountError(DataError):
+    pass
+
+
+def check_row_count(
+    declared: TableSettings, what: str, *, found: int, held: int, known: int | None
+) -> None:
+    """`held` is the replica's count, and `known` the source's when it was last complete."""
+    if not found and held and declared.min_row_ratio:
+        problem = f"is empty, and the replica has {held:,} rows"
+    elif found < held * declared.min_row_ratio and held - found > _TOO_FEW_TO_JUDGE:
+        problem = f"has shrunk from {held:,} rows to {found:,}, past min_row_ratio"
+    elif known and found > known * declared.max_row_ratio and found - known > _TOO_FEW_TO_JUDGE:
+        problem = f"has grown from {known:,} rows to {found:,}, past max_row_ratio"
+    else:
+        return
+    raise RowCountError(
+        f"{what} {problem}, so it was not loaded",
+        f"If the source is right, run `messina load {declared.name} --accept-counts`.",
+    )
 
 
 class _InterruptedError(Exception):
@@ -38,7 +61,7 @@ class _InterruptedError(Exception):
 class Loader:
     postgres: PostgresSettings
     source: SharedSource
-    pace: Pace
+    pace: BackfillLimit
     stop: Flag
 
     def load_if_due(self, db: Connection, declared: TableSettings) -> None:
@@ -50,7 +73,7 @@ class Loader:
                 session = self.source.session()
                 table = evolution.follow(db, session.cql, name)
                 _Load(self, db, session, declared, load, backfills.pending(db, name)).run(table)
-            except (row_counts.RowCountError, evolution.SchemaEvolutionError) as error:
+            except (RowCountError, evolution.SchemaEvolutionError) as error:
                 _log.error("%s", error)
                 loads.end(db, name, load, str(error))
             except _InterruptedError:
@@ -83,7 +106,7 @@ class _Load:
         db, name, loader = self.db, self.declared.name, self.loader
         resync_at = self.backfill.resync_at if self.backfill else None
         loaded = loads.loaded_days(db, name)
-        days = day_plan.wanted(
+        days = wanted_days(
             window.days if window else (),
             loaded,
             lookback=self.declared.lookback_days,
@@ -92,7 +115,7 @@ class _Load:
         )
         if window and not days:
             return
-        comparison = Comparison(db, of_replica(db, shape), window, days, self._rest)
+        comparison = LoadComparison(db, of_replica(db, shape), window, days, self._rest)
         held, source = comparison.count_replica(), SourceRows(self.session, shape, with_times=False)
         compared = comparison.run(
             self.session.cql, loader.postgres, loader.pace, every_row=resync_at is not None
@@ -118,9 +141,9 @@ class _Load:
         if shape.static:
             what, known = f"The static part of {name}", None
         elif day:
-            what, known = f"The day {day} of {name}", day_plan.known_rows(day, loaded)
+            what, known = f"The day {day} of {name}", _known_rows(day, loaded)
         if not self.load.accepts_any_count:
-            row_counts.check(self.declared, what, found=found, held=held, known=known)
+            check_row_count(self.declared, what, found=found, held=held, known=known)
 
     def _stage(self, source: SourceRows, changes: Changes, day: Day) -> int:
         reading, changed = Reading(self.load.observed_at, self.load.observed_at), 0
@@ -154,3 +177,29 @@ def _ask_again(
             yield absent(source, source.wire_values(tuple(key)), reading)
         else:
             yield from present(source, row, source.row_key(row), reading)
+
+
+def wanted_days(
+    days: Sequence[date],
+    loaded: Mapping[date, LoadedDay],
+    *,
+    lookback: int,
+    started_at: int,
+    resync_at: int | None,
+) -> list[date]:
+    """A day is final once it has been read more than `lookback` days after it.
+
+    That one rule fills gaps, and finishes the days on which loading had stopped.
+    """
+
+    def is_wanted(day: date) -> bool:
+        if day not in loaded or loaded[day].at < (resync_at or 0):
+            return True
+        return loaded[day].at < started_at and (day_of(loaded[day].at) - day).days <= lookback
+
+    return list(filter(is_wanted, days))
+
+
+def _known_rows(day: date, loaded: Mapping[date, LoadedDay]) -> int | None:
+    """A day that was still under way when it was counted may have grown by any ratio."""
+    return loaded[day].rows if day in loaded and day_of(loaded[day].at) > day else None

@@ -22,7 +22,7 @@ from messina.pipeline.state import backfills, catalog, event_log
 from messina.pipeline.state.backfills import Range
 
 
-class Pace:
+class BackfillLimit:
     """What all of a process's backfills share."""
 
     def __init__(self, settings: Settings) -> None:
@@ -33,7 +33,7 @@ class Pace:
 
 
 def read_range(
-    db: Connection, session: RawSession, table: Table, part: Range, pace: Pace, stop: Flag
+    db: Connection, session: RawSession, table: Table, part: Range, pace: BackfillLimit, stop: Flag
 ) -> None:
     """Return when the range is done, paused or asked for anew, or `stop` is set."""
     first_backfill = part.resync_at is None

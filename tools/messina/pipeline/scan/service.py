@@ -20,7 +20,7 @@ _IDLE_SECONDS = {"backfill": 1.0, "recheck": 1.0, "load": 0.3}
 
 def serve(settings: Settings, stop: Flag) -> None:
     postgres = need(settings.postgres, "postgres")
-    pace = ranges.Pace(settings)
+    pace = ranges.BackfillLimit(settings)
 
     def current_table(db: Connection, name: TableName) -> Table:
         migrate.require_current(db)

@@ -31,7 +31,7 @@ _READERS_SECONDS = 3
 
 
 @dataclass(frozen=True)
-class Entry:
+class ReplicatedTable:
     """The first migration explains these fields, as columns of `cdc_metadata.tables`."""
 
     table: Table
@@ -73,7 +73,7 @@ class Entry:
         )
 
 
-def find(db: Connection, name: TableName) -> Entry | None:
+def find(db: Connection, name: TableName) -> ReplicatedTable | None:
     rows = db.execute(
         """SELECT column_name, cql_type, kind, descending, last_dropped, dropped_at IS NOT NULL,
             source_id, ARRAY[replica_table, history_table, stage_table], allowed_columns,
@@ -93,10 +93,10 @@ def find(db: Connection, name: TableName) -> Entry | None:
     }
     destination = Destination(*(TableName(*parts) for parts in names))
     table = Table(name, source_id, columns, chosen_destination=destination)
-    return Entry(table, ColumnFilter(allowed, excluded, required), checkpoints, *state)
+    return ReplicatedTable(table, ColumnFilter(allowed, excluded, required), checkpoints, *state)
 
 
-def read(db: Connection, name: TableName) -> Entry:
+def read(db: Connection, name: TableName) -> ReplicatedTable:
     if entry := find(db, name):
         return entry
     raise NotRegisteredError(name)

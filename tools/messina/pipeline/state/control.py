@@ -12,21 +12,23 @@ from messina.pipeline.state import positions
 
 
 @dataclass(frozen=True)
-class Orders:
+class TableControl:
     paused: bool
     topic_version: int
     truncations: list[int]
     incarnation: str
 
 
-def read_orders(db: Connection) -> dict[str, Orders]:
+def read_controls(db: Connection) -> dict[str, TableControl]:
     """By each table's dotted name."""
     incarnation = positions.incarnation(db)
     rows = db.execute(
         "SELECT table_name, paused_at IS NOT NULL, topic_version, truncations"
         " FROM cdc_metadata.tables"
     )
-    return {name: Orders(paused, version, at, incarnation) for name, paused, version, at in rows}
+    return {
+        name: TableControl(paused, version, at, incarnation) for name, paused, version, at in rows
+    }
 
 
 def set_paused(db: Connection, name: TableName, *, paused: bool) -> None:

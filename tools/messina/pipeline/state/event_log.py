@@ -20,7 +20,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass
-class Step:
+class TimedStep:
     rows: int = 0
     seconds: float = 0.0
     details: dict[str, Any] = field(default_factory=dict)
@@ -29,7 +29,7 @@ class Step:
 
 class Batch:
     def __init__(self, job: str) -> None:
-        self.steps: defaultdict[str, Step] = defaultdict(Step)
+        self.steps: defaultdict[str, TimedStep] = defaultdict(TimedStep)
         self.total = self.steps[job]
 
     @contextmanager
@@ -55,13 +55,13 @@ def batch(db: Connection, table: TableName, job: str) -> Iterator[Batch]:
         except (MessinaError, psycopg.Error) as error:
             why = error.cause if isinstance(error, MessinaError) else reason(error)
             _log.error("%s of %s: batch %d was rolled back: %s", job, table, batch_id, why)
-            failure = Step(0, work.total.seconds, {"failed": type(error).__name__})
+            failure = TimedStep(0, work.total.seconds, {"failed": type(error).__name__})
             with suppress(psycopg.Error):
                 _write(db, batch_id, table, {job: failure})
             raise
 
 
-def _write(db: Connection, batch_id: int, table: TableName, steps: dict[str, Step]) -> None:
+def _write(db: Connection, batch_id: int, table: TableName, steps: dict[str, TimedStep]) -> None:
     db.execute(
         """INSERT INTO cdc_metadata.event_log (batch_id, table_name, step, rows, seconds, details)
         SELECT $1, $2, key, rows, seconds, nullif(details, '{}')

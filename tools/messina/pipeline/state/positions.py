@@ -14,7 +14,7 @@ from messina.pipeline.state import catalog
 
 
 @dataclass(frozen=True)
-class Position:
+class SinkPosition:
     seen: dict[str, int]
     """By partition, an offset up to which the sink had delivered every event."""
     topic_id: str | None
@@ -28,7 +28,7 @@ def incarnation(db: Connection) -> str:
     raise UnavailableError("PostgreSQL is in recovery", "The pipeline goes on once it is promoted.")
 
 
-def read(db: Connection, name: TableName) -> Position:
+def read(db: Connection, name: TableName) -> SinkPosition:
     found = db.execute(
         """SELECT offsets_seen, topic_id, incarnation <> $2
         FROM cdc_metadata.tables WHERE table_name = $1""",
@@ -36,7 +36,7 @@ def read(db: Connection, name: TableName) -> Position:
     ).fetchone()
     if found is None:
         raise catalog.NotRegisteredError(name)
-    return Position(*found)
+    return SinkPosition(*found)
 
 
 def vouch(db: Connection, name: TableName) -> None:

@@ -1,11 +1,20 @@
 """Declared ACLs, and those that the pipeline's two users need. Others are left alone."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
-from messina.clients.kafka import acls
-from messina.clients.kafka.acls import Grant
-from messina.clients.kafka.client import connect_admin
+from confluent_kafka.admin import (
+    AclBinding,
+    AclBindingFilter,
+    AclOperation,
+    AclPermissionType,
+    AdminClient,
+    ResourcePatternType,
+    ResourceType,
+)
+
+from messina.clients.kafka.client import REQUEST_SECONDS, connect_admin, kafka_errors
 from messina.clients.kafka.names import Names
 from messina.config.services import KafkaSettings
 from messina.core.errors import UnavailableError
@@ -16,6 +25,66 @@ from messina.provision.change import Change
 _PIPELINE, _CONNECT = "messina_pipeline", "messina_connect"
 _VISIBLE_SECONDS = 30
 _USE = ("READ", "WRITE", "DESCRIBE_CONFIGS")
+_USER = "User:"
+_B = TypeVar("_B", bound=AclBinding)
+
+
+@dataclass(frozen=True, order=True)
+class Grant:
+    user: str
+    operation: str
+    """As Kafka spells it, such as DESCRIBE_CONFIGS."""
+    resource: str
+    """TOPIC, GROUP or TRANSACTIONAL_ID."""
+    name: str
+    is_prefix: bool = False
+
+    def __str__(self) -> str:
+        what = f"{self.resource.lower()} {self.name}{'*' * self.is_prefix}"
+        return f"{self.user} may {self.operation.lower()} the {what}"
+
+
+def _read_grants(admin: AdminClient) -> set[Grant]:
+    anything = ResourceType.ANY, None, ResourcePatternType.ANY, None, "*", AclOperation.ANY
+    with kafka_errors("list the ACLs"):
+        wanted = AclBindingFilter(*anything, AclPermissionType.ALLOW)  # type: ignore[arg-type]
+        found = admin.describe_acls(wanted, request_timeout=REQUEST_SECONDS).result()
+    return {
+        Grant(
+            acl.principal.removeprefix(_USER),
+            acl.operation.name,
+            acl.restype.name,
+            acl.name,
+            acl.resource_pattern_type == ResourcePatternType.PREFIXED,
+        )
+        for acl in found
+    }
+
+
+def add_grants(admin: AdminClient, grants: Collection[Grant]) -> None:
+    with kafka_errors("add ACLs"):
+        bindings = [_as(AclBinding, grant) for grant in grants]
+        for answer in admin.create_acls(bindings, request_timeout=REQUEST_SECONDS).values():
+            answer.result()
+
+
+def remove_grants(admin: AdminClient, grants: Collection[Grant]) -> None:
+    with kafka_errors("remove ACLs"):
+        filters = [_as(AclBindingFilter, grant) for grant in grants]
+        for answer in admin.delete_acls(filters, request_timeout=REQUEST_SECONDS).values():
+            answer.result()
+
+
+def _as(kind: type[_B], grant: Grant) -> _B:
+    return kind(
+        ResourceType[grant.resource],
+        grant.name,
+        ResourcePatternType.PREFIXED if grant.is_prefix else ResourcePatternType.LITERAL,
+        _USER + grant.user,
+        "*",
+        AclOperation[grant.operation],
+        AclPermissionType.ALLOW,
+    )
 
 
 def declare(entries: Iterable[Mapping[str, Any]], state: str) -> set[Grant]:
@@ -58,16 +127,16 @@ def ensure(
     settings: KafkaSettings, present: set[Grant], absent: set[Grant], *, check: bool
 ) -> Change:
     admin = connect_admin(settings)
-    found = acls.read(admin)
+    found = _read_grants(admin)
     missing, surplus = present - found, (absent - present) & found
     change = Change({"acls": sorted(map(str, surplus))}, {"acls": sorted(map(str, missing))})
     if check or not change.changed:
         return change
     if missing:
-        acls.add(admin, missing)
+        add_grants(admin, missing)
     if surplus:
-        acls.remove(admin, surplus)
+        remove_grants(admin, surplus)
     for _ in attempts(_VISIBLE_SECONDS, 0.1):
-        if missing <= (found := acls.read(admin)) and surplus.isdisjoint(found):
+        if missing <= (found := _read_grants(admin)) and surplus.isdisjoint(found):
             return change
     raise UnavailableError("Kafka took the ACLs, but does not show them", "Check every broker.")

@@ -10,8 +10,7 @@ from messina.clients.kafka.connect import Connect, ConnectorStatus
 from messina.config.services import HttpSettings
 from messina.core.errors import MessinaError, UnavailableError
 from messina.core.waiting import attempts
-from messina.provision.change import Change
-from messina.provision.declared import require_distinct
+from messina.provision.change import Change, require_distinct
 from messina.provision.kafka.options import java_settings
 
 _T = TypeVar("_T")

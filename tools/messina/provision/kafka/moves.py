@@ -1,7 +1,8 @@
 """Moving partitions between brokers, with Kafka's own tools: librdkafka has no call for it."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -14,7 +15,6 @@ from messina.core.files import replace_file
 from messina.core.programs import run_program
 from messina.core.waiting import attempts
 from messina.provision.change import Change
-from messina.provision.kafka import placement
 
 _REASSIGN = "org.apache.kafka.tools.reassign.ReassignPartitionsCommand"
 _CLUSTER = "org.apache.kafka.tools.ClusterTool"
@@ -22,6 +22,7 @@ _CLUSTER = "org.apache.kafka.tools.ClusterTool"
 _MOVES = Path("/var/lib/messina-started/kafka-moves.json")
 _TOOL_SECONDS = 600
 _LONGEST_SECONDS = 7 * 24 * 3600
+_Partition = tuple[str, int]
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Brokers:
         racks, present = topics.racks(admin), topics.replicas(admin)
         if absent := sorted(set(staying) - set(racks)):
             raise UnavailableError(f"The broker {absent[0]} is down", "Bring it back first.")
-        moves = placement.plan(present, {broker: racks[broker] for broker in staying}, fewest)
+        moves = plan_placement(present, {broker: racks[broker] for broker in staying}, fewest)
         if moves and not check:
             listed = [{"topic": t, "partition": p, "replicas": r} for (t, p), r in moves.items()]
             replace_file(_MOVES, [json.dumps({"version": 1, "partitions": listed}).encode()])
@@ -91,3 +92,47 @@ class Brokers:
                 if tolerated and tolerated in error.cause:
                     return ""
                 raise
+
+
+def plan_placement(
+    present: Mapping[_Partition, Sequence[int]],
+    racks: Mapping[int, str | None],
+    fewest: Callable[[str], int],
+) -> dict[_Partition, list[int]]:
+    """The partitions that move. `racks` has the brokers that stay, `fewest` a topic's replicas."""
+    placed = {key: [b for b in replicas if b in racks] for key, replicas in sorted(present.items())}
+    load = Counter(broker for replicas in placed.values() for broker in replicas)
+
+    def shares_a_rack(broker: int, others: Sequence[int]) -> bool:
+        return racks[broker] is not None and racks[broker] in {racks[other] for other in others}
+
+    def best_beside(others: Sequence[int]) -> int:
+        free = (broker for broker in racks if broker not in others)
+        return min(free, key=lambda broker: (shares_a_rack(broker, others), load[broker], broker))
+
+    for (topic, number), replicas in placed.items():
+        wanted = max(len(present[topic, number]), fewest(topic))
+        if wanted > len(racks):
+            raise MessinaError(
+                f"The topic {topic} has {wanted} replicas, and only {len(racks)} broker(s) stay",
+                "Add a broker first.",
+            )
+        while len(replicas) < wanted:
+            replicas.append(best_beside(replicas))
+            load[replicas[-1]] += 1
+    for replicas in placed.values():
+        for place, broker in enumerate(replicas):
+            better = best_beside([other for other in replicas if other != broker])
+            if load[broker] - load[better] > 1:
+                replicas[place] = better
+                load.update({broker: -1, better: 1})
+    moved = {key: replicas for key, replicas in placed.items() if replicas != list(present[key])}
+    _share_leadership(moved, Counter(placed[key][0] for key in placed.keys() - moved.keys()))
+    return moved
+
+
+def _share_leadership(moved: Mapping[_Partition, list[int]], led: Counter[int]) -> None:
+    """Kafka prefers the first replica."""
+    for replicas in moved.values():
+        replicas.sort(key=led.__getitem__)
+        led[replicas[0]] += 1

@@ -10,8 +10,7 @@ from messina.clients.kafka.kept_registry import KeptRegistry
 from messina.clients.kafka.registry import Registry
 from messina.config.services import HttpSettings, KafkaSettings
 from messina.core.errors import MessinaError
-from messina.provision.change import Change
-from messina.provision.declared import require_distinct
+from messina.provision.change import Change, require_distinct
 
 
 def ensure(

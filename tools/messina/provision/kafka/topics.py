@@ -12,8 +12,7 @@ from messina.clients.kafka.topics import Topic
 from messina.config.services import KafkaSettings
 from messina.core.errors import MessinaError, UnavailableError
 from messina.core.waiting import attempts
-from messina.provision.change import Change
-from messina.provision.declared import require_distinct
+from messina.provision.change import Change, require_distinct
 from messina.provision.kafka.options import given, java_settings
 
 _VISIBLE_SECONDS = 30

@@ -10,7 +10,7 @@ _TABLE = "statements_v1"
 _NAME = f"{_KEYSPACE}.{_TABLE}"
 
 
-class Entry(NamedTuple):
+class AppliedStatement(NamedTuple):
     file: str
     """The name alone, since each controller keeps its files in another place."""
     digest: str
@@ -22,12 +22,12 @@ class Ledger:
     def __init__(self, cql: Cql) -> None:
         self._cql = cql
 
-    def read(self) -> dict[Entry, bool]:
+    def read(self) -> dict[AppliedStatement, bool]:
         """Return each statement that was begun, and whether it is known to have been applied."""
         if not self._exists():
             return {}
         rows = self._cql.execute(f"SELECT file, digest, occurrence, applied_at FROM {_NAME}")
-        return {Entry(*key): applied_at is not None for *key, applied_at in rows}
+        return {AppliedStatement(*key): applied_at is not None for *key, applied_at in rows}
 
     def create(self) -> None:
         if self._exists():
@@ -39,19 +39,19 @@ class Ledger:
             " applied_at timestamp, PRIMARY KEY (file, digest, occurrence))"
         )
 
-    def begin(self, entry: Entry) -> None:
+    def begin(self, entry: AppliedStatement) -> None:
         self._cql.execute(
             f"INSERT INTO {_NAME} (file, digest, occurrence) VALUES (%s, %s, %s)", entry
         )
 
-    def finish(self, entry: Entry) -> None:
+    def finish(self, entry: AppliedStatement) -> None:
         self._cql.execute(
             f"UPDATE {_NAME} SET applied_at = toTimestamp(now())"
             " WHERE file = %s AND digest = %s AND occurrence = %s",
             entry,
         )
 
-    def forget(self, entry: Entry) -> None:
+    def forget(self, entry: AppliedStatement) -> None:
         self._cql.execute(
             f"DELETE FROM {_NAME} WHERE file = %s AND digest = %s AND occurrence = %s", entry
         )

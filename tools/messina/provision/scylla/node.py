@@ -6,14 +6,13 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from messina.clients.scylla.cql import Cql
-from messina.clients.scylla.rest import Rest
+from messina.clients.scylla.rest import Rest, SnapshotExistsError
 from messina.config.services import ScyllaSettings
 from messina.core.errors import MessinaError, UnavailableError
 from messina.core.programs import run_program
 from messina.core.waiting import attempts
 from messina.provision import gates
 from messina.provision.change import Change
-from messina.provision.scylla import packages
 
 _UNIT = "scylla-server.service"
 # A handler is forgotten when a run dies. This digest of the files it started with is not.
@@ -21,6 +20,11 @@ _RECORD = Path("/var/lib/messina-started/scylla-server")
 _SYSTEMCTL_SECONDS = 1000  # The vendor's unit allows 900 s for a stop.
 _SUPERUSER_SECONDS = 60
 _POLL_SECONDS = 0.5
+_APT_SECONDS = 1800
+_APT = (
+    *("env", "DEBIAN_FRONTEND=noninteractive", "LC_ALL=C", "apt-get", "--yes"),
+    *("--option=DPkg::Lock::Timeout=300", "--option=Dpkg::Options::=--force-confold"),
+)
 
 
 def ensure_running(
@@ -41,7 +45,7 @@ def ensure_running(
     digest = _digest(files)
     running = _is_alive(_unit_state())
     current = _RECORD.exists() and _RECORD.read_text() == digest
-    upgrade = package if package and packages.is_outdated(package) else None
+    upgrade = package if package and _packages_are_outdated(package) else None
     found = {"running": running, "configuration_loaded": running and current}
     change = Change(found | {"upgraded": not upgrade}, dict.fromkeys([*found, "upgraded"], True))
     if check:
@@ -52,7 +56,7 @@ def ensure_running(
             gates.await_ring(api_url, gate_seconds)
 
     if upgrade:
-        packages.download(upgrade)
+        _download_packages(upgrade)
     is_live_restart = change.changed and running and _listens(login.port)
     if is_live_restart:
         # A wrong password changes the files too, and is no reason to disturb the node.
@@ -60,7 +64,7 @@ def ensure_running(
             _log_in(login)
         pass_gate()
         if upgrade:
-            packages.snapshot_own_tables(api_url)
+            _snapshot_own_tables(api_url)
         _drain(api_url)
     if change.changed:
         _restart(digest, upgrade)
@@ -83,7 +87,7 @@ def _drain(api_url: str) -> None:
 def _restart(digest: str, upgrade: str | None) -> None:
     _run("systemctl", "stop", _UNIT)
     if upgrade:
-        packages.install(upgrade)
+        _install_packages(upgrade)
     _run("systemctl", "daemon-reload")
     _RECORD.parent.mkdir(exist_ok=True)
     _RECORD.write_text(digest)
@@ -163,3 +167,30 @@ def _log_tail() -> str:
 
 def _run(*command: str) -> str:
     return run_program(*command, seconds=_SYSTEMCTL_SECONDS)
+
+
+def _packages_are_outdated(package: str) -> bool:
+    """`package` is as apt takes it, such as `scylla=2026.1.*`."""
+    run_program(*_APT, "update", "--error-on=any", seconds=_APT_SECONDS)
+    return "\nInst " in _install("--simulate", package)
+
+
+def _download_packages(package: str) -> None:
+    _install("--download-only", package)
+
+
+def _install_packages(package: str) -> None:
+    _install(package)
+
+
+def _snapshot_own_tables(api_url: str) -> None:
+    """The vendor's way back from an upgrade needs these, and no backup has them."""
+    with closing(Rest(api_url)) as rest:
+        tag = f"before_upgrade_from_{rest.version().partition('-')[0]}"
+        for keyspace in ("system", "system_schema"):
+            with suppress(SnapshotExistsError):
+                rest.take_snapshot(tag, keyspace, ())
+
+
+def _install(*words: str) -> str:
+    return run_program(*_APT, "--allow-downgrades", "install", *words, seconds=_APT_SECONDS)

@@ -72,7 +72,7 @@ def _move_once_drained(
     )
 
 
-def _is_drained(db: Connection, entry: catalog.Entry, slices: list[Slice]) -> bool:
+def _is_drained(db: Connection, entry: catalog.ReplicatedTable, slices: list[Slice]) -> bool:
     """Every slice has stopped, and all that it had published is promoted."""
     name = entry.table.name
     promoted = value(

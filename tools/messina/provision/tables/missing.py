@@ -8,7 +8,7 @@ from messina.config.services import ScyllaSettings
 from messina.core.errors import MessinaError
 from messina.model.names import TableName
 from messina.provision.scylla import cql_files
-from messina.provision.scylla.cql_ledger import Entry, Ledger
+from messina.provision.scylla.cql_ledger import AppliedStatement, Ledger
 
 
 def refuse(
@@ -29,6 +29,6 @@ def refuse(
         )
 
 
-def _ask(scylla: ScyllaSettings) -> tuple[set[TableName], dict[Entry, bool]]:
+def _ask(scylla: ScyllaSettings) -> tuple[set[TableName], dict[AppliedStatement, bool]]:
     with Cql(scylla) as cql:
         return read_relation_names(cql), Ledger(cql).read()

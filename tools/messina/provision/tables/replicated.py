@@ -26,7 +26,7 @@ from messina.pipeline.schema import indexes, layout
 from messina.pipeline.schema.limits import check_destination, check_relayable, check_replicable
 from messina.pipeline.state import backfills, catalog, control, history, loads, migrate
 from messina.provision.change import Change
-from messina.provision.tables.stream_plan import Flow
+from messina.provision.tables.stream_plan import StreamPlan
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class _Found:
     declared: TableSettings
     table: Table
     cdc: dict[str, str]
-    entry: catalog.Entry | None
+    entry: catalog.ReplicatedTable | None
     sink_may_write: bool
     built_indexes: set[indexes.Index | None]
     refusal: str | None
@@ -65,13 +65,15 @@ class _Found:
         table = evolution.merged(self.entry.table, self.table) if self.entry else self.table
         return indexes.resolve(table, self.declared.indexes)
 
-    def flow(self, named: names.Names) -> Flow:
+    def flow(self, named: names.Names) -> StreamPlan:
         version = self.entry.topic_version if self.entry else 1
         blocked = self.refusal or (self.entry.blocked if self.entry else None)
-        return Flow(named, self.replicated, version, blocked, self.declared.capture == "connector")
+        return StreamPlan(
+            named, self.replicated, version, blocked, self.declared.capture == "connector"
+        )
 
 
-def ensure(settings: Settings, sink_user: str, *, check: bool) -> tuple[Change, list[Flow]]:
+def ensure(settings: Settings, sink_user: str, *, check: bool) -> tuple[Change, list[StreamPlan]]:
     """Every table is checked before any is changed. One that is blocked holds up no other."""
     with (
         Cql(need(settings.scylla, "scylla")) as cql,
@@ -124,7 +126,7 @@ def _observe(cql: Cql, db: Connection | None, declared: TableSettings, sink_user
 
 
 def _check_named_columns(
-    declared: TableSettings, table: Table, entry: catalog.Entry | None
+    declared: TableSettings, table: Table, entry: catalog.ReplicatedTable | None
 ) -> None:
     """A misspelt name in exclude_columns would publish the column that it was meant to hide."""
     present = {column.name for column in table.columns + table.excluded}

@@ -5,13 +5,13 @@ from typing import Any
 
 from messina.clients.kafka.events import MAX_RECORD_BYTES
 from messina.clients.kafka.names import source
-from messina.provision.tables.stream_plan import Flow
+from messina.provision.tables.stream_plan import StreamPlan
 
 _JSON = "org.apache.kafka.connect.json.JsonConverter"
 
 
 def connectors(
-    flows: Sequence[Flow], confidence: float, shared: Mapping[str, Any]
+    flows: Sequence[StreamPlan], confidence: float, shared: Mapping[str, Any]
 ) -> list[dict[str, Any]]:
     """`shared` says how to reach ScyllaDB, and has the last word."""
     return [
@@ -21,7 +21,7 @@ def connectors(
     ]
 
 
-def _source(flow: Flow, confidence: float) -> dict[str, Any]:
+def _source(flow: StreamPlan, confidence: float) -> dict[str, Any]:
     table = flow.table.name
     return {
         "connector.class": "com.scylladb.cdc.debezium.connector.ScyllaConnector",

@@ -19,7 +19,7 @@ _DEAD_LETTER_RETENTION_MS = 30 * 24 * 60 * _MINUTE_MS
 
 
 @dataclass(frozen=True)
-class Flow:
+class StreamPlan:
     names: Names
     table: Table
     topic_version: int = 1
@@ -53,7 +53,7 @@ def refuse_clashes(
         )
 
 
-def topics(names: Names, flows: Sequence[Flow]) -> list[dict[str, Any]]:
+def topics(names: Names, flows: Sequence[StreamPlan]) -> list[dict[str, Any]]:
     # Whatever the defaults say: compaction would keep one event for each partition of a table.
     events = {"cleanup.policy": "delete", "max.message.bytes": MAX_RECORD_BYTES}
     dead_letters = events | {"retention.ms": _DEAD_LETTER_RETENTION_MS}
@@ -73,7 +73,7 @@ def topics(names: Names, flows: Sequence[Flow]) -> list[dict[str, Any]]:
     ]
 
 
-def subjects(flows: Sequence[Flow]) -> list[dict[str, str]]:
+def subjects(flows: Sequence[StreamPlan]) -> list[dict[str, str]]:
     return [
         {"name": subject(flow.topic), "schema": json.dumps(avro_schema(flow.table))}
         for flow in flows
@@ -81,12 +81,12 @@ def subjects(flows: Sequence[Flow]) -> list[dict[str, str]]:
     ]
 
 
-def connectors(flows: Sequence[Flow], shared: Mapping[str, Any]) -> list[dict[str, Any]]:
+def connectors(flows: Sequence[StreamPlan], shared: Mapping[str, Any]) -> list[dict[str, Any]]:
     """`shared` says how to reach PostgreSQL and the registry, and has the last word."""
     return [{"name": sink(f.table.name), "config": {**_sink(f), **shared}} for f in flows]
 
 
-def _sink(flow: Flow) -> dict[str, Any]:
+def _sink(flow: StreamPlan) -> dict[str, Any]:
     table = flow.table
     return {
         "connector.class": "io.debezium.connector.jdbc.JdbcSinkConnector",

@@ -1,23 +1,31 @@
 """Undo a mistake under some keys, as new writes, while the table's writers carry on."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any
 
 from messina.backup.cluster.connection import Cluster
 from messina.backup.cluster.describe import read_catalog
 from messina.backup.cluster.leader import Leader
 from messina.backup.repository.catalog import ScratchTable
+from messina.backup.repository.documents import Document
+from messina.backup.repository.event_index import EventIndex
+from messina.backup.repository.repository import Repository
 from messina.clients.scylla.raw import RawSession
 from messina.clients.scylla.schema import read_table
 from messina.core.errors import InconclusiveError, MessinaError
-from messina.model import clock
+from messina.model import clock, key_text
+from messina.model.event import Event
+from messina.model.row_keys import AFTER_ALL, PARTITION_BYTES
 from messina.model.table import Table
-from messina.recovery.keys.mistakes import ChosenKeys, Mistakes, find_mistakes
-from messina.recovery.keys.own_stamps import OwnStamps
 from messina.recovery.keys.write_back import WriteBack
 from messina.recovery.replay import timeline
 from messina.recovery.replay.apply import apply_events
+from messina.recovery.replay.archive import Shape, read_events
+from messina.recovery.replay.timeline import Stretch
 from messina.recovery.table import scratch
 from messina.recovery.table.archive_wait import await_events
 from messina.recovery.table.plan import Plan, make_plans
@@ -26,6 +34,93 @@ from messina.recovery.table.request import Request
 
 _MOST_ROUNDS = 8
 _COPIES: tuple[ScratchTable, ...] = ("messina_scratch_undone", "messina_scratch_present")
+_END_HINT = (
+    "To undo every write to them up to some time, give that as recovery_mistake_until"
+    " (--mistake-until). `messina changes` shows the writes."
+)
+
+
+class _Stamps(Document):
+    stamps: tuple[int, ...]
+
+
+class OwnTimestamps:
+    def __init__(self, repository: Repository, request: str) -> None:
+        self._repository = repository
+        self._key = f"write_backs/{hashlib.sha256(request.encode()).hexdigest()}.json"
+        earlier = repository.read(_Stamps, self._key)
+        self._stamps = set(earlier.stamps if earlier else ())
+
+    def __contains__(self, stamp: int) -> bool:
+        return stamp in self._stamps
+
+    def new(self) -> int:
+        self._stamps.add(stamp := clock.now())
+        self._repository.write(self._key, _Stamps(stamps=tuple(sorted(self._stamps))))
+        return stamp
+
+    def forget(self) -> None:
+        self._repository.store.delete(self._key)
+
+
+class ChosenKeys:
+    def __init__(self, table: Table, keys: Iterable[Iterable[str]]) -> None:
+        self.values = key_text.outermost(table, keys)
+        self._by_partition: dict[bytes, list[bytes]] = defaultdict(list)
+        for prefix in self.values:
+            self._by_partition[prefix[:PARTITION_BYTES]].append(prefix)
+
+    def touched_by(self, event: Event) -> list[bytes]:
+        start, end = event["row_key"], event["row_key_end"]
+        near = self._by_partition.get(start[:PARTITION_BYTES], ())
+        if end is None:
+            return [prefix for prefix in near if start.startswith(prefix)]
+        return [prefix for prefix in near if start < prefix + AFTER_ALL and prefix < end]
+
+    def events(
+        self, index: EventIndex, stretches: Sequence[Stretch]
+    ) -> Iterator[tuple[Shape, Event]]:
+        return (pair for pair in read_events(index, stretches) if self.touched_by(pair[1]))
+
+
+@dataclass(frozen=True)
+class _Mistakes:
+    ids: frozenset[str]
+    warnings: list[str]
+
+
+def find_mistakes(keys: ChosenKeys, later: Sequence[Event], end: datetime | None) -> _Mistakes:
+    """All up to `end`, or without one each key's first delete. It never guesses at an update."""
+    if end:
+        wrong = [event for event in later if event["commit_timestamp"] <= clock.from_datetime(end)]
+        if not wrong:
+            raise MessinaError(
+                "The archive has no write to those keys between the two times",
+                "Check the keys, the times and their zone.",
+            )
+        return _Mistakes(frozenset(event["correlation_id"] for event in wrong), [])
+    deletes = [event for event in later if event["operation"] == "DELETE"]
+    if not deletes:
+        raise MessinaError(
+            f"None of the {len(later):,} archived write(s) to those keys after that time deletes"
+            " a row",
+            _END_HINT,
+        )
+    first: dict[bytes, int] = {}
+    for event in sorted(deletes, key=lambda event: event["commit_timestamp"]):
+        for key in keys.touched_by(event):
+            first.setdefault(key, event["commit_timestamp"])
+    ids = frozenset(
+        event["correlation_id"]
+        for event in deletes
+        if all(first[key] == event["commit_timestamp"] for key in keys.touched_by(event))
+    )
+    warnings = []
+    if kept := len({event["correlation_id"] for event in deletes} - ids):
+        warnings.append(f"{kept:,} later delete(s) of those keys count as good. {_END_HINT}")
+    if spared := len(keys.values) - len(first):
+        warnings.append(f"{spared:,} of the keys had no delete after that time, and are left.")
+    return _Mistakes(ids, warnings)
 
 
 def describe(cluster: Cluster, plan: Plan) -> dict[str, Any]:
@@ -82,14 +177,14 @@ def _converge(
     plan: Plan,
     tables: Sequence[Table],
     keys: ChosenKeys,
-    mistakes: Mistakes,
+    mistakes: _Mistakes,
 ) -> tuple[int, int]:
     """Our own writes reach the second copy as any other does. A round that finds the copies
     equal has so read them back, and proves that they hid nobody else's.
     """
     live, right, wrong = tables
     session, asked = RawSession(cluster.cql), plan.request
-    ours = OwnStamps(cluster.repository, f"{asked} {sorted(keys.values)} {asked.mistake_until}")
+    ours = OwnTimestamps(cluster.repository, f"{asked} {sorted(keys.values)} {asked.mistake_until}")
     kinds = [WriteBack(session, tables, ours.new, static=shape.static) for shape in live.shapes]
     written: set[tuple[bytes, ...]] = set()
     horizon = replayed = 0

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from io import BytesIO
 from typing import Any, cast
@@ -15,7 +15,7 @@ from messina.core.errors import MessinaError
 from messina.model.event import FORMAT_VERSION, Event
 from messina.model.table import Column, Kind
 from messina.model.types import parse_type
-from messina.recovery.replay.timeline import Stretch
+from messina.recovery.replay.timeline import Stretch, later_than
 
 _HINT = "Restore from the second copy, or to a time before that file's events."
 
@@ -57,6 +57,36 @@ def read_events(
                 )
             if is_inside or any(event["commit_timestamp"] in stretch for stretch in touched):
                 yield shape, event
+
+
+@dataclass
+class EventSummary:
+    """What the events need, learnt by reading them once before any is applied."""
+
+    stretches: Sequence[Stretch]
+    events: int = 0
+    shapes: list[Shape] = field(default_factory=list)
+    """Oldest first."""
+    truncations: list[int] = field(default_factory=list)
+
+    @property
+    def columns(self) -> list[Column]:
+        """Each in the form that it last had."""
+        return list({c.name: c for shape in self.shapes for c in shape.key + shape.cells}.values())
+
+
+def summarise(index: EventIndex, stretches: Sequence[Stretch], backup_started: int) -> EventSummary:
+    found = EventSummary(stretches)
+    for shape, event in read_events(index, stretches):
+        if event["operation"] != "TRUNCATE":
+            found.events += 1
+            if shape not in found.shapes:
+                found.shapes.append(shape)
+        elif (stamp := event["commit_timestamp"]) > backup_started:
+            found.truncations.append(stamp)
+        else:  # the backup lacks what came before it, and rightly
+            return summarise(index, later_than(stretches, stamp), backup_started)
+    return found
 
 
 @lru_cache(maxsize=256)

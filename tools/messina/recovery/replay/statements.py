@@ -1,15 +1,50 @@
 """The writes that repeat an event, with its timestamp and what is left of its TTL."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from messina.clients.scylla.mutations import Mutations, Stamp
 from messina.clients.scylla.writer import Write
 from messina.core.errors import DataError
 from messina.model import clock, elements, nested
 from messina.model.event import Event
+from messina.model.ordering import sort_key
 from messina.model.table import Column, Kind, Table
-from messina.recovery.replay import ranges
 from messina.recovery.replay.archive import Shape
+
+_Condition = list[tuple[Column, str, bytes]]
+
+
+class Bound(NamedTuple):
+    values: Sequence[bytes]
+    """Of the leading clustering columns. None of them leaves that end open."""
+    inclusive: bool
+
+
+def range_conditions(
+    clustering: Sequence[Column], start: Bound, end: Bound
+) -> Iterator[_Condition]:
+    """`start` must not come after `end` in clustering order."""
+    shared = 0
+    for column, one, other in zip(clustering, start.values, end.values, strict=False):
+        if sort_key(column.type, one) != sort_key(column.type, other):
+            break
+        shared += 1
+
+    def equal(bound: Bound, count: int) -> _Condition:
+        return [(clustering[i], "=", bound.values[i]) for i in range(count)]
+
+    def inside(bound: Bound, at: int) -> _Condition:
+        if at >= len(bound.values):
+            return []
+        sign = ">" if (bound is start) != clustering[at].descending else "<"
+        is_last = at == len(bound.values) - 1
+        return [(clustering[at], sign + "=" * (is_last and bound.inclusive), bound.values[at])]
+
+    yield equal(start, shared) + inside(start, shared) + inside(end, shared)
+    for bound in (start, end):
+        for at in range(shared + 1, len(bound.values)):
+            yield equal(bound, at) + inside(bound, at)
 
 
 class Translator:
@@ -65,12 +100,12 @@ class Translator:
             return
         bounds, columns = nested.load(event["clustering_range"] or ""), self._shape.key[len(key) :]
 
-        def bound(side: str) -> ranges.Bound:
+        def bound(side: str) -> Bound:
             pairs = zip(columns, bounds[side], strict=False)
             values = [nested.encode(column.type, value) or b"" for column, value in pairs]
-            return ranges.Bound(values, bounds[f"{side}_inclusive"])
+            return Bound(values, bounds[f"{side}_inclusive"])
 
-        for condition in ranges.conditions(self._table.clustering, bound("start"), bound("end")):
+        for condition in range_conditions(self._table.clustering, bound("start"), bound("end")):
             if not condition and any(c.kind is Kind.STATIC for c in self._table.cells):
                 raise DataError(
                     f"CQL cannot repeat the event {event['correlation_id']}, a range with no bound",

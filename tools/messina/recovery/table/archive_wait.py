@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from datetime import timedelta
 
 from messina.backup.cluster.leader import Leader
-from messina.backup.repository.catalog import Table
+from messina.backup.repository.catalog import CatalogTable
 from messina.backup.repository.documents import now
 from messina.backup.repository.event_index import EventIndex, Head
 from messina.config.settings import Settings, need
@@ -22,7 +22,10 @@ def usual_lag(settings: Settings) -> timedelta:
 
 
 def await_events(
-    leader: Leader, settings: Settings, names: Collection[TableName], live: Mapping[str, Table]
+    leader: Leader,
+    settings: Settings,
+    names: Collection[TableName],
+    live: Mapping[str, CatalogTable],
 ) -> None:
     """Wait a while for every write so far. The plan that follows tells how far the archive got."""
     moment, repository = now(), leader.lock.repository

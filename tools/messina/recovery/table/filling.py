@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from messina.backup.cluster import sampled_partitions
 from messina.backup.cluster.leader import Leader
 from messina.backup.cluster.orders import Health, LoadFiles, Repair, Survey
-from messina.backup.repository.catalog import Table
+from messina.backup.repository.catalog import CatalogTable
 from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.release import Release
 from messina.clients.scylla.schema import read_table
@@ -18,7 +18,7 @@ from messina.recovery.replay.statements import fits
 from messina.recovery.table.plan import Plan
 
 
-def load(leader: Leader, cql: Cql, plan: Plan, table: Table) -> int:
+def load(leader: Leader, cql: Cql, plan: Plan, table: CatalogTable) -> int:
     """Return how many of the backup's sampled partitions were read back."""
     # Each row is in several nodes' files. Sending each copy to one replica, and repairing,
     # moves far less than sending each copy to all.
@@ -70,7 +70,7 @@ def _misfits(written: Sequence[Column], columns: Sequence[Column]) -> list[str]:
     return [f"Writes to {what} were not replayed: it has another type." for what in sorted(lost)]
 
 
-def repair(leader: Leader, hosts: Sequence[str], table: Table) -> None:
+def repair(leader: Leader, hosts: Sequence[str], table: CatalogTable) -> None:
     leader.tell(f"Repairing {table.ref.name}")
     health = Health.model_validate(leader.ask({hosts[0]: Survey()}).from_all()[hosts[0]])
     in_one_call = (

@@ -7,7 +7,7 @@ from itertools import cycle
 from typing import Any
 
 from messina.backup.repository import restores
-from messina.backup.repository.catalog import Catalog, Table, is_scratch
+from messina.backup.repository.catalog import Catalog, CatalogTable, is_scratch
 from messina.backup.repository.documents import spell_time
 from messina.backup.repository.event_index import EventIndex
 from messina.backup.repository.manifest import Blob, FileList, Manifest
@@ -40,11 +40,11 @@ class Plan:
         return self.point.backup
 
     @property
-    def existing(self) -> Table | None:
+    def existing(self) -> CatalogTable | None:
         return self.live.tables.get(self.request.target.dotted)
 
     @property
-    def saved_table(self) -> Table:
+    def saved_table(self) -> CatalogTable:
         return self.saved.tables[self.request.source.dotted]
 
     @property

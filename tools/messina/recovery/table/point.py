@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from messina.backup.repository.catalog import Table
+from messina.backup.repository.catalog import CatalogTable
 from messina.backup.repository.documents import now
 from messina.backup.repository.event_index import EventIndex, Head, Span
 from messina.backup.repository.manifest import Manifest
@@ -14,8 +14,7 @@ from messina.backup.repository.restores import RestoreRecord, into
 from messina.core.errors import MessinaError
 from messina.model import clock
 from messina.recovery.replay import timeline
-from messina.recovery.replay.archive import read_events
-from messina.recovery.replay.survey import Survey, survey
+from messina.recovery.replay.archive import EventSummary, read_events, summarise
 from messina.recovery.replay.timeline import Route, Stretch
 from messina.recovery.table.request import Request
 
@@ -38,17 +37,17 @@ class Point:
         return clock.as_datetime(self.route.reached)
 
     @cached_property
-    def survey(self) -> Survey:
+    def survey(self) -> EventSummary:
         """Reads, and so verifies, every file that the replay will."""
         started = clock.from_datetime(self.backup.started_at)
-        return survey(self.index, self.route.stretches, started)
+        return summarise(self.index, self.route.stretches, started)
 
     @cached_property
     def later_writes(self) -> int:
         events = read_events(self.index, self.later, self._damage)
         return sum(event["operation"] != "TRUNCATE" for _, event in events)
 
-    def check_events(self, saved: Table, live: Table | None) -> list[str]:
+    def check_events(self, saved: CatalogTable, live: CatalogTable | None) -> list[str]:
         """Refuse events that cannot be replayed, and warn of what a replay will not bring."""
         name, found = saved.ref.name, self.survey
         key = {column for column in saved.columns if saved.columns[column].in_key}

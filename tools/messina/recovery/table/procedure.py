@@ -7,7 +7,7 @@ from messina.backup.cluster.describe import read_catalog
 from messina.backup.cluster.leader import Leader
 from messina.backup.cluster.orders import AwaitViews, TakeSnapshot
 from messina.backup.repository import restores
-from messina.backup.repository.catalog import Table
+from messina.backup.repository.catalog import CatalogTable
 from messina.backup.repository.documents import new_id, now, spell_time
 from messina.backup.repository.restores import RestoreRecord
 from messina.clients.scylla.cql import Cql
@@ -95,7 +95,7 @@ class Procedure:
         self.record = self.record.model_copy(update=changes)
         restores.save(self.leader.lock.repository, self.record)
 
-    def _empty(self, table: Table, on_emptied: Callable[[], None]) -> None:
+    def _empty(self, table: CatalogTable, on_emptied: Callable[[], None]) -> None:
         name = table.ref.name
         if table.rate_limit:  # a backup may have it in the table's definition alone
             owed = self.record.put_back.model_copy(update={"rate_limit": table.rate_limit})
@@ -105,7 +105,7 @@ class Procedure:
             table_state.strip(self.cql, table)
             on_emptied()
 
-    def _take_safety_snapshot(self, table: Table) -> dict[str, str]:
+    def _take_safety_snapshot(self, table: CatalogTable) -> dict[str, str]:
         order = TakeSnapshot(
             # A node takes one snapshot for each owner, and a run may restore several tables.
             owner=f"{self.leader.lock.record.id} {table.ref.name.dotted}",

@@ -1,6 +1,6 @@
 """What must happen to the schema, from the backup's catalog and the live one."""
 
-from messina.backup.repository.catalog import Catalog, Statement, Table, is_scratch
+from messina.backup.repository.catalog import Catalog, CatalogTable, Statement, is_scratch
 from messina.backup.repository.restores import PutBack
 from messina.core.errors import MessinaError
 from messina.model.names import TableName
@@ -57,7 +57,7 @@ def _definition(table: TableName, saved: Catalog) -> list[Statement]:
     return [row for row in saved.find(table.keyspace, "table") if row.name == table.table]
 
 
-def check_fit(saved: Table, live: Table) -> list[str]:
+def check_fit(saved: CatalogTable, live: CatalogTable) -> list[str]:
     """Refuse a table that could not load the files, and return warnings about one that can."""
     lost = [name for name in saved.columns if name not in live.columns]
     problems = [
@@ -125,5 +125,5 @@ def _distinct(*statements: Statement) -> tuple[Statement, ...]:
     return tuple(first.values())
 
 
-def _key(table: Table) -> set[str]:
+def _key(table: CatalogTable) -> set[str]:
     return {name for name, column in table.columns.items() if column.in_key}

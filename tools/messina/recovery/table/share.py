@@ -1,5 +1,15 @@
-"""A node's share of a restore."""
+"""A node's share of a restore: download and verify its files, then hand them to ScyllaDB."""
 
+import hashlib
+import os
+import shutil
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
+from itertools import accumulate
+from pathlib import Path
+from typing import NamedTuple
+
+from messina.backup.cluster.node_state import NodeState
 from messina.backup.cluster.orders import (
     AwaitViews,
     ClearScratch,
@@ -11,41 +21,198 @@ from messina.backup.cluster.orders import (
     TableFiles,
     WriteCounts,
 )
-from messina.backup.cluster.worker import Handlers, Workplace
-from messina.backup.repository.catalog import is_scratch
-from messina.backup.repository.manifest import FileList, Pieces
+from messina.backup.cluster.worker import Handlers, NodeContext
+from messina.backup.repository.catalog import TableRef, is_scratch
+from messina.backup.repository.documents import Document
+from messina.backup.repository.manifest import Blob, FileList, FileName, Pieces, size_of
 from messina.backup.repository.objects import Objects
+from messina.backup.repository.transfers import in_parallel, persistently, read_file
+from messina.config.backup import NodeSettings
 from messina.core.errors import MessinaError
 from messina.core.waiting import attempts
 from messina.model.names import TableName
-from messina.recovery.table import loading
-from messina.recovery.table.downloads import Staging
+
+_OUR_FILES = "*.object"
+_HANDOVER = "handover.json"
+_WORTH_LINKING = 1 << 20
+_DELETE_SECONDS = 60
 
 
-def _stage_files(place: Workplace, order: StageFiles) -> None:
+class _Slot(NamedTuple):
+    """Where in which file an object belongs."""
+
+    path: Path
+    start: int
+    blob: Blob
+
+
+class Downloads:
+    def __init__(self, node: NodeSettings) -> None:
+        self._node = node
+
+    def path(self, pieces: Pieces) -> Path:
+        """The file is whole only once `fill` has returned."""
+        name = hashlib.sha256("".join(piece.hash for piece in pieces).encode()).hexdigest()
+        return self._node.staging_directory / f"{name}.object"
+
+    def fill(
+        self,
+        files: Collection[Pieces],
+        objects: Objects,
+        checkpoint: Callable[[], None],
+        threads: int = 4,
+    ) -> None:
+        """Download the pieces that an earlier attempt has not left here intact."""
+
+        def is_intact(slot: _Slot) -> bool:
+            held = read_file(slot.path, slot.start, slot.blob.size)
+            return slot.path.exists() and objects.identify(held) == slot.blob.fingerprint
+
+        @persistently
+        def download(slot: _Slot) -> None:
+            with os.fdopen(os.open(slot.path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+                file.seek(slot.start)
+                for chunk in objects.read(slot.blob):
+                    checkpoint()
+                    file.write(chunk)
+
+        self._node.staging_directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.discard(keep=files)
+        by_path = {self.path(pieces): pieces for pieces in files}
+        slots = [
+            _Slot(path, end - blob.size, blob)
+            for path, pieces in by_path.items()
+            for blob, end in zip(pieces, accumulate(p.size for p in pieces), strict=True)
+        ]
+        intact = in_parallel(is_intact, slots, threads)
+        wanted = [slot for slot, is_there in zip(slots, intact, strict=True) if not is_there]
+        self._check_space(size_of(s.blob for s in wanted), sum(map(size_of, files)))
+        in_parallel(download, wanted, threads)
+        for path, pieces in by_path.items():
+            os.truncate(path, size_of(pieces))
+
+    def discard(self, keep: Iterable[Pieces] = ()) -> None:
+        for path in set(self._node.staging_directory.glob(_OUR_FILES)) - set(map(self.path, keep)):
+            path.unlink()
+
+    def _check_space(self, to_download: int, to_load: int) -> None:
+        """TRUNCATE frees nothing, because the safety snapshot keeps the old files."""
+        staging, data = self._node.staging_directory, self._node.data_directory
+        needs = {staging: to_download, data: to_load}
+        if staging.stat().st_dev == data.stat().st_dev:
+            needs = {data: to_download + to_load}
+        for directory, needed in needs.items():
+            if (free := shutil.disk_usage(directory).free) < needed:
+                raise MessinaError(
+                    f"{directory} has {free:,} bytes free, and the restore needs {needed:,}",
+                    "Clear old snapshots (`nodetool listsnapshots`), or add space.",
+                )
+
+
+class _Handover(Document):
+    """The files that we put in `upload/`, so that a rerun can tell them from anybody else's."""
+
+    table: TableRef
+    names: tuple[FileName, ...]
+
+
+def _prepare_upload(place: NodeContext, table: TableRef) -> None:
+    """Leave `upload/` empty, with no load running, or refuse."""
+    state = NodeState(place.node.state_directory)
+    handover = state.read(_Handover, _HANDOVER)
+    if handover:
+        for name in handover.names:
+            (_upload_directory(place, handover.table) / name).unlink(missing_ok=True)
+    upload = _upload_directory(place, table)
+    if not upload.parent.is_dir():
+        raise MessinaError(
+            f"{upload.parent} does not exist", "Check that node.data_directory is ScyllaDB's."
+        )
+    if strays := _waiting_files(upload):
+        raise MessinaError(
+            f"{upload} holds {strays[0]}, which ScyllaDB would load along with the backup",
+            "Move those files away.",
+        )
+    if handover and handover.table == table:
+        # Loads nothing, and returns only once an interrupted load has ended.
+        place.rest.load_and_stream(table.name, place.settings.time_limit, primary_only=False)
+    state.delete(_HANDOVER)
+
+
+def load_into_table(
+    place: NodeContext, table: TableRef, files: Mapping[str, Path], *, primary_only: bool
+) -> None:
+    """Load one source node's SSTables. Those of two nodes can have the same names."""
+    _prepare_upload(place, table)
+    state = NodeState(place.node.state_directory)
+    state.write(_HANDOVER, _Handover(table=table, names=tuple(files)))
+    upload = _upload_directory(place, table)
+    owner = upload.parent.stat()
+    upload.mkdir(exist_ok=True)
+    os.chown(upload, owner.st_uid, owner.st_gid, follow_symlinks=False)
+    for name in sorted(files, key=lambda name: name.endswith("TOC.txt")):
+        _link_or_copy(files[name], upload / name)
+        (upload / name).chmod(0o644)
+        os.chown(upload / name, owner.st_uid, owner.st_gid, follow_symlinks=False)
+    place.rest.load_and_stream(table.name, place.settings.time_limit, primary_only=primary_only)
+    if left := _files_left_by_load(upload):
+        raise MessinaError(
+            f"ScyllaDB reported success, but did not load {upload / left[0]}",
+            "`journalctl -u scylla-server` on that node says why.",
+        )
+    state.delete(_HANDOVER)
+
+
+def _upload_directory(place: NodeContext, table: TableRef) -> Path:
+    return place.node.data_directory / table.directory / "upload"
+
+
+def _files_left_by_load(upload: Path) -> list[str]:
+    """Some releases answer first, and delete the files that they loaded afterwards."""
+    for _ in attempts(_DELETE_SECONDS):
+        if not (left := _waiting_files(upload)):
+            break
+    return left
+
+
+def _waiting_files(upload: Path) -> list[str]:
+    names = {path.name for path in upload.glob("*") if path.is_file()}
+    return sorted(names - {"manifest.json", "schema.cql"})  # ScyllaDB ignores these two
+
+
+def _link_or_copy(staged: Path, destination: Path) -> None:
+    # SSTables share small components, and ScyllaDB may rewrite those: each gets its own copy.
+    if staged.stat().st_size >= _WORTH_LINKING:
+        with suppress(OSError):
+            destination.hardlink_to(staged)
+            return
+    shutil.copyfile(staged, destination)
+
+
+def _stage_files(place: NodeContext, order: StageFiles) -> None:
     objects = _objects(place, order.archive)
     wanted: list[Pieces] = []
     for table in order.tables:
         if table.target:
-            loading.prepare(place, table.target)
+            _prepare_upload(place, table.target)
         wanted += [pieces for files in _batches(objects, table) for pieces in files.values()]
     threads = place.settings.parallel_transfers
-    Staging(place.node).fill(wanted, objects, place.stop_if_withdrawn, threads)
+    Downloads(place.node).fill(wanted, objects, place.stop_if_withdrawn, threads)
 
 
-def _load_files(place: Workplace, order: LoadFiles) -> None:
+def _load_files(place: NodeContext, order: LoadFiles) -> None:
     for files in _batches(_objects(place, order.archive), order):
         place.stop_if_withdrawn()
-        paths = {name: Staging(place.node).path(pieces) for name, pieces in files.items()}
-        loading.load(place, order.target, paths, primary_only=order.primary_only)
+        paths = {name: Downloads(place.node).path(pieces) for name, pieces in files.items()}
+        load_into_table(place, order.target, paths, primary_only=order.primary_only)
 
 
-def _repair(place: Workplace, order: Repair) -> None:
+def _repair(place: NodeContext, order: Repair) -> None:
     repair = place.rest.repair_tablets if order.tablets else place.rest.repair_primary_ranges
     repair(order.table.name, place.settings.time_limit)
 
 
-def _await_views(place: Workplace, order: AwaitViews) -> None:
+def _await_views(place: NodeContext, order: AwaitViews) -> None:
     building = [TableName(order.keyspace, view) for view in order.views]
     for _ in attempts(place.settings.time_limit, 0.3):
         place.stop_if_withdrawn()
@@ -55,15 +222,15 @@ def _await_views(place: Workplace, order: AwaitViews) -> None:
     raise MessinaError(f"{building[0]} is not built yet", "See `nodetool viewbuildstatus`.")
 
 
-def _discard_staged(place: Workplace, _: DiscardStaged) -> None:
-    Staging(place.node).discard()
+def _discard_staged(place: NodeContext, _: DiscardStaged) -> None:
+    Downloads(place.node).discard()
 
 
-def _count_writes(place: Workplace, order: CountWrites) -> WriteCounts:
+def _count_writes(place: NodeContext, order: CountWrites) -> WriteCounts:
     return WriteCounts(by_table={str(t.name): place.rest.write_count(t.name) for t in order.tables})
 
 
-def _clear_scratch(place: Workplace, _: ClearScratch) -> None:
+def _clear_scratch(place: NodeContext, _: ClearScratch) -> None:
     for tag, tables in place.rest.snapshots().items():
         others = {table.keyspace for table in tables if not is_scratch(table)}
         # By keyspace, since ScyllaDB may refuse a dropped table's name. So a snapshot that has
@@ -72,7 +239,7 @@ def _clear_scratch(place: Workplace, _: ClearScratch) -> None:
             place.rest.clear_snapshot(tag, keyspace)
 
 
-def _is_built(place: Workplace, view: TableName) -> bool:
+def _is_built(place: NodeContext, view: TableName) -> bool:
     statuses = list(place.rest.view_build_statuses(view).values())
     return set(statuses) == {"SUCCESS"} and len(statuses) >= len(place.rest.members())
 
@@ -82,7 +249,7 @@ def _batches(objects: Objects, table: TableFiles) -> list[dict[str, Pieces]]:
     return [files for file_list in lists if (files := file_list.tables[table.source])]
 
 
-def _objects(place: Workplace, archive: str | None) -> Objects:
+def _objects(place: NodeContext, archive: str | None) -> Objects:
     return (place.repository.archive(archive) if archive else place.repository).objects
 
 

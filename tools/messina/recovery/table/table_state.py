@@ -1,6 +1,6 @@
 """Empty a table for a load, and give it back its options and views afterwards."""
 
-from messina.backup.repository.catalog import Statement, Table
+from messina.backup.repository.catalog import CatalogTable, Statement
 from messina.backup.repository.restores import PutBack
 from messina.clients.scylla.cdc import set_cdc_options
 from messina.clients.scylla.cql import Cql, CqlRefusedError
@@ -10,7 +10,7 @@ from messina.recovery.cql_text import split_statements, without_options
 _TRUNCATE_SECONDS = 600  # left to itself, ScyllaDB gives up after a minute
 
 
-def strip(cql: Cql, table: Table) -> None:
+def strip(cql: Cql, table: CatalogTable) -> None:
     name = table.ref.name
     for row in table.derived:
         kind = "INDEX" if row.type == "index" else "MATERIALIZED VIEW"
@@ -23,7 +23,7 @@ def strip(cql: Cql, table: Table) -> None:
     cql.execute(truncate, timeout=_TRUNCATE_SECONDS)
 
 
-def open_for_loading(cql: Cql, table: Table) -> None:
+def open_for_loading(cql: Cql, table: CatalogTable) -> None:
     # Otherwise compaction could purge a tombstone before the rows that it hides are loaded.
     _set_tombstone_gc(cql, table.ref.name, {"mode": "disabled"})
     if table.rate_limit:  # a replay sends hours of a partition's writes in seconds

@@ -1,9 +1,12 @@
 """Restore a copy of each table, compare every row with the live one, and record the verdict."""
 
 import time
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Any
 
 from messina.backup.cluster.connection import Cluster, quiet
 from messina.backup.cluster.describe import read_catalog
@@ -15,14 +18,19 @@ from messina.backup.repository.drills import Drill, TableDrill, Verdict
 from messina.backup.repository.event_index import EventIndex
 from messina.backup.verify import newest_backup
 from messina.clients.scylla.cql import Cql
-from messina.clients.scylla.raw import RawSession
+from messina.clients.scylla.raw import RawRow, RawSession
+from messina.clients.scylla.rows import SourceRows
 from messina.clients.scylla.schema import read_table
 from messina.config.settings import Settings
 from messina.core.errors import MessinaError
 from messina.model import clock
+from messina.model.event import Event
 from messina.model.names import TableName
+from messina.model.nested import to_json
+from messina.model.row_keys import MAX_TOKEN, MIN_TOKEN
+from messina.model.table import Table
+from messina.recovery import rows
 from messina.recovery.connection import connect
-from messina.recovery.drill.comparison import Comparison
 from messina.recovery.replay import timeline
 from messina.recovery.replay.archive import read_events
 from messina.recovery.table import filling, preparation, scratch
@@ -33,6 +41,104 @@ from messina.recovery.table.point import latest_point
 
 _PAGE_ABOVE_PERCENT = 0.01
 _WORST_FIRST: tuple[Verdict, ...] = ("failed", "inconclusive", "passed")
+_MOST_SUSPECTS = 500_000
+_MOST_LISTED = 20
+
+
+@dataclass(frozen=True)
+class _Suspect:
+    live: SourceRows
+    key: RawRow
+    is_present: bool
+    written: dict[str, int | None]
+    """When each column that differs was written in the live table, if that can be told."""
+
+
+@dataclass
+class _DrillComparison:
+    rows_checked: int = 0
+    excused: int = 0
+    wrong: int = 0
+    examples: list[dict[str, Any]] = field(default_factory=list)
+    is_complete: bool = True
+    lacks_events: bool = False
+    """Some rows differ, and the archive that should explain them stops short."""
+    _suspects: dict[tuple[bytes, bool], _Suspect] = field(default_factory=dict)
+
+    @property
+    def has_suspects(self) -> bool:
+        return bool(self._suspects)
+
+    def scan(self, source: RawSession, live: Table, site: RawSession, copy: Table) -> None:
+        for live_shape, copy_shape in zip(live.shapes, copy.shapes, strict=True):
+            lives = SourceRows(source, live_shape, with_times=False)
+            copies = SourceRows(site, copy_shape, with_times=False)
+            keys = []
+            for key in self._differing_keys(lives, copies):
+                keys.append(key)
+                if len(keys) >= _MOST_SUSPECTS:
+                    self.is_complete = False
+                    break
+            self._read_again(SourceRows(source, live_shape, with_times=True), copies, keys)
+
+    def excuse_changed(self, later: Iterable[Event]) -> None:
+        """Call it with the events from the replay's end until after `scan` returned."""
+        ordered = sorted(self._suspects)
+        for event in later:
+            start, end = event["row_key"], event["row_key_end"] or event["row_key"] + b"\0"
+            for key in ordered[bisect_left(ordered, (start,)) : bisect_left(ordered, (end,))]:
+                self.excused += self._suspects.pop(key, None) is not None
+
+    def judge(self, unseen: Collection[str] | None, since: int) -> None:
+        """Events do not show the changes to the `unseen` columns after `since`. None is all.
+
+        A delete leaves no time to be read, so there it can only be excused.
+        """
+        for suspect in self._suspects.values():
+            explained = [
+                (unseen is None or name in unseen) and (written is None or written >= since)
+                for name, written in suspect.written.items()
+            ]
+            if all(explained) and (unseen is None or (explained and suspect.is_present)):
+                self.excused += 1
+                continue
+            self.wrong += 1
+            if len(self.examples) < _MOST_LISTED:
+                pairs = zip(suspect.live.shape.key, suspect.key, strict=True)
+                key = " ".join(f"{c.name}={to_json(c.type, cell)}" for c, cell in pairs)
+                self.examples.append({"key": key, "columns": list(suspect.written)})
+        self._suspects.clear()
+
+    def _differing_keys(self, live: SourceRows, copy: SourceRows) -> Iterator[RawRow]:
+        """Both scans come in the order of the row keys."""
+        lives, copies = (_all_rows(side) for side in (live, copy))
+        one, other, cut = next(lives, None), next(copies, None), len(live.shape.key)
+        while one or other:
+            self.rows_checked += 1
+            if one and other and (one == other or live.row_key(one) == live.row_key(other)):
+                if one != other:
+                    yield one[:cut]
+                one, other = next(lives, None), next(copies, None)
+            elif one and (not other or live.row_key(one) < live.row_key(other)):
+                yield one[:cut]
+                one = next(lives, None)
+            elif other:
+                yield other[:cut]
+                other = next(copies, None)
+
+    def _read_again(self, live: SourceRows, copy: SourceRows, keys: list[RawRow]) -> None:
+        """A cell may have expired between the two scans."""
+        pairs = zip(keys, live.fetch_encoded(keys), copy.fetch_encoded(keys), strict=True)
+        for key, one, other in pairs:
+            if not rows.are_equal(live.shape, one, other):
+                columns = rows.differing(live.shape, one, other)
+                written = {column.name: rows.written_at(live, one, column) for column in columns}
+                suspect = _Suspect(live, key, one is not None, written)
+                self._suspects[live.row_key(key), live.shape.static] = suspect
+
+
+def _all_rows(side: SourceRows) -> Iterator[RawRow]:
+    return (row for page in side.scan(MIN_TOKEN, MAX_TOKEN) for row in page)
 
 
 def drill(settings: Settings, table: TableName | None = None, tell: Tell = quiet) -> Drill:
@@ -132,8 +238,8 @@ def _drill_table(
     )
 
 
-def _compare(cluster: Cluster, leader: Leader, site: Cql, plan: Plan) -> Comparison:
-    name, found = plan.request.source, Comparison()
+def _compare(cluster: Cluster, leader: Leader, site: Cql, plan: Plan) -> _DrillComparison:
+    name, found = plan.request.source, _DrillComparison()
     leader.tell(f"Comparing every row of {name}")
     copy = scratch.shaped_like(site, plan, read_table(cluster.cql, name))
     found.scan(RawSession(cluster.cql), replace(copy, name=name), RawSession(site), copy)
@@ -156,7 +262,7 @@ def _compare(cluster: Cluster, leader: Leader, site: Cql, plan: Plan) -> Compari
     return found
 
 
-def _judge(found: Comparison, most_excused: float) -> tuple[Verdict, str]:
+def _judge(found: _DrillComparison, most_excused: float) -> tuple[Verdict, str]:
     if found.wrong:
         return (
             "failed",

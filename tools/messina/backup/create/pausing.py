@@ -1,8 +1,12 @@
-"""Resuming what a run paused and then died: any node's agent does it."""
+"""Pausing tablet balancing for a backup, and resuming what a run that died left paused."""
 
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import timedelta
 
-from messina.backup.cluster.lock import Lock, Sighting
+from messina.backup.cluster.leader import Leader
+from messina.backup.cluster.lock import Lock, LockState
+from messina.backup.cluster.orders import Health, SetBalancing
 from messina.backup.cluster.worker import Worker
 from messina.backup.create.consistency import resume_writes
 from messina.backup.repository.documents import now
@@ -11,7 +15,23 @@ _PURPOSE = "resumption of what a backup paused"
 _BETWEEN_TRIES = timedelta(seconds=15)
 
 
-def settle(worker: Worker, seen: Sighting) -> None:
+@contextmanager
+def tablets_held(leader: Leader, nodes: Mapping[str, Health]) -> Iterator[None]:
+    if not any(health.tablet_keyspaces for health in nodes.values()):
+        yield
+        return
+    node = min(nodes)
+    leader.lock.update(balancing_paused=True)
+    try:
+        leader.ask({node: SetBalancing(enabled=False)}).from_all()
+        yield
+    finally:
+        # If this fails the flag stays, and `debts.settle` takes over.
+        if leader.ask({node: SetBalancing(enabled=True)}).results:
+            leader.lock.update(balancing_paused=False)
+
+
+def resume_paused(worker: Worker, seen: LockState) -> None:
     """Under the lock, so as not to undo a newer pause."""
     run = seen.record
     if run is None or seen.live or not (run.balancing_paused or run.writes_paused):

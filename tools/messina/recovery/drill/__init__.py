@@ -1,1 +1,0 @@
-"""Prove that backups restore, without touching live data."""
