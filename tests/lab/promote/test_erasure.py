@@ -13,7 +13,6 @@ from messina.pipeline import next_version
 from messina.pipeline.compare.mirror import of_replica
 from messina.pipeline.dead_letters import quarantine
 from messina.pipeline.history import erasure
-from messina.pipeline.promote import offsets
 from messina.pipeline.reconcile import repair_log
 from messina.pipeline.reconcile.checkpoint import RunCheckpoint
 from messina.pipeline.reconcile.foreign import Foreign
@@ -21,6 +20,7 @@ from messina.pipeline.reconcile.log import Log
 from messina.pipeline.reconcile.row_pairs import RowPair
 from messina.pipeline.reconcile.scope import Scope
 from messina.pipeline.reconcile.suspects import Suspects
+from messina.pipeline.state import offsets
 
 PEOPLE = table_of(email="*text", device="+text", name="~text", card="text")
 ADA = {"email": "secret@example.com", "device": "secret-phone"}
@@ -97,7 +97,7 @@ def test_a_key_leaves_every_table_and_no_redelivery_brings_it_back(pipeline, mes
     assert tables_that_hold(pipeline, "secret") == set()
 
     pipeline.promote()
-    assert offsets.position(pipeline.db, TABLE.name).offsets == {"0": 8}
+    assert offsets.read(pipeline.db, TABLE.name).complete == {"0": 8}
     for origin in ("stream", "backfill"):
         pipeline.promote(*events, waiting, origin=origin)
         assert pipeline.last_run()[1]["erased"] == 6

@@ -11,10 +11,10 @@ from messina.clients.postgres.connection import connect, value
 from messina.core.errors import MessinaError
 from messina.model import event as events
 from messina.pipeline.dead_letters import commands
-from messina.pipeline.promote import batch, offsets
+from messina.pipeline.promote import batch
 from messina.pipeline.promote.batch import Promoter
 from messina.pipeline.promote.retention import prune_journal
-from messina.pipeline.state import observations
+from messina.pipeline.state import observations, offsets
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -76,21 +76,21 @@ def test_deletes_by_a_rows_own_ttl(pipeline):
 
 
 def test_a_truncation_is_taken_in_parts_and_spares_later_writes(pipeline, monkeypatch):
-    monkeypatch.setattr(batch, "PART_ROWS", 7)
+    monkeypatch.setattr(batch, "_TRUNCATED_AT_ONCE", 7)
     pipeline.promote(*(Write(1, "insert", p=p) for p in range(30)), Write(9, "insert", p=30))
     event = events.truncation(TABLE, microseconds(5)) | {"kafka_topic": "ks.t"}
     observations.write(
         pipeline.db, TABLE, "stream", [event | {"kafka_partition": 0, "kafka_offset": 4}]
     )
     pipeline.promote()
-    assert (len(pipeline.replica()) > 20, offsets.position(pipeline.db, TABLE.name).offsets) == (
+    assert (len(pipeline.replica()) > 20, offsets.read(pipeline.db, TABLE.name).complete) == (
         True,
         {},
     )
     pipeline.stage([Write(4, "insert", p=31)])
     while pipeline.promoter.promote_batch():
         pass
-    assert (set(pipeline.replica()), offsets.position(pipeline.db, TABLE.name).offsets) == (
+    assert (set(pipeline.replica()), offsets.read(pipeline.db, TABLE.name).complete) == (
         {(30, 1)},
         {"0": 4},
     )
@@ -124,7 +124,7 @@ def test_an_expiry_that_breaks_a_constraint_holds_up_no_other(pipeline):
     pipeline.promote(Write(1, "insert", cells={"a": 1}), Write(2, "update", cells={"a": 2}, ttl=5))
     pipeline.promote(Write(1, "insert", p=2, cells={"a": 1}, ttl=5))
     pipeline.promoter.reach(microseconds(END))
-    assert (set(pipeline.replica()), offsets.position(pipeline.db, TABLE.name).watermark) == (
+    assert (set(pipeline.replica()), offsets.read(pipeline.db, TABLE.name).watermark) == (
         {(1, 1)},
         microseconds(END),
     )

@@ -24,10 +24,8 @@ def test_an_index_has_its_own_name_whatever_describe_calls_its_row(index, spelle
         "system.versions": [("2026.1.11",)],
         "system_schema.keyspaces": [("ks", {})],
         "table_name, id": [("t", uuid4())],
-        "include_all_columns": [],
-        "index_name, options": [("ks", "t", index, VECTOR_INDEX)],
-        "system_schema.indexes": [(index, "t")],
-        "system_schema.views": [(f"{index}_index", "t")],
+        "system_schema.indexes": [("ks", index, "t", VECTOR_INDEX)],
+        "system_schema.views": [("ks", f"{index}_index", "t", "", False)],
     }
     ring = SimpleNamespace(token_map=SimpleNamespace(token_to_host_owner={}), all_hosts=list)
     cql = SimpleNamespace(

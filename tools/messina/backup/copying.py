@@ -15,11 +15,12 @@ from messina.backup.repository.manifest import Blob, FileList, Fingerprint, Mani
 from messina.backup.repository.objects import DamagedObjectError
 from messina.backup.repository.repository import Repository
 from messina.backup.repository.restores import RestoreRecord
-from messina.backup.repository.transfers import TransferLimit, in_parallel, persistently
+from messina.backup.repository.transfers import TransferLimit, in_parallel
 from messina.backup.retention import rules
 from messina.clients.s3.store import PutOptions, Source
 from messina.config.backup import BackupSettings
 from messina.core.errors import DataError, every_one
+from messina.core.retry import retried
 
 _MONTH = "%Y-%m"
 
@@ -120,7 +121,7 @@ class Copier:
         return [manifest for manifest in readable if manifest.id not in affected]
 
 
-@persistently
+@retried
 def copy_events(source: Repository, copy: Repository, table: str) -> None:
     if (original := EventIndex.read(source, table)).version:
         EventIndex.read(copy, table).catch_up_with(original)

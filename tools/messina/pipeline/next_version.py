@@ -11,7 +11,7 @@ from messina.model.table import Column, Table
 from messina.pipeline import evolution
 from messina.pipeline.dead_letters import quarantine
 from messina.pipeline.schema import ddl, layout, widening
-from messina.pipeline.state import backfills, catalog, control, event_log, loads
+from messina.pipeline.state import backfills, catalog, control, event_log, loads, offsets
 from messina.pipeline.state.catalog import ReplicatedTable
 
 
@@ -41,13 +41,7 @@ def _begin(db: Connection, entry: ReplicatedTable, source: Table) -> None:
     name = source.name
     if describe(entry, source):
         catalog.lock_out_readers(db, entry.table)
-    db.execute(
-        """UPDATE cdc_metadata.tables
-        SET topic_version = topic_version + 1, revision = revision + 1, topic_id = NULL,
-            offsets_seen = '{}', offsets_complete = '{}', offsets_at_watermark = '{}'
-        WHERE table_name = $1""",
-        [name.dotted],
-    )
+    offsets.begin_next_topic(db, name)
     if evolution.has_another_key(entry.table, source):
         _start_new_tables(db, entry, source)
     else:
@@ -96,12 +90,7 @@ def _start_new_tables(db: Connection, entry: ReplicatedTable, source: Table) -> 
         catalog.run_ddl(db, name, statements)
         kept += [relation(replica), relation(history)]
     db.execute(f"DROP TABLE {layout.stage_table(entry.table)}, {layout.deletes_table(name)}")
-    db.execute(
-        """UPDATE cdc_metadata.tables
-        SET capture_from = $2, horizon = 0, versions = 0, kept_tables = kept_tables || $3::text[]
-        WHERE table_name = $1""",
-        [name.dotted, entry.complete_until, kept],
-    )
+    catalog.note_new_tables(db, entry, kept)
     with event_log.batch(db, name, "migrate") as batch:
         catalog.create_tables(db, source)
         control.record_migration(db, name)

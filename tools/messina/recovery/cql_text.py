@@ -1,22 +1,19 @@
 """Small edits to the CQL that DESCRIBE prints, leaving strings and quoted names alone."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
+from messina.model.cql_lexer import Token, tokenise
 from messina.model.names import TableName, parse_identifier, quote
 
-_TOKEN = re.compile(
-    r"""'(?:[^']|'')*' | "(?:[^"]|"")*" | \$\$.*?\$\$ | /\*.*?\*/ | (?:--|//)[^\n]* | \w+ | \S""",
-    re.DOTALL | re.VERBOSE,
-)
 _NAME = re.compile(r'".+"|[A-Za-z]\w*', re.ASCII)
 _BEFORE_A_TABLE = ("TABLE", "COLUMNFAMILY", "EXISTS", "ON", "FROM")
 
 
 def split_statements(text: str) -> list[str]:
     """Return each statement without its semicolon, or any comment around it."""
-    statements: list[list[re.Match[str]]] = [[]]
-    for token in _tokens(text):
+    statements: list[list[Token]] = [[]]
+    for token in tokenise(text):
         if token[0] == ";":
             statements.append([])
         else:
@@ -26,9 +23,9 @@ def split_statements(text: str) -> list[str]:
 
 def without_options(statement: str, options: Collection[str]) -> str:
     """Remove options from a statement's WITH clause."""
-    parts: list[list[re.Match[str]]] = [[]]
+    parts: list[list[Token]] = [[]]
     depth = 0
-    for token in _tokens(statement):
+    for token in tokenise(statement):
         depth += (token[0] in "({") - (token[0] in ")}")
         if depth == 0 and token[0].upper() == ("AND" if parts[1:] else "WITH"):
             parts.append([])
@@ -43,7 +40,7 @@ def without_options(statement: str, options: Collection[str]) -> str:
 
 def renamed(statement: str, old: TableName, new: TableName) -> str:
     """Put `new` for `old`, and its keyspace for the old one wherever that is named."""
-    tokens = list(_tokens(statement))
+    tokens = list(tokenise(statement))
     words = ["", *(token[0] for token in tokens), "", ""]
     is_about_a_type = words[2].upper() == "TYPE"
     for index in reversed(range(len(tokens))):
@@ -62,8 +59,8 @@ def renamed(statement: str, old: TableName, new: TableName) -> str:
 
 def real_conditions(where: str) -> list[str]:
     """The conditions of a view's WHERE clause, but for those that say IS NOT NULL."""
-    conditions: list[list[re.Match[str]]] = [[]]
-    for token in _tokens(where):
+    conditions: list[list[Token]] = [[]]
+    for token in tokenise(where):
         if token[0].upper() == "AND":
             conditions.append([])
         else:
@@ -77,7 +74,7 @@ def real_conditions(where: str) -> list[str]:
 
 def granted_on(statement: str) -> TableName | str | None:
     """Return the table or the keyspace that a GRANT is about."""
-    words = [token[0] for token in _tokens(statement)]
+    words = [token[0] for token in tokenise(statement)]
     if [word.upper() for word in words[:3:2]] != ["GRANT", "ON"] or len(words) < 5:
         return None
     resource = [*words[4 if words[3].upper() == "TABLE" else 3 :], "", ""]
@@ -88,21 +85,17 @@ def granted_on(statement: str) -> TableName | str | None:
 
 def names_in(text: str) -> set[str]:
     """Every name and keyword in it, as stored."""
-    return {_name(token[0]) for token in _tokens(text)} - {""}
+    return {_name(token[0]) for token in tokenise(text)} - {""}
 
 
 def with_option(statement: str, option: str, value: str) -> str:
     """Set an option of CREATE KEYSPACE, in place of any value that it had."""
     head = without_options(statement, (option,))
-    has_others = any(token[0].upper() == "WITH" for token in _tokens(head))
+    has_others = any(token[0].upper() == "WITH" for token in tokenise(head))
     return f"{head} {'AND' if has_others else 'WITH'} {option} = {value}"
 
 
-def _tokens(text: str) -> Iterator[re.Match[str]]:
-    return (token for token in _TOKEN.finditer(text) if token[0][:2] not in ("/*", "--", "//"))
-
-
-def _span(tokens: list[re.Match[str]]) -> str:
+def _span(tokens: list[Token]) -> str:
     return tokens[0].string[tokens[0].start() : tokens[-1].end()]
 
 

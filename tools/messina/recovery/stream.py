@@ -16,7 +16,7 @@ from messina.model import clock
 from messina.model.checkpoint import Checkpoint
 from messina.model.names import TableName
 from messina.pipeline import commands
-from messina.pipeline.state import catalog, gaps, positions
+from messina.pipeline.state import catalog, gaps, offsets
 from messina.pipeline.state.catalog import ReplicatedTable
 from messina.pipeline.state.migrate import database
 
@@ -43,7 +43,7 @@ def restart_lost_topics(settings: Settings) -> list[str]:
             if table.is_compared or not (entry := catalog.find(db, table.name)):
                 continue
             topic = named.topic(table.name, entry.topic_version)
-            topic_id, position = topics.identify(admin, topic), positions.read(db, table.name)
+            topic_id, position = topics.identify(admin, topic), offsets.read(db, table.name)
             ends = topics.committed_ends(admin, topic) if topic_id else {}
             known = [position.seen, *(at.offsets for at in _checkpoints_of(table, entry, stored))]
             went_back = any(last >= ends.get(int(p), 0) for at in known for p, last in at.items())
@@ -55,7 +55,7 @@ def restart_lost_topics(settings: Settings) -> list[str]:
             if ends:
                 records.move_group(admin, named.sink_group(table.name), topic, ends)
             # Last, since it is what makes a rerun pass the table by.
-            positions.start_at(db, entry.table, {str(p): end - 1 for p, end in ends.items()})
+            offsets.start_at(db, entry.table, {str(p): end - 1 for p, end in ends.items()})
             summary.append(f"Capture of {table.name} restarts from {_complete_until(entry)}.")
     return summary
 

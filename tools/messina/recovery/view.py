@@ -15,6 +15,7 @@ from messina.backup.repository.catalog import Catalog, Statement
 from messina.backup.repository.documents import Document
 from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.raw import RawSession
+from messina.clients.scylla.schema import read_columns, read_views
 from messina.config.settings import Settings, need
 from messina.core.errors import DataError, MessinaError
 from messina.model.names import TableName, quote
@@ -25,7 +26,6 @@ from messina.recovery.table import automatic_snapshots, preparation, table_state
 _DROP_SECONDS = 600
 _PASSES = 3
 _PAGE_ROWS = 5000
-_OF_VIEW = "WHERE keyspace_name = %s AND {} = %s"
 
 
 class _SavedView(Document):
@@ -114,17 +114,14 @@ def _count_wrong_rows(session: RawSession, view: TableName) -> tuple[int, int]:
 
     Under writes the two differ for a moment, so a row counts only if it does in every pass.
     """
-    cql, names = session.cql, (view.keyspace, view.table)
-    query = "SELECT base_table_name, where_clause FROM system_schema.views"
-    [(base, where)] = cql.read_system(f"{query} {_OF_VIEW.format('view_name')}", names)
-    query = "SELECT column_name, kind FROM system_schema.columns"
-    columns = cql.read_system(f"{query} {_OF_VIEW.format('table_name')}", names)
-    keys = [index for index, (_, kind) in enumerate(columns) if kind != "regular"]
-    select = f"SELECT {', '.join(quote(name) for name, _ in columns)} FROM"
-    conditions = " AND ".join(real_conditions(where))
-    filtered = f" WHERE {conditions} ALLOW FILTERING" * bool(conditions)
+    [stored] = (found for found in read_views(session.cql, view.keyspace) if found.name == view)
+    columns = read_columns(session.cql, view)
+    keys = [index for index, column in enumerate(columns) if column.kind != "regular"]
+    select = f"SELECT {', '.join(quote(column.name) for column in columns)} FROM"
+    conditions = " AND ".join(real_conditions(stored.where))
+    filtered = f" WHERE {conditions} ALLOW FILTERING" if conditions else ""
     scans = {
-        1: f"{select} {TableName(view.keyspace, base).cql}{filtered}",
+        1: f"{select} {stored.base.cql}{filtered}",
         -1: f"{select} {view.cql}",
     }
 

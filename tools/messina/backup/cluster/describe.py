@@ -3,7 +3,6 @@
 import json
 import re
 from collections import defaultdict
-from typing import Any
 
 from messina.backup.cluster.roles import describe_roles
 from messina.backup.repository.catalog import (
@@ -14,10 +13,9 @@ from messina.backup.repository.catalog import (
     Statement,
     TableRef,
 )
+from messina.clients.scylla import schema
 from messina.clients.scylla.cql import Cql
-from messina.clients.scylla.keyspaces import read_tablet_keyspaces
 from messina.clients.scylla.release import Release, read_release
-from messina.clients.scylla.schema import read_extensions
 from messina.core.errors import MessinaError
 from messina.model.names import TableName, parse_identifier, quote
 
@@ -52,16 +50,14 @@ def read_catalog(cql: Cql, *, with_passwords: bool = False) -> Catalog:
     release = read_release(cql)
     statements = _read_statements(cql, release, with_passwords=with_passwords)
     replication = {
-        keyspace: dict(options)
-        for keyspace, options in cql.read_system(
-            "SELECT keyspace_name, replication FROM system_schema.keyspaces"
-        )
+        keyspace: options
+        for keyspace, options in schema.read_replication(cql).items()
         if keyspace not in _SYSTEM_KEYSPACES
     }
     tables: dict[str, CatalogTable] = {}
     skipped: list[str] = []
     for keyspace in replication:
-        ids = dict(_rows(cql, keyspace, "tables", "table_name, id"))
+        ids = schema.read_table_ids(cql, keyspace)
         internal = {TableName(keyspace, name).cdc_log.table for name in ids}
         derived = _derived(cql, keyspace, statements)
         for name in sorted(ids):
@@ -78,23 +74,16 @@ def read_catalog(cql: Cql, *, with_passwords: bool = False) -> Catalog:
         skipped=tuple(skipped),
         nodes=_nodes(cql),
         scylla_version=str(release),
-        tablet_keyspaces=tuple(read_tablet_keyspaces(cql)),
+        tablet_keyspaces=tuple(schema.read_tablet_keyspaces(cql)),
     )
-
-
-def _rows(cql: Cql, keyspace: str, source: str, columns: str, table: str = "") -> list[Any]:
-    query = f"SELECT {columns} FROM system_schema.{source} WHERE keyspace_name = %s"
-    if table:
-        return cql.read_system(f"{query} AND table_name = %s", [keyspace, table])
-    return cql.read_system(query, [keyspace])
 
 
 def _derived(
     cql: Cql, keyspace: str, statements: tuple[Statement, ...]
 ) -> dict[str, list[Statement]]:
     """The views and indexes of each table."""
-    indexes = dict(_rows(cql, keyspace, "indexes", "index_name, table_name"))
-    views = dict(_rows(cql, keyspace, "views", "view_name, base_table_name"))
+    indexes = {found.name.table: found.base.table for found in schema.read_indexes(cql, keyspace)}
+    views = {found.name.table: found.base.table for found in schema.read_views(cql, keyspace)}
     for index in indexes:
         views.pop(f"{index}_index", None)
     derived = defaultdict(list)
@@ -111,18 +100,17 @@ def _derived(
 
 
 def _table(cql: Cql, ref: TableRef, derived: list[Statement]) -> CatalogTable:
-    fields = "column_name, type, kind, position, clustering_order"
-    columns = _rows(cql, ref.keyspace, "columns", fields, ref.table)
-    dropped = _rows(cql, ref.keyspace, "dropped_columns", "column_name", ref.table)
-    extensions = read_extensions(cql, ref.name)
+    extensions = schema.read_extensions(cql, ref.name)
     cdc = extensions.get("cdc", {})
     return CatalogTable(
         ref=ref,
         columns={
-            name: CatalogColumn(type=cql_type, kind=kind, position=position, order=order.lower())
-            for name, cql_type, kind, position, order in columns
+            found.name: CatalogColumn(
+                type=found.type, kind=found.kind, position=found.position, order=found.order
+            )
+            for found in schema.read_columns(cql, ref.name)
         },
-        dropped_columns=tuple(name for (name,) in dropped),
+        dropped_columns=tuple(schema.read_drop_times(cql, ref.name)),
         cdc=cdc if cdc.get("enabled", "").lower() in ("true", "1") else None,
         tombstone_gc=extensions.get("tombstone_gc"),
         rate_limit=extensions.get("per_partition_rate_limit") or None,
@@ -182,18 +170,16 @@ def _stored(name: str | None) -> str:
 
 def _views_of_every_column(cql: Cql) -> set[TableName]:
     """6.2 spells their `*` as today's columns, and a view made so would gain no others."""
-    query = "SELECT keyspace_name, view_name, include_all_columns FROM system_schema.views"
-    return {TableName(*name) for *name, has_all in cql.read_system(query) if has_all}
+    return {view.name for view in schema.read_views(cql) if view.has_every_column}
 
 
 def _local_indexes(cql: Cql) -> dict[TableName, str]:
     """6.2 leaves the quotes off their columns' names."""
-    query = "SELECT keyspace_name, table_name, index_name, options FROM system_schema.indexes"
     found = {}
-    for keyspace, table, index, options in cql.read_system(query):
+    for index, table, options in schema.read_indexes(cql):
         if "class_name" not in options and options.get("target", "").startswith("{"):
             target = json.loads(options["target"])
             key, column = (", ".join(map(quote, target[part])) for part in ("pk", "ck"))
-            on = f"{TableName(keyspace, table).cql} (({key}), {column})"
-            found[TableName(keyspace, index)] = f"CREATE INDEX {quote(index)} ON {on};"
+            on = f"{table.cql} (({key}), {column})"
+            found[index] = f"CREATE INDEX {quote(index.table)} ON {on};"
     return found

@@ -9,8 +9,8 @@ from messina.backup.cluster.lock import Lock
 from messina.backup.cluster.orders import Health, Order, Survey
 from messina.backup.cluster.run_record import RunRecord, RunStep, StepReport, report_key
 from messina.backup.repository.catalog import Catalog
-from messina.backup.repository.transfers import persistently
 from messina.core.errors import DataError, MessinaError, UnavailableError
+from messina.core.retry import retried
 from messina.core.waiting import attempts
 
 SILENCE_SECONDS = 45.0
@@ -80,7 +80,7 @@ class Leader:
                 self.serve_locally(self.lock.record)
             for host in sorted(waiting):
                 key = report_key(self.lock.record.id, step, host)
-                report = persistently(self.lock.repository.read)(StepReport, key)
+                report = retried(self.lock.repository.read)(StepReport, key)
                 if host not in heard or heard[host][0] != report:
                     heard[host] = report, time.monotonic()
                 self._note(answers, host, report, time.monotonic() - heard[host][1])

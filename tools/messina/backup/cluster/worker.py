@@ -13,11 +13,11 @@ from messina.backup.cluster.orders import Health, Order, Survey
 from messina.backup.cluster.run_record import RUN_KEY, RunRecord, RunStep, StepReport, report_key
 from messina.backup.repository.documents import Part
 from messina.backup.repository.repository import Repository
-from messina.backup.repository.transfers import persistently
 from messina.clients.scylla.rest import Rest
 from messina.config.backup import BackupSettings, NodeSettings
 from messina.core.errors import DataError, MessinaError
 from messina.core.files import lock_if_free
+from messina.core.retry import retried
 
 _log = logging.getLogger(__name__)
 
@@ -81,7 +81,7 @@ class Worker:
         _log.info("%s: %s", run, step.action, extra={"run_id": run.id})
         with beating(beat):
             report = self._carry_out(place, step)
-        persistently(self.repository.write)(key, report)
+        retried(self.repository.write)(key, report)
 
     def _is_posted(self, run: RunRecord) -> bool:
         current = self.repository.read(RunRecord, RUN_KEY)

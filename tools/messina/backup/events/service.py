@@ -22,6 +22,7 @@ from messina.clients.kafka.kept_registry import KeptRegistry
 from messina.config.settings import Settings, need
 from messina.core import log_context
 from messina.core.errors import MessinaError
+from messina.core.service import Job, Turn, take_turns
 from messina.model.names import TableName
 
 _LOOK_SECONDS = 1.0
@@ -30,27 +31,63 @@ _log = logging.getLogger(__name__)
 
 
 def serve(settings: Settings, stop: Flag) -> None:
-    interval = need(settings.backup, "backup").event_interval
-    checkpoints = LatestCheckpoints(need(settings.kafka, "kafka"))
-    need(settings.registry, "registry")
-    tables = [table.name.dotted for table in settings.tables if table.is_archived]
-    repository = copy = None
-    while not stop.is_set():
+    service = _Service(settings, stop)
+    turns: dict[Job, Turn] = {
+        Job("archiving events", retry_seconds=service.interval): service.archive_all,
+        Job("archiving events for a restore", retry_seconds=_LOOK_SECONDS): service.archive_wanted,
+    }
+    if service.tables:
+        take_turns(turns, stop)
+    stop.wait()
+
+
+class _Service:
+    def __init__(self, settings: Settings, stop: Flag) -> None:
+        self.interval = need(settings.backup, "backup").event_interval
+        self.tables = [table.name.dotted for table in settings.tables if table.is_archived]
+        self._settings, self._stop = settings, stop
+        self._kafka = need(settings.kafka, "kafka")
+        self._registry = need(settings.registry, "registry")
+        self._checkpoints = LatestCheckpoints(self._kafka)
+        self._repository: Repository | None = None
+        self._copy: Repository | None = None
+
+    def archive_all(self) -> float:
         began = time.monotonic()
-        with _logged("Archiving events"):
-            if tables:
-                repository = repository or Repository.open(settings)
-                archived = _archive(settings, repository, checkpoints, tables, stop, interval / 2)
-                if settings.backup_copy and not stop.is_set():
-                    copy = copy or Repository.open(settings, copy=True)
-                    copy.keyring.share_key_of(repository.keyring)
-                    for table in archived:
-                        with _logged(f"Copying the events of {table}"):
-                            copy_events(repository, copy, table)
-        while not stop.wait(_LOOK_SECONDS) and time.monotonic() < began + interval:
-            if repository and (wanted := _wanted(repository, tables)):
-                with _logged("Archiving events for a restore"):
-                    _archive(settings, repository, checkpoints, wanted, stop, 0)
+        repository = self._repository = self._repository or Repository.open(self._settings)
+        archived = self._archive(repository, self.tables, timedelta(seconds=self.interval / 2))
+        if self._settings.backup_copy and not self._stop.is_set():
+            self._copy = self._copy or Repository.open(self._settings, copy=True)
+            self._copy.keyring.share_key_of(repository.keyring)
+            for table in archived:
+                with _logged(f"Copying the events of {table}"):
+                    copy_events(repository, self._copy, table)
+        return max(began + self.interval - time.monotonic(), _LOOK_SECONDS)
+
+    def archive_wanted(self) -> float:
+        """A restore names in its run the tables whose last events it waits for."""
+        if self._repository and (wanted := _wanted(self._repository, self.tables)):
+            self._archive(self._repository, wanted, timedelta(0))
+        return _LOOK_SECONDS
+
+    def _archive(self, repository: Repository, tables: list[str], fresh: timedelta) -> list[str]:
+        """Return the tables that this process archived. Another host may have had its turn."""
+        admin, archived = connect_admin(self._kafka), []
+        latest = self._checkpoints.all()
+        with KeptRegistry(self._registry, self._kafka) as registry:
+            for table in tables:
+                with (
+                    log_context.about(TableName(*table.split("."))),
+                    _logged(f"Archiving the events of {table}"),
+                ):
+                    index = EventIndex.read(repository, table)
+                    if not (index.head.archived_at and now() - index.head.archived_at < fresh):
+                        archiver = Archiver(self._settings, admin, registry, index)
+                        archiver.catch_up(latest, self._stop.is_set)
+                        archived.append(table)
+                if self._stop.is_set():
+                    break
+        return archived
 
 
 def _wanted(repository: Repository, tables: list[str]) -> list[str]:
@@ -60,37 +97,9 @@ def _wanted(repository: Repository, tables: list[str]) -> list[str]:
     return []
 
 
-def _archive(
-    settings: Settings,
-    repository: Repository,
-    checkpoints: LatestCheckpoints,
-    tables: list[str],
-    stop: Flag,
-    fresh_seconds: float,
-) -> list[str]:
-    """Return the tables that this process archived. Another host may have had its turn."""
-    fresh = timedelta(seconds=fresh_seconds)
-    kafka = need(settings.kafka, "kafka")
-    admin, archived = connect_admin(kafka), []
-    latest = checkpoints.all()
-    with KeptRegistry(need(settings.registry, "registry"), kafka) as registry:
-        for table in tables:
-            with (
-                log_context.about(TableName(*table.split("."))),
-                _logged(f"Archiving the events of {table}"),
-            ):
-                index = EventIndex.read(repository, table)
-                if not (index.head.archived_at and now() - index.head.archived_at < fresh):
-                    Archiver(settings, admin, registry, index).catch_up(latest, stop.is_set)
-                    archived.append(table)
-            if stop.is_set():
-                break
-    return archived
-
-
 @contextmanager
 def _logged(doing: str) -> Iterator[None]:
-    """The next round tries again."""
+    """One table's failure must not hold up the others. The next round tries again."""
     try:
         yield
     except HeadMovedError:

@@ -12,7 +12,7 @@ from messina.backup.repository.cipher import SALT_BYTES, Encrypted, ForgedError
 from messina.backup.repository.documents import D, decode
 from messina.backup.repository.keyring import Keyring
 from messina.backup.repository.manifest import Blob, Fingerprint
-from messina.backup.repository.transfers import UNLIMITED, TransferLimit, persistently
+from messina.backup.repository.transfers import UNLIMITED, TransferLimit
 from messina.clients.s3.store import (
     DEFAULT_PUT,
     Content,
@@ -22,6 +22,7 @@ from messina.clients.s3.store import (
     Store,
 )
 from messina.core.errors import DataError
+from messina.core.retry import retried
 
 _HINT = "Use another backup: `messina backup verify --deep ID` checks one."
 _NAME = re.compile(r"/[0-9a-f]{2}/([0-9a-f]{64})\.([\w.-]+)\Z")
@@ -58,7 +59,7 @@ class Objects:
                 size -= self._keyring.cipher.overhead
                 yield Blob.model_construct(hash=named[1], origin=named[2], size=size)
 
-    @persistently
+    @retried
     def put(
         self,
         blob: Blob,
@@ -93,14 +94,14 @@ class Objects:
         except MissingObjectError:
             raise DamagedObjectError(f"{self._store.url(key)} is missing", _HINT) from None
 
-    @persistently
+    @retried
     def read_bytes(self, blob: Blob) -> bytes:
         return b"".join(self.read(blob))
 
     def read_document(self, kind: type[D], blob: Blob) -> D:
         return decode(kind, self.read_bytes(blob), self._store.url(self.key(blob)))
 
-    @persistently
+    @retried
     def read_through(self, blob: Blob) -> None:
         """Raise `DamagedObjectError` unless every byte is right."""
         for _ in self.read(blob):

@@ -9,22 +9,11 @@ from threading import Event as Flag
 from threading import Lock
 from typing import TypeVar
 
-from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
-
 from messina.clients.s3.store import CHUNK_BYTES
-from messina.core.errors import UnavailableError
 from messina.core.waiting import Throttle
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
-
-# boto3 retries a request for a few seconds, and a body that breaks off not at all.
-persistently = retry(
-    retry=retry_if_exception_type(UnavailableError),
-    stop=stop_after_attempt(4),
-    wait=wait_exponential(),
-    reraise=True,
-)
 
 
 def in_parallel(work: Callable[[_T], _R], items: Iterable[_T], threads: int = 4) -> list[_R]:

@@ -9,13 +9,14 @@ from messina.backup.repository.documents import now
 from messina.backup.repository.event_index import EventIndex, IndexPage
 from messina.backup.repository.manifest import Blob, Manifest, size_of
 from messina.backup.repository.repository import Repository, manifest_key
-from messina.backup.repository.transfers import in_parallel, persistently
+from messina.backup.repository.transfers import in_parallel
 from messina.backup.retention import rules
 from messina.backup.retention.garbage import GarbageCollector, readable_manifests
 from messina.backup.retention.rules import Verdict
 from messina.backup.verify import verify_files
 from messina.config.backup import BackupSettings
 from messina.core.errors import DataError
+from messina.core.retry import retried
 from messina.model import clock
 
 
@@ -91,7 +92,7 @@ def _apply(
     return GarbageCollector(repository).run(require_lock)
 
 
-@persistently
+@retried
 def _trim_events(
     repository: Repository,
     table: str,

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.keyspaces import uses_tablets
 from messina.clients.scylla.release import read_release
-from messina.clients.scylla.schema import read_extensions
+from messina.clients.scylla.schema import read_extensions, read_indexes
 from messina.core.errors import MessinaError
 from messina.model import clock
 from messina.model.names import TableName
@@ -55,9 +55,8 @@ def check_cdc_options(cql: Cql, name: TableName, options: Mapping[str, str]) -> 
 
 
 def _has_vector_index(cql: Cql, name: TableName) -> bool:
-    query = f"SELECT options FROM system_schema.indexes {_OF_TABLE}"
-    indexes = cql.read_system(query, (name.keyspace, name.table))
-    return any(options.get("class_name", "").lower() == "vector_index" for (options,) in indexes)
+    indexes = (index for index in read_indexes(cql, name.keyspace) if index.base == name)
+    return any(index.options.get("class_name", "").lower() == "vector_index" for index in indexes)
 
 
 def try_listing_streams(cql: Cql, keyspace: str) -> None:

@@ -6,15 +6,11 @@ from itertools import product
 from typing import Literal
 
 from messina.clients.scylla.cql import Cql, CqlRefusedError
+from messina.clients.scylla.schema import read_tablet_keyspaces
 
 Layout = Literal["vnodes", "tablets"]
 
 _MOST_REPLICAS = 3
-
-
-def read_tablet_keyspaces(cql: Cql) -> list[str]:
-    query = "SELECT keyspace_name, initial_tablets FROM system_schema.scylla_keyspaces"
-    return sorted(keyspace for keyspace, initial in cql.read_system(query) if initial is not None)
 
 
 def uses_tablets(cql: Cql, keyspace: str) -> bool:

@@ -6,10 +6,10 @@ from typing import Any, ClassVar, NamedTuple
 from cassandra import ConsistencyLevel
 from cassandra.cqltypes import BytesType
 from cassandra.protocol import ProtocolHandler, ResultMessage, read_int
-from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from messina.clients.scylla.cql import Cql, translated_errors
 from messina.core.errors import UnavailableError
+from messina.core.retry import retried
 
 PAGE_BYTES = 2**20
 _FIRST_PAGE_ROWS = 16
@@ -92,12 +92,7 @@ class PageQuery:
         self._most_rows = most_rows
         prepared.fetch_size = min(_FIRST_PAGE_ROWS, most_rows)
 
-    @retry(
-        retry=retry_if_exception_type(UnavailableError),
-        stop=stop_after_attempt(4),
-        wait=wait_exponential(0.5),
-        reraise=True,
-    )
+    @retried
     def page(self, values: Sequence[bytes], cursor: bytes | None) -> Page:
         return self.page_at_once(values, cursor)
 

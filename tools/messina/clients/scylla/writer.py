@@ -6,11 +6,11 @@ from typing import Any
 
 from cassandra import ConsistencyLevel
 from cassandra.query import BatchStatement, BatchType
-from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from messina.clients.scylla.cql import Cql, translated_errors
 from messina.clients.scylla.pages import prepare_for_bytes
 from messina.core.errors import UnavailableError
+from messina.core.retry import retried
 
 Write = tuple[str, Sequence[bytes | None]]
 """A statement, and its values as the protocol's bytes."""
@@ -67,11 +67,6 @@ class Writer:
             except UnavailableError:
                 self._send_again(batch)
 
-    @retry(
-        retry=retry_if_exception_type(UnavailableError),
-        stop=stop_after_attempt(6),
-        wait=wait_exponential(0.5),
-        reraise=True,
-    )
+    @retried
     def _send_again(self, batch: Any) -> None:
         self._cql.execute(batch)

@@ -3,22 +3,18 @@
 from collections.abc import Iterator, Sequence
 
 from messina.clients.scylla.cql import Cql
+from messina.clients.scylla.schema import read_columns, read_default_ttl
 from messina.health.doctor.check import Check
 from messina.model.names import TableName
 
 _DAY = 24 * 3600
-_OF_TABLE = "WHERE keyspace_name = %s AND table_name = %s"
 
 
 def check(cql: Cql, names: Sequence[TableName]) -> Iterator[Check]:
     """A ledger is a table with many rows to a partition. A TTL set by a write cannot be seen."""
     for name in names:
-        key = [name.keyspace, name.table]
-        ttls = cql.read_system(
-            f"SELECT default_time_to_live FROM system_schema.tables {_OF_TABLE}", key
-        )
-        kinds = cql.read_system(f"SELECT kind FROM system_schema.columns {_OF_TABLE}", key)
-        if ttls and (seconds := ttls[0][0]) and ("clustering",) in kinds:
+        seconds = read_default_ttl(cql, name)
+        if seconds and any(column.kind == "clustering" for column in read_columns(cql, name)):
             yield Check(
                 "expiry",
                 str(name),

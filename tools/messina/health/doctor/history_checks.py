@@ -102,8 +102,7 @@ class _Inspection:
             yield from self._report(target, versions, f"versions in {target.history} {what}")
 
     def _disagreements(self) -> Iterator[str]:
-        filling = f"SELECT {history.FILLING} FROM cdc_metadata.tables WHERE table_name = $1"
-        if value(self._db, filling, self._name.dotted):
+        if history.is_filling(self._db, self._name):
             yield "history is still being filled; `messina wait` tells when that is done"
             return
         for target in self._targets:

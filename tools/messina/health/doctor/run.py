@@ -10,9 +10,8 @@ from messina.backup.cluster.describe import check_cluster_name, read_catalog
 from messina.backup.repository.documents import now
 from messina.clients.scylla.cdc import logs_everything, read_cdc_options
 from messina.clients.scylla.cql import Cql
-from messina.clients.scylla.keyspaces import read_tablet_keyspaces
 from messina.clients.scylla.release import Release, read_release
-from messina.clients.scylla.schema import read_table
+from messina.clients.scylla.schema import read_table, read_tablet_keyspaces
 from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings, need
 from messina.core.errors import MessinaError

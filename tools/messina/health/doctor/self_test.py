@@ -23,10 +23,10 @@ from messina.backup.repository.manifest import Blob, Upload
 from messina.backup.repository.repository import Repository
 from messina.clients.scylla.cdc import Generations
 from messina.clients.scylla.cql import Cql
-from messina.clients.scylla.keyspaces import Layout, create_own_keyspace, read_tablet_keyspaces
+from messina.clients.scylla.keyspaces import Layout, create_own_keyspace
 from messina.clients.scylla.raw import RawSession
 from messina.clients.scylla.release import read_release
-from messina.clients.scylla.schema import read_table
+from messina.clients.scylla.schema import read_table, read_tablet_keyspaces
 from messina.config.settings import Settings, need
 from messina.core.errors import DataError, MessinaError
 from messina.core.waiting import Throttle

@@ -14,6 +14,7 @@ from messina.core.errors import MessinaError
 from messina.model import clock
 from messina.model.names import TableName
 from messina.pipeline.commands import TableStatus, status_of
+from messina.pipeline.state import catalog, promotion
 from messina.pipeline.state.migrate import database
 
 # Of runs over the whole table, or over each of its shards. It is as old as the oldest shard.
@@ -96,13 +97,10 @@ def _replica(settings: Settings, db: Connection, name: TableName) -> ReplicaStat
         return db.execute(query, [name.dotted]).fetchall()
 
     status = status_of(settings, db, name)
-    ((since, promoted),) = rows(
-        "SELECT capture_from, events_promoted FROM cdc_metadata.tables WHERE table_name = $1"
-    )
     return ReplicaState(
         **vars(status),
-        replicated_since=clock.as_datetime(since),
-        events_promoted=promoted,
+        replicated_since=clock.as_datetime(catalog.read(db, name).capture_from),
+        events_promoted=promotion.events_promoted(db, name),
         dead_letters=dict(rows(_DEAD_LETTERS)),
         reconciled_at=value(db, _RECONCILED, name.dotted),
         differences=dict(rows(_DIFFERENCES)),

@@ -19,7 +19,7 @@ from messina.pipeline.capture.log_reader import LogReader
 from messina.pipeline.capture.shared import Shared
 from messina.pipeline.evolution import SchemaEvolutionError
 from messina.pipeline.schema.limits import NotReplicableError
-from messina.pipeline.state import backfills, catalog, control, migrate, positions
+from messina.pipeline.state import backfills, catalog, control, migrate, offsets
 
 REFUSALS = (SchemaEvolutionError, NotReplicableError, IncompatibleSchemaError)
 _RETRY_REFUSAL_SECONDS = 5.0
@@ -76,13 +76,13 @@ class Follower:
     def _route_is_stale(self) -> bool:
         if isinstance(self.route, MessinaError):
             return time.monotonic() > self._retry_at
-        orders = self._shared.orders(self._name)
+        told = self._shared.control_of(self._name)
         # A PostgreSQL that went back in time may lack a column, and the registry a schema.
-        return orders.topic_version > self.topic_version or orders.incarnation != self._incarnation
+        return told.topic_version > self.topic_version or told.incarnation != self._incarnation
 
     def _route(self) -> None:
         with migrate.database(self._shared.settings) as db:
-            self._incarnation = positions.incarnation(db)
+            self._incarnation = offsets.incarnation(db)
             entry = self._entry = catalog.read(db, self._name)
             try:
                 # The stage first: the sink fails on a field that has no column.
@@ -96,7 +96,7 @@ class Follower:
                 self._retry_at = time.monotonic() + _RETRY_REFUSAL_SECONDS
             if entry.blocked and isinstance(self.route, EventEncoder):
                 control.unblock(db, self._name)
-            self._shared.read_orders(db)  # following may have found a truncation
+            self._shared.read_controls(db)  # following may have found a truncation
 
     def _read_options(self) -> None:
         options = read_cdc_options(self._session.cql, self._name) or {}

@@ -13,11 +13,12 @@ from messina.clients.kafka.client import client_config, kafka_errors, translate
 from messina.clients.scylla.raw import SharedSource
 from messina.config.services import KafkaSettings
 from messina.config.settings import Settings, need
+from messina.core.service import Job
 from messina.model.checkpoint import Slice
 from messina.pipeline.capture.relay import Relay
 from messina.pipeline.capture.shared import Shared
 from messina.pipeline.capture.slice_capture import SliceCapture
-from messina.pipeline.supervision import Supervisor
+from messina.pipeline.jobs import table_job
 
 _STOP_SECONDS = 10
 _PAUSED_SECONDS = 0.5
@@ -62,8 +63,8 @@ class _SliceAssignment:
 def serve(settings: Settings, stop: Flag) -> None:
     kafka = need(settings.kafka, "kafka")
     need(settings.registry, "registry")
-    postgres = need(settings.postgres, "postgres")
-    supervisor = Supervisor("capture", postgres)
+    need(settings.postgres, "postgres")
+    job = Job("capture")
     slices = [part for table in settings.tables for part in table.all_slices]
     workers: dict[Slice, _Worker] = {}
 
@@ -75,16 +76,16 @@ def serve(settings: Settings, stop: Flag) -> None:
                     _stop([workers.pop(part) for part in workers.keys() - owned])
                     for part in owned - workers.keys():
                         workers[part] = _Worker(shared, part)
-                        supervisor.progressed()
+                        job.progressed()
             finally:
                 _stop([workers.pop(part) for part in list(workers)])
 
     with SharedSource(need(settings.scylla, "scylla")) as source:
         shared = Shared(settings, source)
-        orders = Supervisor("reading orders", postgres)
-        follow_orders = partial(shared.follow_orders, orders.progressed, stop)
-        Thread(target=orders.run, args=(follow_orders, stop), daemon=True).start()
-        supervisor.run(follow_ownership, stop)
+        reading = Job("reading pauses and truncations")
+        follow_controls = partial(shared.follow_controls, reading.progressed, stop)
+        Thread(target=reading.repeat, args=(follow_controls, stop), daemon=True).start()
+        job.repeat(follow_ownership, stop)
 
 
 class _Worker(Thread):
@@ -92,27 +93,25 @@ class _Worker(Thread):
         super().__init__(name=str(part), daemon=True)
         self.stopping = Flag()
         self._shared, self._slice = shared, part
-        self._supervisor = Supervisor("capture", shared.postgres, part.table)
+        self._job = table_job("capture", shared.postgres, part.table)
         self.start()
 
     def run(self) -> None:
-        while not self.stopping.is_set():
-            self._supervisor.run(self._capture_until_paused, self.stopping)
+        self._job.repeat(self._capture_until_paused, self.stopping)
 
-    def _capture_until_paused(self) -> None:
+    def _capture_until_paused(self) -> float:
         if self._is_paused():
-            self._supervisor.progressed()
-            self.stopping.wait(_PAUSED_SECONDS)
-            return
+            return _PAUSED_SECONDS
         is_relayed = self._shared.settings.table(self._slice.table).capture == "connector"
         with (Relay if is_relayed else SliceCapture)(self._shared, self._slice) as capture:
             while not (self.stopping.is_set() or self._is_paused()):
                 rest = capture.step()
-                self._supervisor.progressed()
+                self._job.progressed()
                 self.stopping.wait(rest)
+        return 0
 
     def _is_paused(self) -> bool:
-        return self._shared.orders(self._slice.table).paused
+        return self._shared.control_of(self._slice.table).paused
 
 
 def _stop(workers: list[_Worker]) -> None:

@@ -10,12 +10,13 @@ from messina.clients.scylla.raw import SharedSource
 from messina.config.settings import Settings, need
 from messina.core.waiting import Throttle
 from messina.model.names import TableName
-from messina.pipeline.state import catalog, control, migrate
+from messina.pipeline.state import control, migrate
 from messina.pipeline.state.control import TableControl
+from messina.pipeline.state.row import NotRegisteredError
 
 # Memory goes to pages and to the producers' buffers, so this bounds it for any number of tables.
 _SLICES_AT_ONCE = 3
-_ORDERS_SECONDS = 0.5
+_CONTROL_SECONDS = 0.5
 
 
 class Shared:
@@ -27,24 +28,24 @@ class Shared:
         self.source = source
         self.throttle = Throttle(settings.capture.max_reads_per_second)
         self.turns = Semaphore(_SLICES_AT_ONCE)
-        self._orders: dict[str, TableControl] = {}
+        self._controls: dict[str, TableControl] = {}
         self._reading = Lock()
 
-    def orders(self, name: TableName) -> TableControl:
+    def control_of(self, name: TableName) -> TableControl:
         """The last that were read: capture goes on while PostgreSQL is away."""
-        if name.dotted not in self._orders:
+        if name.dotted not in self._controls:
             with migrate.database(self.settings) as db:
-                self.read_orders(db)
-        if found := self._orders.get(name.dotted):
+                self.read_controls(db)
+        if found := self._controls.get(name.dotted):
             return found
-        raise catalog.NotRegisteredError(name)
+        raise NotRegisteredError(name)
 
-    def read_orders(self, db: Connection) -> None:
+    def read_controls(self, db: Connection) -> None:
         with self._reading:
-            self._orders = control.read_controls(db)
+            self._controls = control.read_controls(db)
 
-    def follow_orders(self, on_progress: Callable[[], None], stop: Flag) -> None:
+    def follow_controls(self, on_progress: Callable[[], None], stop: Flag) -> None:
         with connect(self.postgres) as db:
-            while not stop.wait(_ORDERS_SECONDS):
-                self.read_orders(db)
+            while not stop.wait(_CONTROL_SECONDS):
+                self.read_controls(db)
                 on_progress()

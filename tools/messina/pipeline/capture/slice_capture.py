@@ -17,7 +17,7 @@ from messina.model.row_keys import split_ring
 from messina.pipeline.capture.follower import REFUSALS, Follower
 from messina.pipeline.capture.shared import Shared
 from messina.pipeline.dead_letters import quarantine
-from messina.pipeline.rota import idle_pause
+from messina.pipeline.jobs import idle_pause
 from messina.pipeline.state import catalog, control, gaps
 
 _BUSY_SECONDS, _IDLE_SECONDS = 0.3, 1.0
@@ -182,7 +182,7 @@ class SliceCapture:
         return replace(checkpoint, topic_version=version, offsets=offsets)
 
     def _publish_truncations(self, checkpoint: Checkpoint, end: int) -> Checkpoint:
-        for at in sorted(self._shared.orders(self._name).truncations):
+        for at in sorted(self._shared.control_of(self._name).truncations):
             if checkpoint.truncated_at < at < end:
                 self._outlet.send(truncation(self._follower.table, at))
                 checkpoint = replace(checkpoint, truncated_at=at)

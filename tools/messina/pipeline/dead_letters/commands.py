@@ -21,10 +21,8 @@ _STAGED, _RECHECKED, _RESYNCED = "staged again", "row read again", "table read a
 # Promote places a logged write by its own timestamp, so history gets it too. But a resync since
 # then may have made up for an unlogged delete of that row, which it could not record.
 _STILL_HOLDS = f"""queue = '{QUARANTINE}' AND event ->> 'origin' = 'stream'
-    AND cdc_metadata.to_timestamptz((event ->> 'commit_timestamp')::bigint) > (
-        SELECT coalesce(resync_requested_at, '-infinity') FROM cdc_metadata.tables
-        WHERE table_name = $1
-    )"""
+    AND cdc_metadata.to_timestamptz((event ->> 'commit_timestamp')::bigint)
+        > {backfills.LAST_RESYNC}"""
 
 
 def unresolved(

@@ -14,6 +14,7 @@ from messina.model.table import Column
 from messina.pipeline.history.key_filter import KeyFilter
 from messina.pipeline.schema import layout
 from messina.pipeline.schema.layout import Target
+from messina.pipeline.state import history
 from messina.pipeline.state.catalog import ReplicatedTable
 
 Values = dict[str, str | None]
@@ -76,9 +77,8 @@ def _of_target(db: Connection, target: Target, search: Search) -> list[RowChange
     count = len(wanted.parameters)
     same_row = " AND ".join(f"earlier.{name} = version.{name}" for name in target.identity)
     is_oldest = f"""(previous.deleted IS NULL
-        AND version._valid_from - interval '1 microsecond' <@ (
-        SELECT history_unknown FROM cdc_metadata.tables WHERE table_name = ${count + 3}
-    ))"""
+        AND version._valid_from - interval '1 microsecond'
+            <@ {history.unknown_spans(f"${count + 3}")})"""
     differs = "true"
     for index, column in enumerate(shape.cells, start=1):
         if column.name == search.column:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property, partial
 
+from messina.clients.kafka.names import Names
 from messina.clients.postgres.connection import Connection, value
 from messina.clients.postgres.sql import commas, tid_array
 from messina.model.names import TableName
@@ -12,18 +13,26 @@ from messina.model.row_keys import PARTITION_BYTES
 from messina.model.table import Table
 from messina.pipeline.dead_letters import quarantine
 from messina.pipeline.evolution import SchemaEvolutionError
-from messina.pipeline.promote import intake, offsets, settling, update_ratio
+from messina.pipeline.promote import intake, settling, update_ratio
 from messina.pipeline.promote.bisection import bisect
 from messina.pipeline.promote.fold import IN_BATCH, TOO_LATE
 from messina.pipeline.promote.plan import TargetWriter, Times, UnplannedRowsError
 from messina.pipeline.schema import column_list, layout
 from messina.pipeline.schema.layout import Target
-from messina.pipeline.state import catalog, control, event_log, history, run_lock
+from messina.pipeline.state import (
+    catalog,
+    control,
+    event_log,
+    history,
+    offsets,
+    promotion,
+    run_lock,
+)
 from messina.pipeline.state.event_log import Batch
 
 BATCH_ROWS = 20_000
 _ROWS_BETWEEN_VACUUMS = 100_000
-_PART_ROWS = 50_000
+_TRUNCATED_AT_ONCE = 50_000  # a truncation has a history version to write for every row
 
 _log = logging.getLogger(__name__)
 
@@ -35,7 +44,7 @@ class Promoter:
         self._db = db
         self._name = name
         self._revision: int | None = None
-        self._plans: list[TargetWriter] = []
+        self._writers: list[TargetWriter] = []
         self._times = Times(0, 0)
         self._filling = False
         self._since_vacuum = 0
@@ -83,35 +92,24 @@ class Promoter:
             with run_lock.run(db, self._name, db.transaction()):
                 drift = self._begin()
                 self._times = self._times._replace(watermark=max(self._times.watermark, watermark))
-                if finished := bool(drift) or not any(map(self._expire, self._plans)):
-                    db.execute(
-                        "UPDATE cdc_metadata.tables SET watermark = $2,"
-                        " offsets_at_watermark = offsets_complete WHERE table_name = $1",
-                        [self._name.dotted, self._times.watermark],
-                    )
+                if finished := bool(drift) or not any(map(self._expire, self._writers)):
+                    offsets.publish_watermark(db, self._name, self._times.watermark)
                     if not drift:
                         settling.settle(db, self._entry.table)
 
     def _begin(self) -> SchemaEvolutionError | None:
         """Return why the table's events must be set aside, if they must."""
         db, name = self._db, self._name
-        found = db.execute(
-            f"SELECT revision, horizon, coalesce(watermark, 0), {history.FILLING}, drift"
-            " FROM cdc_metadata.tables WHERE table_name = $1",
-            [name.dotted],
-        ).fetchone()
-        if found is None:
-            raise catalog.NotRegisteredError(name)
-        revision, horizon, watermark, self._filling, known_drift = found
+        revision, horizon, watermark, self._filling, known_drift = promotion.read(db, name)
         if revision != self._revision:
-            self._entry, self._plans, self._revision = catalog.read(db, name), [], revision
+            self._entry, self._writers, self._revision = catalog.read(db, name), [], revision
         self._times = Times(horizon, watermark)
         if drift := self._look_for_drift(known_drift):
             return drift
-        if not self._plans:
+        if not self._writers:
             label, keeps = value(db, "SELECT md5($1)", name.dotted), self._entry.keeps_history
             targets = layout.targets(self._entry.table)
-            self._plans = [
+            self._writers = [
                 TargetWriter(db, target, label, keeps_history=keeps) for target in targets
             ]
         return None
@@ -137,9 +135,9 @@ class Promoter:
             [staged],
             prepare=False,
         )
-        for plan in self._plans:
-            self._recheck_late(plan.target, staged)
-            done += plan.run(batch, self._times, staged)
+        for writer in self._writers:
+            self._recheck_late(writer.target, staged)
+            done += writer.run(batch, self._times, staged)
         return done
 
     def _recheck_late(self, target: Target, staged: str) -> None:
@@ -157,8 +155,8 @@ class Promoter:
             prepare=False,
         )
 
-    def _expire(self, plan: TargetWriter) -> bool:
-        db, expiries = self._db, plan.target.expiries
+    def _expire(self, writer: TargetWriter) -> bool:
+        db, expiries = self._db, writer.target.expiries
         due = db.execute(
             f"""DELETE FROM {expiries} WHERE row_key = ANY (ARRAY(
                 SELECT row_key FROM {expiries} WHERE due <= $1 ORDER BY due LIMIT {BATCH_ROWS}
@@ -170,11 +168,11 @@ class Promoter:
             return False
 
         def refuse(row_key: bytes, error: Exception) -> None:
-            self._log_refusal(1, quarantine.add_expiry(db, plan.target, row_key, error), error)
+            self._log_refusal(1, quarantine.add_expiry(db, writer.target, row_key, error), error)
 
         with event_log.batch(db, self._name, "expire") as batch:
             batch.total.rows = len(due)
-            expire = partial(plan.run, batch, self._times, "{}")
+            expire = partial(writer.run, batch, self._times, "{}")
             self._account(batch, bisect(db, [key for (key,) in due], expire, refuse))
         return True
 
@@ -196,7 +194,13 @@ class Promoter:
 
     def _unstage(self, rows: Sequence[str], *, emptied: bool) -> int:
         staged = tid_array(rows)
-        offsets.note(self._db, self._entry, staged, emptied=emptied)
+        highest = self._db.execute(
+            f"""SELECT kafka_partition::text, max(kafka_offset) FROM {self._stage}
+            WHERE {IN_BATCH} AND right(kafka_topic, length($2)) = $2 GROUP BY kafka_partition""",
+            [staged, Names().topic(self._name, self._entry.topic_version)],  # under any prefix
+            prepare=False,
+        )
+        offsets.advance(self._db, self._name, dict(highest.fetchall()), emptied=emptied)
         delete = f"DELETE FROM {self._stage} WHERE {IN_BATCH}"
         if (gone := self._db.execute(delete, [staged], prepare=False).rowcount) != len(rows):
             raise UnplannedRowsError(self._stage, gone, len(rows))
@@ -237,7 +241,7 @@ def _defer_rest_of_truncation(db: Connection, table: Table, rows: list[str]) -> 
         cut = value(
             db,
             f"""SELECT row_key FROM {layout.journal_table(name)} WHERE row_key > $1 AND row_key < $2
-            ORDER BY row_key OFFSET {_PART_ROWS} LIMIT 1""",
+            ORDER BY row_key OFFSET {_TRUNCATED_AT_ONCE} LIMIT 1""",
             start,
             end,
         )

@@ -10,7 +10,6 @@ from contextlib import nullcontext
 from functools import cached_property
 
 from confluent_kafka.admin import AdminClient
-from psycopg.types.json import Jsonb
 
 from messina.clients.kafka import names, records, topics
 from messina.clients.kafka.client import connect_admin
@@ -23,7 +22,7 @@ from messina.core.waiting import attempts
 from messina.model import clock
 from messina.model.names import TableName
 from messina.model.table import Table
-from messina.pipeline.state import catalog, gaps, loads, positions, run_lock
+from messina.pipeline.state import catalog, gaps, loads, offsets, run_lock
 
 _STOP_SECONDS = 45
 # Far less than it takes to delete a topic, make it again and have capture publish to it.
@@ -52,27 +51,26 @@ class Continuity:
             return
         db = self._db
         with run_lock.run(db, name, nullcontext()):
-            if (position := positions.read(db, name)).may_have_gone_back:
+            if offsets.may_have_gone_back(db, name):
                 entry = catalog.read(db, name)
                 if not loads.is_compared(db, name):
                     self.require_same_topic(name, entry.topic_version)
-                    self._rewind(
-                        entry.table, self._names.topic(name, entry.topic_version), position.seen
-                    )
-                positions.vouch(db, name)
+                    topic = self._names.topic(name, entry.topic_version)
+                    self._rewind(entry.table, topic, offsets.read(db, name).seen)
+                offsets.vouch(db, name)
         self._checked.add(name)
 
     def require_same_topic(self, name: TableName, version: int) -> None:
         """Call before moving the watermark."""
         topic = self._names.topic(name, version)
-        known = positions.read(self._db, name).topic_id
+        known = offsets.read(self._db, name).topic_id
         is_due = time.monotonic() > self._topic_ids_due
         if is_due or known is None or self._topic_ids.get(topic) != known:
             self._topic_ids = topics.identify_all(self.admin, {topic, *self._topic_ids})
             self._topic_ids_due = time.monotonic() + _TOPIC_IDS_SECONDS
         found = self._topic_ids[topic]
         if known is None and found:
-            positions.adopt_topic(self._db, name, version, found)
+            offsets.adopt_topic(self._db, name, version, found)
         elif known != found:
             raise MessinaError(
                 f"The topic {topic} was deleted, with any events that the sink had not read",
@@ -90,7 +88,7 @@ class Continuity:
         with Connect(need(self._settings.connect, "connect")) as connect:
             connect.stop(sink)
             self._move_once_stopped(self._names.sink_group(table.name), topic, starts)
-            positions.disown_staged(self._db, table, seen)
+            offsets.disown_staged(self._db, table, seen)
             connect.resume(sink)
 
     def _move_once_stopped(self, group: str, topic: str, starts: dict[int, int]) -> None:
@@ -112,11 +110,7 @@ def make_up_for_deleted_events(
     with run_lock.run(db, name, db.transaction()):
         if (entry := catalog.read(db, name)).topic_version != topic_version:
             return
-        ((reached, seen, complete),) = db.execute(
-            "SELECT offsets_at_watermark, offsets_seen, offsets_complete FROM cdc_metadata.tables"
-            " WHERE table_name = $1",
-            [name.dotted],
-        )
+        reached = offsets.read(db, name).at_watermark
         # A transaction's marker follows the last event promoted, and may go without loss.
         if all(last <= reached.get(partition, -1) + 1 for partition, last in last_deleted.items()):
             return
@@ -127,12 +121,4 @@ def make_up_for_deleted_events(
         )
         cause = "Kafka deleted events that the sink had not read"
         gaps.record(db, name, entry.complete_until, clock.now(), cause)
-        skipped = (
-            Jsonb({p: max(last, offsets.get(p, -1)) for p, last in last_deleted.items()})
-            for offsets in (reached, seen, complete)
-        )
-        db.execute(
-            "UPDATE cdc_metadata.tables SET offsets_at_watermark = $2, offsets_seen = $3,"
-            " offsets_complete = $4 WHERE table_name = $1",
-            [name.dotted, *skipped],
-        )
+        offsets.skip_through(db, name, last_deleted)

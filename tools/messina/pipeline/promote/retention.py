@@ -1,37 +1,24 @@
 """Removing the journal's events and history's versions that have outlived their retention."""
 
-from messina.clients.postgres.connection import Connection, value
+from messina.clients.postgres.connection import Connection
 from messina.clients.postgres.sql import commas
-from messina.model import clock
 from messina.model.names import TableName
 from messina.pipeline.promote import row_state
 from messina.pipeline.schema import layout
 from messina.pipeline.schema.layout import Target
-from messina.pipeline.state import backfills, catalog, event_log, history, run_lock
+from messina.pipeline.state import catalog, event_log, history, promotion, run_lock
 
 _ROWS = 20_000
-# Never past the journal's horizon: a late event must find the version that it falls in.
-_CUTOFF = f"""SELECT least(watermark - history_retention * {clock.SECOND}, horizon - 1)
-    FROM cdc_metadata.tables
-    WHERE table_name = $1 AND history_retention IS NOT NULL AND watermark IS NOT NULL"""
 
 
 def prune_journal(db: Connection, name: TableName, horizon: int) -> bool:
     """Keep one journal row for each live row before `horizon`. True if there is more to do."""
     with run_lock.run(db, name, db.transaction()):
         table = catalog.read(db, name).table
-        # A first backfill dates rows by their cells, however old, so it needs the whole journal.
-        horizon = value(
-            db,
-            f"""UPDATE cdc_metadata.tables SET horizon = greatest(horizon, $2)
-            WHERE table_name = $1 AND {backfills.none_under_way(table)} RETURNING horizon""",
-            name.dotted,
-            horizon,
-        )
-        if horizon is None:
+        if (reached := promotion.advance_horizon(db, table, horizon)) is None:
             return False
-        db.execute(f"DELETE FROM {layout.deletes_table(name)} WHERE ts < $1", [horizon])
-        return max(_prune_journal(db, target, horizon) for target in layout.targets(table)) > 0
+        db.execute(f"DELETE FROM {layout.deletes_table(name)} WHERE ts < $1", [reached])
+        return max(_prune_journal(db, target, reached) for target in layout.targets(table)) > 0
 
 
 def _prune_journal(db: Connection, target: Target, horizon: int) -> int:
@@ -66,10 +53,10 @@ def _prune_journal(db: Connection, target: Target, horizon: int) -> int:
 
 def remove_expired_versions(db: Connection, name: TableName) -> bool:
     """True if there is more to do."""
-    if value(db, _CUTOFF, name.dotted) is None:
+    if history.retention_cutoff(db, name) is None:
         return False
     with run_lock.run(db, name, event_log.batch(db, name, "retention")) as batch:
-        if (cutoff := value(db, _CUTOFF, name.dotted)) is not None:
+        if (cutoff := history.retention_cutoff(db, name)) is not None:
             targets = layout.targets(catalog.read(db, name).table)
             batch.total.rows = sum(_remove(db, target, cutoff) for target in targets)
         if batch.total.rows:

@@ -5,36 +5,17 @@ from messina.clients.postgres.sql import commas
 from messina.model.table import Table
 from messina.pipeline.schema import layout
 from messina.pipeline.schema.layout import Target
-from messina.pipeline.state import backfills, gaps, history
+from messina.pipeline.state import history, promotion
 
 
 def settle(db: Connection, table: Table) -> None:
     """Call at the end of a run."""
-    name = table.name.dotted
-    rechecks = "".join(
-        f" OR EXISTS (SELECT FROM {target.rechecks} WHERE due = 0)"
-        for target in layout.targets(table)
-    )
-    found = db.execute(
-        f"""SELECT {history.FILLING} FROM cdc_metadata.tables
-        WHERE table_name = $1 AND (migrated OR {history.FILLING} OR {gaps.ANY_OPEN})
-            AND {backfills.none_under_way(table)}
-            AND NOT ({history.FILLING} AND ({history.REFILL_SET_ASIDE} {rechecks}))""",
-        [name],
-    ).fetchone()
-    if found is None:
+    if not promotion.is_ready_to_settle(db, table):
         return
-    gaps.close(db, table.name)
-    if found[0]:
+    if history.is_filling(db, table.name):
         added = sum(_end_vanished_rows(db, target) for target in layout.targets(table))
         history.adjust_version_count(db, table.name, added)
-    db.execute(
-        f"""UPDATE cdc_metadata.tables SET migrated = false, history_unknown = CASE
-            WHEN {history.FILLING} THEN history_unknown - multirange(tstzrange(now(), NULL))
-            ELSE history_unknown
-        END WHERE table_name = $1""",
-        [name],
-    )
+    promotion.note_settled(db, table.name)
 
 
 def _end_vanished_rows(db: Connection, target: Target) -> int:
@@ -45,8 +26,8 @@ def _end_vanished_rows(db: Connection, target: Target) -> int:
         f"""WITH ended AS (
             UPDATE {target.history} AS version
             SET _valid_to = greatest(_valid_from + interval '1 microsecond', (
-                SELECT lower(span) FROM cdc_metadata.tables, unnest(history_unknown) AS span
-                WHERE table_name = $1 AND upper_inf(span)
+                SELECT lower(span) FROM unnest({history.unknown_spans("$1")}) AS span
+                WHERE upper_inf(span)
             ))
             WHERE _valid_to IS NULL AND NOT _deleted
                 AND NOT EXISTS (SELECT FROM {target.replica} AS replica WHERE {same_row})

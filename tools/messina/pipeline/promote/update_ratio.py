@@ -4,6 +4,7 @@ import logging
 
 from messina.clients.postgres.connection import Connection
 from messina.model.names import TableName
+from messina.pipeline.state import promotion
 
 _FEWEST_EVENTS = 1000
 _LEAP = 0.5
@@ -14,11 +15,7 @@ _log = logging.getLogger(__name__)
 
 def observe(db: Connection, name: TableName, events: int, updates: int) -> dict[str, object]:
     """Count the events, warn of a spike, and return the batch's details for the event log."""
-    ((past_events, past_updates, migrated),) = db.execute(
-        "SELECT recent_events, recent_updates, migrated FROM cdc_metadata.tables"
-        " WHERE table_name = $1",
-        [name.dotted],
-    )
+    past_events, past_updates, migrated = promotion.recent_events(db, name)
     ratio = updates / events if events else None
     details: dict[str, object] = {
         "update_ratio": ratio and round(ratio, 4),
@@ -38,10 +35,6 @@ def observe(db: Connection, name: TableName, events: int, updates: int) -> dict[
         kept = 0.5 ** (events / _HALF_LIFE_EVENTS)
         past_events = past_events * kept + events
         past_updates = round(past_updates * kept + updates, 6)
-    db.execute(
-        """UPDATE cdc_metadata.tables SET events_promoted = events_promoted + $2,
-            recent_events = $3, recent_updates = $4
-        WHERE table_name = $1""",
-        [name.dotted, events, past_events, past_updates],
-    )
+    recent = promotion.RecentEvents(past_events, past_updates, migrated)
+    promotion.count_events(db, name, events, recent)
     return details

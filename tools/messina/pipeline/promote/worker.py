@@ -9,12 +9,11 @@ from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings, need
 from messina.model import clock
 from messina.model.names import TableName
-from messina.pipeline.promote import offsets
 from messina.pipeline.promote.batch import BATCH_ROWS, Promoter
 from messina.pipeline.promote.continuity import Continuity, make_up_for_deleted_events
 from messina.pipeline.promote.retention import prune_journal, remove_expired_versions
 from messina.pipeline.promote.watermark import PendingCheckpoints
-from messina.pipeline.state import catalog, loads, migrate
+from messina.pipeline.state import catalog, loads, migrate, offsets
 from messina.pipeline.state.run_lock import TableBusyError
 
 _JOURNAL_KEEPS = 24 * 3600 * clock.SECOND
@@ -66,7 +65,8 @@ class TableWorker:
         return False
 
     def _move_watermark(self, db: Connection, name: TableName) -> int:
-        watermark, version, promoted = offsets.position(db, name)
+        at = offsets.read(db, name)
+        watermark, version, promoted = at.watermark, at.topic_version, at.complete
         if not self.slices[name]:
             loaded = loads.promoted_through(db, catalog.read(db, name).table)
             return self._reach(name, watermark, loaded)

@@ -17,7 +17,7 @@ from messina.pipeline.compare.mirror import pair_up, postgres_columns
 from messina.pipeline.compare.stored import PostgresColumn
 from messina.pipeline.reconcile import checkpoint
 from messina.pipeline.reconcile.copy import Copy
-from messina.pipeline.state import migrate
+from messina.pipeline.state import catalog, migrate
 
 ColumnMap = Mapping[str, str | None]
 """From the source's name to PostgreSQL's, or to None for a column that is not compared."""
@@ -82,7 +82,7 @@ def _resolve(db: Connection, spelling: str) -> str:
 def _make_audit_tables(db: Connection, relation: str) -> None:
     """Not under a running pipeline, whose services may be of an older version."""
     if not migrate.is_current(db):
-        if migrate.stored_version(db) and value(db, "SELECT true FROM cdc_metadata.tables"):
+        if migrate.stored_version(db) and catalog.has_any_table(db):
             migrate.require_current(db)
         migrate.migrate(db)
     ours = """SELECT table_name FROM cdc_metadata.layer_columns

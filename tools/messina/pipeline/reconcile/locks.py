@@ -5,13 +5,13 @@ from contextlib import contextmanager, suppress
 
 import psycopg
 
-from messina.clients.postgres.connection import Connection, value
+from messina.clients.postgres.connection import value
+from messina.clients.postgres.locks import AdvisoryLock
 from messina.core.errors import MessinaError
 from messina.core.waiting import attempts
 from messina.pipeline.reconcile.copy import Copy
 from messina.pipeline.reconcile.scope import MOST_SHARDS, Scope
 
-_KEY = "hashtext($1), $2::integer"
 _DYING_SECONDS = 2.0
 """PostgreSQL takes a moment to notice that a client was killed."""
 
@@ -21,40 +21,37 @@ def only(job: str, copy: Copy, scope: Scope) -> Iterator[None]:
     """The lock names the table, and the shard of how many. Shards of one count go together."""
     db, name = copy.db, f"{job} {copy.name.dotted} {copy.target}"
     index, count = scope.shard
-    part = count * MOST_SHARDS + index - 1
+    lock = AdvisoryLock(db, name, count * MOST_SHARDS + index - 1, is_listable=True)
     # A killed client's statement would otherwise keep its locks until it ends.
     with suppress(psycopg.errors.InvalidParameterValue):  # not every server's system can tell
         db.execute("SET client_connection_check_interval = '1s'")
     for _ in attempts(_DYING_SECONDS):
-        if not (rival := _take(db, name, part)):
+        if not (rival := _take(lock)):
             break
     else:
         raise MessinaError(
             f"Another {job} of {copy.name} is running, in {rival}",
             "Wait for it to end, or stop it; the next run goes on from where it was.",
         )
-    try:
+    with lock.released_afterwards():
         yield
-    finally:
-        with suppress(psycopg.Error):  # a session that is gone holds nothing
-            db.execute(f"SELECT pg_advisory_unlock({_KEY})", [name, part])
 
 
-def _take(db: Connection, name: str, part: int) -> str | None:
+def _take(lock: AdvisoryLock) -> str | None:
     """Return who has a lock that overlaps, or else take this one."""
-    with db.transaction():
-        db.execute("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", [name])
+    with lock.db.transaction():
+        AdvisoryLock(lock.db, lock.name).take_for_transaction()
         rival: str | None = value(
-            db,
+            lock.db,
             f"""SELECT coalesce(holder, 'the PostgreSQL backend ' || pid)
             FROM pg_locks LEFT JOIN cdc_metadata.reconciliation_checkpoints
                 ON backend_pid = pid AND status = 'running'
             WHERE locktype = 'advisory' AND objsubid = 2 AND classid = hashtext($1)::oid
                 AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
                 AND (objid::bigint = $2 OR objid::bigint / {MOST_SHARDS} <> $2 / {MOST_SHARDS})""",
-            name,
-            part,
+            lock.name,
+            lock.number,
         )
         if not rival:
-            db.execute(f"SELECT pg_advisory_lock({_KEY})", [name, part])
+            lock.take()
     return rival

@@ -7,7 +7,7 @@ from datetime import date
 from threading import Event as Flag
 from typing import cast
 
-from messina.clients.postgres.connection import Connection, value
+from messina.clients.postgres.connection import Connection
 from messina.clients.scylla.raw import RawRow, RawSession, SharedSource
 from messina.clients.scylla.rows import SourceRows
 from messina.config.pipeline import TableSettings
@@ -23,7 +23,15 @@ from messina.pipeline.compare.window import Window, day_of
 from messina.pipeline.scan.comparison import Changes, Day, LoadComparison
 from messina.pipeline.scan.observation import Reading, absent, present
 from messina.pipeline.scan.ranges import BackfillLimit
-from messina.pipeline.state import backfills, catalog, event_log, history, loads, observations
+from messina.pipeline.state import (
+    backfills,
+    catalog,
+    control,
+    event_log,
+    history,
+    loads,
+    observations,
+)
 from messina.pipeline.state.loads import Load, LoadedDay
 
 _TOO_FEW_TO_JUDGE = 10
@@ -162,8 +170,7 @@ class _Load:
         return rows
 
     def _rest(self, seconds: float) -> None:
-        paused = "SELECT paused_at FROM cdc_metadata.tables WHERE table_name = $1"
-        if self.loader.stop.wait(seconds) or value(self.db, paused, self.declared.name.dotted):
+        if self.loader.stop.wait(seconds) or control.is_paused(self.db, self.declared.name):
             raise _InterruptedError
 
 

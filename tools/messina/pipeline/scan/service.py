@@ -7,10 +7,11 @@ from threading import Event as Flag
 from messina.clients.postgres.connection import Connection, Reconnecting
 from messina.clients.scylla.raw import SharedSource
 from messina.config.settings import Settings, need
+from messina.core.service import run_together
 from messina.model.names import TableName
 from messina.model.table import Table
 from messina.pipeline import evolution
-from messina.pipeline.rota import run_together, take_turns
+from messina.pipeline.jobs import serve_tables
 from messina.pipeline.scan import ranges, rechecks
 from messina.pipeline.scan.loader import Loader
 from messina.pipeline.state import backfills, loads, migrate
@@ -39,7 +40,7 @@ def serve(settings: Settings, stop: Flag) -> None:
             if not (due := rechecks.due_shapes(db, name, pace.confidence)):
                 return False
             with loads.turn(db, name) if name in compared else nullcontext(True) as is_ours:
-                for kind in due * is_ours:
+                for kind in due if is_ours else []:
                     shape = current_table(db, name).shape(static=kind.static)
                     rechecks.recheck_batch(db, source.session(), shape, pace.confidence)
         return is_ours
@@ -58,7 +59,7 @@ def serve(settings: Settings, stop: Flag) -> None:
     with SharedSource(need(settings.scylla, "scylla")) as source:
         jobs = [
             partial(
-                take_turns,
+                serve_tables,
                 job,
                 postgres,
                 names,

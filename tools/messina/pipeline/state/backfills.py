@@ -3,13 +3,19 @@
 from dataclasses import dataclass
 
 from messina.clients.postgres.connection import Connection, value
+from messina.clients.postgres.locks import AdvisoryLock
 from messina.model import clock
 from messina.model.names import TableName
 from messina.model.row_keys import split_ring
 from messina.model.table import Table
 from messina.pipeline.schema import layout
+from messina.pipeline.state import row
 
 _RANGES = 16
+LAST_RESYNC = """coalesce(
+    (SELECT resync_requested_at FROM cdc_metadata.tables WHERE table_name = $1), '-infinity'
+)"""
+"""SQL for when a resync was last asked for. $1 is the table's name."""
 
 
 @dataclass(frozen=True)
@@ -28,11 +34,7 @@ def request_first(db: Connection, name: TableName) -> None:
 def request_resync(db: Connection, name: TableName, reason: str) -> None:
     """Have every row read again, replacing any backfill that is under way."""
     with db.transaction():
-        db.execute(
-            "UPDATE cdc_metadata.tables SET resync_requested_at = now(), resync_reason = $2"
-            " WHERE table_name = $1",
-            [name.dotted, reason],
-        )
+        row.update(db, name, "resync_requested_at = now(), resync_reason = $2", reason)
         _request(db, name, clock.now())
 
 
@@ -66,12 +68,11 @@ def claim(db: Connection, name: TableName) -> Range | None:
         FROM cdc_metadata.backfill_ranges JOIN cdc_metadata.tables USING (table_name)
         WHERE table_name = $1 AND next_token IS NOT NULL AND paused_at IS NULL AND blocked IS NULL
             AND (resync_at IS NULL OR watermark >= resync_at)"""
-    lock = "SELECT pg_try_advisory_lock(hashtextextended('backfill ' || $1, $2))"
     for first_token, *_ in db.execute(ready, [name.dotted]).fetchall():
-        if value(db, lock, name.dotted, first_token):
+        if _lock(db, name, first_token).try_take():
             again = db.execute(f"{ready} AND first_token = $2", [name.dotted, first_token])
-            if row := again.fetchone():
-                return Range(*row)
+            if found := again.fetchone():
+                return Range(*found)
             release(db, name, first_token)
     return None
 
@@ -90,7 +91,8 @@ def advance_all(db: Connection, name: TableName, pending: Range, done: float, ro
     """Record that a share of the request is done, unless a newer one has replaced it."""
     db.execute(
         """UPDATE cdc_metadata.backfill_ranges
-        SET rows_read = rows_read + $5 * (first_token = $2)::integer, next_token = CASE
+        SET rows_read = rows_read + CASE WHEN first_token = $2 THEN $5 ELSE 0 END,
+        next_token = CASE
             WHEN $4::numeric < 1 THEN first_token + floor((last_token - first_token) * $4::numeric)
         END WHERE table_name = $1 AND resync_at IS NOT DISTINCT FROM $3""",
         [name.dotted, pending.first_token, pending.resync_at, done, rows],
@@ -98,8 +100,11 @@ def advance_all(db: Connection, name: TableName, pending: Range, done: float, ro
 
 
 def release(db: Connection, name: TableName, first_token: int) -> None:
-    unlock = "SELECT pg_advisory_unlock(hashtextextended('backfill ' || $1, $2))"
-    db.execute(unlock, [name.dotted, first_token])
+    _lock(db, name, first_token).release()
+
+
+def _lock(db: Connection, name: TableName, first_token: int) -> AdvisoryLock:
+    return AdvisoryLock(db, f"backfill {name.dotted}", first_token)
 
 
 def advance(

@@ -24,7 +24,7 @@ from messina.model.table import Column, Kind, Table
 from messina.model.types import CqlType
 from messina.pipeline.schema import column_list, ddl, layout
 from messina.pipeline.schema.limits import check_replicable
-from messina.pipeline.state import backfills, run_lock
+from messina.pipeline.state import backfills, row, run_lock
 
 _NAMES = "replica_table, history_table, stage_table"
 _READERS_SECONDS = 3
@@ -99,7 +99,11 @@ def find(db: Connection, name: TableName) -> ReplicatedTable | None:
 def read(db: Connection, name: TableName) -> ReplicatedTable:
     if entry := find(db, name):
         return entry
-    raise NotRegisteredError(name)
+    raise row.NotRegisteredError(name)
+
+
+def has_any_table(db: Connection) -> bool:
+    return bool(value(db, "SELECT true FROM cdc_metadata.tables"))
 
 
 def lock(db: Connection, name: TableName) -> None:
@@ -141,6 +145,14 @@ def create_tables(db: Connection, table: Table) -> None:
     backfills.request_first(db, table.name)
 
 
+def note_new_tables(db: Connection, entry: ReplicatedTable, kept: list[str]) -> None:
+    """For a table whose replica and history start again. `kept` names the old ones, quoted."""
+    changes = (
+        "capture_from = $2, horizon = 0, versions = 0, kept_tables = kept_tables || $3::text[]"
+    )
+    row.update(db, entry.table.name, changes, entry.complete_until, kept)
+
+
 def move_tables(db: Connection, name: TableName, destination: Destination) -> None:
     """Rename them, so that users' indexes, views and grants go along."""
     with db.transaction():
@@ -155,11 +167,8 @@ def move_tables(db: Connection, name: TableName, destination: Destination) -> No
             statements += ddl.move(before.replica_name, after.replica_name)
             statements += ddl.move_history(name, before.history_name, after.history_name)
         run_ddl(db, name, statements)
-        db.execute(
-            f"UPDATE cdc_metadata.tables SET ({_NAMES}) = ($2, $3, $4), revision = revision + 1"
-            " WHERE table_name = $1",
-            [name.dotted, *_names(destination)],
-        )
+        changes = f"({_NAMES}) = ($2, $3, $4), revision = revision + 1"
+        row.update(db, name, changes, *_names(destination))
         column_list.save(db, new)
 
 
@@ -170,11 +179,8 @@ def _names(to: Destination) -> list[list[str]]:
 def save(db: Connection, table: Table) -> None:
     """Record the shape that the table's PostgreSQL tables now have."""
     name = table.name.dotted
-    db.execute(
-        """UPDATE cdc_metadata.tables SET source_id = $2, left_out = $3, revision = revision + 1
-        WHERE table_name = $1""",
-        [name, table.id, Jsonb(left_out(table))],
-    )
+    changes = "source_id = $2, left_out = $3, revision = revision + 1"
+    row.update(db, table.name, changes, table.id, Jsonb(left_out(table)))
     db.execute(
         "DELETE FROM cdc_metadata.columns WHERE table_name = $1 AND column_name <> ALL ($2)",
         [name, [column.name for column in table.columns]],
@@ -227,11 +233,6 @@ def run_ddl(db: Connection, name: TableName, statements: Iterable[str]) -> None:
             db.execute(script)
     except (DuplicateTable, DuplicateFunction, DuplicateObject) as error:
         raise NameTakenError(name, reason(error)) from error
-
-
-class NotRegisteredError(MessinaError):
-    def __init__(self, name: TableName) -> None:
-        super().__init__(f"PostgreSQL has no replica of {name} yet", "Run site.yml --tags tables.")
 
 
 class NameTakenError(MessinaError):

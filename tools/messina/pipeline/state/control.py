@@ -8,7 +8,7 @@ from messina.clients.postgres.connection import Connection
 from messina.model.checkpoint import Checkpoint, Slice
 from messina.model.column_filter import ColumnFilter
 from messina.model.names import TableName
-from messina.pipeline.state import positions
+from messina.pipeline.state import offsets, row
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class TableControl:
 
 def read_controls(db: Connection) -> dict[str, TableControl]:
     """By each table's dotted name."""
-    incarnation = positions.incarnation(db)
+    incarnation = offsets.incarnation(db)
     rows = db.execute(
         "SELECT table_name, paused_at IS NOT NULL, topic_version, truncations"
         " FROM cdc_metadata.tables"
@@ -31,62 +31,59 @@ def read_controls(db: Connection) -> dict[str, TableControl]:
     }
 
 
+def is_paused(db: Connection, name: TableName) -> bool:
+    return bool(row.select(db, name, "paused_at")[0])
+
+
 def set_paused(db: Connection, name: TableName, *, paused: bool) -> None:
-    _set(db, name, "paused_at = CASE WHEN $2 THEN coalesce(paused_at, now()) END", paused)
+    row.update(db, name, "paused_at = CASE WHEN $2 THEN coalesce(paused_at, now()) END", paused)
 
 
 def record_truncation(db: Connection, name: TableName, at: int) -> None:
     """Have capture publish that every row written up to `at` is gone."""
-    _set(db, name, "truncations = truncations || $2::bigint", at)
+    row.update(db, name, "truncations = truncations || $2::bigint", at)
 
 
 def record_log_ttl(db: Connection, name: TableName, seconds: int) -> None:
-    _set(db, name, "log_ttl = $2", seconds)
+    row.update(db, name, "log_ttl = $2", seconds)
 
 
 def set_column_filter(db: Connection, name: TableName, columns: ColumnFilter) -> None:
     changes = "allowed_columns = $2, excluded_columns = $3, required_columns = $4"
-    _set(db, name, changes, columns.allowed, list(columns.excluded), list(columns.required))
+    row.update(db, name, changes, columns.allowed, list(columns.excluded), list(columns.required))
 
 
 def record_drift(db: Connection, name: TableName, drift: str | None) -> None:
-    _set(db, name, "drift = $2", drift)
+    row.update(db, name, "drift = $2", drift)
 
 
 def record_migration(db: Connection, name: TableName) -> None:
-    _set(db, name, "migrated = true")
+    row.update(db, name, "migrated = true")
 
 
 def block(db: Connection, part: Slice, why: str, held: Checkpoint, diverted_until: int) -> None:
     """Unless the table has moved on to its next topic meanwhile. It is as far as its last slice."""
     stands = {"time": held.time, "offsets": held.offsets, "diverted_until": diverted_until}
-    db.execute(
-        """UPDATE cdc_metadata.tables
-        SET blocked = $3, blocked_slices = blocked_slices || $4, diverted_until = (
+    row.update(
+        db,
+        part.table,
+        """blocked = $3, blocked_slices = blocked_slices || $4, diverted_until = (
             SELECT min(coalesce(((blocked_slices || $4) -> part ->> 'diverted_until')::bigint, 0))
             FROM unnest($5::text[]) AS part
-        )
-        WHERE table_name = $1 AND topic_version = $2""",
-        [
-            part.table.dotted,
-            held.topic_version,
-            why.replace("\0", ""),
-            Jsonb({str(part): stands}),
-            [str(Slice(part.table, index, part.count)) for index in range(part.count)],
-        ],
+        )""",
+        held.topic_version,
+        why.replace("\0", ""),
+        Jsonb({str(part): stands}),
+        [str(Slice(part.table, index, part.count)) for index in range(part.count)],
+        only_if="topic_version = $2",
     )
 
 
 def unblock(db: Connection, name: TableName) -> None:
-    _set(db, name, "blocked = NULL, blocked_slices = '{}', diverted_until = NULL")
+    row.update(db, name, "blocked = NULL, blocked_slices = '{}', diverted_until = NULL")
 
 
 def start_over(db: Connection, name: TableName, *, capture_from: int) -> None:
     """For a table that changes how it is captured. Whatever blocked it is found again."""
     unblock(db, name)
-    _set(db, name, "capture_from = $2, truncations = '{}'", capture_from)
-
-
-def _set(db: Connection, name: TableName, changes: str, *values: object) -> None:
-    statement = f"UPDATE cdc_metadata.tables SET {changes} WHERE table_name = $1"
-    db.execute(statement, [name.dotted, *values])
+    row.update(db, name, "capture_from = $2, truncations = '{}'", capture_from)

@@ -1,8 +1,9 @@
 """Switching a table's history off and on, and the spans of time that it cannot answer for."""
 
-from messina.clients.postgres.connection import Connection, value
+from messina.clients.postgres.connection import Connection
+from messina.model import clock
 from messina.model.names import TableName
-from messina.pipeline.state import backfills, catalog
+from messina.pipeline.state import backfills, catalog, row
 
 FILLING = "(keeps_history AND upper_inf(history_unknown))"
 """True of a row of `cdc_metadata.tables` until each of its rows has a current version again."""
@@ -17,12 +18,9 @@ def configure(db: Connection, name: TableName, *, keep: bool, retention: float |
     with db.transaction():
         catalog.lock(db, name)
         entry = catalog.read(db, name)
-        db.execute(
-            """UPDATE cdc_metadata.tables SET keeps_history = $2, history_retention = $3,
-                revision = revision + (keeps_history <> $2)::integer
-            WHERE table_name = $1""",
-            [name.dotted, keep, retention and round(retention)],
-        )
+        changes = """keeps_history = $2, history_retention = $3,
+            revision = CASE WHEN keeps_history = $2 THEN revision ELSE revision + 1 END"""
+        row.update(db, name, changes, keep, retention and round(retention))
         if entry.keeps_history and not keep:
             mark_unknown(db, name, since=entry.watermark)
         elif keep and not entry.keeps_history:
@@ -33,22 +31,40 @@ def mark_unknown(
     db: Connection, name: TableName, *, since: int | None = None, until: int | None = None
 ) -> None:
     """Have the as-of function refuse these times. None is no bound."""
-    db.execute(
-        """UPDATE cdc_metadata.tables SET history_unknown = history_unknown + multirange(tstzrange(
-            cdc_metadata.to_timestamptz($2::bigint), cdc_metadata.to_timestamptz($3::bigint)
-        )) WHERE table_name = $1""",
-        [name.dotted, since, until],
+    changes = """history_unknown = history_unknown + multirange(tstzrange(
+        cdc_metadata.to_timestamptz($2::bigint), cdc_metadata.to_timestamptz($3::bigint)
+    ))"""
+    row.update(db, name, changes, since, until)
+
+
+def unknown_spans(table_name: str) -> str:
+    """SQL for those times, as a multirange. The argument is SQL too."""
+    return f"(SELECT history_unknown FROM cdc_metadata.tables WHERE table_name = {table_name})"
+
+
+def is_filling(db: Connection, name: TableName) -> bool:
+    return bool(row.select(db, name, FILLING)[0])
+
+
+def retention_cutoff(db: Connection, name: TableName) -> int | None:
+    """Versions that ended by then may go. None if all are kept.
+
+    It is never past the journal's horizon: a late event must find the version that it falls in.
+    """
+    [cutoff] = row.select(
+        db,
+        name,
+        f"""CASE WHEN history_retention IS NOT NULL AND watermark IS NOT NULL
+        THEN least(watermark - history_retention * {clock.SECOND}, horizon - 1) END""",
     )
+    return None if cutoff is None else int(cutoff)
 
 
 def counted_versions(db: Connection, name: TableName) -> int:
-    return int(
-        value(db, "SELECT versions FROM cdc_metadata.tables WHERE table_name = $1", name.dotted)
-    )
+    return int(row.select(db, name, "versions")[0])
 
 
 def adjust_version_count(db: Connection, name: TableName, added: int) -> None:
     """Call in the transaction that adds or removes them. `doctor` compares this with the table."""
     if added:
-        statement = "UPDATE cdc_metadata.tables SET versions = versions + $2 WHERE table_name = $1"
-        db.execute(statement, [name.dotted, added])
+        row.update(db, name, "versions = versions + $2", added)

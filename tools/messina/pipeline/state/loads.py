@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from datetime import date
 
 from messina.clients.postgres.connection import Connection, value
+from messina.clients.postgres.locks import AdvisoryLock
 from messina.model import clock
 from messina.model.names import TableName
 from messina.model.table import Table
 from messina.pipeline.schema import layout
+from messina.pipeline.state import row
 
 _CONSENT_LASTS = 3600 * clock.SECOND
 
@@ -42,14 +44,15 @@ def set_compared(db: Connection, name: TableName, *, compared: bool) -> None:
 
 @contextmanager
 def turn(db: Connection, name: TableName) -> Iterator[bool]:
-    """Yield whether this session alone may read the table. After an error, close `db`.
+    """Yield whether this session alone may read the table.
 
     A load dates all its rows at its start, so a recheck in the middle would outrank newer ones.
     """
-    key = "hashtextextended('load ' || $1, 0)"
-    yield (taken := value(db, f"SELECT pg_try_advisory_lock({key})", name.dotted))
-    if taken:
-        db.execute(f"SELECT pg_advisory_unlock({key})", [name.dotted])
+    if not (lock := AdvisoryLock(db, f"load {name.dotted}")).try_take():
+        yield False
+        return
+    with lock.released_afterwards():
+        yield True
 
 
 def request(db: Connection, name: TableName, moment: int) -> None:
@@ -122,12 +125,8 @@ def record(
 def end(db: Connection, name: TableName, load: Load, refusal: str | None) -> None:
     """A refusal blocks the table until a later load gets through."""
     with db.transaction():
-        db.execute(
-            """UPDATE cdc_metadata.tables SET blocked = $2,
-                diverted_until = CASE WHEN $2::text IS NOT NULL THEN $3::bigint END
-            WHERE table_name = $1""",
-            [name.dotted, refusal and refusal.replace("\0", ""), load.started_at],
-        )
+        block = "blocked = $2, diverted_until = CASE WHEN $2::text IS NOT NULL THEN $3::bigint END"
+        row.update(db, name, block, refusal and refusal.replace("\0", ""), load.started_at)
         _set(
             db,
             name,

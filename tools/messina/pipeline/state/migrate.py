@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from importlib.resources import files
 
 from messina.clients.postgres.connection import Connection, connect, value
+from messina.clients.postgres.locks import AdvisoryLock
 from messina.config.settings import Settings, need
 from messina.core.errors import MessinaError
 
@@ -48,7 +49,7 @@ def database(settings: Settings) -> Iterator[Connection]:
 
 def migrate(db: Connection) -> None:
     with db.transaction():
-        db.execute("SELECT pg_advisory_xact_lock(hashtext('cdc_metadata.migrations'))")
+        AdvisoryLock(db, "cdc_metadata.migrations").take_for_transaction()
         applied = stored_version(db)
         if not applied:
             db.execute("""

@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
-import tenacity
 
 from messina.core.errors import MessinaError, UnavailableError
+from messina.core.retry import retried
 from messina.provision.artifacts import cache, conda, lockfile, repositories
 from messina.provision.artifacts.lockfile import Artifact
 
@@ -66,12 +66,7 @@ def _download_all(artifacts: list[Artifact]) -> None:
             list(pool.map(store, artifacts))
 
 
-@tenacity.retry(
-    retry=tenacity.retry_if_exception_type(UnavailableError),
-    stop=tenacity.stop_after_attempt(4),
-    wait=tenacity.wait_exponential(multiplier=0.5),
-    reraise=True,
-)
+@retried
 def _download(client: httpx.Client, url: str, artifact: Artifact, path: Path) -> None:
     # A mirror's address may carry a login, so messages name only the path.
     failure = f"Cannot fetch {artifact.location}"

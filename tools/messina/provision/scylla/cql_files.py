@@ -15,21 +15,12 @@ from cassandra import AlreadyExists
 from messina.clients.scylla.cql import Cql, CqlRefusedError
 from messina.config.services import ScyllaSettings
 from messina.core.errors import MessinaError
+from messina.model.cql_lexer import TOKEN, Token, tokenise
 from messina.model.names import TableName, unquote
 from messina.provision.change import Change
 from messina.provision.scylla.cql_ledger import AppliedStatement, Ledger
 
 _STATEMENT_SECONDS = 300
-_TOKEN = re.compile(
-    r"""
-      (?P<ignored>  [\s\ufeff]+ | (?:--|//)[^\r\n]* | /\*.*?\*/ )
-    | (?P<quoted>   (?:'[^']*')+ | (?:"[^"]*")+ | \$\$.*?\$\$ )
-    | (?P<unclosed> ' | " | \$\$ | /\* )
-    | (?P<foreign>  [\#`] | [^!-~\u00b5] )  # a duration may be in microseconds
-    | (?P<plain>    [A-Za-z0-9_\u00b5]+ | . )
-    """,
-    re.VERBOSE | re.DOTALL,
-)
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _SUMMARY_LENGTH = 72
 
@@ -85,14 +76,14 @@ def split_script(path: str, text: str) -> list[_ScriptStatement]:
         if len(words) == 2 and words[0] == "use":
             keyspace = words[1]
         else:
-            sent = _TOKEN.sub(_with_plain_spaces, text[start : tokens[-1].end()])
+            sent = TOKEN.sub(_with_plain_spaces, text[start : tokens[-1].end()])
             statements.append(_ScriptStatement(path, line, sent, words, keyspace))
     return statements
 
 
-def _token_groups(path: str, text: str) -> Iterator[list[re.Match[str]]]:
-    tokens: list[re.Match[str]] = []
-    for token in _TOKEN.finditer(text):
+def _token_groups(path: str, text: str) -> Iterator[list[Token]]:
+    tokens: list[Token] = []
+    for token in tokenise(text):
         if token.lastgroup == "unclosed":
             raise _never_closed(path, token, token[0])
         if token.lastgroup == "foreign":
@@ -105,7 +96,7 @@ def _token_groups(path: str, text: str) -> Iterator[list[re.Match[str]]]:
             if tokens:
                 yield tokens
             tokens = []
-        elif token.lastgroup != "ignored":
+        else:
             tokens.append(token)
     if _inside_batch(tokens):
         raise _never_closed(path, tokens[0], "batch")
@@ -113,17 +104,17 @@ def _token_groups(path: str, text: str) -> Iterator[list[re.Match[str]]]:
         yield tokens
 
 
-def _inside_batch(tokens: list[re.Match[str]]) -> bool:
+def _inside_batch(tokens: list[Token]) -> bool:
     if not tokens or _normalised(tokens[0]) != "begin":
         return False
     return [_normalised(token) for token in tokens[-2:]] != ["apply", "batch"]
 
 
-def _normalised(token: re.Match[str]) -> str:
+def _normalised(token: Token) -> str:
     return token[0] if token.lastgroup == "quoted" else token[0].lower()
 
 
-def _with_plain_spaces(token: re.Match[str]) -> str:
+def _with_plain_spaces(token: Token) -> str:
     """Text from a web page has no-break spaces, and joined files have byte-order marks."""
     return re.sub(r"[^\S\t\n]|\ufeff", _plain_space, token[0]) if token["ignored"] else token[0]
 
@@ -140,7 +131,7 @@ def _place(path: str, found: re.Match[str]) -> str:
     return f"{path}, line {_line_ends(found.string[: found.start()]) + 1}"
 
 
-def _never_closed(path: str, opening: re.Match[str], what: str) -> MessinaError:
+def _never_closed(path: str, opening: Token, what: str) -> MessinaError:
     return MessinaError(
         f"{_place(path, opening)}: the {what} that opens here is never closed",
         "Correct the file; nothing was applied.",

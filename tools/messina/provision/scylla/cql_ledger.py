@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.keyspaces import create_own_keyspace
+from messina.clients.scylla.schema import read_table_ids
 
 _KEYSPACE = "messina_provision"
 _TABLE = "statements_v1"
@@ -57,8 +58,4 @@ class Ledger:
         )
 
     def _exists(self) -> bool:
-        query = (
-            "SELECT table_name FROM system_schema.tables"
-            " WHERE keyspace_name = %s AND table_name = %s"
-        )
-        return bool(self._cql.read_system(query, [_KEYSPACE, _TABLE]))
+        return _TABLE in read_table_ids(self._cql, _KEYSPACE)

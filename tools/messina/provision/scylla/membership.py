@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.rest import Rest
+from messina.clients.scylla.schema import read_replication
 from messina.config.services import ScyllaSettings
 from messina.core.errors import MessinaError, UnavailableError
 from messina.core.waiting import attempts
@@ -36,11 +37,9 @@ def check_removable(rest: Rest, login: ScyllaSettings, address: str, *, dead: bo
     with Cql(login) as cql:
         places = cql.read_system("SELECT host_id, data_center FROM system.peers")
         places += cql.read_system("SELECT host_id, data_center FROM system.local")
-        keyspaces = cql.read_system(
-            "SELECT keyspace_name, replication FROM system_schema.keyspaces"
-        )
+        keyspaces = read_replication(cql)
     staying = Counter(datacenter for found, datacenter in places if str(found) != host_id)
-    refuse_too_few_nodes(dict(keyspaces), staying)
+    refuse_too_few_nodes(keyspaces, staying)
     return host_id
 
 

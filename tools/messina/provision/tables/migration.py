@@ -1,7 +1,7 @@
 """Moving a blocked table to its next topic."""
 
 from messina.clients.kafka import names
-from messina.clients.postgres.connection import Connection, value
+from messina.clients.postgres.connection import Connection
 from messina.clients.scylla.cdc import logs_everything, read_cdc_options, set_cdc_options
 from messina.clients.scylla.cql import Cql
 from messina.config.settings import Settings, need
@@ -10,9 +10,8 @@ from messina.core.waiting import attempts
 from messina.model.checkpoint import Slice
 from messina.model.table import Table
 from messina.pipeline import evolution, next_version
-from messina.pipeline.schema import layout
 from messina.pipeline.schema.limits import check_replicable
-from messina.pipeline.state import backfills, catalog, migrate
+from messina.pipeline.state import backfills, catalog, migrate, offsets
 from messina.provision.change import Change
 
 
@@ -74,12 +73,6 @@ def _move_once_drained(
 
 def _is_drained(db: Connection, entry: catalog.ReplicatedTable, slices: list[Slice]) -> bool:
     """Every slice has stopped, and all that it had published is promoted."""
-    name = entry.table.name
-    promoted = value(
-        db,
-        f"""SELECT offsets_complete FROM cdc_metadata.tables
-        WHERE table_name = $1 AND NOT EXISTS (SELECT FROM {layout.stage_table(entry.table)})""",
-        name.dotted,
-    )
+    promoted = offsets.complete_if_drained(db, entry.table)
     stood = [entry.blocked_slices.get(str(part)) for part in slices]
     return promoted is not None and all(at and at.is_covered_by(promoted) for at in stood)

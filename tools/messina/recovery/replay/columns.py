@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from messina.clients.scylla.cql import Cql
-from messina.clients.scylla.schema import read_table, read_type_spellings, read_user_types
+from messina.clients.scylla.schema import read_columns, read_table, read_user_types
 from messina.model.names import TableName, quote, spell, unquote
 from messina.model.table import Column, Kind
 from messina.model.types import CqlType, parse_type
@@ -20,7 +20,7 @@ def add_missing(
 ) -> list[str]:
     """Return a warning for each type that had to be given a name. `fixed_types` gain no field."""
     types = _Types(cql, name.keyspace, fixed_types)
-    spellings = read_type_spellings(cql, name)
+    spellings = {column.name: column.type for column in read_columns(cql, name)}
     for column in wanted:
         if column.name not in spellings:
             static = " STATIC" * (column.kind is Kind.STATIC)

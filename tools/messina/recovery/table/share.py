@@ -26,9 +26,10 @@ from messina.backup.repository.catalog import TableRef, is_scratch
 from messina.backup.repository.documents import Document
 from messina.backup.repository.manifest import Blob, FileList, FileName, Pieces, size_of
 from messina.backup.repository.objects import Objects
-from messina.backup.repository.transfers import in_parallel, persistently, read_file
+from messina.backup.repository.transfers import in_parallel, read_file
 from messina.config.backup import NodeSettings
 from messina.core.errors import MessinaError
+from messina.core.retry import retried
 from messina.core.waiting import attempts
 from messina.model.names import TableName
 
@@ -68,7 +69,7 @@ class Downloads:
             held = read_file(slot.path, slot.start, slot.blob.size)
             return slot.path.exists() and objects.identify(held) == slot.blob.fingerprint
 
-        @persistently
+        @retried
         def download(slot: _Slot) -> None:
             with os.fdopen(os.open(slot.path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
                 file.seek(slot.start)

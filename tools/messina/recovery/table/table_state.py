@@ -4,6 +4,7 @@ from messina.backup.repository.catalog import CatalogTable, Statement
 from messina.backup.repository.restores import PutBack
 from messina.clients.scylla.cdc import set_cdc_options
 from messina.clients.scylla.cql import Cql, CqlRefusedError
+from messina.clients.scylla.schema import read_views
 from messina.model.names import TableName
 from messina.recovery.cql_text import split_statements, without_options
 
@@ -49,9 +50,7 @@ def put_back(cql: Cql, name: TableName, owed: PutBack) -> list[str]:
 
 def view_names(cql: Cql, name: TableName) -> tuple[str, ...]:
     """These include the views behind the table's indexes."""
-    query = "SELECT view_name, base_table_name FROM system_schema.views WHERE keyspace_name = %s"
-    rows = cql.read_system(query, [name.keyspace])
-    return tuple(view for view, base in rows if base == name.table)
+    return tuple(view.name.table for view in read_views(cql, name.keyspace) if view.base == name)
 
 
 def create(cql: Cql, row: Statement) -> None:

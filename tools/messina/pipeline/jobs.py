@@ -1,0 +1,65 @@
+"""The services' work on each table, as jobs whose problems `status` and `wait` can show."""
+
+import logging
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from threading import Event as Flag
+
+from messina.clients.postgres.connection import connect
+from messina.config.services import PostgresSettings
+from messina.core.errors import MessinaError
+from messina.core.service import Job, take_turns
+from messina.model.names import TableName
+from messina.pipeline.state import problems
+
+_IDLE_TURNS_A_SECOND, _LONGEST_IDLE_SECONDS = 25, 4
+
+_log = logging.getLogger(__name__)
+
+
+def table_job(name: str, postgres: PostgresSettings, table: TableName) -> Job:
+    return Job(name, table, _StoredProblem(postgres, table, name))
+
+
+def idle_pause(shortest: float, tables: int) -> float:
+    """Longer among many tables, where looking for work would otherwise take a core."""
+    return max(shortest, min(tables / _IDLE_TURNS_A_SECOND, _LONGEST_IDLE_SECONDS))
+
+
+def serve_tables(
+    name: str,
+    postgres: PostgresSettings,
+    tables: Iterable[TableName],
+    turn: Callable[[TableName], bool],
+    idle_seconds: float,
+    stop: Flag,
+) -> None:
+    """Call `turn` for each table, round and round. It returns whether more work is waiting."""
+
+    def take_turn(table: TableName) -> float:
+        return 0 if turn(table) else idle_pause(idle_seconds, len(turns))
+
+    turns = {table_job(name, postgres, table): partial(take_turn, table) for table in tables}
+    take_turns(turns, stop)
+
+
+@dataclass
+class _StoredProblem:
+    postgres: PostgresSettings
+    table: TableName
+    job: str
+    may_be_stored: bool = True  # an earlier process may have left one
+
+    def report(self, message: str) -> None:
+        self.may_be_stored = True
+        with suppress(MessinaError), connect(self.postgres) as db:
+            problems.report(db, self.table, self.job, message)
+
+    def clear(self) -> None:
+        if self.may_be_stored:
+            with suppress(MessinaError), connect(self.postgres) as db:
+                problems.clear(db, self.table, self.job)
+                self.may_be_stored = False
+                _log.info("%s of %s is running", self.job, self.table)
