@@ -76,7 +76,7 @@ def _planted(flow: Flow, rng: random.Random) -> Iterator[set[_Finding]]:
         "extra": f"INSERT INTO {_NAME} (user_id, seq) VALUES ($1, $2)",
     }
     planted = {
-        (kind, user, rng.randrange(ENTRIES) + ENTRIES * (kind == "extra"))
+        (kind, user, rng.randrange(ENTRIES) + (ENTRIES if kind == "extra" else 0))
         for kind, user in zip(itertools.cycle(changes), users)
     }
     theirs = f"FROM {_NAME} WHERE user_id IN {tuple(users)}"

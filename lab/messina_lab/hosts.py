@@ -92,7 +92,7 @@ def limit_disk(lab_name: str, host: Host, size: int) -> None:
     """Keep a host's disk in memory, where it can be made full. First call it before `up`."""
     directory = STATE / lab_name / "hosts" / host.name
     directory.mkdir(parents=True, exist_ok=True)
-    again = "remount," * directory.is_mount()
+    again = "remount," if directory.is_mount() else ""
     run("mount", "-t", "tmpfs", "-o", f"{again}size={size},mode=755", "tmpfs", directory)
 
 

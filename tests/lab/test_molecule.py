@@ -70,7 +70,7 @@ def test_scenario_converges(converged, scenario):
 
 
 @pytest.mark.parametrize(
-    "scenario", [pytest.param(s, marks=LONG_MARKS * (s in LONG)) for s in SCENARIOS]
+    "scenario", [pytest.param(s, marks=LONG_MARKS if s in LONG else []) for s in SCENARIOS]
 )
 def test_scenario_verifies(lab, scratch, scenario):
     output = molecule(lab, scratch, scenario, "verify")

@@ -90,7 +90,7 @@ class Pair:
         ]
 
     def words(self, command, *options):
-        settle = ["--settle", "0s"] * (command == "reconcile" and "--settle" not in options)
+        settle = ["--settle", "0s"] if command == "reconcile" and "--settle" not in options else []
         return [command, self.source, *self._address, *settle, *options]
 
     def text(self, command, *options, env=None):

@@ -26,7 +26,7 @@ class RandomTable:
         self.partition = {f"p{i}": key_type() for i in range(rng.randint(0, 2))} | {"n": INT}
         self.clustering = {f"c{i}": key_type() for i in range(rng.choice([0, 1, 2, 2, 3]))}
         self.static = {
-            f"s{i}": cell_type() for i in range(rng.randint(0, 2) * bool(self.clustering))
+            f"s{i}": cell_type() for i in range(rng.randint(0, 2) if self.clustering else 0)
         }
         self.regular = {f"v{i}": cell_type() for i in range(rng.randint(3, 9))}
         self._orders = [f"{name} {rng.choice(['ASC', 'DESC'])}" for name in self.clustering]
@@ -37,9 +37,9 @@ class RandomTable:
     @property
     def definition(self):
         columns = self.partition | self.clustering | self.static | self.regular
-        spelt = [f"{n} {t.cql}{' STATIC' * (n in self.static)}" for n, t in columns.items()]
+        spelt = [f"{n} {t.cql}{' STATIC' if n in self.static else ''}" for n, t in columns.items()]
         key = ", ".join([f"({', '.join(self.partition)})", *self.clustering])
-        order = f" WITH CLUSTERING ORDER BY ({', '.join(self._orders)})" * bool(self._orders)
+        order = f" WITH CLUSTERING ORDER BY ({', '.join(self._orders)})" if self._orders else ""
         return f"({', '.join(spelt)}, PRIMARY KEY ({key})){order}"
 
     def statement(self, name, ttls):
@@ -63,7 +63,7 @@ class RandomTable:
         kind = rng.choices(["insert", "update", "static", "cells", "delete"], [30, 45, 8, 7, 10])[0]
         if kind in ("insert", "update", "static") and ttls and rng.random() < 0.2:
             options = [*options, f"TTL {rng.choice(ttls)}"]
-        using = f"USING {' AND '.join(options)}" * bool(options)
+        using = f"USING {' AND '.join(options)}" if options else ""
         cells = self.regular | self.static
         if kind == "static" and self.static:
             row, cells = partition, self.static
@@ -105,7 +105,7 @@ class RandomTable:
             ways = [f"{name} = {name} + {some}", f"{name} = {name} - {{{key}}}"]
             return rng.choice([*ways, f"{name}[{key}] = {self._value(of.parts[1])}"])
         ways = [f"{name} + {some}", f"{name} + {some}", f"{name} - {some}"]
-        return f"{name} = {rng.choice(ways + [f'{some} + {name}'] * (of.kind == 'list'))}"
+        return f"{name} = {rng.choice([*ways, f'{some} + {name}'] if of.kind == 'list' else ways)}"
 
     def _value(self, of):
         return "null" if self._rng.random() < 0.15 else of.literal(self._rng)

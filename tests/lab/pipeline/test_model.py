@@ -25,7 +25,7 @@ TABLES = {name: model.definition for name, model in MODELS.items()}
 SETTINGS = {name: {"slices": 1 + n % 3 // 2, "images": n % 4 == 3} for n, name in enumerate(MODELS)}
 SETTINGS["model_2"]["exclude_columns"] = MODELS["model_2"].excluded = ["v0"]
 TYPES = {
-    f"{'tablets.' * ('.' in name)}{user_type}": fields
+    f"{'tablets.' if '.' in name else ''}{user_type}": fields
     for name, model in MODELS.items()
     for user_type, fields in model.user_types.items()
 }

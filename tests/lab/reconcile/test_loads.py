@@ -143,7 +143,9 @@ def test_days_lookback_gaps_and_deletes_in_each_layout(tables, loads):
         assert held() == [expected] * 3
         for layout, name in names.items():
             tables.insert(name, "at, id, v", [(ago(day), 10 * day, 1) for day in (1, 4, 5)])
-            delete = f"DELETE FROM {name} WHERE id = ?" + " AND at = ?" * (layout != "any_column")
+            delete = f"DELETE FROM {name} WHERE id = ?" + (
+                " AND at = ?" if layout != "any_column" else ""
+            )
             for day in (2, 5):
                 values = [10 * day + 1, ago(day)][: delete.count("?")]
                 tables.cql.execute(tables.cql.prepare(delete), values)

@@ -33,7 +33,9 @@ def gist(answer):
         return answer["refused"]
     if "status" in answer:
         body = re.sub(r"\b\d+\b", "0", str(answer["body"]))
-        return answer["status"], sorted(re.findall(r"[\w.-]+", body)) * (answer["status"] == 200)
+        return answer["status"], (
+            sorted(re.findall(r"[\w.-]+", body)) if answer["status"] == 200 else []
+        )
     if answer["run"].startswith("DESCRIBE"):
         return {
             (row["type"], row["name"].strip('"')): sorted(

@@ -54,7 +54,7 @@ def _around(inner):
     def made(kind, parts, size=0, names=()):
         words = [text for _, text in parts]
         words = [f"{quoted(n)} {w}" for n, w in zip(names, words, strict=False)] or words
-        text = f"{kind}<{', '.join(words + [str(size)] * bool(size))}>"
+        text = f"{kind}<{', '.join([*words, str(size)] if size else words)}>"
         cql_type = CqlType(kind, tuple(part for part, _ in parts), tuple(names), size)
         return cql_type, text if size else f"frozen<{text}>"
 

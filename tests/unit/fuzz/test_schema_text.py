@@ -23,7 +23,7 @@ WORDS = st.sampled_from(["drop", "t", "(", ")", ",", "=", "1"]) | LITERALS
 
 
 def laid_out(data, words):
-    return "".join(data.draw(GAPS) * bool(n) + word for n, word in enumerate(words))
+    return "".join((data.draw(GAPS) if n else "") + word for n, word in enumerate(words))
 
 
 def words_of(text):

@@ -103,7 +103,7 @@ def _describe_change(change: "RowChange") -> list[str]:
     origin = " ".join(filter(None, (change.origin, change.correlation_id)))
     before = {name: f"{shown(value)} -> " for name, value in change.before.items()}
     return [
-        f"{at}  {change.operation}{' (static)' * change.static}  {key}  {origin}",
+        f"{at}  {change.operation}{' (static)' if change.static else ''}  {key}  {origin}",
         *(
             f"  {printable(name)}: {before.get(name, '')}{shown(value)}"
             for name, value in change.after.items()

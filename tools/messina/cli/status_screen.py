@@ -87,7 +87,8 @@ def _of_backups(found: Backups) -> Iterator[str]:
     )
     for table, spans in found.restorable_spans.items():
         told = [restorable(last, "%Y-%m-%d %H:%M:%S") + " UTC" for last in spans[-1:]]
-        told += [f"and {len(spans) - 1} earlier span(s)"] * (len(spans) > 1)
+        if len(spans) > 1:
+            told.append(f"and {len(spans) - 1} earlier span(s)")
         rows.append(("Restorable", f"{table}: {', '.join(told) or 'only as a backup holds it'}"))
     rows += [("Last try", found.failure)] if found.failure else []
     rows += [("Running", found.running)] if found.running else []

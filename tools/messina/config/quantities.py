@@ -62,4 +62,4 @@ def checked_size(given: Any) -> Any:
     if not (match := _SIZE.fullmatch(str(given).strip())) or not float(match[1]) < 2**63:
         raise ValueError(f"{given!r} is not a size; write 500MB, 1.5GB or 4GiB")
     unit = match[2] or match[3]
-    return match[1] + unit + "B" * unit.lower().endswith("i")
+    return match[1] + unit + ("B" if unit.lower().endswith("i") else "")

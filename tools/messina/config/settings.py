@@ -121,7 +121,7 @@ def parse(kind: type[_S], values: Mapping[str, Any], origin: str) -> _S:
 def _describe(problem: Mapping[str, Any]) -> str:
     what = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"]
     where = ".".join(str(key) if str(key).isprintable() else repr(key) for key in problem["loc"])
-    return f"{where}: " * bool(where) + str(what).removeprefix("Value error, ")
+    return (f"{where}: " if where else "") + str(what).removeprefix("Value error, ")
 
 
 def load(path: Path) -> Settings:

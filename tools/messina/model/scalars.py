@@ -73,7 +73,7 @@ def _number(unscaled: bytes, scale: int) -> str:
         if not scale:
             return str(value)
         digits = str(abs(value)).zfill(scale + 1)
-        return f"{'-' * (value < 0)}{digits[:-scale]}.{digits[-scale:]}"
+        return f"{'-' if value < 0 else ''}{digits[:-scale]}.{digits[-scale:]}"
     digits = str(Decimal(_signed(unscaled)))  # str(int) refuses more than 4,300 digits
     if scale >= 0 and max(scale, len(digits)) <= _LONGEST_PLAIN_NUMBER:
         return format(Decimal(f"{digits}E{-scale}"), "f")

@@ -40,7 +40,7 @@ class _Gauge:
         if used >= self.limit * _WARN_AT and not self.warned:
             _log.warning("%s. It will stop above the limit.", state)
         # With some slack, so that hovering at the mark does not warn each second.
-        self.warned = used >= self.limit * (_WARN_AT - 0.1 * self.warned)
+        self.warned = used >= self.limit * (_WARN_AT - 0.1 if self.warned else _WARN_AT)
         if used > self.limit:
             raise LimitError(
                 f"{state}, so it has stopped",

@@ -43,7 +43,7 @@ def _await_none(faults: Callable[[], list[str]], seconds: float) -> None:
             found = [error.cause]
         if not found:
             return
-    more = f", and {len(found) - _MOST_NAMED} more" * (len(found) > _MOST_NAMED)
+    more = f", and {len(found) - _MOST_NAMED} more" if len(found) > _MOST_NAMED else ""
     raise UnavailableError(
         f"No more hosts were restarted, since after {seconds:g} s"
         f" {'; '.join(found[:_MOST_NAMED])}{more}",

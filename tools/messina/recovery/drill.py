@@ -172,7 +172,7 @@ def drill(settings: Settings, table: TableName | None = None, tell: Tell = quiet
 
 
 def as_lines(result: Drill) -> list[str]:
-    lines = [f"The drill {'is ' * (result.verdict == 'inconclusive')}{result.verdict}."]
+    lines = [f"The drill {'is ' if result.verdict == 'inconclusive' else ''}{result.verdict}."]
     for table in result.tables:
         line = f"{table.table}: {table.verdict}."
         if table.recovery_seconds is not None:

@@ -43,7 +43,7 @@ def run_command(command: str, seconds: float) -> str:
         shown.seek(0)
         text = shown.read()[-_OUTPUT_KEPT:].decode(errors="replace").strip()
     if status:
-        raise CommandError(f"exited with {status}" + f": {text}" * bool(text))
+        raise CommandError(f"exited with {status}" + (f": {text}" if text else ""))
     return text
 
 

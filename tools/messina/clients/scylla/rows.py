@@ -74,7 +74,7 @@ class SourceRows:
 
     def _by_key(self, length: int) -> RawQuery:
         where = " AND ".join(f"{quote(column.name)} = ?" for column in self.shape.key[:length])
-        limit = " LIMIT 1" * (length == len(self.shape.key))
+        limit = " LIMIT 1" if length == len(self.shape.key) else ""
         return self._query(f"{_select(self.shape, self.timed)} WHERE {where}{limit}")
 
     def _query(self, statement: str) -> RawQuery:

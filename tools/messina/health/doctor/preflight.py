@@ -177,11 +177,13 @@ def _of_postgres(settings: Settings) -> list[Check]:
             f"Raise it to {wanted}.",
         ),
     )
-    return [judge(name, "PostgreSQL", why * applies, fix) for name, applies, why, fix in faults]
+    return [
+        judge(name, "PostgreSQL", why if applies else "", fix) for name, applies, why, fix in faults
+    ]
 
 
 def _of_kafka(settings: Settings) -> list[Check]:
     brokers = len(topics.racks(connect_admin(need(settings.kafka, "kafka"))))
-    problem = f"With {brokers} broker(s), losing one can lose events" * (brokers < 3)
+    problem = f"With {brokers} broker(s), losing one can lose events" if brokers < 3 else ""
     fix = "Use three, or lower replication_factor in messina_topic_defaults."
     return [of_error("answers", "Kafka", None), judge("brokers", "Kafka", problem, fix, ok=True)]

@@ -69,7 +69,8 @@ def _of_services(picture: Status) -> Iterator[Check]:
             "WAL archive",
             "PostgreSQL",
             "It cannot archive its WAL, so its backups are falling behind"
-            * picture.replicas.wal_is_stuck,
+            if picture.replicas.wal_is_stuck
+            else "",
             "Run `pgbackrest --stanza=messina check` there, as postgres.",
         )
 
@@ -116,7 +117,7 @@ def _of_log(cql: Cql, table: TableSettings) -> Check:
     except MessinaError as error:
         return of_error("source", table.name, error)
     is_logged = table.is_compared or logs_everything(read_cdc_options(cql, table.name) or {})
-    problem = "CDC is off, or logs keys only" * (not is_logged)
+    problem = "" if is_logged else "CDC is off, or logs keys only"
     return judge("source", table.name, problem, "Unless a restore is running, run site.yml.")
 
 
@@ -136,7 +137,9 @@ def _check_backups(settings: Settings, picture: Status) -> Iterator[Check]:
     assert found
     if complete := found.newest_complete:
         age = now() - time_of(complete)
-        problem = f"The newest complete backup is {span(age.total_seconds())} old" * (age > _OLD)
+        problem = (
+            f"The newest complete backup is {span(age.total_seconds())} old" if age > _OLD else ""
+        )
         yield judge("recent", _SUBJECT, problem, f"Read `messina backup log`. {_BACK_UP}")
     else:
         yield judge(
@@ -149,7 +152,7 @@ def _check_backups(settings: Settings, picture: Status) -> Iterator[Check]:
     yield judge("whole", _SUBJECT, "; ".join(problems), f"Put that right. {_BACK_UP}")
     if found.drill:
         verdict = found.drill["verdict"]
-        problem = f"The last drill's verdict is: {verdict}" * (verdict != "passed")
+        problem = f"The last drill's verdict is: {verdict}" if verdict != "passed" else ""
         fix = "Read `messina backup log`, and run `messina drill`."
         yield judge("drill", _SUBJECT, problem, fix, ok=verdict != "failed")
     yield from _of_archive(settings, picture)
@@ -167,7 +170,7 @@ def _of_archive(settings: Settings, picture: Status) -> Iterator[Check]:
         behind = now() - reached
         problem = f"Its events are archived until {span(behind.total_seconds())} ago"
         fix = "Check messina-archive on the pipeline's hosts."
-        yield judge("archive", table, problem * (behind > interval + _ARCHIVE_GRACE), fix)
+        yield judge("archive", table, problem if behind > interval + _ARCHIVE_GRACE else "", fix)
 
 
 def _check_hosts(hosts: Mapping[str, Host | MessinaError]) -> Iterator[Check]:
@@ -206,7 +209,9 @@ def _of_host(name: str, host: Host) -> Iterator[Check]:
     yield judge("certificates", name, problem, "Run site.yml. For `ca`, see docs/security.md.")
 
     problem = f"It has Messina {host.version}, and this is {__version__}"
-    yield judge("version", name, problem * (host.version != __version__), "Run site.yml.", ok=True)
+    yield judge(
+        "version", name, problem if host.version != __version__ else "", "Run site.yml.", ok=True
+    )
     problem = f"Its clock is {host.clock:+.1f} s from this machine's"
     fix = "Run NTP on both. Capture misses writes that are stamped too far in the past."
-    yield judge("clock", name, problem * (abs(host.clock) > _SKEW_SECONDS), fix)
+    yield judge("clock", name, problem if abs(host.clock) > _SKEW_SECONDS else "", fix)

@@ -18,7 +18,7 @@ def check(settings: Settings, table: TableSettings, picture: Status) -> Iterator
     name = table.name
     flow = picture.stream.flows.get(name) if picture.stream else None
     if flow:
-        problem = f"Kafka has no topic {flow.topic}" * (not flow.has_topic)
+        problem = "" if flow.has_topic else f"Kafka has no topic {flow.topic}"
         yield judge("topic", name, problem, "Run messina.stack.recovery.stream.")
     for (owner, connector), status in (picture.connectors or {}).items():
         if owner == name:

@@ -95,7 +95,7 @@ def _add_replica(page: MetricsPage, replica: ReplicaState, age: float) -> None:
     table = replica.table
     page.add(
         "replication_lag_seconds",
-        replica.behind_seconds + age * (replica.lag_seconds is not None),
+        replica.behind_seconds + (age if replica.lag_seconds is not None else 0),
         table=table,
     )
     page.add("promoted_events_total", replica.events_promoted, table=table)

@@ -225,7 +225,7 @@ def pair_up(
         if stored.form is None or (column.is_key and not stored.can_be_key):
             raise MessinaError(
                 f"{spell(column.name)} is a {column.type}, and cannot be compared"
-                f"{' as a key' * column.is_key} with the {place.sql_type} in {relation}",
+                f"{' as a key' if column.is_key else ''} with the {place.sql_type} in {relation}",
                 "docs/reconciliation.md lists the types that go together.",
             )
     return Mirror(shape, relation, columns, in_replica)

@@ -216,7 +216,7 @@ class Stored:
         if base in _INTEGERS:
             return re.sub(r"\.0*$", "", str(wire))
         if base == "interval":
-            sign, counts = "-" * str(wire).startswith("-"), re.findall(r"\d+", str(wire))
+            sign, counts = ("-" if str(wire).startswith("-") else ""), re.findall(r"\d+", str(wire))
             months, days, nanoseconds = map(int, counts)
             return f"{sign}{months} mons {sign}{days} days {sign}{nanoseconds // 1000} us"
         text = to_json(self.column.type, cell).strip('"')

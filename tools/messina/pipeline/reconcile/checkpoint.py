@@ -141,7 +141,7 @@ def _drop_suspects(db: Connection, run_id: int | None) -> None:
 
 def _name(copy: Copy, scope: Scope) -> str:
     """A look at a part must not pass for one at the whole, nor lose that one its place."""
-    parts = [copy.name.dotted, "in part" * scope.is_partial, scope.shard_name]
+    parts = [copy.name.dotted, "in part" if scope.is_partial else "", scope.shard_name]
     name = " ".join(filter(None, [*parts, copy.target and f"against {copy.target}"]))
     if len(name) <= _LONGEST_NAME:
         return name

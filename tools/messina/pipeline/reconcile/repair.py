@@ -121,8 +121,9 @@ def repair(access: Access, copy: Copy, scope: Scope, consent: Consent) -> Repair
                     part.count_into(result)
             for part in parts:
                 part.check_deletes()
-            for part in parts * (not consent.dry_run):
-                part.carry_out(result)
+            if not consent.dry_run:
+                for part in parts:
+                    part.carry_out(result)
         except DataError as error:
             result.refused = str(error)
         except InconclusiveError as error:

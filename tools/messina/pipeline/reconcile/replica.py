@@ -50,7 +50,7 @@ class Replica(Copy):
     def wait_past(self, moment: int) -> None:
         """A little further, since a writer's clock may run ahead."""
         is_logged = self.first_watermark is not None
-        further = self.confidence * is_logged + progress.clock_lag(self.db)
+        further = (self.confidence if is_logged else 0) + progress.clock_lag(self.db)
         _wait(self.db, self.name, moment + further, self.timeout)
 
     def wait_for_rechecks(self) -> None:

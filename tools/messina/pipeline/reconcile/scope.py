@@ -60,7 +60,7 @@ class Scope:
 
     def __str__(self) -> str:
         """Without the keys, which are a row's values."""
-        parts = ["some keys" * bool(self.keys), self.shard_name]
+        parts = ["some keys" if self.keys else "", self.shard_name]
         if self.token_range != _WHOLE_RING:
             parts.append("tokens {}:{}".format(*self.token_range))
         if self.sample < 1:

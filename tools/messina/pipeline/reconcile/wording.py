@@ -22,7 +22,7 @@ def remarks(report: Report) -> list[str]:
         said.append("This run went on from where an earlier one had stopped.")
     if report.columns:
         most = list(report.columns.items())[:_COLUMNS_NAMED]
-        others = ", and others" * (len(report.columns) > _COLUMNS_NAMED)
+        others = ", and others" if len(report.columns) > _COLUMNS_NAMED else ""
         said.append(f"Mismatches by column: {', '.join(f'{c} {n:,}' for c, n in most)}{others}.")
     if report.healed:
         said.append(f"{report.healed:,} logged by earlier runs no longer differ.")
@@ -54,7 +54,7 @@ def as_row(difference: Difference, longest: int) -> list[str]:
         return "\n".join(shown)
 
     key = difference.key
-    finding = difference.finding + " (static)" * difference.static
+    finding = difference.finding + (" (static)" if difference.static else "")
     return [finding, lines(key, {}), lines(difference.source, key), lines(difference.target, key)]
 
 

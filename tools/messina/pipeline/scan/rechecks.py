@@ -38,7 +38,7 @@ def recheck_batch(db: Connection, session: RawSession, shape: RowShape, confiden
     target, is_logged = layout.Target(shape), not loads.is_compared(db, shape.table.name)
     source = SourceRows(session, shape, with_times=is_logged)
     began = (session.cql.clock if is_logged else clock).now()
-    reading = Reading(began, began - round(confidence * is_logged * clock.SECOND))
+    reading = Reading(began, began - round((confidence if is_logged else 0) * clock.SECOND))
     with event_log.batch(db, shape.table.name, "recheck") as batch:
         requests = db.execute(
             f"""DELETE FROM {target.rechecks} WHERE id = ANY (ARRAY(

@@ -40,10 +40,12 @@ def serve(settings: Settings, stop: Flag) -> None:
             if not (due := rechecks.due_shapes(db, name, pace.confidence)):
                 return False
             with loads.turn(db, name) if name in compared else nullcontext(True) as is_ours:
-                for kind in due if is_ours else []:
+                if not is_ours:
+                    return False
+                for kind in due:
                     shape = current_table(db, name).shape(static=kind.static)
                     rechecks.recheck_batch(db, source.session(), shape, pace.confidence)
-        return is_ours
+        return True
 
     def load(connection: Reconnecting, name: TableName) -> bool:
         with connection.use() as db, loads.turn(db, name) as is_ours:

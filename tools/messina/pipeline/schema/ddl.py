@@ -94,7 +94,9 @@ def move_history(source: TableName, old: TableName, new: TableName) -> Iterator[
 
 
 def create_replica(target: Target) -> str:
-    columns = _definitions(target.columns) + " DEFAULT ''" * bool(target.ambiguous_key)  # _variant
+    columns = _definitions(target.columns)
+    if target.ambiguous_key:
+        columns += " DEFAULT ''"  # for _variant, which comes last
     return f"CREATE TABLE {target.replica} ({columns}, PRIMARY KEY ({commas(target.identity)}))"
 
 

@@ -134,7 +134,7 @@ class Target:
         return self.shape.table.name
 
     def _of_this_kind(self, name: TableName) -> TableName:
-        return TableName(name.keyspace, name.table + "_static" * self.shape.static)
+        return TableName(name.keyspace, name.table + ("_static" if self.shape.static else ""))
 
     def _work_table(self, suffix: str) -> str:
         return identifier(work_schema(self.source), self._of_this_kind(self.source).table + suffix)

@@ -39,7 +39,9 @@ def check_replicable(table: Table) -> None:
     if name.is_cdc_log:
         problems = ["it is a CDC log"]
     if len(table.columns) > MAX_COLUMNS:
-        dropped = ", counting dropped ones" * any(column.retired for column in table.columns)
+        dropped = (
+            ", counting dropped ones" if any(column.retired for column in table.columns) else ""
+        )
         problems.append(f"it has {len(table.columns)} columns{dropped}; the limit is {MAX_COLUMNS}")
     if len(table.primary_key) > _MAX_KEY_COLUMNS:
         problems.append(f"its primary key has more than {_MAX_KEY_COLUMNS} columns")
@@ -61,7 +63,7 @@ def check_replicable(table: Table) -> None:
 
 def check_relayable(table: Table, default_ttl: int = 0) -> None:
     """Refuse what the vendor's connector would get wrong on an ordinary write."""
-    problems = ["it has a default TTL, and the connector reports no expiry"] * bool(default_ttl)
+    problems = ["it has a default TTL, and the connector reports no expiry"] if default_ttl else []
     for column in table.columns:
         if column.kind is Kind.STATIC:
             problems.append(f"{spell(column.name)} is static")

@@ -40,7 +40,7 @@ class Grant:
     is_prefix: bool = False
 
     def __str__(self) -> str:
-        what = f"{self.resource.lower()} {self.name}{'*' * self.is_prefix}"
+        what = f"{self.resource.lower()} {self.name}{'*' if self.is_prefix else ''}"
         return f"{self.user} may {self.operation.lower()} the {what}"
 
 

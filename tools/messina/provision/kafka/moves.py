@@ -52,7 +52,8 @@ class Brokers:
             file = f"--reassignment-json-file={_MOVES}"
             # Kafka's tool would wait for ever to set the throttle of a broker that is dead.
             all_up = all(broker in racks for partition in moves for broker in present[partition])
-            self._tool(_REASSIGN, "--execute", file, *[f"--throttle={throttle}"] * all_up)
+            limit = [f"--throttle={throttle}"] if all_up else []
+            self._tool(_REASSIGN, "--execute", file, *limit)
             if "rather than" in self._finish():
                 raise MessinaError("Some partitions did not move", "Run this again.")
         return Change(

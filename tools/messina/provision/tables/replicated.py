@@ -175,7 +175,9 @@ def _apply(cql: Cql, db: Connection, found: _Found, sink_user: str, confidence: 
             backfills.request_resync(db, name, "CDC was off")
         if found.entry is None or found.is_compared != declared.is_compared:
             loads.set_compared(db, name, compared=declared.is_compared)
-            control.record_log_ttl(db, name, log_ttl(found.wanted_cdc) * (not declared.is_compared))
+            control.record_log_ttl(
+                db, name, 0 if declared.is_compared else log_ttl(found.wanted_cdc)
+            )
         catalog.move_tables(db, name, declared.destination)
         control.set_column_filter(db, name, declared.column_filter)
         if _history_as_found(found) != _history_as_wanted(found):

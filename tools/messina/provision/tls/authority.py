@@ -64,7 +64,7 @@ def sign(
 ) -> str:
     """A chain for a service. Only a peer's certificate can also log in to others of its kind."""
     issuer, private = signer(trusted, key)
-    uses = [ExtendedKeyUsageOID.SERVER_AUTH, *[ExtendedKeyUsageOID.CLIENT_AUTH] * is_peer]
+    uses = key_uses(is_peer=is_peer)
     holder = serialization.load_pem_public_key(public_key.encode())
     certificate = (
         _draft(_name(subject), issuer.subject, holder, days, signs_others=False)
@@ -74,7 +74,13 @@ def sign(
         .add_extension(_key_identifier(issuer), critical=False)
         .sign(private, hashes.SHA256())
     )
-    return pem.of_certificates([certificate, *[issuer] * (issuer.issuer != issuer.subject)])
+    is_root = issuer.issuer == issuer.subject
+    return pem.of_certificates([certificate] if is_root else [certificate, issuer])
+
+
+def key_uses(*, is_peer: bool) -> list[x509.ObjectIdentifier]:
+    server = [ExtendedKeyUsageOID.SERVER_AUTH]
+    return [*server, ExtendedKeyUsageOID.CLIENT_AUTH] if is_peer else server
 
 
 def alternative_names(names: Iterable[str]) -> list[x509.GeneralName]:

@@ -10,7 +10,6 @@ from typing import Any
 
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import pkcs12
-from cryptography.x509.oid import ExtendedKeyUsageOID
 
 from messina.core.errors import MessinaError
 from messina.core.files import replace_file
@@ -85,7 +84,7 @@ def check_own(certificate: str, trusted: str, address: str, *, peer: bool, by_ip
             )
         link = rest.pop(0)
         pem.require_unexpired(link, "An intermediate of messina_host_certificate")
-    needed = {ExtendedKeyUsageOID.SERVER_AUTH, *[ExtendedKeyUsageOID.CLIENT_AUTH] * peer}
+    needed = set(authority.key_uses(is_peer=peer))
     for extension in own.extensions:
         if isinstance(uses := extension.value, x509.ExtendedKeyUsage) and needed - set(uses):
             raise MessinaError(
@@ -135,7 +134,7 @@ def _require_usable(certificate: x509.Certificate, key: Any, address: str) -> No
         )
     pem.require_unexpired(certificate, "messina_host_certificate")
     wildcard = f"*.{address.partition('.')[2]}"
-    spellings = authority.alternative_names([address, *[wildcard] * ("." in address)])
+    spellings = authority.alternative_names([address, wildcard] if "." in address else [address])
     if _names(certificate).isdisjoint(spellings):
         raise MessinaError(
             f"messina_host_certificate does not name {address}, so no client would accept it",

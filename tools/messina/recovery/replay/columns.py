@@ -23,7 +23,7 @@ def add_missing(
     spellings = {column.name: column.type for column in read_columns(cql, name)}
     for column in wanted:
         if column.name not in spellings:
-            static = " STATIC" * (column.kind is Kind.STATIC)
+            static = " STATIC" if column.kind is Kind.STATIC else ""
             spelling = types.spell(column.type)
             cql.execute(f"ALTER TABLE {name.cql} ADD {quote(column.name)} {spelling}{static}")
     present = {column.name: column.type for column in read_table(cql, name).columns}

@@ -39,7 +39,9 @@ def range_conditions(
             return []
         sign = ">" if (bound is start) != clustering[at].descending else "<"
         is_last = at == len(bound.values) - 1
-        return [(clustering[at], sign + "=" * (is_last and bound.inclusive), bound.values[at])]
+        return [
+            (clustering[at], sign + ("=" if is_last and bound.inclusive else ""), bound.values[at])
+        ]
 
     yield equal(start, shared) + inside(start, shared) + inside(end, shared)
     for bound in (start, end):

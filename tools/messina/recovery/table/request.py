@@ -91,12 +91,14 @@ class Request:
         )
         source = "every keyspace" if self.is_cluster else source
         until = self.until.isoformat() if isinstance(self.until, datetime) else self.until
-        return (
-            f"restore of {f'{len(self.keys)} key(s) of ' * bool(self.keys)}{source}"
-            + f" into {target}" * (not self.in_place)
-            + f" from {self.backup}" * bool(self.backup)
-            + f" until {until}" * bool(until)
-        )
+        words = ["restore of", f"{len(self.keys)} key(s) of {source}" if self.keys else source]
+        if not self.in_place:
+            words.append(f"into {target}")
+        if self.backup:
+            words.append(f"from {self.backup}")
+        if until:
+            words.append(f"until {until}")
+        return " ".join(words)
 
     def _check_keys(self) -> None:
         if not self.keys:
