@@ -69,7 +69,6 @@ from ansible.module_utils.basic import AnsibleModule
 
 from messina.config.settings import load
 from messina.provision.module import run
-from messina.recovery.report import as_lines
 from messina.recovery.restore import restore
 from messina.recovery.table.request import Request
 
@@ -95,9 +94,9 @@ def main() -> None:
         asked = {key: value for key, value in module.params.items() if key != "config"}
         asked["keys"] = asked.pop("only_keys")
         result = restore(settings, Request.parse(**asked), dry_run=module.check_mode)
-        summary = as_lines(result)
+        summary = result.as_lines()
         diff = {"prepared": "\n".join(summary)}
-        return {"changed": True, "restore": result, "summary": summary, "diff": diff}
+        return {"changed": True, "restore": result.as_json(), "summary": summary, "diff": diff}
 
     run(module, work)
 

@@ -16,7 +16,8 @@ from messina.backup.repository.documents import now
 from messina.backup.repository.event_index import EventIndex, Span
 from messina.core.errors import MessinaError
 from messina.model import clock
-from messina.recovery.table.plan import describe_all, make_plans
+from messina.recovery.result import RestoreResult
+from messina.recovery.table.plan import make_plans
 from messina.recovery.table.request import Request
 
 VIEW = statement("view", "by_v")
@@ -133,7 +134,9 @@ def test_a_keyspace_warns_when_its_tables_reach_different_instants(repository):
     point = now()
     request = Request.parse("ks.*", until=point.isoformat(), confirm="prod")
     live = catalog(*saved.tables.values(), table("newer"))
-    planned = describe_all(make_plans(repository, live, request, dry_run=False))
+    planned = RestoreResult.planned(
+        make_plans(repository, live, request, dry_run=False), []
+    ).as_json()
     reached = [entry["point_reached"] for entry in planned["tables"]]
     assert reached == [point.isoformat(), repository.manifest("2").started_at.isoformat()]
     for warning in ("different instants", "ks.u has no archived events", "left: ks.newer"):
@@ -267,7 +270,7 @@ def test_a_rollback_warns_of_later_writes_that_a_stalled_archive_lacks(
     index, present = EventIndex.read(repository, "ks.t"), clock.now()
     index.cover([Span(start=0, end=present + 60 * clock.SECOND)])
     index.commit()
-    assert plan().describe()["warnings"] == []
+    assert plan().all_warnings() == []
     monkeypatch.setattr(clock, "now", lambda: present + 600 * clock.SECOND)
-    [warning] = plan().describe()["warnings"]
+    [warning] = plan().all_warnings()
     assert "not counted or exported" in warning

@@ -51,7 +51,6 @@ def restore(
     as_json: Json = False,
 ) -> None:
     """Take a table back to a backup or an instant. Stop its writers, unless you name keys."""
-    from messina.recovery.report import as_lines
     from messina.recovery.restore import restore as restore_table
     from messina.recovery.table.request import Request
 
@@ -66,7 +65,7 @@ def restore(
         ignore_writers=ignore_writers,
     )
     result = restore_table(load_settings(config), request, dry_run=dry_run, tell=note)
-    emit(result, "\n".join(as_lines(result)), as_json=as_json)
+    emit(result.as_json(), "\n".join(result.as_lines()), as_json=as_json)
 
 
 @app.command()

@@ -1,132 +1,134 @@
-"""Restore a table or a keyspace, bring the replicas in line, and back the result up."""
+"""Restore tables or keys: observe, list the steps, and then print them or take them."""
 
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
 
 from messina.backup.cluster import following
 from messina.backup.cluster.connection import Cluster, quiet
 from messina.backup.cluster.describe import read_catalog
 from messina.backup.cluster.leader import Leader, Tell
 from messina.backup.create.run import back_up
-from messina.backup.repository import cold
-from messina.clients.scylla.raw import RawSession
-from messina.clients.scylla.schema import read_table
 from messina.config.settings import Settings
 from messina.core.errors import MessinaError
+from messina.model import clock
 from messina.recovery.connection import connect
-from messina.recovery.keys import undo
-from messina.recovery.report import as_lines
-from messina.recovery.table import cluster_schema, preparation, sequences
+from messina.recovery.keys.undo import KeysRestore
+from messina.recovery.result import JoinedRestore, RestoreResult
+from messina.recovery.steps import Step, thaws
+from messina.recovery.table import cluster_schema, preparation
 from messina.recovery.table.archive_wait import await_events, usual_lag
-from messina.recovery.table.plan import Plan, describe_all, make_plans
-from messina.recovery.table.procedure import Procedure, way_back
-from messina.recovery.table.replica import RestoredReplica
+from messina.recovery.table.plan import Plan, make_plans
+from messina.recovery.table.procedure import Procedure
 from messina.recovery.table.request import Request
 from messina.recovery.table.writers import WriterWatch
 
 
 def restore(
     settings: Settings, request: Request, *, dry_run: bool = False, tell: Tell = quiet
-) -> dict[str, Any]:
-    """Return the plan and, unless this is a dry run, what came of it."""
+) -> RestoreResult | JoinedRestore:
     with connect(settings) as cluster:
         repository = cluster.repository
         joins = not (dry_run or request.keys)
         if joins and (run := following.join(repository, str(request), tell)):
-            return {"restored": True, "joined": str(run), "summary": run.summary}
+            return JoinedRestore(str(run), run.summary)
         # A request that will be refused should not wait for the lock first.
         live, lag = read_catalog(cluster.cql), usual_lag(settings)
         plans = make_plans(repository, live, request, dry_run=dry_run, expected_lag=lag)
-        if request.keys:
-            planned = undo.describe(cluster, plans[0])
+        foreseen = (
+            KeysRestore(cluster, *plans) if request.keys else _Restore(cluster, request, plans)
+        )
         if dry_run:
-            return (planned if request.keys else describe_all(plans)) | {"restored": False}
-        for plan in plans:
-            if plan.holder.month:  # before the lock, which would keep backups out for hours
-                cold.thaw(plan.holder, plan.pieces(), cluster.backup.time_limit, tell)
+            return foreseen.describe()
+        for thaw in thaws(plans):
+            thaw.run(cluster.backup.time_limit, tell)
         with cluster.leading(str(request), tell) as leader:
             preparation.require_every_node(leader, live)
-            if request.keys:
-                result = undo.apply(cluster, leader, request)
-            else:
-                result = _apply(cluster, leader, request, plans)
-            leader.lock.note(summary=tuple(as_lines(result)))
+            result = _plan_again_and_run(cluster, leader, request, plans)
+            leader.lock.note(summary=tuple(result.as_lines()))
             return result
 
 
-def _apply(
+def _plan_again_and_run(
     cluster: Cluster, leader: Leader, request: Request, foreseen: Sequence[Plan]
-) -> dict[str, Any]:
-    live, existing = foreseen[0].live, [plan.existing.ref for plan in foreseen if plan.existing]
-    writers = WriterWatch(leader, live.nodes, [] if request.ignore_writers else existing)
+) -> RestoreResult:
+    """Once the lock is ours and the archive has the last events, the plan stays true."""
+    moment, live = clock.now(), foreseen[0].live
+    emptied = [plan.existing.ref for plan in foreseen if plan.existing]
+    is_watched = not (request.keys or request.ignore_writers)
+    writers = WriterWatch(leader, live.nodes, emptied if is_watched else [])
     if request.replays or request.in_place:
         await_events(leader, cluster.settings, [p.request.source for p in foreseen], live.tables)
     writers.check()
     plans = make_plans(cluster.repository, read_catalog(cluster.cql), request, dry_run=False)
-    planned = describe_all(plans)
-    preparation.stage(leader, plans)
-    procedures = [Procedure(leader, cluster.cql, plan) for plan in plans]
-    # The pipeline learns the addresses of a new cluster only afterwards.
-    replicas = [
-        RestoredReplica(cluster, leader, plan, is_cut_off=request.is_cluster) for plan in plans
-    ]
-    for replica in replicas:
-        replica.drain()
-    preparation.await_repairs(leader, live, [table.name.dotted for table in existing])
-    writers.check()
-
-    def complete_schema(kinds: Sequence[str]) -> list[str]:
-        if not request.is_cluster:
-            return []
-        rows = cluster_schema.missing(plans[0].saved, read_catalog(cluster.cql), kinds)
-        return cluster_schema.create(cluster.cql, rows)
-
-    warnings = [*planned["warnings"], *writers.warnings, *complete_schema(cluster_schema.ROLES)]
-    created: set[str] = set()
-    for procedure, replica in zip(procedures, replicas, strict=True):
-        procedure.begin()
-        procedure.replace(created, replica.announce_truncation)
-    warnings += complete_schema(cluster_schema.THE_REST)
-    outcomes = [_outcome(cluster, procedure) for procedure in procedures]
-    for procedure, replica, outcome in zip(procedures, replicas, outcomes, strict=True):
-        replica.realign()
-        procedure.finish()
-        outcome["undone"] = procedure.record.undone()
-
-    for procedure, replica in zip(procedures, replicas, strict=True):
-        warnings += procedure.warnings + replica.warnings
-    warnings += preparation.discard_staged(leader, live)
-    try:
-        fresh_backup = back_up(cluster, leader).id
-    except MessinaError as error:
-        fresh_backup = None
-        warnings.append(f"The restore is done, but the fresh backup failed. {error}")
-    tables = [one | other for one, other in zip(planned["tables"], outcomes, strict=True)]
-    done = {"restored": True, "tables": tables, "fresh_backup": fresh_backup, "warnings": warnings}
-    return planned | (outcomes[0] if len(outcomes) == 1 else {}) | done
+    if request.keys:
+        return KeysRestore(cluster, *plans).run(leader, moment)
+    return _Restore(cluster, request, plans).run(leader, writers)
 
 
-def _outcome(cluster: Cluster, procedure: Procedure) -> dict[str, Any]:
-    return {
-        "later_writes": procedure.record.discarded_writes,
-        "partitions_checked": procedure.partitions_checked,
-        "safety_snapshots": procedure.record.safety_snapshots,
-        "way_back": way_back(procedure.record),
-        "sequence_gaps": _sequence_gaps(cluster, procedure),
-    }
+class _Restore:
+    """Of whole tables."""
 
+    _writers: WriterWatch
 
-def _sequence_gaps(cluster: Cluster, procedure: Procedure) -> dict[str, Any] | None:
-    request = procedure.plan.request
-    listed = cluster.settings.find_table(request.source)
-    if not (listed and (column := listed.sequence_column)):
-        return None
-    table = read_table(cluster.cql, request.target)
-    if not sequences.can_have_gaps(table, column):
-        procedure.warnings.append(f"{column} was not checked for gaps: it is no whole number.")
-        return None
-    procedure.leader.tell(f"Checking {column} for gaps")
-    gaps = sequences.report_gaps(RawSession(cluster.cql), table, column)
-    if gaps["count"]:
-        procedure.warnings.append(f"{table.name} has {gaps['count']:,} gap(s) in {column}.")
-    return gaps
+    def __init__(self, cluster: Cluster, request: Request, plans: Sequence[Plan]) -> None:
+        self._cluster, self._request, self._plans = cluster, request, plans
+        self._live = plans[0].live
+        self._warnings: list[str] = []
+        self._fresh_backup: str | None = None
+        created: set[str] = set()
+        self._tables = [
+            Procedure(cluster, plan, created, is_cut_off=request.is_cluster) for plan in plans
+        ]
+
+    def describe(self) -> RestoreResult:
+        return RestoreResult.planned(self._plans, [*thaws(self._plans), *self._steps()])
+
+    def run(self, leader: Leader, writers: WriterWatch) -> RestoreResult:
+        planned, self._writers = self.describe(), writers
+        for step in self._steps():
+            step.run(leader)
+        of_tables = [warning for table in self._tables for warning in table.warnings]
+        warnings = [*writers.warnings, *of_tables, *self._warnings]
+        outcomes = [table.outcome() for table in self._tables]
+        return planned.done(outcomes, warnings, self._fresh_backup)
+
+    def _steps(self) -> list[Step]:
+        size, nodes = sum(plan.size for plan in self._plans), len(self._live.nodes)
+        return [
+            Step(f"Download and verify {size:,} bytes on {nodes} node(s)", self._download),
+            *(step for table in self._tables for step in table.draining()),
+            Step("Check that no repair is running, and nothing is writing", self._require_quiet),
+            *self._completing("roles and service levels", cluster_schema.ROLES),
+            *(step for table in self._tables for step in table.replacing()),
+            *self._completing("keyspaces, types, functions and grants", cluster_schema.THE_REST),
+            *(step for table in self._tables for step in table.checking()),
+            *(step for table in self._tables for step in table.finishing()),
+            Step("Delete the downloaded files", self._discard_downloads),
+            Step("Take a fresh backup", self._back_up),
+        ]
+
+    def _completing(self, what: str, kinds: Sequence[str]) -> list[Step]:
+        step = Step(f"Create the {what} that the cluster lacks", partial(self._create, kinds))
+        return [step] if self._request.is_cluster else []
+
+    def _download(self, leader: Leader) -> None:
+        preparation.download(leader, self._plans)
+
+    def _require_quiet(self, leader: Leader) -> None:
+        emptied = [plan.request.target.dotted for plan in self._plans if plan.existing]
+        preparation.await_repairs(leader, self._live, emptied)
+        self._writers.check()
+
+    def _create(self, kinds: Sequence[str], _: Leader) -> None:
+        cql = self._cluster.cql
+        rows = cluster_schema.missing(self._plans[0].saved, read_catalog(cql), kinds)
+        self._warnings += cluster_schema.create(cql, rows)
+
+    def _discard_downloads(self, leader: Leader) -> None:
+        self._warnings += preparation.discard_downloads(leader, self._live)
+
+    def _back_up(self, leader: Leader) -> None:
+        try:
+            self._fresh_backup = back_up(self._cluster, leader).id
+        except MessinaError as error:
+            self._warnings.append(f"The restore is done, but the fresh backup failed. {error}")

@@ -246,7 +246,7 @@ def _round_trip(leader: Leader, cql: Cql, name: TableName) -> None:
         sent = leader.ask(uploads).from_all()
         _load(leader, cql, name, copy, {h: Upload.model_validate(u).files for h, u in sent.items()})
     finally:
-        preparation.discard_staged(leader, live)
+        preparation.discard_downloads(leader, live)
         repository.delete_folder(f"{claims.ANNOUNCEMENTS}/{attempt.id}")
     _compare(cql, name, copy)
 

@@ -3,12 +3,11 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any
 
 from messina.backup.cluster.connection import Cluster
-from messina.backup.cluster.describe import read_catalog
 from messina.backup.cluster.leader import Leader
 from messina.backup.repository.catalog import ScratchTable
 from messina.backup.repository.documents import Document
@@ -26,11 +25,12 @@ from messina.recovery.replay import timeline
 from messina.recovery.replay.apply import apply_events
 from messina.recovery.replay.archive import Shape, read_events
 from messina.recovery.replay.timeline import Stretch
+from messina.recovery.result import KeysOutcome, RestoreResult
+from messina.recovery.steps import Step, thaws
 from messina.recovery.table import scratch
 from messina.recovery.table.archive_wait import await_events
-from messina.recovery.table.plan import Plan, make_plans
+from messina.recovery.table.plan import Plan
 from messina.recovery.table.point import Point, latest_point
-from messina.recovery.table.request import Request
 
 _MOST_ROUNDS = 8
 _COPIES: tuple[ScratchTable, ...] = ("messina_scratch_undone", "messina_scratch_present")
@@ -45,6 +45,11 @@ class _Stamps(Document):
 
 
 class OwnTimestamps:
+    """Of the writes that an unfinished restore of some keys has made.
+
+    Without them a rerun would take those writes for somebody else's, and so for good ones.
+    """
+
     def __init__(self, repository: Repository, request: str) -> None:
         self._repository = repository
         self._key = f"write_backs/{hashlib.sha256(request.encode()).hexdigest()}.json"
@@ -123,52 +128,72 @@ def find_mistakes(keys: ChosenKeys, later: Sequence[Event], end: datetime | None
     return _Mistakes(ids, warnings)
 
 
-def describe(cluster: Cluster, plan: Plan) -> dict[str, Any]:
-    request, name = plan.request, plan.request.source
-    if not (plan.existing and plan.existing.cdc):
-        raise MessinaError(
-            f"{name} is gone, or has CDC off, so its later writes cannot be told",
-            "Restore the whole table, or restore beside it with recovery_into (--into).",
+class KeysRestore:
+    _began: int
+    _mistakes: _Mistakes
+    _tables: list[Table]
+    _outcome: KeysOutcome
+
+    def __init__(self, cluster: Cluster, plan: Plan) -> None:
+        self._cluster, self._plan, self._name = cluster, plan, plan.request.source
+        if not (plan.existing and plan.existing.cdc):
+            raise MessinaError(
+                f"{self._name} is gone, or has CDC off, so its later writes cannot be told",
+                "Restore the whole table, or restore beside it with recovery_into (--into).",
+            )
+        self._table = read_table(cluster.cql, self._name)
+        self._keys = ChosenKeys(self._table, plan.request.keys)
+        self._copies = ExitStack()
+
+    def describe(self) -> RestoreResult:
+        planned = RestoreResult.planned([self._plan], [*thaws([self._plan]), *self._steps()])
+        table = replace(planned.tables[0], keys=len(self._keys.values))
+        return replace(planned, tables=[table], skipped=[])
+
+    def run(self, leader: Leader, began: int) -> RestoreResult:
+        """The archive must have every write up to `began`."""
+        planned, self._began = self.describe(), began
+        with self._copies:
+            for step in self._steps():
+                step.run(leader)
+        return planned.done([self._outcome], self._mistakes.warnings)
+
+    def _steps(self) -> list[Step]:
+        if until := self._plan.request.mistake_until:
+            mistake = f"every write to the keys up to {until.isoformat()}"
+        else:
+            mistake = "each key's first delete after that"
+        return [
+            Step(f"Find the mistake in the archive: {mistake}", self._find_mistakes),
+            Step(
+                f"Download and verify {self._plan.size:,} bytes, and load two scratch tables",
+                self._load_copies,
+            ),
+            Step(
+                "Replay the keys' archived writes into both, in one without the mistake, and write"
+                f" what differs to {self._name} until they agree",
+                self._write_back,
+            ),
+            Step("Drop the scratch tables", lambda _: self._copies.close()),
+        ]
+
+    def _find_mistakes(self, _: Leader) -> None:
+        plan, present = self._plan, _present(self._cluster, self._plan, self._began)
+        later = timeline.later_than(present.route.stretches, plan.point.route.reached)
+        events = [event for _, event in self._keys.events(present.index, later)]
+        self._mistakes = find_mistakes(self._keys, events, plan.request.mistake_until)
+
+    def _load_copies(self, leader: Leader) -> None:
+        cql, backup = self._cluster.cql, self._plan.manifest.id
+        plans = self._copies.enter_context(scratch.copies(leader, cql, self._name, backup, _COPIES))
+        copies = [scratch.shaped_like(cql, copy, self._table) for copy in plans]
+        self._tables = [replace(copies[0], name=self._name), *copies]
+
+    def _write_back(self, leader: Leader) -> None:
+        written, replayed = _converge(
+            self._cluster, leader, self._plan, self._tables, self._keys, self._mistakes
         )
-    keys = ChosenKeys(read_table(cluster.cql, name), request.keys)
-    if request.mistake_until:
-        mistake = f"every write to them up to {request.mistake_until.isoformat()}"
-    else:
-        mistake = "each one's first delete after that"
-    table = plan.describe() | {
-        "keys": len(keys.values),
-        "later_writes": 0,
-        "steps": [
-            f"Download and verify {plan.size:,} bytes, and load them into two scratch tables",
-            f"Replay all archived writes to the keys into both copies, in one without {mistake}",
-            f"Write what differs to {name}, until the copies agree",
-            "Drop the scratch tables",
-        ],
-    }
-    return table | {"tables": [table], "skipped": []}
-
-
-def apply(cluster: Cluster, leader: Leader, request: Request) -> dict[str, Any]:
-    name, cql = request.source, cluster.cql
-    moment, live = clock.now(), read_catalog(cql)
-    await_events(leader, cluster.settings, [name], live.tables)
-    [plan] = make_plans(cluster.repository, live, request, dry_run=False)
-    planned, table = describe(cluster, plan), read_table(cql, name)
-    keys, present = ChosenKeys(table, request.keys), _present(cluster, plan, moment)
-    later = timeline.later_than(present.route.stretches, plan.point.route.reached)
-    events = [event for _, event in keys.events(present.index, later)]
-    mistakes = find_mistakes(keys, events, request.mistake_until)
-
-    with scratch.copies(leader, cql, name, plan.manifest.id, _COPIES) as plans:
-        copies = [scratch.shaped_like(cql, copy, table) for copy in plans]
-        tables = [replace(copies[0], name=name), *copies]
-        written, replayed = _converge(cluster, leader, plan, tables, keys, mistakes)
-    done = {"mistakes": len(mistakes.ids), "rows_written": written, "events": replayed}
-    return (planned | done) | {
-        "restored": True,
-        "tables": [planned["tables"][0] | done],
-        "warnings": planned["warnings"] + mistakes.warnings,
-    }
+        self._outcome = KeysOutcome(len(self._mistakes.ids), written, replayed)
 
 
 def _converge(

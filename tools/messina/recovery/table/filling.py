@@ -1,4 +1,4 @@
-"""Filling an empty table from staged files and archived events."""
+"""Filling an empty table from downloaded files and archived events."""
 
 from collections.abc import Sequence
 
@@ -18,8 +18,7 @@ from messina.recovery.replay.statements import fits
 from messina.recovery.table.plan import Plan
 
 
-def load(leader: Leader, cql: Cql, plan: Plan, table: CatalogTable) -> int:
-    """Return how many of the backup's sampled partitions were read back."""
+def load(leader: Leader, plan: Plan, table: CatalogTable) -> None:
     # Each row is in several nodes' files. Sending each copy to one replica, and repairing,
     # moves far less than sending each copy to all.
     orders = {
@@ -35,6 +34,10 @@ def load(leader: Leader, cql: Cql, plan: Plan, table: CatalogTable) -> int:
     leader.ask(orders).from_all()
     if plan.needs_repair:
         repair(leader, sorted(orders), table)
+
+
+def read_back(cql: Cql, plan: Plan, table: CatalogTable) -> int:
+    """Return how many of the backup's sampled partitions were looked for."""
     tokens = plan.saved.witnesses.get(plan.request.source.dotted, ())
     if absent := sampled_partitions.absent(cql, table, tokens):
         raise DataError(

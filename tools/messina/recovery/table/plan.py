@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import cycle
-from typing import Any
 
 from messina.backup.repository import restores
 from messina.backup.repository.catalog import Catalog, CatalogTable, is_scratch
@@ -18,8 +17,6 @@ from messina.recovery.table import cluster_schema, schema_plan, suitability
 from messina.recovery.table.choose import choose_backup, refuse_empty, tables_asked_for
 from messina.recovery.table.point import Point, find_point, shortfall
 from messina.recovery.table.request import UNTIL_HINT, Request
-
-_SAME_INSTANT = timedelta(seconds=1)
 
 
 @dataclass(frozen=True)
@@ -86,72 +83,10 @@ class Plan:
             for pieces in listed.tables[self.request.source.dotted].values():
                 yield from pieces
 
-    def steps(self) -> list[str]:
-        target, owed = self.request.target, self.put_back
-        steps = [f"Download and verify {self.size:,} bytes on {len(self.live.nodes)} node(s)"]
-        if self.holder.month:
-            steps.insert(0, f"Thaw the archive of {self.holder.month}, which can take hours")
-        if later := self.point.later_writes:
-            steps.append(f"Export the {later:,} later write(s) that this discards")
-        if table := self.existing:
-            steps.append(f"Take a safety snapshot of {target}")
-            steps += [f"Drop the {row.type} {row.name}" for row in table.derived]
-            steps.append(f"Switch {'CDC and ' if table.cdc else ''}tombstone collection off")
-            if table.rate_limit:
-                steps.append("Lift the per-partition rate limit")
-            steps.append(f"TRUNCATE {target}")
-        else:
-            new_keyspace = target.keyspace not in self.live.replication
-            steps.append(f"Create {target}{' and its keyspace' if new_keyspace else ''}")
-        steps.append("Load the files" + (", and repair" if self.needs_repair else ""))
-        steps.append("Read rows back")
-        if events := self.point.survey.events:
-            known = (self.existing or self.saved_table).columns
-            new = [c.name for c in self.point.survey.columns if c.name not in known]
-            steps += [f"Add the column {name}" for name in new if name not in self.dropped_columns]
-            steps.append(f"Replay {events:,} archived write(s)")
-        steps.append(f"Switch {'CDC and ' if owed.cdc else ''}tombstone collection on")
-        if owed.rate_limit:
-            steps.append("Put back the per-partition rate limit")
-        rows = (*owed.derived, *owed.optional)
-        steps += [f"Build the {row.type} {row.name}" for row in rows if row.type != "grant"]
-        if grants := sum(row.type == "grant" for row in rows):
-            steps.append(f"Put back {grants} grant(s)")
-        return [*steps, "Take a fresh backup"]
-
-    def describe(self) -> dict[str, Any]:
-        """Reads the events, which takes a while."""
+    def all_warnings(self) -> list[str]:
+        """Reads the events, which takes a while, and refuses those that cannot be replayed."""
         live = self.live.tables.get(self.request.source.dotted)
-        return {
-            "table": str(self.request.source),
-            "into": str(self.request.target),
-            "backup": self.manifest.id,
-            "point_reached": self.point.reached.isoformat(),
-            "bytes": self.size,
-            "events": self.point.survey.events,
-            "later_writes": self.point.later_writes,
-            "steps": self.steps(),
-            "warnings": self.warnings + self.point.check_events(self.saved_table, live),
-        }
-
-
-def describe_all(plans: Sequence[Plan]) -> dict[str, Any]:
-    """A single table's entry is also repeated at the top."""
-    tables = [plan.describe() for plan in plans]
-    warnings = list(dict.fromkeys(warning for table in tables for warning in table["warnings"]))
-    points = sorted(plan.point.reached for plan in plans)
-    if points[-1] - points[0] > _SAME_INSTANT:
-        warnings.append(
-            f"The tables reach different instants, from {points[0].isoformat()} to"
-            f" {points[-1].isoformat()}, so they may not agree with each other."
-        )
-    keyspaces = tuple(f"{plan.request.source.keyspace}." for plan in plans)
-    return (tables[0] if len(tables) == 1 else {}) | {
-        "tables": tables,
-        "bytes": sum(plan.size for plan in plans),
-        "skipped": [name for name in plans[0].manifest.skipped if name.startswith(keyspaces)],
-        "warnings": warnings,
-    }
+        return self.warnings + self.point.check_events(self.saved_table, live)
 
 
 def make_plans(

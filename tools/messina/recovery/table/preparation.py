@@ -42,7 +42,7 @@ def await_repairs(leader: Leader, live: Catalog, tables: Collection[str]) -> Non
     )
 
 
-def stage(leader: Leader, plans: Sequence[Plan]) -> None:
+def download(leader: Leader, plans: Sequence[Plan]) -> None:
     """The plans share their cluster, and the repository or archive that they read."""
     # A plan knows one node's release, and during an upgrade the others may have an older one.
     nodes = require_every_node(leader, plans[0].live).values()
@@ -68,6 +68,6 @@ def stage(leader: Leader, plans: Sequence[Plan]) -> None:
         raise combine(failures, "The restore stopped before changing anything. ")
 
 
-def discard_staged(leader: Leader, live: Catalog) -> list[str]:
+def discard_downloads(leader: Leader, live: Catalog) -> list[str]:
     failures = leader.ask(dict.fromkeys(live.nodes, DiscardStaged())).failures
-    return [f"Staged files were left. {error}" for error in failures.values()]
+    return [f"Downloaded files were left. {error}" for error in failures.values()]

@@ -1,132 +1,231 @@
-"""Carry out one table's plan. Run again after an interruption, it starts from the staged files."""
+"""One table's steps in a restore. Run again after an interruption, they do no harm."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
+from messina.backup.cluster.connection import Cluster
 from messina.backup.cluster.describe import read_catalog
 from messina.backup.cluster.leader import Leader
 from messina.backup.cluster.orders import AwaitViews, TakeSnapshot
 from messina.backup.repository import restores
 from messina.backup.repository.catalog import CatalogTable
 from messina.backup.repository.documents import new_id, now, spell_time
+from messina.backup.repository.manifest import Blob
 from messina.backup.repository.restores import RestoreRecord
-from messina.clients.scylla.cql import Cql
+from messina.clients.scylla.raw import RawSession
+from messina.clients.scylla.schema import read_table
 from messina.core.errors import MessinaError
-from messina.recovery.replay import discarded
-from messina.recovery.table import automatic_snapshots, filling, table_state
+from messina.model.table import Column
+from messina.recovery.replay import columns, discarded
+from messina.recovery.result import TableOutcome
+from messina.recovery.steps import Step
+from messina.recovery.table import automatic_snapshots, filling, sequences, table_state
 from messina.recovery.table.plan import Plan
+from messina.recovery.table.replica import RestoredReplica
+from messina.recovery.table.sequences import SequenceGaps
+
+_Action = Callable[[Leader], None]
 
 
-@dataclass
 class Procedure:
-    """Once its files are staged, call `begin`, `replace` and `finish` in that order."""
+    """Its steps come in four groups, and every table's group runs before any table's next."""
 
-    leader: Leader
-    cql: Cql
-    plan: Plan
-    warnings: list[str] = field(default_factory=list)
-    partitions_checked: int = 0
-    record: RestoreRecord = field(init=False)
+    _record: RestoreRecord
+    _emptied: CatalogTable
 
-    def begin(self) -> None:
-        """Keep the way back, and write down what will be owed, before anything is changed."""
-        plan, earlier, repository = self.plan, self.plan.interrupted, self.leader.lock.repository
-        target = plan.request.target
-        if read_catalog(self.cql).tables.get(target.dotted) != plan.existing:
-            raise MessinaError(f"{target} was altered during the download", "Run this again.")
+    def __init__(
+        self, cluster: Cluster, plan: Plan, created: set[str], *, is_cut_off: bool
+    ) -> None:
+        """`created` gathers the statements that any of the restore's tables has run.
+
+        The pipeline `is_cut_off` from a new cluster, whose addresses it learns only afterwards.
+        """
+        self._cluster, self._cql, self._plan = cluster, cluster.cql, plan
+        self._target, self._created = plan.request.target, created
+        self.warnings: list[str] = []
+        self._replica = RestoredReplica(cluster, plan, self.warnings, is_cut_off=is_cut_off)
         # An attempt that gave the table back to its writers is part of the table's past.
-        same = earlier if earlier and earlier.resumed_at is None else None
-        restore_id = same.id if same else new_id()
-        files, count = discarded.export(
-            plan.point.index,
-            plan.point.later,
-            restores.discarded_objects(repository, target.dotted, restore_id),
-            new_id(),
-        )
-        tags = self._take_safety_snapshot(plan.existing) if plan.existing else {}
-        self.record = RestoreRecord(
-            id=restore_id,
-            backup=plan.manifest.id,
-            source=plan.request.source.dotted,
-            target=target.dotted,
-            reached=plan.point.reached,
-            started_at=same.started_at if same else now(),
-            put_back=plan.put_back,
-            discarded=files,
-            discarded_writes=count,
-            # Only the first attempt saw the table as it was, unless someone has mended it since.
-            safety_snapshots=earlier.safety_snapshots if earlier else tags,
-            retry_snapshots=tags if earlier else {},
-        )
-        self._save()
-        if earlier and not same:
-            restores.save(
-                repository, earlier.model_copy(update={"finished_at": earlier.resumed_at})
-            )
-        if advice := way_back(self.record):
-            self.leader.tell(advice)
+        earlier = plan.interrupted
+        self._continued = earlier if earlier and earlier.resumed_at is None else None
+        self._id = self._continued.id if self._continued else new_id()
+        self._discarded: tuple[tuple[Blob, ...], int] = (), 0
+        self._safety_tags: dict[str, str] = {}
+        self._partitions_checked = 0
+        self._gaps: SequenceGaps | None = None
 
-    def replace(self, created: set[str], on_emptied: Callable[[], None]) -> None:
-        """`created` has the statements that the keyspace's other tables have run already."""
-        plan, target = self.plan, self.plan.request.target
+    def draining(self) -> Iterator[Step]:
+        if self._replica.has_log:
+            text = f"Wait for the pipeline to take the last changes of {self._target}"
+            yield self._step(text, self._replica.drain)
+
+    def replacing(self) -> Iterator[Step]:
+        """First keep the way back, and write down what will be owed. Only then change anything."""
+        plan, target = self._plan, self._target
+        yield self._step(f"Check that {target} is still as it was planned for", self._check)
+        if later := plan.point.later_writes:
+            text = f"Export the {later:,} later write(s) that this discards"
+            yield self._step(text, self._export)
+        if plan.existing:
+            snapshot = partial(self._take_safety_snapshot, plan.existing)
+            yield self._step(f"Take a safety snapshot of {target}", snapshot)
+        yield self._step("Record in the repository that the restore has begun", self._begin)
+        for text, change in self._changes():
+            yield self._step(text, partial(self._explaining_failure, change))
+
+    def checking(self) -> Iterator[Step]:
+        listed = self._cluster.settings.find_table(self._plan.request.source)
+        if listed and (column := listed.sequence_column):
+            yield self._step(f"Check {column} for gaps", partial(self._find_gaps, column))
+
+    def finishing(self) -> Iterator[Step]:
+        if self._replica.exists:
+            yield self._step(f"Bring the replica of {self._target} in line", self._replica.realign)
+        yield self._step("Record that it has finished", lambda _: self._save(finished_at=now()))
+
+    def outcome(self) -> TableOutcome:
+        return TableOutcome(
+            later_writes=self._record.discarded_writes,
+            partitions_checked=self._partitions_checked,
+            safety_snapshots=self._record.safety_snapshots,
+            way_back=_way_back(self._record),
+            sequence_gaps=self._gaps,
+            undone=self._record.undone(),
+        )
+
+    def _step(self, text: str, action: _Action) -> Step:
+        return Step(text, action, self._target)
+
+    def _changes(self) -> Iterator[tuple[str, _Action]]:
+        plan, target = self._plan, self._target
+        if plan.create:
+            is_whole = target.keyspace not in plan.live.replication
+            yield f"Create {target}{' and its keyspace' if is_whole else ''}", self._create
+        yield _as_sentence(table_state.describe_strip(target, plan.existing)), self._empty
+        yield "Load the files, and repair" if plan.needs_repair else "Load the files", self._load
+        yield "Read rows back", self._read_back
+        if events := plan.point.survey.events:
+            known = {*(plan.existing or plan.saved_table).columns, *plan.dropped_columns}
+            for column in plan.point.survey.columns:
+                if column.name not in known:
+                    yield f"Add the column {column.name}", partial(self._add_column, column)
+            yield f"Replay {events:,} archived write(s)", self._replay
+        yield _as_sentence(table_state.describe_put_back(plan.put_back)), self._put_back
+
+    def _explaining_failure(self, change: _Action, leader: Leader) -> None:
         try:
-            for statement in plan.create:
-                if statement not in created:
-                    self.cql.execute(statement)
-            created.update(plan.create)
-            table = read_catalog(self.cql).tables[target.dotted]
-            self.leader.tell(f"Emptying {target} and loading the backup")
-            self._empty(table, on_emptied)
-            self.partitions_checked = filling.load(self.leader, self.cql, plan, table)
-            self.warnings += filling.replay(self.leader, self.cql, plan)
-            self._save(resumed_at=now())
-            self.warnings += table_state.put_back(self.cql, target, self.record.put_back)
-            self._await_views()
-            if not self.cql.execute(f"SELECT * FROM {target.cql} LIMIT 1"):
-                self.warnings.append(f"{target} is empty: no row was alive at that point.")
+            change(leader)
         except MessinaError as error:
-            hint = f"{error.hint} {target} is partly restored: run the same restore again."
-            raise type(error)(error.cause, f"{hint} {way_back(self.record)}".strip()) from error
+            hint = f"{error.hint} {self._target} is partly restored: run the same restore again."
+            raise type(error)(error.cause, f"{hint} {_way_back(self._record)}".strip()) from error
 
-    def finish(self) -> None:
-        self._save(finished_at=now())
+    def _check(self, _: Leader) -> None:
+        if read_catalog(self._cql).tables.get(self._target.dotted) != self._plan.existing:
+            raise MessinaError(f"{self._target} was altered during the download", "Run this again.")
 
-    def _save(self, **changes: object) -> None:
-        self.record = self.record.model_copy(update=changes)
-        restores.save(self.leader.lock.repository, self.record)
+    def _export(self, _: Leader) -> None:
+        point = self._plan.point
+        place = restores.discarded_objects(self._cluster.repository, self._target.dotted, self._id)
+        self._discarded = discarded.export(point.index, point.later, place, new_id())
 
-    def _empty(self, table: CatalogTable, on_emptied: Callable[[], None]) -> None:
-        name = table.ref.name
-        if table.rate_limit:  # a backup may have it in the table's definition alone
-            owed = self.record.put_back.model_copy(update={"rate_limit": table.rate_limit})
-            self._save(put_back=owed)
-        views = table_state.view_names(self.cql, name)
-        with automatic_snapshots.adopted(self.leader, self.plan.live.nodes, name, views):
-            table_state.strip(self.cql, table)
-            on_emptied()
-
-    def _take_safety_snapshot(self, table: CatalogTable) -> dict[str, str]:
+    def _take_safety_snapshot(self, table: CatalogTable, leader: Leader) -> None:
         order = TakeSnapshot(
             # A node takes one snapshot for each owner, and a run may restore several tables.
-            owner=f"{self.leader.lock.record.id} {table.ref.name.dotted}",
+            owner=f"{leader.lock.record.id} {table.ref.name.dotted}",
             tag=f"before_restore_{now():%Y%m%dT%H%M%SZ}",
             tables=(table.ref,),
             views=table.views,
             check_files=False,
         )
-        nodes = self.plan.live.nodes
-        taken = self.leader.ask(dict.fromkeys(nodes, order)).from_all()
-        return {nodes[host].address: snapshot["tag"] for host, snapshot in taken.items()}
+        nodes = self._plan.live.nodes
+        taken = leader.ask(dict.fromkeys(nodes, order)).from_all()
+        self._safety_tags = {nodes[host].address: found["tag"] for host, found in taken.items()}
 
-    def _await_views(self) -> None:
-        target = self.plan.request.target
-        if views := table_state.view_names(self.cql, target):
-            self.leader.tell(f"Building {', '.join(views)}")
+    def _begin(self, leader: Leader) -> None:
+        plan, earlier = self._plan, self._plan.interrupted
+        files, count = self._discarded
+        self._record = RestoreRecord(
+            id=self._id,
+            backup=plan.manifest.id,
+            source=plan.request.source.dotted,
+            target=self._target.dotted,
+            reached=plan.point.reached,
+            started_at=self._continued.started_at if self._continued else now(),
+            put_back=plan.put_back,
+            discarded=files,
+            discarded_writes=count,
+            # Only the first attempt saw the table as it was, unless someone has mended it since.
+            safety_snapshots=earlier.safety_snapshots if earlier else self._safety_tags,
+            retry_snapshots=self._safety_tags if earlier else {},
+        )
+        self._save()
+        if earlier and not self._continued:
+            ended = earlier.model_copy(update={"finished_at": earlier.resumed_at})
+            restores.save(self._cluster.repository, ended)
+        if advice := _way_back(self._record):
+            leader.tell(advice)
+
+    def _create(self, _: Leader) -> None:
+        for statement in self._plan.create:
+            if statement not in self._created:
+                self._cql.execute(statement)
+        self._created.update(self._plan.create)
+
+    def _empty(self, leader: Leader) -> None:
+        table = self._emptied = read_catalog(self._cql).tables[self._target.dotted]
+        leader.tell(f"Emptying {self._target} and loading the backup")
+        if table.rate_limit:  # a backup may have it in the table's definition alone
+            owed = self._record.put_back.model_copy(update={"rate_limit": table.rate_limit})
+            self._save(put_back=owed)
+        views = table_state.view_names(self._cql, self._target)
+        with automatic_snapshots.adopted(leader, self._plan.live.nodes, self._target, views):
+            table_state.strip(self._cql, table)
+            self._replica.announce_truncation()
+
+    def _load(self, leader: Leader) -> None:
+        filling.load(leader, self._plan, self._emptied)
+
+    def _read_back(self, _: Leader) -> None:
+        self._partitions_checked = filling.read_back(self._cql, self._plan, self._emptied)
+
+    def _add_column(self, column: Column, _: Leader) -> None:
+        fixed = self._plan.shared_types
+        self.warnings += columns.add_missing(self._cql, self._target, [column], fixed)
+
+    def _replay(self, leader: Leader) -> None:
+        self.warnings += filling.replay(leader, self._cql, self._plan)
+
+    def _put_back(self, leader: Leader) -> None:
+        cql, target = self._cql, self._target
+        self._save(resumed_at=now())
+        self.warnings += table_state.put_back(cql, target, self._record.put_back)
+        if views := table_state.view_names(cql, target):
+            leader.tell(f"Building {', '.join(views)}")
             order = AwaitViews(keyspace=target.keyspace, views=views)
-            self.leader.ask({min(self.plan.live.nodes): order}).from_all()
+            leader.ask({min(self._plan.live.nodes): order}).from_all()
+        if not cql.execute(f"SELECT * FROM {target.cql} LIMIT 1"):
+            self.warnings.append(f"{target} is empty: no row was alive at that point.")
+
+    def _find_gaps(self, column: str, leader: Leader) -> None:
+        table = read_table(self._cql, self._target)
+        if not sequences.can_have_gaps(table, column):
+            self.warnings.append(f"{column} was not checked for gaps: it is no whole number.")
+            return
+        leader.tell(f"Checking {column} for gaps")
+        self._gaps = sequences.find_gaps(RawSession(self._cql), table, column)
+        if self._gaps.count:
+            self.warnings.append(f"{table.name} has {self._gaps.count:,} gap(s) in {column}.")
+
+    def _save(self, **changes: object) -> None:
+        self._record = self._record.model_copy(update=changes)
+        restores.save(self._cluster.repository, self._record)
 
 
-def way_back(record: RestoreRecord) -> str:
+def _as_sentence(clauses: Sequence[str]) -> str:
+    text = f"{', '.join(clauses[:-1])}, and {clauses[-1]}" if clauses[1:] else clauses[0]
+    return text[0].upper() + text[1:]
+
+
+def _way_back(record: RestoreRecord) -> str:
     attempts = {
         f"as it was at {spell_time(record.started_at)}": record.safety_snapshots,
         "as this attempt found it": record.retry_snapshots,

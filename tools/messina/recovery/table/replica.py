@@ -13,54 +13,46 @@ _REALIGN_SECONDS_IF_STALLED = 10
 
 
 class RestoredReplica:
-    """Does nothing for a table that is not replicated."""
+    def __init__(
+        self, cluster: Cluster, plan: Plan, warnings: list[str], *, is_cut_off: bool
+    ) -> None:
+        self._settings, self._cql, self._name = cluster.settings, cluster.cql, plan.request.target
+        self._warnings, self._is_stalled = warnings, is_cut_off
+        self.exists = bool(self._settings.postgres and self._settings.find_table(self._name))
+        self.has_log = bool(self.exists and plan.existing and plan.existing.cdc)
 
-    def __init__(self, cluster: Cluster, leader: Leader, plan: Plan, *, is_cut_off: bool) -> None:
-        self._settings, self._cql, self._tell = cluster.settings, cluster.cql, leader.tell
-        self._name = plan.request.target
-        self._has_log = bool(plan.existing and plan.existing.cdc)
-        self._is_replicated = bool(
-            self._settings.postgres and self._settings.find_table(self._name)
-        )
-        self._is_stalled = is_cut_off
-        self.warnings: list[str] = []
-
-    def drain(self) -> None:
-        if not (self._is_replicated and self._has_log):
-            return
-        self._tell(f"Waiting for the pipeline to take the last changes of {self._name}")
+    def drain(self, leader: Leader) -> None:
+        leader.tell(f"Waiting for the pipeline to take the last changes of {self._name}")
         try:
             self._is_stalled = not commands.drain(self._settings, self._name, _DRAIN_SECONDS)
         except MessinaError:
             self._is_stalled = True
         if self._is_stalled:
-            self.warnings.append(
+            self._warnings.append(
                 f"The pipeline had not caught up, so the history of {self._name} may lack the"
                 " last changes."
             )
 
     def announce_truncation(self) -> None:
         try:
-            if self._is_replicated:
+            if self.exists:
                 commands.announce_truncation(self._settings, self._name)
         except MessinaError as error:
-            self.warnings.append(f"The topic of {self._name} has no TRUNCATE event. {error}")
+            self._warnings.append(f"The topic of {self._name} has no TRUNCATE event. {error}")
 
-    def realign(self) -> None:
-        if not self._is_replicated:
-            return
+    def realign(self, leader: Leader) -> None:
         self._switch_cdc_on()
-        self._tell(f"Bringing the replica of {self._name} in line")
+        leader.tell(f"Bringing the replica of {self._name} in line")
         seconds = _REALIGN_SECONDS_IF_STALLED if self._is_stalled else _REALIGN_SECONDS
         try:
             commands.realign(self._settings, self._name, seconds)
         except InconclusiveError:
-            self.warnings.append(
+            self._warnings.append(
                 f"The replica is still behind, and will follow: `messina wait {self._name}` says"
                 " when."
             )
         except MessinaError as error:
-            self.warnings.append(
+            self._warnings.append(
                 f"The replica was not brought in line: check it with `messina reconcile`. {error}"
             )
 

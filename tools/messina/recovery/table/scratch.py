@@ -39,19 +39,20 @@ def copies(
     plans = [_plan(leader, live, source, backup, name) for name in names]
 
     def tidy() -> None:
-        preparation.discard_staged(leader, live)
+        preparation.discard_downloads(leader, live)
         remove(leader, cql, on_drill_hosts=on_drill_hosts)
         _drop_types_made_for(plans[0], cql)
 
     try:
-        preparation.stage(leader, plans)
+        preparation.download(leader, plans)
         for statement in dict.fromkeys(statement for plan in plans for statement in plan.create):
             cql.execute(statement)
         for plan in plans:
             leader.tell(f"Loading {source} into {plan.request.target}")
             table = read_catalog(cql).tables[plan.request.target.dotted]
             table_state.open_for_loading(cql, table)
-            filling.load(leader, cql, plan, table)
+            filling.load(leader, plan, table)
+            filling.read_back(cql, plan, table)
         yield plans
     except BaseException:
         with suppress(MessinaError):  # the first failure is the one to report

@@ -1,8 +1,9 @@
 """The numbers that are missing from each partition's sequence."""
 
 from collections.abc import Iterator
-from itertools import groupby, pairwise
-from typing import Any
+from dataclasses import dataclass
+from itertools import groupby, islice, pairwise
+from typing import Any, TypedDict
 
 from messina.clients.scylla.raw import RawSession
 from messina.model.names import quote
@@ -12,14 +13,21 @@ _MOST_LISTED = 100
 _WHOLE_NUMBERS = ("tinyint", "smallint", "int", "bigint", "varint")
 
 
-def report_gaps(session: RawSession, table: Table, column: str) -> dict[str, Any]:
-    """Count them all, and list the first few."""
-    report: dict[str, Any] = {"column": column, "count": 0, "listed": []}
-    for gap in _gaps(session, table, column):
-        report["count"] += 1
-        if report["count"] <= _MOST_LISTED:
-            report["listed"].append(gap)
-    return report
+Gap = TypedDict("Gap", {"key": dict[str, Any], "from": int, "through": int})
+
+
+@dataclass(frozen=True)
+class SequenceGaps:
+    column: str
+    count: int
+    listed: list[Gap]
+    """The first few."""
+
+
+def find_gaps(session: RawSession, table: Table, column: str) -> SequenceGaps:
+    gaps = _gaps(session, table, column)
+    listed = list(islice(gaps, _MOST_LISTED))
+    return SequenceGaps(column, len(listed) + sum(1 for _ in gaps), listed)
 
 
 def can_have_gaps(table: Table, column: str) -> bool:
@@ -27,7 +35,7 @@ def can_have_gaps(table: Table, column: str) -> bool:
     return any(c.name == column and c.type.kind in _WHOLE_NUMBERS for c in others)
 
 
-def _gaps(session: RawSession, table: Table, column: str) -> Iterator[dict[str, Any]]:
+def _gaps(session: RawSession, table: Table, column: str) -> Iterator[Gap]:
     """Clustering columns that come before the sequence each have a sequence of their own."""
     names = [c.name for c in table.primary_key]
     group = table.primary_key[: names.index(column)] if column in names else table.partition_key

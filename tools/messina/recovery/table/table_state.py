@@ -24,6 +24,15 @@ def strip(cql: Cql, table: CatalogTable) -> None:
     cql.execute(truncate, timeout=_TRUNCATE_SECONDS)
 
 
+def describe_strip(name: TableName, table: CatalogTable | None) -> list[str]:
+    """`table` is None if it has yet to be created."""
+    done = [f"drop the {row.type} {row.name}" for row in table.derived] if table else []
+    done.append(f"switch {'CDC and ' if table and table.cdc else ''}tombstone collection off")
+    if table and table.rate_limit:
+        done.append("lift the per-partition rate limit")
+    return [*done, f"TRUNCATE {name}"]
+
+
 def open_for_loading(cql: Cql, table: CatalogTable) -> None:
     # Otherwise compaction could purge a tombstone before the rows that it hides are loaded.
     _set_tombstone_gc(cql, table.ref.name, {"mode": "disabled"})
@@ -46,6 +55,17 @@ def put_back(cql: Cql, name: TableName, owed: PutBack) -> list[str]:
         except CqlRefusedError as error:
             warnings.append(f"The backup's {row.type} {row.name} was not put back. {error.cause}")
     return warnings
+
+
+def describe_put_back(owed: PutBack) -> list[str]:
+    done = [f"switch {'CDC and ' if owed.cdc else ''}tombstone collection on"]
+    if owed.rate_limit:
+        done.append("put back the per-partition rate limit")
+    rows = (*owed.derived, *owed.optional)
+    done += [f"build the {row.type} {row.name}" for row in rows if row.type != "grant"]
+    if grants := [row for row in rows if row.type == "grant"]:
+        done.append(f"put back {len(grants)} grant(s)")
+    return done
 
 
 def view_names(cql: Cql, name: TableName) -> tuple[str, ...]:

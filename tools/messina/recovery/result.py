@@ -1,0 +1,166 @@
+"""What a restore plans and what came of it, for programs and in words."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from datetime import timedelta
+from typing import Any
+
+from messina.recovery.steps import Step, Thaw, texts_for
+from messina.recovery.table.plan import Plan
+from messina.recovery.table.sequences import SequenceGaps
+
+_GAPS_SHOWN = 10
+_SAME_INSTANT = timedelta(seconds=1)
+
+
+@dataclass(frozen=True)
+class TableOutcome:
+    later_writes: int
+    partitions_checked: int
+    safety_snapshots: dict[str, str]
+    way_back: str
+    sequence_gaps: SequenceGaps | None
+    undone: dict[str, str | None]
+
+
+@dataclass(frozen=True)
+class KeysOutcome:
+    mistakes: int
+    rows_written: int
+    events: int
+
+
+@dataclass(frozen=True)
+class TableResult:
+    table: str
+    into: str
+    backup: str
+    point_reached: str
+    bytes: int
+    events: int
+    later_writes: int
+    steps: list[str]
+    warnings: list[str]
+    keys: int | None = None
+    """How many, if only some keys are put back."""
+    outcome: TableOutcome | KeysOutcome | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        fields = {name: value for name, value in asdict(self).items() if value is not None}
+        outcome = fields.pop("outcome", {})
+        return {**fields, **outcome}
+
+    def as_lines(self) -> Iterator[str]:
+        keys = f"{self.keys} key(s) of " if self.keys is not None else ""
+        into = f" into {self.into}" if self.into != self.table else ""
+        what, done = f"{keys}{self.table}{into} from backup {self.backup}", self.outcome
+        if done is None:
+            yield f"Would restore {what}, as of {self.point_reached}:"
+            yield from (f"{number}. {step}" for number, step in enumerate(self.steps, 1))
+            return
+        events = done.events if isinstance(done, KeysOutcome) else self.events
+        yield f"Restored {what}."
+        yield f"Point reached: {self.point_reached}, after {events:,} replayed write(s)."
+        if isinstance(done, KeysOutcome):
+            yield f"Undid {done.mistakes:,} write(s), by writing {done.rows_written:,} row(s)."
+        else:
+            yield from self._describe(done)
+
+    def _describe(self, done: TableOutcome) -> Iterator[str]:
+        yield f"Read back {done.partitions_checked} sampled partition(s)."
+        if done.later_writes:
+            yield (
+                f"Discarded {done.later_writes:,} later write(s):"
+                f" `messina recover discarded {self.into}` prints them."
+            )
+        if gaps := done.sequence_gaps:
+            yield f"Gaps in {gaps.column}: {gaps.count:,}."
+            for gap in gaps.listed[:_GAPS_SHOWN]:
+                key = " ".join(f"{name}={value!r}" for name, value in gap["key"].items())
+                yield f"  {key} lacks {gap['from']} to {gap['through']}"
+        if done.way_back:
+            yield done.way_back
+
+
+@dataclass(frozen=True)
+class RestoreResult:
+    tables: list[TableResult]
+    skipped: list[str]
+    warnings: list[str]
+    fresh_backup: str | None = None
+
+    @classmethod
+    def planned(cls, plans: Sequence[Plan], steps: Sequence[Thaw | Step]) -> "RestoreResult":
+        """Reads the events, which takes a while."""
+        tables = [_planned(plan, steps) for plan in plans]
+        warnings = list(dict.fromkeys(warning for table in tables for warning in table.warnings))
+        points = sorted(plan.point.reached for plan in plans)
+        if points[-1] - points[0] > _SAME_INSTANT:
+            warnings.append(
+                f"The tables reach different instants, from {points[0].isoformat()} to"
+                f" {points[-1].isoformat()}, so they may not agree with each other."
+            )
+        keyspaces = tuple(f"{plan.request.source.keyspace}." for plan in plans)
+        skipped = [name for name in plans[0].manifest.skipped if name.startswith(keyspaces)]
+        return cls(tables, skipped, warnings)
+
+    def done(
+        self,
+        outcomes: Sequence[TableOutcome | KeysOutcome],
+        warnings: Sequence[str],
+        fresh_backup: str | None = None,
+    ) -> "RestoreResult":
+        pairs = zip(self.tables, outcomes, strict=True)
+        tables = [replace(table, outcome=outcome) for table, outcome in pairs]
+        return RestoreResult(tables, self.skipped, [*self.warnings, *warnings], fresh_backup)
+
+    def as_json(self) -> dict[str, Any]:
+        """A single table's entry is also repeated at the top."""
+        tables, outcome = [table.as_json() for table in self.tables], self.tables[0].outcome
+        whole = {
+            "restored": outcome is not None,
+            "tables": tables,
+            "bytes": sum(table.bytes for table in self.tables),
+            "skipped": self.skipped,
+            "warnings": self.warnings,
+        }
+        if isinstance(outcome, TableOutcome):
+            whole["fresh_backup"] = self.fresh_backup
+        return tables[0] | whole if len(tables) == 1 else whole
+
+    def as_lines(self) -> list[str]:
+        lines = [line for table in self.tables for line in table.as_lines()]
+        if self.fresh_backup:
+            lines.append(f"Fresh backup: {self.fresh_backup}.")
+        if self.skipped:
+            lines.append(f"Not loaded, as ScyllaDB derives them: {', '.join(self.skipped)}.")
+        return [*lines, *(f"Warning: {warning}" for warning in self.warnings)]
+
+
+@dataclass(frozen=True)
+class JoinedRestore:
+    """The same restore was already running, and has now ended."""
+
+    run: str
+    summary: tuple[str, ...]
+
+    def as_json(self) -> dict[str, Any]:
+        return {"restored": True, "joined": self.run, "summary": self.summary}
+
+    def as_lines(self) -> list[str]:
+        return [f"That restore was already running, as {self.run}.", *self.summary]
+
+
+def _planned(plan: Plan, steps: Sequence[Thaw | Step]) -> TableResult:
+    request = plan.request
+    return TableResult(
+        table=str(request.source),
+        into=str(request.target),
+        backup=plan.manifest.id,
+        point_reached=plan.point.reached.isoformat(),
+        bytes=plan.size,
+        events=plan.point.survey.events,
+        later_writes=0 if request.keys else plan.point.later_writes,
+        steps=texts_for(request.target, steps),
+        warnings=plan.all_warnings(),
+    )
