@@ -7,7 +7,6 @@ from benchmarks import (
     backfill,
     capture,
     capture_memory,
-    converge,
     false_alarms,
     help_time,
     history_growth,
@@ -55,12 +54,11 @@ def _unsized(name: str, run: Callable[[Labs], list[Result]]) -> Benchmark:
     return Benchmark([name], lambda labs, _: run(labs))
 
 
-# Those that share a lab stand together. `converge` leaves the one that the rest use.
+# Those that share a lab stand together.
 BENCHMARKS = [
     _unsized("help", help_time.run),
     Benchmark(["backup_first", "backup_unchanged"], backup.run, 2 * 10**9, 2 * 10**8),
     Benchmark(["restore"], files.run, 2 * 10**9, 2 * 10**8),
-    _unsized("converge", converge.run),
     _unsized("promote", promote.run),
     _unsized("long_history", history_growth.run),
     Benchmark(["replay"], replay.run, 10**5, 10**6),

@@ -9,7 +9,7 @@ from typing import Any
 _OUTPUT = Path("docs/performance.svg")
 _NAMES = [
     *("capture", "pipeline", "latency", "promote", "history", "backfill", "reconcile"),
-    *("backup_first", "backup_unchanged", "restore", "replay", "converge"),
+    *("backup_first", "backup_unchanged", "restore", "replay"),
 ]
 _WIDTH, _ROW, _TOP = 680, 24, 48
 _TARGET_X, _DOUBLING = 370, 70

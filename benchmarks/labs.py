@@ -33,19 +33,16 @@ class Labs:
         """A backup takes the whole cluster, so this one holds nothing else."""
         return self._of("node")
 
-    def renew(self, kind: _Kind) -> tuple[Lab, float]:
-        """Also return the seconds that site.yml took."""
-        lifecycle.down(_NAME)
-        self._up = kind, (lab := lifecycle.up(_NAME, Choices()))
-        return lab, timed(lambda: converge(lab, *_PLAYBOOK_ARGUMENTS[kind]))
-
     def _of(self, kind: _Kind) -> Lab:
         """With MESSINA_OWN_LAB, that lab as it is, for tuning. Its list of tables is replaced."""
         if name := os.environ.get("MESSINA_OWN_LAB"):
             return state.load(name)
-        return self._up[1] if self._up and self._up[0] == kind else self.renew(kind)[0]
+        if not (self._up and self._up[0] == kind):
+            lifecycle.down(_NAME)
+            self._up = kind, lifecycle.up(_NAME, Choices())
+            converge(self._up[1], *_PLAYBOOK_ARGUMENTS[kind])
+        return self._up[1]
 
 
-def converge(lab: Lab, *arguments: str) -> list[str]:
-    """Run site.yml, and return its output."""
-    return Commands(lab, Console()).output("ansible-playbook", "messina.stack.site", *arguments)
+def converge(lab: Lab, *arguments: str) -> None:
+    Commands(lab, Console()).output("ansible-playbook", "messina.stack.site", *arguments)

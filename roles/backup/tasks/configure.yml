@@ -6,7 +6,7 @@
   tags: [tables]
 
 - name: configure | Write what runs the agent, and the cron jobs
-  messina.stack._template:
+  ansible.builtin.template:
     src: "{{ item | basename }}.j2"
     dest: "{{ item }}"
     mode: "{{ '0755' if item == _backup_agent_keeper else '0644' }}"

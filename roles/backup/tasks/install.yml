@@ -1,13 +1,13 @@
 ---
 - name: install | Install cron
-  messina.stack._package:
+  ansible.builtin.apt:
     name: cron
     install_recommends: false
     fail_on_autoremove: true
   when: _messina_is_debian
 
 - name: install | Run cron
-  messina.stack._service:
+  ansible.builtin.systemd_service:
     name: cron
     state: started
     enabled: true
@@ -33,7 +33,7 @@
         quiet: true
 
 - name: install | Create the agent's user
-  messina.stack._user:
+  ansible.builtin.user:
     name: messina-agent
     system: true
     home: /nonexistent

@@ -7,14 +7,14 @@
     _messina_holder: { name: kafka, group: kafka, peer: true }
 
 - name: configure | Create the directory of settings
-  messina.stack._directory:
+  ansible.builtin.file:
     path: /etc/kafka
     state: directory
     group: kafka
     mode: "0750"
 
 - name: configure | Write the settings
-  messina.stack._template:
+  ansible.builtin.template:
     src: "{{ _messina_roles }}/messina/templates/java.properties.j2"
     dest: /etc/kafka/server.properties
     group: kafka
@@ -23,19 +23,19 @@
     _messina_properties: "{{ _kafka_defaults | combine(kafka_settings) }}"
 
 - name: configure | Send the log to the journal
-  messina.stack._template:
+  ansible.builtin.template:
     src: "{{ _messina_roles }}/messina/templates/log4j2.properties.j2"
     dest: /etc/kafka/log4j2.properties
     mode: "0644"
 
 - name: configure | Choose its metrics, which it reads again when they change
-  messina.stack._copy:
+  ansible.builtin.copy:
     src: jmx.yml
     dest: /etc/kafka/jmx.yml
     mode: "0644"
 
 - name: configure | Write the unit
-  messina.stack._template:
+  ansible.builtin.template:
     src: "{{ _messina_roles }}/messina/templates/java.service.j2"
     dest: /etc/systemd/system/kafka.service
     mode: "0644"

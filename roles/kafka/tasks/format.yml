@@ -1,6 +1,6 @@
 ---
 - name: format | Create the data directory
-  messina.stack._directory:
+  ansible.builtin.file:
     path: "{{ _kafka_log_directory }}"
     state: directory
     owner: kafka

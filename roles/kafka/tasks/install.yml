@@ -5,7 +5,7 @@
     tasks_from: java
 
 - name: install | Create the service's user
-  messina.stack._user:
+  ansible.builtin.user:
     name: kafka
     system: true
     home: /nonexistent

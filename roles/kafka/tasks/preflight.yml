@@ -12,7 +12,7 @@
   failed_when: false
 
 - name: preflight | Read which controllers it has known
-  messina.stack._query:
+  ansible.builtin.command:
     argv: [sed, -n, s/^controller.quorum.voters=//p, /etc/kafka/server.properties]
   register: _kafka_known_voters
   changed_when: false

@@ -7,7 +7,7 @@
     _messina_holder: { name: kafka-connect, group: kafka-connect }
 
 - name: configure | Create the directory of settings
-  messina.stack._directory:
+  ansible.builtin.file:
     path: /etc/kafka-connect/secrets
     state: directory
     group: kafka-connect
@@ -15,7 +15,7 @@
 
 # Apart from the settings, so that a diff of those shows no password.
 - name: configure | Write the passwords
-  messina.stack._copy:
+  ansible.builtin.copy:
     content: "{{ _kafka_connect_secrets[item] }}"
     dest: /etc/kafka-connect/{{ item }}
     group: kafka-connect
@@ -24,7 +24,7 @@
   diff: false
 
 - name: configure | Write the settings
-  messina.stack._template:
+  ansible.builtin.template:
     src: "{{ _messina_roles }}/messina/templates/java.properties.j2"
     dest: /etc/kafka-connect/worker.properties
     group: kafka-connect
@@ -35,13 +35,13 @@
   diff: "{{ ansible_diff_mode and kafka_connect_client_settings | length == 0 }}"
 
 - name: configure | Require a login for the REST API
-  messina.stack._copy:
+  ansible.builtin.copy:
     src: rest-jaas.conf
     dest: /etc/kafka-connect/rest-jaas.conf
     mode: "0644"
 
 - name: configure | Send the log to the journal
-  messina.stack._template:
+  ansible.builtin.template:
     src: "{{ _messina_roles }}/messina/templates/log4j2.properties.j2"
     dest: /etc/kafka-connect/log4j2.properties
     mode: "0644"
@@ -50,13 +50,13 @@
     _messina_log_levels: { com.scylladb.cdc.debezium.connector.ScyllaSchema: WARN }
 
 - name: configure | Choose its metrics, which it reads again when they change
-  messina.stack._copy:
+  ansible.builtin.copy:
     src: jmx.yml
     dest: /etc/kafka-connect/jmx.yml
     mode: "0644"
 
 - name: configure | Write the unit
-  messina.stack._template:
+  ansible.builtin.template:
     src: "{{ _messina_roles }}/messina/templates/java.service.j2"
     dest: /etc/systemd/system/kafka-connect.service
     mode: "0644"

@@ -2,7 +2,7 @@
 # Unpack the artefacts that `_messina_bundle_lock` lists into `_messina_bundle_directory`.
 # Name the directory NAME-HASH after the lock, so that a running service keeps its old files.
 - name: bundle | Look for {{ _messina_bundle_directory | basename }}
-  messina.stack._exists:
+  ansible.builtin.stat:
     path: "{{ _messina_bundle_directory }}/.complete"
     get_checksum: false
   register: _messina_bundle_found

@@ -5,7 +5,7 @@
   no_log: true
 
 - name: config | Create the pipeline's users
-  messina.stack._user:
+  ansible.builtin.user:
     name: "{{ item }}"
     system: true
     home: /nonexistent
@@ -15,7 +15,7 @@
 
 # Each file has a mode of its own, so the directory only has to hide its listing.
 - name: config | Create the directories
-  messina.stack._directory:
+  ansible.builtin.file:
     path: "{{ item.path }}"
     state: directory
     mode: "{{ item.mode }}"
@@ -26,7 +26,7 @@
     label: "{{ item.path }}"
 
 - name: config | Write the secrets
-  messina.stack._copy:
+  ansible.builtin.copy:
     content: "{{ _messina_files_to_write.secrets[item] }}"
     dest: "{{ item }}"
     owner: root
@@ -36,7 +36,7 @@
   diff: false
 
 - name: config | Write the configuration file
-  messina.stack._copy:
+  ansible.builtin.copy:
     content: "# Written by Ansible, from the inventory.\n{{ _messina_files_to_write.settings | to_nice_yaml(indent=2) }}"
     dest: "{{ _messina_config_file }}"
     mode: "0644"

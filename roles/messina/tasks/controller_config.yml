@@ -15,7 +15,7 @@
         gated: false
 
     - name: controller_config | Write its file
-      messina.stack._copy:
+      ansible.builtin.copy:
         content: "# Written by Ansible, from the inventory.\n{{ _messina_controller_settings | to_nice_yaml(indent=2) }}"
         dest: "{{ messina_controller_config }}"
         mode: "0600"

@@ -1,6 +1,6 @@
 ---
 - name: java | Look for the distribution's Java
-  messina.stack._exists:
+  ansible.builtin.stat:
     path: "{{ _messina_java }}"
     get_checksum: false
   register: _messina_java_found

@@ -8,7 +8,7 @@
     _messina_stale: "{{ _messina_inputs.rc == 3 and not _messina_service_waits | default(false) }}"
   block:
     - name: service | Compare its files with those it was started with
-      messina.stack._query:
+      ansible.builtin.command:
         argv: >-
           {{ ['sh', '-c', lookup('ansible.builtin.file', 'compare_inputs.sh'), 'compare_inputs',
               _messina_record, '/etc/systemd/system/' ~ _messina_service ~ '.service']
@@ -27,7 +27,7 @@
       diff: false
 
     - name: service | Run {{ _messina_service }}
-      messina.stack._service:
+      ansible.builtin.systemd_service:
         name: "{{ _messina_service }}"
         state: "{{ 'restarted' if _messina_stale else 'started' }}"
         enabled: true

@@ -2,7 +2,7 @@
 # Keep the timer `_messina_timer`: its `name`, the template of its `service`, and a `calendar`, which is empty for
 # never. With a `spread`, each host starts at a time of its own within that.
 - name: timer | Check the schedule of {{ _messina_timer.name }}
-  messina.stack._query:
+  ansible.builtin.command:
     argv: [systemd-analyze, calendar, --, "{{ _messina_timer.calendar }}"]
     expand_argument_vars: false
   changed_when: false
@@ -10,7 +10,7 @@
   when: _messina_timer.calendar | length > 0
 
 - name: timer | Write its units
-  messina.stack._template:
+  ansible.builtin.template:
     src: "{{ _messina_timer.service if item == 'service' else _messina_roles ~ '/messina/templates/timer.j2' }}"
     dest: /etc/systemd/system/{{ _messina_timer.name }}.{{ item }}
     mode: "0644"

@@ -14,13 +14,13 @@
       password: "{{ messina_monitoring_password }}"
   block:
     - name: export | Create the directory
-      messina.stack._directory:
+      ansible.builtin.file:
         path: "{{ messina_monitoring_files }}"
         state: directory
         mode: u+rwx
 
     - name: export | Write the files
-      messina.stack._copy:
+      ansible.builtin.copy:
         content: "{{ _monitoring_exports[item] }}"
         dest: "{{ messina_monitoring_files }}/{{ item }}"
         mode: "{{ '0600' if item == 'password' else '0644' }}"

@@ -7,19 +7,19 @@
     _messina_holder: { name: exporter, group: messina-exporter }
 
 - name: exporters | Create the directory
-  messina.stack._directory:
+  ansible.builtin.file:
     path: /etc/messina/exporter
     state: directory
     mode: "0755"
 
 - name: exporters | Write the settings
-  messina.stack._copy:
+  ansible.builtin.copy:
     content: "{{ _monitoring_exporter | to_nice_yaml(indent=2) }}"
     dest: /etc/messina/exporter/settings.yml
     mode: "0644"
 
 - name: exporters | Write the password
-  messina.stack._copy:
+  ansible.builtin.copy:
     content: "{{ messina_monitoring_password }}"
     dest: "{{ _monitoring_exporter.password.file }}"
     group: messina-exporter

@@ -1,6 +1,6 @@
 ---
 - name: install | Create the users
-  messina.stack._user:
+  ansible.builtin.user:
     name: "{{ item }}"
     system: true
     home: /nonexistent

@@ -1,6 +1,6 @@
 ---
 - name: run | Write the units
-  messina.stack._template:
+  ansible.builtin.template:
     src: unit.service.j2
     dest: /etc/systemd/system/{{ item }}.service
     mode: "0644"

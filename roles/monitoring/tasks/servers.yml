@@ -12,7 +12,7 @@
     _messina_holder: { name: prometheus, group: messina-prometheus }
 
 - name: servers | Create the directories
-  messina.stack._directory:
+  ansible.builtin.file:
     path: "{{ _monitoring_directory }}/pages"
     state: directory
     mode: "0755"
@@ -28,7 +28,7 @@
   no_log: true
 
 - name: servers | Write the secrets
-  messina.stack._copy:
+  ansible.builtin.copy:
     content: "{{ _monitoring_secrets[item] }}"
     dest: "{{ _monitoring_directory }}/{{ item }}"
     group: messina-prometheus
@@ -41,14 +41,14 @@
       web.yml: "{{ _monitoring_web | to_nice_yaml(indent=2) }}"
 
 - name: servers | Write the rules
-  messina.stack._copy:
+  ansible.builtin.copy:
     content: "{{ _monitoring_rules }}"
     dest: "{{ _monitoring_directory }}/rules.yml"
     mode: "0644"
     validate: promtool check rules %s
 
 - name: servers | Write what to scrape, and the runbook
-  messina.stack._copy:
+  ansible.builtin.copy:
     content: "{{ _monitoring_public[item] }}"
     dest: "{{ _monitoring_directory }}/{{ item }}"
     mode: "0644"
@@ -60,7 +60,7 @@
       pages/alerts.html: "{{ _monitoring_runbook }}"
 
 - name: servers | Write where alerts go
-  messina.stack._copy:
+  ansible.builtin.copy:
     content: "{{ _monitoring_routing | to_nice_yaml(indent=2) }}"
     dest: /etc/messina/alertmanager.yml
     group: messina-alertmanager

@@ -5,7 +5,7 @@
     tasks_from: config
 
 - name: configure | Write the units
-  messina.stack._template:
+  ansible.builtin.template:
     src: messina.service.j2
     dest: /etc/systemd/system/messina-{{ item }}.service
     mode: "0644"

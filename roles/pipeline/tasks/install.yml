@@ -1,6 +1,6 @@
 ---
 - name: install | Look for a C compiler
-  messina.stack._query:
+  ansible.builtin.command:
     argv: [test, -x, /usr/bin/cc, -a, -f, /usr/include/string.h]
   register: _pipeline_compiler
   changed_when: false

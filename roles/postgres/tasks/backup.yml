@@ -1,6 +1,6 @@
 ---
 - name: backup | Give the cron job a place for its exit status
-  messina.stack._directory:
+  ansible.builtin.file:
     path: "{{ _messina_postgres_backup_status | dirname }}"
     state: directory
     owner: postgres
@@ -33,7 +33,7 @@
         quiet: true
 
     - name: backup | List the backups
-      messina.stack._query:
+      ansible.builtin.command:
         argv: [pgbackrest, --stanza=messina, --output=json, info]
       register: _postgres_listing
       changed_when: false

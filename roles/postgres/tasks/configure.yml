@@ -7,7 +7,7 @@
     _messina_holder: { name: postgres, group: postgres }
 
 - name: configure | Write the settings
-  messina.stack._template:
+  ansible.builtin.template:
     src: messina.conf.j2
     dest: "{{ _postgres_directory }}/conf.d/messina.conf"
     mode: "0644"
@@ -18,7 +18,7 @@
   register: _postgres_settings_file
 
 - name: configure | Say who may connect
-  messina.stack._template:
+  ansible.builtin.template:
     src: pg_hba.conf.j2
     dest: "{{ _postgres_directory }}/pg_hba.conf"
     owner: postgres
@@ -27,7 +27,7 @@
   register: _postgres_access_file
 
 - name: configure | Have systemd restart the server whenever it stops
-  messina.stack._copy:
+  ansible.builtin.copy:
     src: restart.conf
     dest: /etc/systemd/system/{{ _postgres_unit }}.d/
     mode: "0644"

@@ -1,6 +1,6 @@
 ---
 - name: install | Have the package create its cluster in UTF-8, with checksums
-  messina.stack._copy:
+  ansible.builtin.copy:
     src: messina.conf
     # The slash has the directory created.
     dest: "{{ _postgres_mark | dirname }}/"
@@ -8,7 +8,7 @@
     directory_mode: "0755"
 
 - name: install | See whether the packages are there
-  messina.stack._query:
+  ansible.builtin.command:
     argv: "{{ ['dpkg-query', '--show', '--showformat=${db:Status-Status} '] + _postgres_wanted_packages }}"
     expand_argument_vars: false
   register: _postgres_packages

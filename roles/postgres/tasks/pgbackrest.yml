@@ -1,6 +1,6 @@
 ---
 - name: pgbackrest | Create its directory in the repository
-  messina.stack._directory:
+  ansible.builtin.file:
     path: "{{ _postgres_backup_all_settings['repo1-path'] }}"
     state: directory
     owner: postgres
@@ -9,7 +9,7 @@
   when: _postgres_backup_all_settings['repo1-type'] == 'posix' and _postgres_clusters.matched > 0
 
 - name: pgbackrest | Write its settings
-  messina.stack._template:
+  ansible.builtin.template:
     src: pgbackrest.conf.j2
     dest: /etc/pgbackrest.conf
     owner: root
@@ -19,7 +19,7 @@
   when: _postgres_clusters.matched > 0
 
 - name: pgbackrest | Write its schedule
-  messina.stack._template:
+  ansible.builtin.template:
     src: pgbackrest.cron.j2
     dest: /etc/cron.d/messina-postgres
     mode: "0644"

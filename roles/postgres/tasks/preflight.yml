@@ -1,6 +1,6 @@
 ---
 - name: preflight | Look for a cluster that this role did not create
-  messina.stack._query:
+  ansible.builtin.command:
     argv: [sh, -c, '[ -e "$1" ] || ls -d /etc/postgresql/*/*', sh, "{{ _postgres_mark }}"]
     expand_argument_vars: false
   register: _postgres_foreign

@@ -7,7 +7,7 @@
     _messina_holder: { name: schema-registry, group: schema-registry }
 
 - name: configure | Create the directory of settings
-  messina.stack._directory:
+  ansible.builtin.file:
     path: /etc/schema-registry
     state: directory
     group: schema-registry
@@ -15,7 +15,7 @@
 
 # Apart from the settings, so that a diff of those shows no password.
 - name: configure | Write the passwords
-  messina.stack._copy:
+  ansible.builtin.copy:
     content: "{{ _schema_registry_secrets[item] }}"
     dest: /etc/schema-registry/{{ item }}
     group: schema-registry
@@ -24,7 +24,7 @@
   diff: false
 
 - name: configure | Write the settings
-  messina.stack._template:
+  ansible.builtin.template:
     src: "{{ _messina_roles }}/messina/templates/java.properties.j2"
     dest: /etc/schema-registry/application.properties
     group: schema-registry
@@ -33,7 +33,7 @@
     _messina_properties: "{{ _schema_registry_defaults | combine(schema_registry_settings) }}"
 
 - name: configure | Write the unit
-  messina.stack._template:
+  ansible.builtin.template:
     src: "{{ _messina_roles }}/messina/templates/java.service.j2"
     dest: /etc/systemd/system/schema-registry.service
     mode: "0644"

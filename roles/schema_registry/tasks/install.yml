@@ -15,7 +15,7 @@
   when: _schema_registry_brings_java
 
 - name: install | Create the service's user
-  messina.stack._user:
+  ansible.builtin.user:
     name: schema-registry
     system: true
     home: /nonexistent

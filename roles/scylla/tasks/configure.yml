@@ -18,7 +18,7 @@
   when: _scylla_has_packages
 
 - name: configure | Write the node's rack, and a copy of its settings that diffs may show
-  messina.stack._template:
+  ansible.builtin.template:
     src: "{{ item | basename }}.j2"
     dest: "{{ item }}"
     mode: "0640"
@@ -28,7 +28,7 @@
     - /etc/scylla/messina-settings.yaml
 
 - name: configure | Write scylla.yaml
-  messina.stack._template:
+  ansible.builtin.template:
     src: scylla.yaml.j2
     dest: /etc/scylla/scylla.yaml
     mode: "0640"
@@ -37,7 +37,7 @@
   when: _scylla_has_packages
 
 - name: configure | Have systemd restart the node whenever it stops
-  messina.stack._template:
+  ansible.builtin.template:
     src: messina.conf.j2
     dest: "{{ _scylla_drop_in }}"
     mode: "0644"

@@ -1,6 +1,6 @@
 ---
 - name: install | Create the directories
-  messina.stack._directory:
+  ansible.builtin.file:
     path: "{{ item }}"
     state: directory
     mode: "0755"
@@ -8,13 +8,13 @@
 
 # First, so that a run which dies while installing does not leave a node that looks foreign.
 - name: install | Mark the node as this role's
-  messina.stack._copy:
+  ansible.builtin.copy:
     content: "{{ _scylla_identity | to_json }}"
     dest: /etc/scylla/messina-node.json
     mode: "0644"
 
 - name: install | Keep the machine's metrics, which have no login, on loopback
-  messina.stack._copy:
+  ansible.builtin.copy:
     content: "# Written by Ansible.\n[Service]\nIPAddressDeny=any\nIPAddressAllow=localhost\n"
     dest: "{{ _scylla_exporter_drop_in }}"
     mode: "0644"

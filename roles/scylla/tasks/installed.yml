@@ -1,6 +1,6 @@
 ---
 - name: installed | See which release is installed
-  messina.stack._query:
+  ansible.builtin.command:
     argv: "{{ _scylla_package_query }}"
     expand_argument_vars: false
   register: _scylla_packages

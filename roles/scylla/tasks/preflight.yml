@@ -18,7 +18,7 @@
   check_mode: false
 
 - name: preflight | Measure the machine
-  messina.stack._query:
+  ansible.builtin.command:
     argv: [sh, -c, "{{ lookup('ansible.builtin.file', 'measure.sh') }}", sh, "{{ _scylla_limits_file }}"]
     expand_argument_vars: false
   register: _scylla_measured

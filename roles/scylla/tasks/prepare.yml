@@ -1,14 +1,14 @@
 ---
 # scylla-server pulls these timers in, so disabling them would not be enough.
 - name: prepare | Stop the reports to the vendor
-  messina.stack._service:
+  ansible.builtin.systemd_service:
     name: scylla-housekeeping-{{ item }}.timer
     masked: true
   loop: [daily, restart]
   when: _scylla_has_packages
 
 - name: prepare | Limit its memory and cores
-  messina.stack._template:
+  ansible.builtin.template:
     src: limits.conf.j2
     dest: "{{ _scylla_limits_file }}"
     mode: "0644"
@@ -19,7 +19,7 @@
   when: not scylla_developer_mode | bool
 
 - name: prepare | See whether developer mode is on
-  messina.stack._query:
+  ansible.builtin.command:
     argv: [grep, -qsE, "^DEV_MODE=.*developer-mode=1", /etc/scylla.d/dev-mode.conf]
   register: _scylla_developer_mode
   changed_when: false

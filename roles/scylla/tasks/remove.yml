@@ -38,7 +38,7 @@
   when: not leaving_is_dead | default(false) | bool
   block:
     - name: remove | Mark the node as gone
-      messina.stack._copy:
+      ansible.builtin.copy:
         content: "{{ {'version': 1, 'left': _scylla_cluster_name} | to_json }}"
         dest: /etc/scylla/messina-node.json
         mode: "0644"

@@ -1,6 +1,6 @@
 ---
 - name: repository | Look for the repository's key
-  messina.stack._exists:
+  ansible.builtin.stat:
     path: "{{ _scylla_key_file }}"
     get_checksum: false
   register: _scylla_key
@@ -23,14 +23,14 @@
         ansible_python_interpreter: "{{ ansible_playbook_python }}"
 
     - name: repository | Push the key
-      messina.stack._copy:
+      ansible.builtin.copy:
         content: "{{ _scylla_fetched_key.content }}"
         dest: "{{ _scylla_key_file }}"
         mode: "0644"
       diff: false
 
 - name: repository | Add the repository and pin the release
-  messina.stack._template:
+  ansible.builtin.template:
     src: "{{ item | basename }}.j2"
     dest: "{{ item }}"
     mode: "0644"

@@ -1,6 +1,6 @@
 ---
 - name: run | Start the node at boot
-  messina.stack._service:
+  ansible.builtin.systemd_service:
     name: scylla-server
     enabled: true
   when: _scylla_has_packages
