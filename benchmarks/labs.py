@@ -3,7 +3,6 @@
 import os
 from typing import Literal
 
-from benchmarks.result import timed
 from messina_lab import lifecycle, state
 from messina_lab.demo.commands import Commands, Console
 from messina_lab.state import Choices, Lab

@@ -11,49 +11,81 @@ author: The Messina project
 extends_documentation_fragment:
   - messina.stack.shared.without_diff
 options:
+  only:
+    description: Check only the groups, or only the names that begin with C(recovery_).
+    type: str
+    choices: [groups, recovery_variables]
+  hosts:
+    description: The hosts that are about to be changed.
+    type: list
+    elements: str
+    default: []
+  groups:
+    description: The hosts of each of Messina's groups.
+    type: dict
+    required: true
+  outside:
+    description: The keys of each C(messina_outside_) variable, by the rest of its name.
+    type: dict
+    default: {}
+  managed_nodes:
+    description: The nodes and drill hosts that have C(scylla_managed).
+    type: list
+    elements: str
+    default: []
+  plugins:
+    description: How many C(kafka_connect_plugins) each Connect worker has.
+    type: dict
+    default: {}
+  kafka_client:
+    description: The keys of C(messina_kafka_client).
+    type: list
+    elements: str
+    default: []
   settings:
     description: Any sections of the configuration file. Leave passwords out, since this is logged.
     type: dict
     default: {}
+  topic_defaults:
+    description: What a topic gets unless it says otherwise.
+    type: dict
+    default: {}
   topics:
-    description: The names of other topics that are declared. None may be one of the pipeline's.
+    description: Other topics that are declared. None may have the name of one of the pipeline's.
     type: list
-    elements: str
+    elements: dict
     default: []
   connectors:
     description: The names of other connectors that are declared, likewise.
     type: list
     elements: str
     default: []
+  replication_factors:
+    description: By variable, the C(key) and C(value) of each of its settings that is one.
+    type: dict
+    default: {}
   variables:
     description: The names of each host's variables.
     type: dict
     default: {}
   roles:
-    description: By role, the hosts on which a variable that begins with its name must be known.
-    type: dict
-    default: {}
-  documented:
-    description: The variables in the roles' argument specs.
-    type: list
-    elements: str
-    default: []
+    description: The directory of the roles, whose argument specs list the variables that exist.
+    type: path
+    required: true
   others:
     description: Patterns for the variables that belong to something else.
     type: list
     elements: str
     default: []
-  replication_factors:
-    description: Each that Kafka is to use, by where it is set. O(roles) names the brokers.
-    type: dict
-    default: {}
 """
 
 EXAMPLES = r"""
-- name: Check the table list
+- name: Check the groups
   messina.stack.inventory_check:
-    settings:
-      tables: "{{ messina_tables }}"
+    only: groups
+    hosts: "{{ ansible_play_batch }}"
+    groups: "{{ groups }}"
+    roles: "{{ role_path | dirname }}"
   delegate_to: localhost
 """
 
@@ -61,13 +93,12 @@ RETURN = r"""
 
 """
 
+from pathlib import Path
+
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.clients.kafka import names as kafka_names
-from messina.config.settings import Settings, parse
-from messina.provision.inventory import refuse_too_few_brokers, refuse_unknown_variables
+from messina.provision import inventory
 from messina.provision.module import run
-from messina.provision.tables.stream_plan import refuse_clashes
 
 
 def main() -> None:
@@ -75,20 +106,31 @@ def main() -> None:
     mapping = {"type": "dict", "default": {}}
     module = AnsibleModule(
         argument_spec={
-            **dict.fromkeys(("topics", "connectors", "documented", "others"), names),
-            **dict.fromkeys(("settings", "variables", "roles", "replication_factors"), mapping),
+            "only": {"type": "str", "choices": ["groups", "recovery_variables"]},
+            "groups": {"type": "dict", "required": True},
+            "roles": {"type": "path", "required": True},
+            "topics": {"type": "list", "elements": "dict", "default": []},
+            **dict.fromkeys(("hosts", "managed_nodes", "kafka_client"), names),
+            **dict.fromkeys(("connectors", "others"), names),
+            **dict.fromkeys(("outside", "plugins", "settings", "topic_defaults"), mapping),
+            **dict.fromkeys(("replication_factors", "variables"), mapping),
         },
         supports_check_mode=True,
     )
 
     def check() -> dict[str, bool]:
-        given = module.params
-        roles = given["roles"]
-        refuse_unknown_variables(given["variables"], roles, given["documented"], given["others"])
-        settings = parse(Settings, given["settings"], "The inventory")
-        tables = [table.name for table in settings.tables]
-        refuse_clashes(kafka_names.of(settings.kafka), tables, given["topics"], given["connectors"])
-        refuse_too_few_brokers(given["replication_factors"], roles.get("kafka", []))
+        given = dict(module.params)
+        only, variables, others = (given.pop(key) for key in ("only", "variables", "others"))
+        documented = inventory.documented_variables(Path(given.pop("roles")))
+        found = inventory.Inventory(**given)
+        if only == "groups":
+            inventory.require_groups(found)
+        elif only == "recovery_variables":
+            roles = {"recovery": found.groups["scylla"]}
+            inventory.refuse_unknown_variables(variables, roles, documented, others)
+        else:
+            inventory.refuse_unknown_variables(variables, found.role_hosts(), documented, others)
+            inventory.check(found)
         return {"changed": False}
 
     run(module, check)

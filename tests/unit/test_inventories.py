@@ -53,6 +53,7 @@ def test_what_only_looks_like_a_mistake_passes(validate):
         kafka_exporter_port=9308,
         messina_other_variables=["kafka_exporter_*"],
         scylla_repository_url="https://mirror.example/{{ scylla_version }}",  # a role's default
+        kafka_settings={"default.replication.factor": "{{ kafka_heap | length - 9 }}"},  # likewise
         messina_backup_encryption_key="sesame, at some length",
     )
     assert status == 0, output
@@ -72,6 +73,7 @@ def test_what_only_looks_like_a_mistake_passes(validate):
         ),
         ({"messina_outside_postgres": {"host": "db"}}, "An outside service replaces its group"),
         ({"messina_kafka_client": {"sasl.password": "sesame"}}, "readable on the hosts"),
+        ({"messina_drill_hosts": ["kafka1"]}, "kafka1 is in the group drill and in another"),
         ({"messina_postgres_hosts": []}, "need a host in each of these groups: postgres."),
     ],
 )

@@ -31,7 +31,7 @@ _kafka_super_users: >-
   {%- set _ = users.append('User:certificate:' ~ (own.messina_host_certificate | community.crypto.x509_certificate_info).subject.commonName) -%}
   {%- endfor -%}
   {{ users | unique | join(';') }}
-_kafka_listeners: "{{ ['CLIENT://HOST:9092', 'BROKER://HOST:9091'] + ['CONTROLLER://HOST:9093'] * _kafka_is_controller }}"
+_kafka_listeners: "{{ ['CLIENT://HOST:9092', 'BROKER://HOST:9091'] + (['CONTROLLER://HOST:9093'] if _kafka_is_controller else []) }}"
 
 _kafka_defaults:
   node.id: "{{ _kafka_node_id }}"

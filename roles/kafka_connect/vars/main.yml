@@ -99,7 +99,7 @@ _kafka_connect_unit:
   java: "{{ _messina_java }}"
   # The vendor's connector recurses once for each row that it skips, and hangs in silence if its stack runs out.
   arguments: >-
-    {{ ['-Xmx' ~ kafka_connect_heap, _kafka_connect_jmx] + ['-Xss16m'] * _messina_has_sources + kafka_connect_java_options
+    {{ ['-Xmx' ~ kafka_connect_heap, _kafka_connect_jmx] + (['-Xss16m'] if _messina_has_sources else []) + kafka_connect_java_options
        + ['-Dlog4j2.configurationFile=/etc/kafka-connect/log4j2.properties',
           '-Djava.security.auth.login.config=/etc/kafka-connect/rest-jaas.conf',
           '-cp', _kafka_connect_jars ~ '/*',

@@ -11,7 +11,7 @@
     home: /nonexistent
     create_home: false
     shell: /usr/sbin/nologin
-  loop: "{{ ['messina'] * _messina_is_pipeline + ['messina-archive'] * _messina_archives_events }}"
+  loop: "{{ (['messina'] if _messina_is_pipeline else []) + (['messina-archive'] if _messina_archives_events else []) }}"
 
 # Each file has a mode of its own, so the directory only has to hide its listing.
 - name: config | Create the directories

@@ -1,15 +1,22 @@
 ---
 # Nothing here contacts a host.
-- name: inventory | Check the variables' names, the table list and the topics # noqa: run-once[task]
+- name: inventory | Check the names, the groups, the tables and the topics # noqa: run-once[task]
   messina.stack.inventory_check:
-    variables: "{{ _messina_variable_names }}"
-    roles: "{{ _messina_role_hosts }}"
-    documented: "{{ _messina_documented_variables }}"
-    others: "{{ messina_other_variables }}"
+    hosts: "{{ ansible_play_batch }}"
+    groups: "{{ _messina_groups }}"
+    outside: "{{ _messina_outside_keys }}"
+    managed_nodes: "{{ _messina_managed_nodes }}"
+    plugins: "{{ _messina_plugin_counts }}"
+    kafka_client: "{{ messina_kafka_client | list }}"
     settings: "{{ _messina_checked_settings }}"
-    topics: "{{ messina_topics | map(attribute='name') }}"
+    topic_defaults: "{{ _messina_topic_defaults }}"
+    topics: "{{ messina_topics }}"
     connectors: "{{ messina_connectors | map(attribute='name') }}"
     replication_factors: "{{ _messina_replication_factors }}"
+    variables: "{{ _messina_variable_names }}"
+    roles: "{{ _messina_roles }}"
+    others: "{{ messina_other_variables }}"
+  register: _messina_inventory_check
   run_once: true
   delegate_to: localhost
   vars:
@@ -21,14 +28,7 @@
   ansible.builtin.validate_argument_spec:
     argument_spec: "{{ _messina_given_options }}"
 
-- name: inventory | Require the groups that this host's services need
-  ansible.builtin.import_tasks: groups.yml
-
-- name: inventory | Refuse settings that contradict each other
-  ansible.builtin.fail:
-    msg: "{{ (_messina_contradictions | selectattr('applies') | first).why }}"
-  when: _messina_contradictions | selectattr('applies') | length > 0
-
+# These two are not the module's, whose options are logged.
 - name: inventory | Require the secrets
   ansible.builtin.assert:
     that: not _messina_missing_secrets
@@ -44,10 +44,4 @@
     fail_msg: >-
       Choose other values for {{ _messina_unusable_secrets }}:
       printable ASCII without a space, comma, backslash, double quote or dollar sign.
-    quiet: true
-
-- name: inventory | Keep the drill hosts apart
-  ansible.builtin.assert:
-    that: inventory_hostname not in messina_drill_hosts | intersect(messina_scylla_hosts + _messina_replication_hosts + messina_monitoring_hosts)
-    fail_msg: "{{ inventory_hostname }} is in the group drill and in another. Give the drill a machine of its own."
     quiet: true

@@ -12,7 +12,7 @@
 
     - name: restart | Refuse a node that something else manages
       ansible.builtin.assert:
-        that: "'scylla' not in _messina_chosen or _messina_role_hosts.scylla is superset(messina_scylla_hosts)"
+        that: "'scylla' not in _messina_chosen or _messina_managed_nodes is superset(messina_scylla_hosts)"
         fail_msg: Messina does not restart a cluster with scylla_managed set to false. Use the tool that manages it.
         quiet: true
 

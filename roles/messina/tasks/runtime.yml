@@ -1,6 +1,17 @@
 ---
-- name: runtime | Check the groups, for a role that is used without site.yml
-  ansible.builtin.import_tasks: groups.yml
+- name: runtime | Check the groups, for a role that is used without site.yml # noqa: run-once[task]
+  messina.stack.inventory_check:
+    only: groups
+    hosts: "{{ ansible_play_batch }}"
+    groups: "{{ _messina_groups }}"
+    outside: "{{ _messina_outside_keys }}"
+    roles: "{{ _messina_roles }}"
+  when: _messina_inventory_check is not defined
+  run_once: true
+  delegate_to: localhost
+  vars:
+    ansible_become: false
+    ansible_python_interpreter: "{{ ansible_playbook_python }}"
 
 - name: runtime | Check the operating system
   ansible.builtin.import_tasks: system.yml

@@ -26,7 +26,7 @@
     force_basic_auth: true
     use_proxy: false
     timeout: 15
-  loop: "{{ [messina_exporter_port ~ '/host'] + [monitoring_prometheus_port ~ '/-/ready'] * _monitoring_is_server }}"
+  loop: "{{ [messina_exporter_port ~ '/host'] + ([monitoring_prometheus_port ~ '/-/ready'] if _monitoring_is_server else []) }}"
   register: _monitoring_health
   until: _monitoring_health.status | default(0) == 200
   retries: 60

@@ -18,7 +18,7 @@
     - name: backup | Check that the repository is this server's, or make it so
       ansible.builtin.command:
         argv: [pgbackrest, --stanza=messina, --log-level-console=info, "{{ item }}"]
-      loop: "{{ ['stanza-create'] + ['stanza-upgrade'] * (postgres_backup_adopt | bool or _postgres_was_replaced | default(false)) }}"
+      loop: "{{ ['stanza-create'] + (['stanza-upgrade'] if postgres_backup_adopt | bool or _postgres_was_replaced | default(false) else []) }}"
       register: _postgres_claim
       changed_when: _postgres_claim.rc == 0 and 'already' not in _postgres_claim.stdout
       failed_when: _postgres_claim.rc not in [0, 28] # 28: it is another server's

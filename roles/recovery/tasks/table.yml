@@ -18,9 +18,10 @@
     # A misspelt recovery_keys would restore every row. No other mistake may hold a restore up.
     - name: table | Refuse a recovery variable that does not exist
       messina.stack.inventory_check:
+        only: recovery_variables
         variables: "{{ _messina_variable_names }}"
-        roles: { recovery: "{{ messina_scylla_hosts }}" }
-        documented: "{{ _messina_documented_variables }}"
+        groups: "{{ _messina_groups }}"
+        roles: "{{ _messina_roles }}"
         others: "{{ messina_other_variables }}"
       delegate_to: localhost
       vars:

@@ -54,7 +54,7 @@
         name: "{{ item }}"
         state: stopped
         enabled: false
-      loop: "{{ ['messina-node-repair.timer', 'scylla-server'] + ['messina-agent'] * _messina_has_backup }}"
+      loop: "{{ ['messina-node-repair.timer', 'scylla-server'] + (['messina-agent'] if _messina_has_backup else []) }}"
 
 - name: remove | Say what is left to do # noqa: run-once[task]
   ansible.builtin.debug:

@@ -1,11 +1,158 @@
 """Mistakes in an inventory that can be found without asking any host."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
 
+import yaml
+
+from messina.clients.kafka import names as kafka_names
+from messina.config.settings import Settings, parse
 from messina.core.errors import MessinaError
 from messina.provision.secrets.variables import OTHERS, PASSWORDS
+from messina.provision.tables.stream_plan import refuse_clashes
+
+_NEEDED_GROUPS = {
+    "schema_registry": ["postgres"],
+    "kafka_connect": ["kafka"],
+    "pipeline": ["scylla", "kafka", "schema_registry", "kafka_connect", "postgres"],
+}
+# For each messina_outside_ variable, the group that it replaces and the key that it needs.
+_OUTSIDE = {
+    "kafka": ("kafka", "servers"),
+    "registry": ("schema_registry", "url"),
+    "postgres": ("postgres", "host"),
+}
+_SECRET_KEY = re.compile("password|secret|key.pem")
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """The module `inventory_check` describes these. None may hold a secret."""
+
+    hosts: list[str]
+    groups: dict[str, list[str]]
+    outside: dict[str, list[str]]
+    managed_nodes: list[str]
+    plugins: dict[str, int]
+    kafka_client: list[str]
+    settings: dict[str, Any]
+    topic_defaults: dict[str, Any]
+    topics: list[dict[str, Any]]
+    connectors: list[str]
+    replication_factors: dict[str, list[dict[str, Any]]]
+
+    @property
+    def replaced_groups(self) -> list[str]:
+        return [group for name, (group, _) in _OUTSIDE.items() if self.outside.get(name)]
+
+    def role_hosts(self) -> dict[str, list[str]]:
+        """A cluster that something else manages has that tool's `scylla_` variables."""
+        everywhere = [host for hosts in self.groups.values() for host in hosts]
+        roles = {group: hosts for group, hosts in self.groups.items() if group != "drill"}
+        return roles | {
+            "messina": everywhere,
+            "recovery": everywhere,
+            "scylla": self.managed_nodes,
+            "backup": self.groups["scylla"] if "backup" in self.settings else [],
+        }
+
+
+def check(inventory: Inventory) -> None:
+    """All but the variables' names."""
+    settings = parse(Settings, inventory.settings, "The inventory")
+    tables, topics = [t.name for t in settings.tables], [t["name"] for t in inventory.topics]
+    refuse_clashes(kafka_names.of(settings.kafka), tables, topics, inventory.connectors)
+    refuse_too_few_brokers(_replication_factors(inventory), inventory.groups["kafka"])
+    require_groups(inventory)
+    _check_outside_services(inventory)
+    if any(table.capture == "connector" for table in settings.tables):
+        _require_plugins(inventory)
+    if any(map(_SECRET_KEY.search, inventory.kafka_client)):
+        raise MessinaError(
+            "messina_kafka_client is logged, and readable on the hosts",
+            "Put the password in messina_kafka_pipeline_password.",
+        )
+    _keep_drill_hosts_apart(inventory)
+
+
+def require_groups(inventory: Inventory) -> None:
+    groups = inventory.groups
+    present = {*inventory.replaced_groups, *(group for group in groups if groups[group])}
+    for host in inventory.hosts:
+        own = (group for group in _NEEDED_GROUPS if host in groups[group])
+        needed = dict.fromkeys(other for group in own for other in _NEEDED_GROUPS[group])
+        if missing := [group for group in needed if group not in present]:
+            raise MessinaError(
+                f"The services on {host} need a host in each of these groups: {', '.join(missing)}",
+                "Add one to the inventory.",
+            )
+
+
+def _check_outside_services(inventory: Inventory) -> None:
+    if doubled := [group for group in inventory.replaced_groups if inventory.groups[group]]:
+        raise MessinaError(
+            "An outside service replaces its group",
+            f"Empty the group, or remove its messina_outside_ variable: {', '.join(doubled)}.",
+        )
+    for name, (_, needed) in _OUTSIDE.items():
+        if (keys := inventory.outside.get(name)) and needed not in keys:
+            raise MessinaError(f"messina_outside_{name} needs `{needed}`", "Add that key.")
+    first_nodes = inventory.groups["scylla"][:1]
+    if inventory.outside.get("scylla") and set(first_nodes) & set(inventory.managed_nodes):
+        raise MessinaError(
+            "messina_outside_scylla is for nodes that have scylla_managed set to false",
+            "Set that, or remove it.",
+        )
+
+
+def _require_plugins(inventory: Inventory) -> None:
+    workers = set(inventory.groups["kafka_connect"]) & set(inventory.hosts)
+    if not all(map(inventory.plugins.get, workers)):
+        raise MessinaError(
+            "A table has the vendor's connector",
+            "List the directory with its jars in kafka_connect_plugins, and run the whole of"
+            " site.yml.",
+        )
+
+
+def _keep_drill_hosts_apart(inventory: Inventory) -> None:
+    for host in set(inventory.groups["drill"]) & set(inventory.hosts):
+        if sum(host in hosts for hosts in inventory.groups.values()) > 1:
+            raise MessinaError(
+                f"{host} is in the group drill and in another",
+                "Give the drill a machine of its own.",
+            )
+
+
+def _replication_factors(inventory: Inventory) -> dict[str, object]:
+    factors = {"messina_topic_defaults": inventory.topic_defaults.get("replication_factor")}
+    for topic in inventory.topics:
+        factors[f"The topic {topic['name']}"] = topic.get("replication_factor")
+    for variable, pairs in inventory.replication_factors.items():
+        factors |= {f"{pair['key']} in {variable}": pair["value"] for pair in pairs}
+    return dict(factors)
+
+
+def refuse_too_few_brokers(factors: Mapping[str, object], brokers: Sequence[str]) -> None:
+    """`factors` has each replication factor, by where the inventory sets it."""
+    for origin, factor in factors.items():
+        if brokers and str(factor).isdecimal() and int(str(factor)) > len(brokers):
+            raise MessinaError(
+                f"{origin} asks for {factor} replicas, and the group kafka has"
+                f" {len(brokers)} broker(s)",
+                "Add brokers, or lower the replication factor.",
+            )
+
+
+def documented_variables(roles: Path) -> set[str]:
+    specs = (yaml.safe_load(path.read_bytes()) for path in roles.glob("*/meta/argument_specs.yml"))
+    entries = (entry for spec in specs for entry in spec["argument_specs"].values())
+    return {name for entry in entries for name in entry.get("options", {})}
 
 
 def refuse_unknown_variables(
@@ -38,14 +185,3 @@ def refuse_unknown_variables(
 def _describe(name: str, host: str, known: Collection[str]) -> str:
     guesses = get_close_matches(name, sorted(known), n=1, cutoff=0.8)
     return f"{name}, which {host} has" + "".join(f" (did you mean {g}?)" for g in guesses)
-
-
-def refuse_too_few_brokers(factors: Mapping[str, object], brokers: Sequence[str]) -> None:
-    """`factors` has each replication factor, by where the inventory sets it."""
-    for origin, factor in factors.items():
-        if brokers and str(factor).isdecimal() and int(str(factor)) > len(brokers):
-            raise MessinaError(
-                f"{origin} asks for {factor} replicas, and the group kafka has"
-                f" {len(brokers)} broker(s)",
-                "Add brokers, or lower the replication factor.",
-            )

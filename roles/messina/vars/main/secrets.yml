@@ -1,21 +1,21 @@
 ---
 # These are written into Java's properties and JAAS syntax, which cannot carry every character.
 _messina_java_secrets: >-
-  {{ ['kafka_admin'] * (messina_kafka_hosts | length > 0) + ['kafka_connect', 'kafka_pipeline'] * _messina_has_kafka
-     + ['registry'] * _messina_has_registry + ['postgres_registry'] * (messina_schema_registry_hosts | length > 0)
-     + ['connect'] * (messina_kafka_connect_hosts | length > 0) }}
+  {{ (['kafka_admin'] if messina_kafka_hosts else []) + (['kafka_connect', 'kafka_pipeline'] if _messina_has_kafka else [])
+     + (['registry'] if _messina_has_registry else []) + (['postgres_registry'] if messina_schema_registry_hosts else [])
+     + (['connect'] if messina_kafka_connect_hosts else []) }}
 _messina_java_secret_pattern: '(?!.*["$,\\])[!-~]+\Z'
 
 _messina_needed_passwords: >-
   {{ _messina_java_secrets
-     + ['monitoring'] * _messina_has_own_services + ['scylla_admin'] * (messina_scylla_hosts | length > 0)
-     + ['scylla_pipeline'] * (_messina_scylla_is_ours or _messina_drill_is_ours or messina_pipeline_hosts | length > 0)
-     + ['postgres_pipeline', 'postgres_sink'] * _messina_has_postgres
-     + ['postgres_admin', 'postgres_registry'] * (messina_postgres_hosts | length > 0) }}
+     + (['monitoring'] if _messina_has_own_services else []) + (['scylla_admin'] if messina_scylla_hosts else [])
+     + (['scylla_pipeline'] if _messina_scylla_is_ours or _messina_drill_is_ours or messina_pipeline_hosts else [])
+     + (['postgres_pipeline', 'postgres_sink'] if _messina_has_postgres else [])
+     + (['postgres_admin', 'postgres_registry'] if messina_postgres_hosts else []) }}
 _messina_needed_secrets: >-
   {{ ['messina_'] | product(_messina_needed_passwords | unique, ['_password']) | map('join')
-     + ['messina_ca_certificate'] * _messina_has_own_services
-     + ['messina_host_key' if messina_host_certificate is defined else 'messina_ca_key'] * _messina_has_own_services }}
+     + (['messina_ca_certificate'] if _messina_has_own_services else [])
+     + (['messina_host_key' if messina_host_certificate is defined else 'messina_ca_key'] if _messina_has_own_services else []) }}
 
 _messina_missing_secrets: >-
   {%- for name in _messina_needed_secrets if not lookup('ansible.builtin.vars', name, default='') -%}

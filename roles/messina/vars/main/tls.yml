@@ -20,10 +20,10 @@ _messina_authorities: >-
 
 # By service, what its clients trust: a path less its .pem or .p12. Empty is the system's, or for ScyllaDB no TLS.
 _messina_trust:
-  scylla: "{{ _messina_tls ~ '/ca' if _messina_scylla_is_ours else (_messina_tls ~ '/scylla-ca') * ('ca' in messina_outside_scylla) }}"
-  kafka: "{{ _messina_tls ~ '/ca' if not messina_outside_kafka else (_messina_tls ~ '/kafka-ca') * ('ca' in messina_outside_kafka) }}"
-  registry: "{{ _messina_tls ~ '/ca' if not messina_outside_registry else (_messina_tls ~ '/registry-ca') * ('ca' in messina_outside_registry) }}"
-  postgres: "{{ _messina_tls ~ '/ca' if not messina_outside_postgres else (_messina_tls ~ '/postgres-ca') * ('ca' in messina_outside_postgres) }}"
+  scylla: "{{ _messina_tls ~ '/ca' if _messina_scylla_is_ours else (_messina_tls ~ '/scylla-ca' if 'ca' in messina_outside_scylla else '') }}"
+  kafka: "{{ _messina_tls ~ '/ca' if not messina_outside_kafka else (_messina_tls ~ '/kafka-ca' if 'ca' in messina_outside_kafka else '') }}"
+  registry: "{{ _messina_tls ~ '/ca' if not messina_outside_registry else (_messina_tls ~ '/registry-ca' if 'ca' in messina_outside_registry else '') }}"
+  postgres: "{{ _messina_tls ~ '/ca' if not messina_outside_postgres else (_messina_tls ~ '/postgres-ca' if 'ca' in messina_outside_postgres else '') }}"
 _messina_trusted_files: "{{ [_messina_tls ~ '/'] | product(_messina_authorities | list, ['.pem']) | map('join') }}"
 
 # Of the stores that messina.stack.tls_identity and tls_trust write. It is no secret.

@@ -19,9 +19,11 @@ _monitoring_is_server: "{{ inventory_hostname in messina_monitoring_hosts }}"
 _monitoring_is_own_node: "{{ _messina_is_node and _messina_scylla_is_ours }}"
 _monitoring_is_postgres: "{{ inventory_hostname in messina_postgres_hosts }}"
 _monitoring_java_units: >-
-  {{ ['kafka'] * (inventory_hostname in messina_kafka_hosts) + ['kafka-connect'] * (inventory_hostname in messina_kafka_connect_hosts)
-     + ['schema-registry'] * (inventory_hostname in messina_schema_registry_hosts) }}
-_monitoring_timed_jobs: "{{ ['messina-node-repair'] * _monitoring_is_own_node + ['messina-reconcile', 'messina-repair-sources'] * _messina_is_pipeline }}"
+  {{ (['kafka'] if inventory_hostname in messina_kafka_hosts else []) + (['kafka-connect'] if inventory_hostname in messina_kafka_connect_hosts else [])
+     + (['schema-registry'] if inventory_hostname in messina_schema_registry_hosts else []) }}
+_monitoring_timed_jobs: >-
+  {{ (['messina-node-repair'] if _monitoring_is_own_node else [])
+     + (['messina-reconcile', 'messina-repair-sources'] if _messina_is_pipeline else []) }}
 
 _monitoring_exporter:
   version: 1
@@ -29,23 +31,23 @@ _monitoring_exporter:
   identity: "{{ _messina_tls }}/exporter.pem"
   password: { file: /etc/messina/exporter/password }
   units: >-
-    {{ ['scylla-server'] * _monitoring_is_own_node + ['messina-agent'] * (_messina_is_node and _messina_has_backup)
-       + ['cron'] * (_messina_has_backup and (_monitoring_is_own_node or _monitoring_is_postgres))
-       + ['messina-capture', 'messina-promote', 'messina-scan'] * _messina_is_pipeline + ['messina-archive'] * _messina_archives_events
+    {{ (['scylla-server'] if _monitoring_is_own_node else []) + (['messina-agent'] if _messina_is_node and _messina_has_backup else [])
+       + (['cron'] if _messina_has_backup and (_monitoring_is_own_node or _monitoring_is_postgres) else [])
+       + (['messina-capture', 'messina-promote', 'messina-scan'] if _messina_is_pipeline else []) + (['messina-archive'] if _messina_archives_events else [])
        + _monitoring_java_units + _monitoring_timed_jobs | product(['.timer']) | map('join')
-       + ['messina-prometheus', 'messina-alertmanager'] * _monitoring_is_server }}
+       + (['messina-prometheus', 'messina-alertmanager'] if _monitoring_is_server else []) }}
   jobs: >-
     {{ dict(_monitoring_timed_jobs | product([none]))
        | combine({'messina-postgres-backup': _messina_postgres_backup_status} if _monitoring_is_postgres else {},
                  {'messina-drill': _messina_drill_status} if messina_scylla_hosts[:1] == [inventory_hostname] else {}) }}
   certificates: >-
     {{ _messina_trusted_files + [_messina_tls ~ '/'] | product(
-         ['exporter'] + _monitoring_java_units + ['scylla'] * _monitoring_is_own_node + ['postgres'] * _monitoring_is_postgres
-         + ['prometheus'] * _monitoring_is_server, ['.crt']) | map('join') }}
+         ['exporter'] + _monitoring_java_units + (['scylla'] if _monitoring_is_own_node else []) + (['postgres'] if _monitoring_is_postgres else [])
+         + (['prometheus'] if _monitoring_is_server else []), ['.crt']) | map('join') }}
   disks: >-
-    {{ ['/'] + [_messina_node.data_directory | default('/var/lib/scylla/data')] * _messina_is_node
-       + [kafka_data_directory | default('/var/lib/kafka')] * (inventory_hostname in messina_kafka_hosts)
-       + ['/var/lib/postgresql'] * _monitoring_is_postgres }}
+    {{ ['/'] + ([_messina_node.data_directory | default('/var/lib/scylla/data')] if _messina_is_node else [])
+       + ([kafka_data_directory | default('/var/lib/kafka')] if inventory_hostname in messina_kafka_hosts else [])
+       + (['/var/lib/postgresql'] if _monitoring_is_postgres else []) }}
   scylla_api: "{{ _messina_node.api_url | default('http://127.0.0.1:10000') if _messina_is_node else none }}"
   agent_metrics: >-
     {{ _messina_node.metrics_file | default('/var/lib/prometheus/node-exporter/messina-backup.prom')

@@ -10,7 +10,7 @@ _monitoring_all_units:
     applies: true
     user: messina-exporter
     command: "{{ _messina_venv }}/bin/messina exporter --config /etc/messina/exporter/settings.yml"
-    extra: "{{ ['SupplementaryGroups=messina'] * _messina_is_pipeline + ['Environment=MALLOC_ARENA_MAX=2'] }}"
+    extra: "{{ (['SupplementaryGroups=messina'] if _messina_is_pipeline else []) + ['Environment=MALLOC_ARENA_MAX=2'] }}"
     files:
       - "{{ _messina_venv }}/installed"
       - "{{ _messina_tls }}/exporter.pem"

@@ -1,7 +1,7 @@
 ---
 # Debian reads this when it creates a cluster. It also marks the cluster as this role's.
 _postgres_mark: /etc/postgresql-common/createcluster.d/messina.conf
-_postgres_wanted_packages: "{{ ['postgresql', 'sudo'] + ['pgbackrest', 'cron'] * (postgres_backup | bool) }}"
+_postgres_wanted_packages: "{{ ['postgresql', 'sudo'] + (['pgbackrest', 'cron'] if postgres_backup | bool else []) }}"
 _postgres_is_installed: "{{ _postgres_packages.stdout.split() == ['installed'] * _postgres_wanted_packages | length }}"
 _postgres_directory: "{{ _postgres_clusters.files[0].path | dirname }}"
 _postgres_version: "{{ _postgres_directory | dirname | basename }}"

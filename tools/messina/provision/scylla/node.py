@@ -1,6 +1,7 @@
 """Keep this host's ScyllaDB node running with its present configuration."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
@@ -15,6 +16,8 @@ from messina.provision import gates
 from messina.provision.change import Change
 
 _UNIT = "scylla-server.service"
+_LINES_SHOWN = 20
+_BACKTRACE_FRAME = re.compile(r"\s*(\S+\+)?0x[0-9a-f]+")
 # A handler is forgotten when a run dies. This digest of the files it started with is not.
 _RECORD = Path("/var/lib/messina-started/scylla-server")
 _SYSTEMCTL_SECONDS = 1000  # The vendor's unit allows 900 s for a stop.
@@ -162,7 +165,14 @@ def _digest(files: Sequence[Path]) -> str:
 
 
 def _log_tail() -> str:
-    return _run("journalctl", f"--unit={_UNIT}", "--lines=20", "--output=cat", "--no-pager")
+    log = _run("journalctl", f"--unit={_UNIT}", "--lines=400", "--output=cat", "--no-pager")
+    return last_words(log)
+
+
+def last_words(log: str) -> str:
+    """A crash ends with a backtrace of bare addresses, which would hide its cause."""
+    lines = [line for line in log.splitlines() if not _BACKTRACE_FRAME.fullmatch(line)]
+    return "\n".join(lines[-_LINES_SHOWN:])
 
 
 def _run(*command: str) -> str:
