@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help demo test lint test-fast test-lab test-long test-cluster record soak bench docs dist lock
+.PHONY: help demo test lint test-fast test-area test-areas test-long test-cluster record soak bench docs dist lock
 
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 # Some CI images set this. Every command would then compile Ansible and Messina anew.
@@ -22,13 +22,9 @@ $(VENV): pyproject.toml requirements.lock scripts/setup.sh
 demo: $(VENV) ## Run the main job in a lab, and leave it running. SCYLLA=RELEASE or PACKAGES=DIRECTORY uses ScyllaDB itself.
 	@messina-lab demo $(if $(ENGINE),--engine $(ENGINE))
 
-test: lint test-fast ## Lint, types and all but the long tests, in a new lab that is removed afterwards.
-	@scripts/setup.sh jq
-	@scripts/test_in_new_lab.sh 'not long'
-
-test-long: $(VENV) ## The long tests, likewise. Run it before a release, and after changing a role.
-	@scripts/setup.sh jq
-	@scripts/test_in_new_lab.sh long
+test: $(VENV) ## Lint, types, the quick tests, and the main job in a new lab. KEEP_LAB=1 leaves that up.
+	@scripts/setup.sh jdk postgres
+	@scripts/suites.sh main
 
 lint: $(VENV) ## The linters, the type checker and the import rules.
 	@scripts/setup.sh jdk
@@ -41,16 +37,25 @@ lint: $(VENV) ## The linters, the type checker and the import rules.
 	python scripts/lint_workflows.py
 
 test-fast: $(VENV) ## The tests that need no lab.
-	pytest tests/unit
+	@scripts/setup.sh postgres
+	pytest tests/unit tests/postgres
 
-test-lab: $(VENV) ## The lab's tests, in a lab called test that stays up. ONLY=EXPRESSION picks some.
+test-area: $(VENV) ## One AREA=NAME of the lab's tests, in a lab that stays up. ONLY=EXPRESSION picks some.
 	@scripts/setup.sh jq
-	MESSINA_LAB=test pytest tests/lab $(if $(ONLY),-k '$(ONLY)')
+	@scripts/suites.sh area $(AREA)
+
+test-areas: $(VENV) ## Every area, one after another.
+	@scripts/setup.sh jq
+	@scripts/suites.sh areas
+
+test-long: $(VENV) ## The long tests of one SCENARIO=NAME, in a new lab. Run them all before a release.
+	@scripts/setup.sh jq
+	@scripts/suites.sh long $(SCENARIO)
 
 test-cluster: $(VENV) ## The tests that need no lab's hosts, on the cluster that CLUSTER=FILE describes.
 	MESSINA_TEST_CLUSTER='$(or $(CLUSTER),$(error Name a file with CLUSTER=FILE: see docs/lab.md))' \
 	    pytest $(patsubst %,tests/lab/standin/test_%.py,cdc_log cql describe recorded_cdc recordings) \
-	    tests/lab/test_self_test.py $(patsubst %,tests/lab/reconcile/test_%.py,findings repair reports)
+	    tests/lab/health/test_self_test.py $(patsubst %,tests/lab/reconcile/test_%.py,findings repair reports)
 
 record: $(VENV) ## Record ScyllaDB's answers in tests/recordings, from the lab or from CLUSTER=FILE.
 	MESSINA_TEST_CLUSTER='$(CLUSTER)' python -m tests.recordings.record

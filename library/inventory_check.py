@@ -61,7 +61,7 @@ options:
     elements: str
     default: []
   replication_factors:
-    description: By variable, the C(key) and C(value) of each of its settings that is one.
+    description: Each that Kafka's or Connect's settings have, by where it is set.
     type: dict
     default: {}
   variables:

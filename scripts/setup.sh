@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# What the Makefile needs on a fresh machine. Usage: setup.sh venv|jdk|jq
+# What the Makefile needs on a fresh machine. Usage: setup.sh venv|jdk|jq|postgres ...
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -55,4 +55,14 @@ jq() {
     type -P jq >/dev/null || apt_install jq
 }
 
-"$1"
+postgres() {
+    compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || type -P initdb >/dev/null && return
+    # The tests start their own server. The package would also make one, and leave it running.
+    local setting=/etc/postgresql-common/createcluster.d/messina.conf
+    apt_install postgresql-common
+    install -D --mode=644 /dev/stdin $setting <<<'create_main_cluster = false'
+    apt_install postgresql
+    rm $setting
+}
+
+for step; do "$step"; done

@@ -1,19 +1,14 @@
-"""One lab for all these tests, converged once. If it cannot start, they fail."""
+"""One lab for all these tests, provisioned once. If it cannot start, they fail."""
 
 import os
-import subprocess
 import time
-from pathlib import Path
 
 import pytest
-from tests.support import installs
+from tests.support import installs, provisioned
 from tests.support.connections import cql, postgres  # noqa: F401
 from tests.support.lab import GivenCluster, Lab
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
-# Just above the nodes' write timeout.
-SHORT_WINDOW = "messina_confidence_window: 2500ms\n"
-VERBOSE = ("-vvvv", "--diff")
 _OUTPUT = pytest.StashKey()
 
 
@@ -29,21 +24,18 @@ def lab(request, tmp_path_factory):
     if description := os.environ.get("MESSINA_TEST_CLUSTER"):
         return GivenCluster(description, tmp_path_factory.mktemp("given"))
     lab = Lab()
-    if os.environ.get("MESSINA_LAB_CONVERGED") == "1":
-        lab.command("up")
-        return lab
-    programs = request.getfixturevalue("wheel")
-    installed = {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
-    subprocess.run([programs / "messina-lab", "up"], cwd=programs, timeout=1800, check=True)
-    Path(lab.info["inventory"], "group_vars/all/tests.yml").write_text(SHORT_WINDOW)
-    run = lab.playbook("messina.stack.site", *VERBOSE, cwd=programs, env=installed)
-    request.config.stash[_OUTPUT] = run.output
+    if not provisioned.is_current(lab):
+        wheel = request.getfixturevalue("wheel")
+        request.config.stash[_OUTPUT] = provisioned.provision(lab, wheel)
     return lab
 
 
 @pytest.fixture
 def provisioning_output(lab, request):
-    return request.config.stash.get(_OUTPUT, None) or lab.playbook("site.yml", *VERBOSE).output
+    return (
+        request.config.stash.get(_OUTPUT, None)
+        or lab.playbook("site.yml", *provisioned.VERBOSE).output
+    )
 
 
 @pytest.fixture(autouse=True)

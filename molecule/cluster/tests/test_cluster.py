@@ -15,6 +15,7 @@ from tests.support.background import repeating
 from tests.support.lab import Lab, own_lab
 from tests.support.load import Load
 from tests.support.node import Node
+from tests.support.worn_lab import WornLab
 
 from messina.core.waiting import attempts
 from messina.provision.secrets.variables import PASSWORDS
@@ -54,16 +55,27 @@ def declare(lab, **variables):
         own.write_text(f"scylla_rack: rack{number % 3}\n")
 
 
-@pytest.fixture(scope="module")
-def cluster():
+@contextmanager
+def new_cluster():
     with own_lab("cluster", "--scylla-nodes", "3", "--brokers", "3", prepare=declare) as lab:
-        yield lab
+        lab.messina("wait", "--timeout", "5m")
+        yield lab, Load(lab, "bank.ledger")
 
 
 @pytest.fixture(scope="module")
-def load(cluster):
-    cluster.messina("wait", "--timeout", "5m")
-    return Load(cluster, "bank.ledger")
+def worn():
+    with WornLab(new_cluster) as labs:
+        yield labs
+
+
+@pytest.fixture
+def cluster(worn, request):
+    return worn.for_test(request)[0]
+
+
+@pytest.fixture
+def load(worn, request):
+    return worn.for_test(request)[1]
 
 
 def started_at(lab, unit):
@@ -215,6 +227,7 @@ def remove(lab, kind, host, **options):
     return lab.playbook(f"playbooks/remove_{kind}.yml", variables=asked, **options)
 
 
+@pytest.mark.wear(1)
 def test_a_broker_joins_takes_its_share_and_leaves(cluster, load):
     def held():
         topics = admin.list_topics(timeout=30).topics.values()
@@ -235,6 +248,7 @@ def test_a_broker_joins_takes_its_share_and_leaves(cluster, load):
     load.assert_exact()
 
 
+@pytest.mark.wear(2)
 def test_a_node_joins_with_its_peers_release_and_leaves(cluster, load, tmp_path):
     def members():
         return len(Node(cluster).call("GET", "/storage_service/host_id"))
@@ -261,7 +275,7 @@ def test_a_node_joins_with_its_peers_release_and_leaves(cluster, load, tmp_path)
     load.assert_exact()
 
 
-# Last, since `messina-lab up` would put the release of this checkout back.
+@pytest.mark.wear(3)  # `messina-lab up` would put the release of this checkout back
 def test_an_upgrade_takes_one_node_at_a_time(cluster, load):
     if not cluster.server.is_standin:
         pytest.skip("only the stand-in can be built as a newer release")

@@ -1,4 +1,4 @@
-"""Each test builds on the one before it, as a team's first days would."""
+"""A team's first days with services that belong to someone else."""
 
 import json
 import re
@@ -21,6 +21,7 @@ pytestmark = pytest.mark.timeout(3600)  # the first test also provisions the lab
 
 TABLES = ("site.yml", "--tags", "tables")
 NODE_PID = ("scylla1", "systemctl", "show", "--value", "--property=MainPID", "scylla-server")
+ORDERS = "SELECT id, note FROM ks.orders ORDER BY id"
 SHARED = "system_distributed"
 SOURCE = "/connectors/messina-source-ks.t"
 
@@ -41,7 +42,14 @@ def make_listed_topics(admin, run):
         admin.create_topics([NewTopic(name, partitions, 1, config=config)])[name].result(30)
 
 
-def test_the_owners_are_told_what_to_do_and_then_rows_flow(lab, team, admin, cql):
+@pytest.fixture(scope="module")
+def first_day(lab, team, admin):
+    """The owners do as they are told, until ks.orders flows. Gives what was there before."""
+    with lab.cql_cluster() as cluster:
+        return _follow_the_instructions(lab, team, admin, cluster.connect())
+
+
+def _follow_the_instructions(lab, team, admin, cql):
     cql.execute("CREATE TABLE ks.orders (id int PRIMARY KEY, note text)")
     cql.execute("INSERT INTO ks.orders (id, note) VALUES (1, 'before')")
     team.variables["messina_tables"] = [{"name": "ks.orders"}]
@@ -66,8 +74,13 @@ def test_the_owners_are_told_what_to_do_and_then_rows_flow(lab, team, admin, cql
 
     cql.execute("INSERT INTO ks.orders (id, note) VALUES (2, 'after')")
     team.messina("wait", "--timeout", "3m")
-    assert team.sql("SELECT id, note FROM ks.orders ORDER BY id") == [(1, "before"), (2, "after")]
-    assert [e["after"]["note"] for e in committed_events(lab, "team.ks.orders")] == ["after"]
+    notes = [event["after"]["note"] for event in committed_events(lab, "team.ks.orders")]
+    return node, topics, team.sql(ORDERS), notes
+
+
+def test_the_owners_are_told_what_to_do_and_then_rows_flow(lab, admin, first_day):
+    node, topics, rows, notes = first_day
+    assert (rows, notes) == ([(1, "before"), (2, "after")], ["after"])
     found = admin.list_topics(timeout=30).topics
     assert {name[:5] for name in found.keys() - topics if name[0] != "_"} == {"team."}
     assert len(found["team.ks.orders"].partitions) == 2
@@ -79,7 +92,7 @@ def test_the_owners_are_told_what_to_do_and_then_rows_flow(lab, team, admin, cql
     assert lab.exec(*NODE_PID).stdout == node
 
 
-def test_a_table_is_recovered_to_the_last_write(lab, team, cql):
+def test_a_table_is_recovered_to_the_last_write(lab, team, cql, first_day):
     team.messina("backup", "create")
     cql.execute("INSERT INTO ks.orders (id, note) VALUES (3, 'since the backup')")
     team.messina("wait", "--timeout", "3m")
@@ -88,10 +101,12 @@ def test_a_table_is_recovered_to_the_last_write(lab, team, cql):
     team.playbook("playbooks/recovery/table.yml", variables=asked)
     rows = [(1, "before"), (2, "after"), (3, "since the backup")]
     assert sorted(cql.execute("SELECT id, note FROM ks.orders")) == rows
-    assert team.sql("SELECT id, note FROM ks.orders ORDER BY id") == rows
+    assert team.sql(ORDERS) == rows
 
 
-def test_the_vendors_records_land_in_the_stage_and_what_it_drops_is_repaired(lab, team, admin, cql):
+def test_the_vendors_records_land_in_the_stage_and_what_it_drops_is_repaired(
+    lab, team, admin, cql, first_day
+):
     script = (reference.directory() / "scylla-connector/statements.cql").read_text().splitlines()
     cql.execute(next(line for line in script if line.startswith("CREATE TABLE ks.t ")))
     cql.execute("ALTER TABLE ks.t WITH cdc = {'enabled': true, 'postimage': true, 'delta': 'full'}")
@@ -130,17 +145,28 @@ def test_the_vendors_records_land_in_the_stage_and_what_it_drops_is_repaired(lab
     lab.exec("warehouse1", "systemctl", "start", "messina-repair-sources")
     assert team.sql(rows) == kept
 
+    history = team.sql("TABLE ks_history.t")
+    team.variables["messina_tables"].pop()
+    team.playbook(*TABLES)
+    assert team.sql("TABLE ks_history.t") == history
+    with lab.rest("connect") as connect:
+        assert connect.get(SOURCE).status_code == 404
 
-def test_a_table_that_leaves_the_list_stops_and_keeps_its_data(lab, team, admin, cql):
-    before = {table: team.sql(f"TABLE {table}") for table in ("ks.orders", "ks_history.t")}
+
+def test_a_table_that_leaves_the_list_stops_and_keeps_its_data(team, admin, cql, first_day):
+    before, listed = team.sql(ORDERS), team.variables["messina_tables"]
     team.variables["messina_tables"] = []
     team.playbook(*TABLES)
     cql.execute("INSERT INTO ks.orders (id, note) VALUES (4, 'unlisted')")
     time.sleep(15)  # three times the confidence window
-    assert {table: team.sql(f"TABLE {table}") for table in before} == before
+    assert team.sql(ORDERS) == before
     assert "team.ks.orders" in admin.list_topics(timeout=30).topics
-    with lab.rest("connect") as connect:
-        assert connect.get(SOURCE).status_code == 404
+
+    cql.execute("DELETE FROM ks.orders WHERE id = 4")
+    team.variables["messina_tables"] = listed
+    team.playbook(*TABLES)
+    team.messina("wait", "--timeout", "3m")
+    assert team.sql(ORDERS) == before
 
 
 def recorded_as_if_now():

@@ -1,4 +1,4 @@
-"""tests/lab/stream/test_kafka_connector.py sends a record through both plug-ins."""
+"""tests/lab/provision/test_kafka_connector.py sends a record through both plug-ins."""
 
 import httpx
 import pytest

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from cassandra.query import SimpleStatement
 from tests.support import runbook
 from tests.support.lab import Lab
 from tests.support.ledger import SPOIL, Ledger
+from tests.support.worn_lab import WornLab
 
 pytestmark = pytest.mark.timeout(3600)  # the first test also provisions the lab
 
@@ -34,32 +36,45 @@ def inventory_of(lab, nodes, directory, drill=()):
     return str(directory)
 
 
-@pytest.fixture(scope="module")
-def three():
+@contextmanager
+def new_cluster(directory):
     lab = Lab("three-nodes")
     lab.command("down")
-    lab.command("up", "--scylla-nodes", "3")
-    yield lab
-    lab.command("down")
+    try:
+        lab.command("up", "--scylla-nodes", "3")
+        inventory = inventory_of(lab, NODES, directory / "inventory")
+        alone = lab.playbook("site.yml", "--limit=scylla1", inventory=inventory, check=False)
+        assert "Run this without --limit" in " ".join(alone.output.split())
+        lab.playbook("site.yml", inventory=inventory)
+        with lab.cql_cluster() as cluster:
+            ledger = Ledger(cql := cluster.connect(), replicas=3, tablets=False)
+            cql.execute("CREATE ROLE app WITH PASSWORD = %s AND LOGIN = true", [PASSWORD])
+            cql.execute(f"GRANT SELECT ON KEYSPACE {ledger.keyspace} TO app")
+        lab.messina("backup", "create")
+        yield lab, inventory, ledger
+    finally:
+        lab.command("down")
 
 
 @pytest.fixture(scope="module")
-def inventory(three, tmp_path_factory):
-    made = inventory_of(three, NODES, tmp_path_factory.mktemp("three") / "inventory")
-    alone = three.playbook("site.yml", "--limit=scylla1", inventory=made, check=False)
-    assert "Run this without --limit" in " ".join(alone.output.split())
-    three.playbook("site.yml", inventory=made)
-    return made
+def worn(tmp_path_factory):
+    with WornLab(lambda: new_cluster(tmp_path_factory.mktemp("three"))) as labs:
+        yield labs
 
 
-@pytest.fixture(scope="module")
-def ledger(three, inventory):
-    with three.cql_cluster() as cluster:
-        ledger = Ledger(cql := cluster.connect(), replicas=3, tablets=False)
-        cql.execute("CREATE ROLE app WITH PASSWORD = %s AND LOGIN = true", [PASSWORD])
-        cql.execute(f"GRANT SELECT ON KEYSPACE {ledger.keyspace} TO app")
-        three.messina("backup", "create")
-        yield ledger
+@pytest.fixture
+def three(worn, request):
+    return worn.for_test(request)[0]
+
+
+@pytest.fixture
+def inventory(worn, request):
+    return worn.for_test(request)[1]
+
+
+@pytest.fixture
+def ledger(worn, request):
+    return worn.for_test(request)[2]
 
 
 def assert_every_replica_whole(lab, ledger):
@@ -76,7 +91,9 @@ def assert_every_replica_whole(lab, ledger):
 
 
 @pytest.mark.parametrize(
-    ("node", "damage"), [("scylla2", SPOIL), ("scylla1", WIPE)], ids=NODES[1::-1]
+    ("node", "damage"),
+    [pytest.param("scylla2", SPOIL, marks=pytest.mark.long), ("scylla1", WIPE)],
+    ids=["damaged", "wiped"],
 )
 def test_a_node_is_filled_from_its_peers_and_nothing_is_rolled_back(
     three, inventory, ledger, node, damage
@@ -89,6 +106,7 @@ def test_a_node_is_filled_from_its_peers_and_nothing_is_rolled_back(
     assert_every_replica_whole(three, ledger)
 
 
+@pytest.mark.long
 def test_a_node_that_could_not_start_again_is_left_running(three, inventory, ledger):
     def process():
         return three.exec("scylla2", "systemctl", "show", "--property=MainPID", "scylla-server")
@@ -102,17 +120,22 @@ def test_a_node_that_could_not_start_again_is_left_running(three, inventory, led
     assert process().stdout == before
 
 
+def lose_all_and_recover_two(three, tmp_path):
+    three.messina("backup", "create")
+    for node in NODES:
+        three.exec(node, "sh", "-c", WIPE)
+    smaller = inventory_of(three, NODES[:2], tmp_path / "smaller")
+    three.config.unlink()
+    alone = {"HOME": str(tmp_path)}
+    return runbook.follow(three, "Every node is lost", INVENTORY=smaller, env=alone)
+
+
+@pytest.mark.wear(1)
 def test_three_lost_nodes_come_back_as_two_from_a_new_controller(three, ledger, tmp_path):
     with three.cql_cluster() as cluster:
         ledger.cql = cluster.connect()
         options = ledger.options()
-    three.messina("backup", "create")
-    for node in NODES:
-        three.exec(node, "sh", "-c", WIPE)
-    smaller = inventory_of(three, NODES[:2], tmp_path / "inventory")
-    three.config.unlink()
-    alone = {"HOME": str(tmp_path)}
-    output = runbook.follow(three, "Every node is lost", INVENTORY=smaller, env=alone)
+    output = lose_all_and_recover_two(three, tmp_path)
     assert "too few nodes" in output
     assert_every_replica_whole(three, ledger)
     with three.cql_cluster() as cluster:
@@ -126,7 +149,11 @@ def test_three_lost_nodes_come_back_as_two_from_a_new_controller(three, ledger, 
         assert ledger.read() == ledger.rows
 
 
+@pytest.mark.long
+@pytest.mark.wear(2)
 def test_the_spare_node_becomes_the_drill_host(three, ledger, tmp_path):
+    if three.exec("scylla3", "test", "-e", "/etc/messina/messina.yml", check=False).returncode == 0:
+        lose_all_and_recover_two(three, tmp_path)
     three.exec("scylla3", "rm", "/etc/scylla/messina-node.json")
     inventory = inventory_of(three, NODES[:2], tmp_path / "inventory", drill=NODES[2:])
     three.playbook("site.yml", inventory=inventory)

@@ -67,6 +67,7 @@ def test_a_lost_disk_with_a_column_and_rows_after_the_last_wal(lab, cql, tables)
     assert_nothing_is_lost(lab, tables, "note", known_schemas)
 
 
+@pytest.mark.long
 def test_a_server_that_went_back_in_time_is_noticed_without_being_told(lab, cql, tables):
     as_postgres(lab, COPY)
     known_schemas = go_on_without_a_backup(lab, cql, tables, "memo")
@@ -78,9 +79,10 @@ def test_a_server_that_went_back_in_time_is_noticed_without_being_told(lab, cql,
     lab.messina("wait", "--timeout", "4m")
 
     assert_nothing_is_lost(lab, tables, "memo", known_schemas)
+    assert_the_playbook_gets_its_wal_archived_again(lab, tables)
 
 
-def test_the_playbook_then_gets_its_wal_archived_again(lab, tables):
+def assert_the_playbook_gets_its_wal_archived_again(lab, tables):
     def is_all_archived():
         as_postgres(lab, "psql -c 'SELECT txid_current(), pg_switch_wal()'")
         waiting = f"find {DATA}/pg_wal -name '*.ready'"
@@ -93,6 +95,7 @@ def test_the_playbook_then_gets_its_wal_archived_again(lab, tables):
         table.assert_whole()
 
 
+@pytest.mark.long
 def test_a_mistake_in_postgresql_is_undone_to_a_time(lab, tables):
     [(before,)] = tables[0].query("SELECT now()")
     tables[1].query(f"DELETE FROM {tables[1].name.replace('.', '_history.')} RETURNING 1")
@@ -117,12 +120,14 @@ def run_the_scheduled_command(lab):
     return int(as_postgres(lab, f"(PATH=/usr/bin:/bin; {command}); cat {STATUS}"))
 
 
+@pytest.mark.long
 def test_the_scheduled_command_takes_a_backup(lab):
     before = newest_backup(lab)
     assert run_the_scheduled_command(lab) == 0
     assert newest_backup(lab) > before
 
 
+@pytest.mark.long
 def test_a_damaged_page_fails_the_backup_and_is_not_restored(lab, tables):
     sound = newest_backup(lab)
     make = "CREATE TABLE rotting WITH (autovacuum_enabled = off) AS SELECT generate_series(1, 9) n"

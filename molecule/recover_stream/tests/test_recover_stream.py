@@ -1,23 +1,15 @@
+"""Every topic of the lab is lost, so run it where no other table is replicated."""
+
 import time
 
 import pytest
 from confluent_kafka.admin import AdminClient
 from tests.support import runbook
 from tests.support.accounts import replicated
-from tests.support.lab import own_lab
-
-pytestmark = pytest.mark.timeout(3600)  # the first test also provisions the lab
 
 LOSE_THE_DISK = """set -e; systemctl kill --signal=KILL kafka; systemctl stop kafka
     rm -r /var/lib/kafka/data"""
 LOG_TTL = 60
-
-
-@pytest.fixture(scope="module")
-def lab():
-    """Its own, since the tables of other tests would lose their topics too."""
-    with own_lab("stream") as made:
-        yield made
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +46,7 @@ def test_a_lost_cluster_with_unread_events_and_a_log_that_expires(lab, tables):
     assert "Would restore" in plan
 
 
+@pytest.mark.long
 def test_one_deleted_topic_holds_the_watermark_until_it_is_recovered(lab, tables):
     kept = tables[0]
     leave_events_in_kafka(lab, kept)

@@ -58,7 +58,6 @@ def inventory(lab, tmp_path):
 FACTS_SET = {f"ansible_{name}": value for name, value in FACTS.items()} | {"cacheable": True}
 
 
-@pytest.mark.long
 def test_it_backs_up_and_leaves_scylladb_untouched(lab, ledger, inventory):
     def agent():
         return lab.exec(NODE, "cut", "-d", " ", "-f1", "/run/messina-agent.pid").stdout.strip()

@@ -72,7 +72,7 @@ def test_the_replica_converges_with_no_reconciliation(lab, keyspace, source, rep
 
 @pytest.mark.long
 def test_a_backup_and_its_events_make_the_same_tables(lab, keyspace, source):
-    """After the test above, so that the backup has rows of every kind under the events."""
+    write(source, EACH // 4, (*SHORT_TTLS, 86400))  # rows of every kind, under the events
     backup = back_up_under_the_archive(lab, *map(keyspace.qualified, MODELS))["id"]
     write(source, EACH // 4, (*SHORT_TTLS, 86400))
     time.sleep(max(SHORT_TTLS) + 2)

@@ -1,4 +1,4 @@
-"""What a real worker does only by chance. tests/lab/stream covers the rest."""
+"""What a real worker does only by chance. tests/lab/provision covers the rest."""
 
 import pytest
 

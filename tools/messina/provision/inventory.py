@@ -44,7 +44,7 @@ class Inventory:
     topic_defaults: dict[str, Any]
     topics: list[dict[str, Any]]
     connectors: list[str]
-    replication_factors: dict[str, list[dict[str, Any]]]
+    replication_factors: dict[str, object]
 
     @property
     def replaced_groups(self) -> list[str]:
@@ -133,9 +133,7 @@ def _replication_factors(inventory: Inventory) -> dict[str, object]:
     factors = {"messina_topic_defaults": inventory.topic_defaults.get("replication_factor")}
     for topic in inventory.topics:
         factors[f"The topic {topic['name']}"] = topic.get("replication_factor")
-    for variable, pairs in inventory.replication_factors.items():
-        factors |= {f"{pair['key']} in {variable}": pair["value"] for pair in pairs}
-    return dict(factors)
+    return {**factors, **inventory.replication_factors}
 
 
 def refuse_too_few_brokers(factors: Mapping[str, object], brokers: Sequence[str]) -> None:

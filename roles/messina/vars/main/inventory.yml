@@ -31,14 +31,17 @@ _messina_given_options: >-
   {%- endfor -%}
   {{ given }}
 
-# Only these keys, since the rest may be secret.
-_messina_replication_factors:
-  kafka_settings: >-
-    {{ messina_kafka_hosts | map('extract', hostvars) | map(attribute='kafka_settings', default={}) | select('mapping')
-       | map('dict2items') | flatten | selectattr('key', 'search', 'replication.factor$') | selectattr('value', 'defined') }}
-  kafka_connect_settings: >-
-    {{ messina_kafka_connect_hosts | map('extract', hostvars) | map(attribute='kafka_connect_settings', default={}) | select('mapping')
-       | map('dict2items') | flatten | selectattr('key', 'search', 'replication.factor$') | selectattr('value', 'defined') }}
+# Only these keys, since the rest may be secret. A value that needs a role's default is null.
+_messina_replication_factors: >-
+  {%- set factors = {} -%}
+  {%- for role in ['kafka', 'kafka_connect'] -%}
+  {%- for settings in _messina_groups[role] | map('extract', hostvars) | map(attribute=role ~ '_settings', default={}) | select('mapping') -%}
+  {%- for key in settings | select('search', 'replication.factor$') -%}
+  {%- set _ = factors.update({key ~ ' in ' ~ role ~ '_settings': settings[key] | default(none)}) -%}
+  {%- endfor -%}
+  {%- endfor -%}
+  {%- endfor -%}
+  {{ factors }}
 
 _messina_plugin_counts: >-
   {{ dict(messina_kafka_connect_hosts | zip(messina_kafka_connect_hosts | map('extract', hostvars)

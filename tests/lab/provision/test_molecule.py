@@ -1,20 +1,15 @@
-"""Runs every Molecule scenario on the shared lab."""
+"""Runs each service role's Molecule scenario on the shared lab."""
 
-import re
-import subprocess
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import yaml
 from tests.support.lab import REPOSITORY, PlaybookRun, hosts_of
+from tests.support.scenarios import molecule, verify
 
 SCENARIOS = sorted(path.parent.name for path in REPOSITORY.glob("molecule/*/molecule.yml"))
 CONVERGING = [name for name in SCENARIOS if (REPOSITORY / f"molecule/{name}/converge.yml").exists()]
-# Each runs several playbooks. The demo, which every `make test` runs, also recovers a table.
-LONG = {"cluster", "existing_systems", "pipeline", *(s for s in SCENARIOS if "recover_" in s)}
-LONG_SECONDS = 7200
-LONG_MARKS = [pytest.mark.long, pytest.mark.timeout(LONG_SECONDS)]
 # Every scenario runs the first, and the recovery playbooks' own tests run the second.
 ROLES_WITHOUT_A_SERVICE = {"messina", "recovery"}
 
@@ -23,20 +18,6 @@ def test_every_service_role_has_a_scenario():
     roles = {path.parents[1].name for path in REPOSITORY.glob("roles/*/meta/main.yml")}
     assert roles
     assert roles - ROLES_WITHOUT_A_SERVICE - set(SCENARIOS) == set()
-
-
-def molecule(lab, scratch, scenario, command, *configs):
-    configs = (".config/molecule/config.yml", *configs)
-    return lab.run(
-        *("molecule", *(f"--base-config={config}" for config in configs), command, "-s", scenario),
-        env={
-            "ANSIBLE_INVENTORY": lab.info["inventory"],
-            "MOLECULE_EPHEMERAL_DIRECTORY": str(scratch / scenario),
-            "NO_COLOR": "1",
-        },
-        stderr=subprocess.STDOUT,
-        timeout=LONG_SECONDS if scenario in LONG else 1800,
-    ).stdout
 
 
 @pytest.fixture(scope="module")
@@ -70,8 +51,8 @@ def test_scenario_converges(converged, scenario):
 
 
 @pytest.mark.parametrize(
-    "scenario", [pytest.param(s, marks=LONG_MARKS if s in LONG else []) for s in SCENARIOS]
+    "scenario",  # the pipeline's runs several playbooks
+    [pytest.param(s, marks=[pytest.mark.long] if s == "pipeline" else []) for s in CONVERGING],
 )
 def test_scenario_verifies(lab, scratch, scenario):
-    output = molecule(lab, scratch, scenario, "verify")
-    assert re.search(r"=+ [1-9]\d* passed", output), output  # or it found no test
+    verify(lab, scratch, scenario)

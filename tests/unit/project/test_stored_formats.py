@@ -1,4 +1,4 @@
-"""What every release has stored still opens. tests/lab/promote does the same for PostgreSQL."""
+"""What every release has stored still opens. tests/postgres does the same for PostgreSQL."""
 
 import json
 import shutil

@@ -6,9 +6,9 @@ import json
 import shutil
 import tarfile
 import zipfile
-from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 from tests.support import installs
@@ -36,7 +36,9 @@ NUMBERS = [
 @pytest.fixture(scope="module")
 def demo(lab, wheel, tmp_path_factory):
     """What the demo printed."""
-    return lab.run(wheel / "messina-lab", "demo", cwd=tmp_path_factory.mktemp("elsewhere")).stdout
+    yield lab.run(wheel / "messina-lab", "demo", cwd=tmp_path_factory.mktemp("elsewhere")).stdout
+    Path(lab.info["inventory"], "group_vars/all/demo.yml").unlink()
+    lab.playbook("site.yml", "--tags", "tables")
 
 
 def expected_ledger():
@@ -154,8 +156,33 @@ def test_history_keeps_the_mistakes_that_the_restore_undid(demo, postgres):
     assert versions(99)[-2:] == [wrong, deleted]
 
 
+def test_the_ledger_is_restored_to_an_instant(lab, demo, cql):
+    entry = "trading.balance_ledger WHERE user_id = 2 AND asset_id = 'BTC' AND seq = 1"
+    cql.execute(f"UPDATE {entry.replace('WHERE', 'SET avail = 5 WHERE')}")
+    instant = datetime.now(UTC)
+    cql.execute(f"DELETE FROM {entry}")
+
+    asked = ("--until", instant.isoformat(), "--into", "trading.at_the_instant")
+    lab.messina("restore", "trading.balance_ledger", *asked)
+
+    rows = list(cql.execute(f"SELECT {LEDGER} FROM trading.at_the_instant"))
+    cql.execute("DROP TABLE trading.at_the_instant")
+    found = {(*r[:5], r[5] and r[5].replace(tzinfo=UTC)) for r in rows}
+    assert found == expected_ledger() | {(2, "BTC", 1, 5, None, None)}
+
+
+def test_a_second_run_changes_nothing(lab, demo):
+    before = started(lab)
+    lab.messina("pause", flights.TABLE)
+    again = lab.playbook("site.yml")
+    resume_flights(lab)
+    assert again.changed == 0
+    assert "Failed to parse inventory" not in again.output
+    assert started(lab) == before
+
+
 @pytest.mark.long
-def test_neither_a_second_run_nor_a_second_controller_changes_anything(lab, demo, wheel, tmp_path):
+def test_a_second_controller_changes_nothing(lab, demo, wheel, tmp_path):
     inventory = shutil.copytree(lab.info["inventory"], tmp_path / "inventory")
     password = shutil.copy(lab.info["env"]["ANSIBLE_VAULT_PASSWORD_FILE"], tmp_path / "password")
     alone = {
@@ -165,13 +192,8 @@ def test_neither_a_second_run_nor_a_second_controller_changes_anything(lab, demo
         "PATH": f"{wheel}:/usr/bin:/bin",
     }
     before = started(lab)
-    lab.messina("pause", flights.TABLE)
-    with ThreadPoolExecutor(1) as beside:  # each keeps one core busy
-        again = beside.submit(lab.playbook, "site.yml")
-        other = lab.playbook("messina.stack.site", inventory=inventory, cwd=tmp_path, env=alone)
-    resume_flights(lab)
-    assert (again.result().changed, other.changed) == (0, 0)
-    assert "Failed to parse inventory" not in again.result().output
+    other = lab.playbook("messina.stack.site", inventory=inventory, cwd=tmp_path, env=alone)
+    assert other.changed == 0
     assert started(lab) == before
 
 

@@ -1,4 +1,4 @@
-"""A user's server may have defaults that the lab's has not."""
+"""A user's server may have defaults that ours has not."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -26,7 +26,7 @@ from messina.config.services import PostgresSettings
         ("synchronous_commit=on", "current_setting('synchronous_commit')", "on"),
     ],
 )
-def test_a_session_does_not_depend_on_the_servers_defaults(lab, default, query, expected):
-    dsn = make_conninfo(lab.info["postgres"]["dsn"], options=f"-c {default}")
+def test_a_session_does_not_depend_on_the_servers_defaults(server, default, query, expected):
+    dsn = make_conninfo(server, options=f"-c {default}")
     with connect(PostgresSettings(dsn=dsn)) as db:
         assert value(db, f"SELECT {query}") == expected

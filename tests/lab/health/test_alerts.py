@@ -118,8 +118,10 @@ def test_five_faults_page_and_clear(lab, keyspace, cql, postgres, pages, doctor)
     assert doctor().problems == {}
 
 
-def test_every_query_of_the_dashboard_has_data(keyspace, query):
-    """After the test above, which made a repair."""
+def test_every_query_of_the_dashboard_has_data(lab, keyspace, postgres, query):
+    postgres.execute(f"UPDATE {keyspace.qualified('ledger')} SET v = 8 WHERE id = 2")
+    assert keyspace.reconcile("ledger")[0] == 1
+    lab.messina("repair", keyspace.qualified("ledger"))
     dashboard = json.loads((REPOSITORY / "roles/monitoring/files/dashboard.json").read_text())
     queries = [target["expr"] for panel in dashboard["panels"] for target in panel["targets"]]
     assert len(queries) > 10

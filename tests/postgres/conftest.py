@@ -1,0 +1,74 @@
+"""These tests need only PostgreSQL, so they start a server of their own, on a private socket."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+from psycopg.conninfo import make_conninfo
+from tests.support.promoting import Pipeline
+
+from messina.clients.postgres.connection import connect
+from messina.config.services import PostgresSettings
+
+
+@pytest.fixture(scope="session")
+def server():
+    """The superuser's DSN."""
+    installed = Path("/usr/lib/postgresql").glob("*/bin/initdb")
+    initdb = max(installed, key=lambda path: float(path.parts[-3]), default=shutil.which("initdb"))
+    assert initdb, "PostgreSQL is not installed. `make test-fast` installs it."
+    user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
+
+    def run(program, *arguments):
+        command = [Path(initdb).with_name(program), "--pgdata", data, *arguments]
+        subprocess.run(command, user=user, cwd="/", timeout=120, check=True)
+
+    with tempfile.TemporaryDirectory() as data:
+        if user:
+            shutil.chown(data, user)
+        run("initdb", "--username=postgres", "--auth=trust", "--locale=C.UTF-8", "--no-sync")
+        options = f"-c listen_addresses= -c unix_socket_directories={data} -c fsync=off"
+        run("pg_ctl", "start", "--log", f"{data}/log", "--options", options)
+        yield make_conninfo(host=data, user="postgres", dbname="postgres")
+        run("pg_ctl", "stop", "--mode=immediate")
+
+
+@pytest.fixture(scope="module")
+def database(server):
+    with connect(PostgresSettings(dsn=server)) as admin:
+        admin.execute("CREATE DATABASE promote_test")
+        yield PostgresSettings(dsn=make_conninfo(server, dbname="promote_test"))
+        admin.execute("DROP DATABASE promote_test WITH (FORCE)")
+
+
+@pytest.fixture
+def pipeline(database):
+    with connect(database) as db:
+        yield Pipeline(db)
+
+
+@pytest.fixture
+def messina(database, tmp_path):
+    """Runs a command on that database. Gives its status and JSON, or with `text` its output."""
+    config = tmp_path / "messina.yml"
+    settings = {"postgres": {"dsn": database.dsn}, "tables": [{"name": "ks.t"}]}
+    config.write_text(json.dumps(settings))
+
+    def run(*words, text=False):
+        command = [Path(sys.executable).with_name("messina"), *map(str, words), "--config", config]
+        done = subprocess.run(
+            command if text else [*command, "--json"],
+            input="",
+            capture_output=True,
+            text=True,
+            timeout=300,
+            check=False,
+        )
+        return done.returncode, done.stdout + done.stderr if text else json.loads(done.stdout)
+
+    return run

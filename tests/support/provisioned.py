@@ -1,0 +1,47 @@
+"""The shared lab. It stays up between runs, and is provisioned again when its sources change."""
+
+import hashlib
+import os
+import subprocess
+from pathlib import Path
+
+from tests.support.lab import REPOSITORY
+
+from messina_lab.state import STATE
+
+# Just above the nodes' write timeout.
+_SHORT_WINDOW = "messina_confidence_window: 2500ms\n"
+_SOURCES = ("roles", "playbooks", "library", "tools", "lab", "requirements.lock")
+VERBOSE = ("-vvvv", "--diff")
+
+
+def is_current(lab):
+    """Whether it was provisioned from this checkout as it now is. If so, see that it runs."""
+    if not (_stamp(lab).exists() and _stamp(lab).read_text() == _fingerprint()):
+        return False
+    lab.command("up")
+    return True
+
+
+def provision(lab, programs):
+    """With the `bin` of an installed wheel, outside the checkout. Return Ansible's output."""
+    _stamp(lab).unlink(missing_ok=True)
+    subprocess.run([programs / "messina-lab", "up"], cwd=programs, timeout=1800, check=True)
+    Path(lab.info["inventory"], "group_vars/all/tests.yml").write_text(_SHORT_WINDOW)
+    installed = {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
+    run = lab.playbook("messina.stack.site", *VERBOSE, cwd=programs, env=installed)
+    _stamp(lab).write_text(_fingerprint())
+    return run.output
+
+
+def _stamp(lab):
+    return STATE / lab.name / "provisioned-from"
+
+
+def _fingerprint():
+    digest = hashlib.sha256()
+    for source in _SOURCES:
+        for path in [REPOSITORY / source, *sorted((REPOSITORY / source).rglob("*"))]:
+            if path.is_file() and path.suffix != ".pyc":
+                digest.update(b"%s\0%s" % (bytes(path.relative_to(REPOSITORY)), path.read_bytes()))
+    return digest.hexdigest()
