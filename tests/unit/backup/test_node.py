@@ -114,12 +114,12 @@ def test_a_full_disk_loses_the_oldest_snapshots_that_are_verified(cluster, node,
     oldest, *newer = (cluster.back_up().shares["a"].snapshot.tag for _ in range(3))
 
     monkeypatch.setattr(disk, "usage", lambda _: 0.95 if oldest in node.snapshots() else 0.85)
-    relief = disk.relieve(node.settings, node, cluster.repository)
+    relief = disk.free_space(node.settings, node, cluster.repository)
     assert (relief.cleared, relief.is_enough) == ([oldest], True)
-    assert disk.relieve(node.settings, node, cluster.repository) is None
+    assert disk.free_space(node.settings, node, cluster.repository) is None
 
     monkeypatch.setattr(disk, "usage", lambda _: 0.95)
-    relief = disk.relieve(node.settings, node, cluster.repository)
+    relief = disk.free_space(node.settings, node, cluster.repository)
     assert (relief.cleared, relief.is_enough) == (newer, False)
     assert set(node.snapshots()) == {damaged, safety, "theirs"}
 
@@ -172,4 +172,4 @@ def test_a_snapshot_whose_backup_was_pruned_goes_before_the_newest(
     snapshots.note_published(cluster.repository.backup_ids)
     cluster.prune()
     monkeypatch.setattr(disk, "usage", lambda _: 0.95 if len(node.snapshots()) > 1 else 0.5)
-    assert disk.relieve(node.settings, node, cluster.repository).cleared == [older]
+    assert disk.free_space(node.settings, node, cluster.repository).cleared == [older]

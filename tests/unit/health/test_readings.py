@@ -10,7 +10,7 @@ from messina.cli.journal import JournalHandler
 from messina.config.backup import NodeSettings
 from messina.core import log_context
 from messina.core.errors import MessinaError
-from messina.health.readings.asking import Poller
+from messina.health.readings.poller import Poller
 from messina.model.names import TableName
 
 

@@ -9,13 +9,13 @@ from messina.backup.repository import claims, damage, pins
 from messina.backup.repository.catalog import Catalog
 from messina.backup.repository.documents import now
 from messina.backup.repository.event_index import EventIndex
-from messina.backup.repository.intake import Uploader
 from messina.backup.repository.keyring import DESCRIPTOR_KEY
 from messina.backup.repository.manifest import Blob, FileList, Fingerprint, Manifest
 from messina.backup.repository.objects import DamagedObjectError
 from messina.backup.repository.repository import Repository
 from messina.backup.repository.restores import RestoreRecord
 from messina.backup.repository.transfers import TransferLimit, in_parallel
+from messina.backup.repository.uploader import Uploader
 from messina.backup.retention import rules
 from messina.clients.s3.store import PutOptions, Source
 from messina.config.backup import BackupSettings
@@ -65,7 +65,7 @@ class Copier:
         self.tell(f"Copying backup {manifest.id} to {to.url}")
         originals, threads = self.source.objects, self.settings.parallel_transfers
         attempt = claims.begin(to, manifest.id, self.settings.time_limit)
-        pace = TransferLimit(self.settings.max_bytes_per_second)
+        rate_limit = TransferLimit(self.settings.max_bytes_per_second)
         shares = {}
         # A share at a time, which bounds memory as it is bounded on the nodes.
         for host, share in manifest.shares.items():
@@ -73,17 +73,17 @@ class Copier:
             sources: dict[Fingerprint, Source] = {
                 piece.fingerprint: partial(originals.read, piece) for *_, piece in listed.pieces()
             }
-            intake = Uploader(to, attempt, host, pace, threads)
-            blobs = intake.store(sources, storage_class)
+            uploader = Uploader(to, attempt, host, rate_limit, threads)
+            blobs = uploader.store(sources, storage_class)
             tables = {
                 table: {name: tuple(blobs[p.fingerprint] for p in files[name]) for name in files}
                 for table, files in listed.tables.items()
             }
-            stored = intake.store_document(FileList(tables=tables))
+            stored = uploader.store_document(FileList(tables=tables))
             shares[host] = share.model_copy(update={"files": stored})
             # What is cold cannot be read back. The store has checked its SHA-256.
             self._read_back(to, [stored] if storage_class else [stored, *blobs.values()])
-        catalog = intake.store_document(originals.read_document(Catalog, manifest.catalog))
+        catalog = uploader.store_document(originals.read_document(Catalog, manifest.catalog))
         self._read_back(to, [catalog])
         own = {"attempt": attempt.id, "locked_until": attempt.locked_until}
         changes = {"shares": shares, "catalog": catalog, **own}
@@ -106,14 +106,14 @@ class Copier:
 
     def _copy_records(self, copy: Repository) -> None:
         """A replay from the copy must know which intervals restores have undone."""
-        keeping = PutOptions(copy.lock_end())
+        put_options = PutOptions(copy.lock_end())
         there = copy.read_folder(RestoreRecord, "restores")
         for key, record in self.source.read_folder(RestoreRecord, "restores").items():
             if there.get(key) != record:
-                copy.write(key, record, keeping)
+                copy.write(key, record, put_options)
         for name in set(self.source.names("log")) - set(copy.names("log")):
             if run := self.source.read(RunRecord, f"log/{name}.json"):
-                copy.write(f"log/{name}.json", run, keeping)
+                copy.write(f"log/{name}.json", run, put_options)
 
     def _sound(self) -> list[Manifest]:
         readable = [m for m in self.source.manifests().values() if isinstance(m, Manifest)]

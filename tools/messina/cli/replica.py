@@ -39,16 +39,16 @@ def status(
     sections = ["postgres"] if is_narrow else EVERYTHING
     observer = StatusReader(settings, settings.select_tables(table), sections)
     while watch:
-        picture = observer.look()
+        status = observer.look()
         if sys.stdout.isatty() and not as_json:
             print(_CLEAR_SCREEN, end="")
-        status_screen.show(picture, as_json=as_json)
+        status_screen.show(status, as_json=as_json)
         sys.stdout.flush()
         time.sleep(_WATCH_SECONDS)
-    picture = observer.look()
-    status_screen.require_something(picture)
-    status_screen.show(picture, as_json=as_json)
-    status_screen.exit_if_troubled(picture)
+    status = observer.look()
+    status_screen.require_something(status)
+    status_screen.show(status, as_json=as_json)
+    status_screen.exit_if_troubled(status)
 
 
 @app.command()

@@ -18,52 +18,52 @@ from messina.health.readings.replicas import ReplicaState
 from messina.health.status import Status
 
 
-def require_something(picture: Status) -> None:
-    replicas = picture.replicas
+def require_something(status: Status) -> None:
+    replicas = status.replicas
     has_replicas = replicas and (replicas.tables or not replicas.unreadable)
-    has_hosts = any(isinstance(host, Host) for host in picture.hosts.values())
-    if not (has_replicas or picture.backups or has_hosts):
-        raise next(iter(_failures(picture).values()))
+    has_hosts = any(isinstance(host, Host) for host in status.hosts.values())
+    if not (has_replicas or status.backups or has_hosts):
+        raise next(iter(_failures(status).values()))
 
 
-def show(picture: Status, *, as_json: bool) -> None:
-    hosts = {name: host for name, host in picture.hosts.items() if isinstance(host, Host)}
-    failures = _failures(picture)
+def show(status: Status, *, as_json: bool) -> None:
+    hosts = {name: host for name, host in status.hosts.items() if isinstance(host, Host)}
+    failures = _failures(status)
     result = {
-        "tables": _tables(picture),
-        "backups": picture.backups,
+        "tables": _tables(status),
+        "backups": status.backups,
         "hosts": {name: host.model_dump() for name, host in hosts.items()},
         "unavailable": {name: str(error) for name, error in failures.items()},
     }
     parts = [
-        _of_tables(picture) if picture.replicas else [],
-        _of_backups(picture.backups) if picture.backups else [],
-        _of_hosts(picture.hosts) if picture.hosts else [],
+        _of_tables(status) if status.replicas else [],
+        _of_backups(status.backups) if status.backups else [],
+        _of_hosts(status.hosts) if status.hosts else [],
         [f"{name}: {error}" for name, error in failures.items()],
     ]
     text = "\n\n".join(filter(None, ("\n".join(map(printable, lines)) for lines in parts)))
     emit(result, text, as_json=as_json)
 
 
-def exit_if_troubled(picture: Status) -> None:
-    tables = _tables(picture)
+def exit_if_troubled(status: Status) -> None:
+    tables = _tables(status)
     exit_if_incomplete(tables)
-    if _failures(picture) or any(table.problems for table in tables):
+    if _failures(status) or any(table.problems for table in tables):
         raise typer.Exit(ExitStatus.INCONCLUSIVE)
 
 
-def _tables(picture: Status) -> list[ReplicaState]:
-    return [*picture.replicas.tables.values()] if picture.replicas else []
+def _tables(status: Status) -> list[ReplicaState]:
+    return [*status.replicas.tables.values()] if status.replicas else []
 
 
-def _failures(picture: Status) -> dict[str, MessinaError]:
-    unreadable = picture.replicas.unreadable if picture.replicas else {}
-    found = [*picture.failures.items(), *picture.hosts.items(), *unreadable.items()]
+def _failures(status: Status) -> dict[str, MessinaError]:
+    unreadable = status.replicas.unreadable if status.replicas else {}
+    found = [*status.failures.items(), *status.hosts.items(), *unreadable.items()]
     return {str(name): error for name, error in found if isinstance(error, MessinaError)}
 
 
-def _of_tables(picture: Status) -> Iterator[str]:
-    if not (tables := _tables(picture)):
+def _of_tables(status: Status) -> Iterator[str]:
+    if not (tables := _tables(status)):
         yield "No table is replicated."
         return
     rows = [("TABLE", "LAG", "RECONCILED", "DIFFERENCES", "DEAD LETTERS")]

@@ -11,8 +11,8 @@ from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings, need
 from messina.core.errors import MessinaError
 from messina.health.readings import backups, host, replicas
-from messina.health.readings.asking import Poller
 from messina.health.readings.backups import Backups
+from messina.health.readings.poller import Poller
 from messina.health.readings.replicas import Replicas
 from messina.health.readings.stream import Connectors, Stream, StreamReader, read_connectors
 
@@ -69,7 +69,7 @@ class StatusReader:
         for source in (*self._services.values(), *self._hosts):
             source.ask()
 
-    def picture(self, deadline: float) -> Status:
+    def status(self, deadline: float) -> Status:
         answers = {name: source.answer(deadline) for name, source in self._services.items()}
         failures = {n: a if isinstance(a, MessinaError) else None for n, a in answers.items()}
         given: dict[str, Any] = {n: a for n, a in answers.items() if not failures[n]}
@@ -91,7 +91,7 @@ class StatusReader:
 
     def look(self) -> Status:
         self.ask()
-        return self.picture(time.monotonic() + PATIENCE_SECONDS)
+        return self.status(time.monotonic() + PATIENCE_SECONDS)
 
 
 def ask_registry(settings: Settings) -> None:

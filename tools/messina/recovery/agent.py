@@ -80,8 +80,8 @@ class _Runs:
 def _watch_the_disk(worker: Worker) -> None:
     if disk.usage(worker.node) > worker.node.max_disk_usage:
         try:
-            if relief := disk.relieve(worker.node, worker.rest, worker.repository):
-                _log.error("%s", relief)
+            if freed := disk.free_space(worker.node, worker.rest, worker.repository):
+                _log.error("%s", freed)
         finally:
             Metrics(worker.node, worker.repository.cluster).note_disk_alert()
     LocalSnapshots(worker.node, worker.rest).note_published(worker.repository.backup_ids)

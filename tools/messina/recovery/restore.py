@@ -18,9 +18,9 @@ from messina.recovery.steps import Step, thaws
 from messina.recovery.table import cluster_schema, preparation
 from messina.recovery.table.archive_wait import await_events, usual_lag
 from messina.recovery.table.plan import Plan, make_plans
+from messina.recovery.table.preparation import WriterWatch
 from messina.recovery.table.procedure import Procedure
 from messina.recovery.table.request import Request
-from messina.recovery.table.writers import WriterWatch
 
 
 def restore(

@@ -159,7 +159,7 @@ def _planned(plan: Plan, steps: Sequence[Thaw | Step]) -> TableResult:
         backup=plan.manifest.id,
         point_reached=plan.point.reached.isoformat(),
         bytes=plan.size,
-        events=plan.point.survey.events,
+        events=plan.point.event_summary.events,
         later_writes=0 if request.keys else plan.point.later_writes,
         steps=texts_for(request.target, steps),
         warnings=plan.all_warnings(),

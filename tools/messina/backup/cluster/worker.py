@@ -70,30 +70,30 @@ class Worker:
         earlier = self.repository.read(StepReport, key)
         if (earlier and earlier.state != "working") or not self._is_posted(run):
             return
-        place = NodeContext(self.node, self.rest, self.repository, host_id, self.settings)
+        context = NodeContext(self.node, self.rest, self.repository, host_id, self.settings)
 
         def beat() -> None:
             if self._is_posted(run):
                 self.repository.write(key, StepReport(state="working"))
             else:
-                place.withdrawn.set()
+                context.withdrawn.set()
 
         _log.info("%s: %s", run, step.action, extra={"run_id": run.id})
         with beating(beat):
-            report = self._carry_out(place, step)
+            report = self._carry_out(context, step)
         retried(self.repository.write)(key, report)
 
     def _is_posted(self, run: RunRecord) -> bool:
         current = self.repository.read(RunRecord, RUN_KEY)
         return current is not None and (current.id, current.step) == (run.id, run.step)
 
-    def _carry_out(self, place: NodeContext, step: RunStep) -> StepReport:
+    def _carry_out(self, context: NodeContext, step: RunStep) -> StepReport:
         handlers: Handlers = {Survey: _survey, **self.handlers}
         kind = next((kind for kind in handlers if kind.__name__ == step.action), None)
         if kind is None:
             return _failure(MessinaError(f"{step.action} is unknown here", "Run site.yml."))
         try:
-            result = handlers[kind](place, kind.model_validate(step.orders[place.host_id]))
+            result = handlers[kind](context, kind.model_validate(step.orders[context.host_id]))
         except MessinaError as error:
             return _failure(error)
         except OSError as error:
@@ -110,12 +110,12 @@ def _failure(error: MessinaError) -> StepReport:
     return StepReport(state="failed", cause=error.cause, hint=error.hint, data_problem=problem)
 
 
-def _survey(place: NodeContext, _: Survey) -> Health:
-    members = place.rest.members()
+def _survey(context: NodeContext, _: Survey) -> Health:
+    members = context.rest.members()
     return Health(
-        scylla_version=place.rest.version(),
+        scylla_version=context.rest.version(),
         members=members,
-        down=tuple(set(place.rest.down_addresses()) & set(members.values())),
-        tablet_keyspaces=tuple(place.rest.tablet_keyspaces()),
-        repairing=running_repair.table_on(place.node),
+        down=tuple(set(context.rest.down_addresses()) & set(members.values())),
+        tablet_keyspaces=tuple(context.rest.tablet_keyspaces()),
+        repairing=running_repair.table_on(context.node),
     )

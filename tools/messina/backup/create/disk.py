@@ -47,7 +47,7 @@ def pinned_by_snapshots(node: NodeSettings) -> int:
     return sum(size for (_, in_all, size), seen in links.items() if seen >= in_all)
 
 
-def relieve(node: NodeSettings, rest: Rest, repository: Repository) -> FreedSpace | None:
+def free_space(node: NodeSettings, rest: Rest, repository: Repository) -> FreedSpace | None:
     """Above the threshold, clear our oldest snapshots that are safe in the repository."""
     if (found := usage(node)) <= node.max_disk_usage:
         return None

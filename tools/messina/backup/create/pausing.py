@@ -26,7 +26,7 @@ def tablets_held(leader: Leader, nodes: Mapping[str, Health]) -> Iterator[None]:
         leader.ask({node: SetBalancing(enabled=False)}).from_all()
         yield
     finally:
-        # If this fails the flag stays, and `debts.settle` takes over.
+        # If this fails the flag stays, and `resume_paused` takes over.
         if leader.ask({node: SetBalancing(enabled=True)}).results:
             leader.lock.update(balancing_paused=False)
 

@@ -20,10 +20,10 @@ from messina.backup.cluster.worker import Handlers, NodeContext
 from messina.backup.create import disk
 from messina.backup.create.local_snapshots import LocalSnapshots
 from messina.backup.create.sstables import is_encrypted, list_components, read_pieces
-from messina.backup.repository.intake import Uploader
 from messina.backup.repository.manifest import FileList, Fingerprint, LocalSnapshot, Upload, size_of
 from messina.backup.repository.objects import Objects, SourceChangedError
 from messina.backup.repository.transfers import TransferLimit, in_parallel, read_file
+from messina.backup.repository.uploader import Uploader
 from messina.clients.s3.store import Source
 from messina.core.errors import MessinaError
 from messina.core.files import replace_file
@@ -39,9 +39,9 @@ _Pieces = tuple[Fingerprint, ...]
 class _Fingerprints:
     """A JSON line for each file. A line that is lost or torn only costs another read."""
 
-    def __init__(self, state: NodeState, objects: Objects, pace: TransferLimit) -> None:
+    def __init__(self, state: NodeState, objects: Objects, rate_limit: TransferLimit) -> None:
         self._objects = objects
-        self._pace = pace
+        self._rate_limit = rate_limit
         self._writing = threading.Lock()
         # Hashes depend on the repository's key, and so does that of nothing.
         self._path = state.file(f"fingerprints-{objects.identify(()).hash[:16]}.jsonl")
@@ -65,7 +65,7 @@ class _Fingerprints:
 
     def _read(self, path: Path, identity: str) -> _Pieces:
         pieces = tuple(
-            self._objects.identify(self._pace.applied_to(chunks))
+            self._objects.identify(self._rate_limit.applied_to(chunks))
             for chunks in read_pieces(path, _PIECE_BYTES)
         )
         with self._writing, self._path.open("ab") as file:
@@ -90,51 +90,53 @@ def _line(identity: str, pieces: _Pieces) -> bytes:
     return b"\n" + json.dumps([identity, [(piece.hash, piece.size) for piece in pieces]]).encode()
 
 
-def _set_balancing(place: NodeContext, order: SetBalancing) -> None:
-    place.rest.set_balancing(enabled=order.enabled)
+def _set_balancing(context: NodeContext, order: SetBalancing) -> None:
+    context.rest.set_balancing(enabled=order.enabled)
 
 
-def _flush(place: NodeContext, order: Flush) -> None:
-    disk.require_room(place.node)
+def _flush(context: NodeContext, order: Flush) -> None:
+    disk.require_room(context.node)
     for keyspace in order.keyspaces:
-        place.rest.flush(keyspace)
+        context.rest.flush(keyspace)
 
 
-def _take_snapshot(place: NodeContext, order: TakeSnapshot) -> LocalSnapshot:
+def _take_snapshot(context: NodeContext, order: TakeSnapshot) -> LocalSnapshot:
     try:
-        disk.require_room(place.node)
+        disk.require_room(context.node)
     except MessinaError:
         with suppress(MessinaError, OSError):
-            disk.relieve(place.node, place.rest, place.repository)
-        disk.require_room(place.node)
-    return LocalSnapshots(place.node, place.rest).take(order)
+            disk.free_space(context.node, context.rest, context.repository)
+        disk.require_room(context.node)
+    return LocalSnapshots(context.node, context.rest).take(order)
 
 
-def _watch_snapshots(place: NodeContext, order: WatchSnapshots) -> None:
-    LocalSnapshots(place.node, place.rest).watch(order.subject, order.tables)
+def _watch_snapshots(context: NodeContext, order: WatchSnapshots) -> None:
+    LocalSnapshots(context.node, context.rest).watch(order.subject, order.tables)
 
 
-def _adopt_snapshots(place: NodeContext, order: AdoptSnapshots) -> None:
-    LocalSnapshots(place.node, place.rest).adopt(order.subject)
+def _adopt_snapshots(context: NodeContext, order: AdoptSnapshots) -> None:
+    LocalSnapshots(context.node, context.rest).adopt(order.subject)
 
 
-def _upload_snapshot(place: NodeContext, order: UploadSnapshot) -> Upload:
-    snapshots = LocalSnapshots(place.node, place.rest)
+def _upload_snapshot(context: NodeContext, order: UploadSnapshot) -> Upload:
+    snapshots = LocalSnapshots(context.node, context.rest)
     snapshots.require(order.attempt.backup, order.tag)
     components = {
-        table.name.dotted: list_components(place.node.data_directory, table, order.tag)
+        table.name.dotted: list_components(context.node.data_directory, table, order.tag)
         for table in order.tables
     }
-    rate, threads = place.settings.max_bytes_per_second, place.settings.parallel_transfers
-    reading = TransferLimit(rate * _READS_PER_BYTE_SENT, place.stop_if_withdrawn)
-    memory = _Fingerprints(NodeState(place.node.state_directory), place.repository.objects, reading)
+    rate, threads = context.settings.max_bytes_per_second, context.settings.parallel_transfers
+    reading = TransferLimit(rate * _READS_PER_BYTE_SENT, context.stop_if_withdrawn)
+    memory = _Fingerprints(
+        NodeState(context.node.state_directory), context.repository.objects, reading
+    )
     pieces = memory.of([path for paths in components.values() for path in paths], threads)
     snapshots.require(order.attempt.backup, order.tag)
 
-    sending = TransferLimit(rate, place.stop_if_withdrawn)
-    intake = Uploader(place.repository, order.attempt, place.host_id, sending, threads)
+    sending = TransferLimit(rate, context.stop_if_withdrawn)
+    uploader = Uploader(context.repository, order.attempt, context.host_id, sending, threads)
     try:
-        blobs = intake.store(_sources(pieces))
+        blobs = uploader.store(_sources(pieces))
     except SourceChangedError:
         memory.forget()
         raise
@@ -143,9 +145,9 @@ def _upload_snapshot(place: NodeContext, order: UploadSnapshot) -> Upload:
         for name, paths in components.items()
     }
     return Upload(
-        files=intake.store_document(FileList(tables=tables)),
+        files=uploader.store_document(FileList(tables=tables)),
         table_bytes={name: sum(map(size_of, files.values())) for name, files in tables.items()},
-        bytes_sent=size_of(intake.sent),
+        bytes_sent=size_of(uploader.sent),
         encrypted_tables=tuple(
             n for n, paths in components.items() if any(map(is_encrypted, paths))
         ),

@@ -8,9 +8,9 @@ from messina.backup.repository import claims
 from messina.backup.repository.catalog import Catalog
 from messina.backup.repository.documents import now
 from messina.backup.repository.drafts import Draft
-from messina.backup.repository.intake import Uploader
 from messina.backup.repository.keyring import DESCRIPTOR_KEY
 from messina.backup.repository.manifest import Manifest, Share
+from messina.backup.repository.uploader import Uploader
 from messina.core.errors import MessinaError
 
 
@@ -20,8 +20,8 @@ def upload_draft(leader: Leader, draft: Draft) -> Manifest:
     attempt = claims.begin(repository, draft.id, leader.time_limit)
     if attempt.locked_until:
         repository.store.extend_lock(DESCRIPTOR_KEY, attempt.locked_until)
-    intake = Uploader(repository, attempt, "leader")
-    intake.store({})
+    uploader = Uploader(repository, attempt, "leader")
+    uploader.store({})
     tables = tuple(table.ref for table in draft.catalog.tables.values())
     leader.tell(f"Uploading to {repository.url}")
     answers = leader.ask(
@@ -44,7 +44,7 @@ def upload_draft(leader: Leader, draft: Draft) -> Manifest:
         finished_at=now(),
         attempt=attempt.id,
         locked_until=attempt.locked_until,
-        catalog=intake.store_document(draft.catalog),
+        catalog=uploader.store_document(draft.catalog),
         shares={
             host: Share(
                 **upload,

@@ -71,9 +71,9 @@ def announcements(repository: Repository) -> list[Announcement]:
 
 
 def publish(repository: Repository, attempt: Attempt, manifest: Manifest) -> None:
-    key, keeping = manifest_key(attempt.backup), PutOptions(attempt.locked_until)
+    key, put_options = manifest_key(attempt.backup), PutOptions(attempt.locked_until)
     in_time = now() < attempt.expires_at
-    if not (in_time and repository.write_if(key, manifest, attempt.tombstone, keeping)):
+    if not (in_time and repository.write_if(key, manifest, attempt.tombstone, put_options)):
         raise MessinaError(
             f"Backup {manifest.id} lost its claim on the objects, and is not published",
             "Run it again, which sends only what is missing. If it was slow, raise"

@@ -172,9 +172,9 @@ class EventIndex:
         self.change(revision=new_unique_id())
         # One version an hour is locked: without any head, the locked files would be of little use.
         is_first = previous[:_UP_TO_THE_HOUR] != self.head.revision[:_UP_TO_THE_HOUR]
-        keeping = PutOptions(self.repository.lock_end() if is_first else None)
+        put_options = PutOptions(self.repository.lock_end() if is_first else None)
         key = f"{_FOLDER}/{self.table}/head.json"
-        if (version := self.repository.write_if(key, self.head, self.version, keeping)) is None:
+        if (version := self.repository.write_if(key, self.head, self.version, put_options)) is None:
             raise HeadMovedError(
                 f"{self.repository.store.url(key)} changed meanwhile", "Try again."
             )

@@ -64,8 +64,8 @@ class Objects:
         self,
         blob: Blob,
         source: Source,
-        keeping: PutOptions = DEFAULT_PUT,
-        pace: TransferLimit = UNLIMITED,
+        put_options: PutOptions = DEFAULT_PUT,
+        rate_limit: TransferLimit = UNLIMITED,
     ) -> None:
         cipher, key, salt = self._keyring.cipher, self.key(blob), secrets.token_bytes(SALT_BYTES)
         changed = SourceChangedError("A file changed while it was read", "Check that node's disk.")
@@ -74,12 +74,14 @@ class Objects:
             return cipher.seal(key, self._checked(source(), blob, changed), salt)
 
         checksum = _sha256(sealed()) if isinstance(cipher, Encrypted) else bytes.fromhex(blob.hash)
-        content = Content(blob.size + cipher.overhead, checksum, lambda: pace.applied_to(sealed()))
-        self._store.put(key, content, keeping)
+        content = Content(
+            blob.size + cipher.overhead, checksum, lambda: rate_limit.applied_to(sealed())
+        )
+        self._store.put(key, content, put_options)
 
-    def put_bytes(self, body: bytes, origin: str, keeping: PutOptions = DEFAULT_PUT) -> Blob:
+    def put_bytes(self, body: bytes, origin: str, put_options: PutOptions = DEFAULT_PUT) -> Blob:
         blob = self.identify([body]).stored_by(origin)
-        self.put(blob, lambda: [body], keeping)
+        self.put(blob, lambda: [body], put_options)
         return blob
 
     def read(self, blob: Blob) -> Iterator[bytes]:

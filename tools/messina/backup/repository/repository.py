@@ -86,13 +86,17 @@ class Repository:
         found = zip(keys, in_parallel(lambda key: self.read(kind, key), keys), strict=True)
         return {key: document for key, document in found if document}
 
-    def write(self, key: str, document: Document, keeping: PutOptions = DEFAULT_PUT) -> None:
-        self.store.put(key, Content.of(self._seal(key, document)), keeping)
+    def write(self, key: str, document: Document, put_options: PutOptions = DEFAULT_PUT) -> None:
+        self.store.put(key, Content.of(self._seal(key, document)), put_options)
 
     def write_if(
-        self, key: str, document: Document, version: str | None, keeping: PutOptions = DEFAULT_PUT
+        self,
+        key: str,
+        document: Document,
+        version: str | None,
+        put_options: PutOptions = DEFAULT_PUT,
     ) -> str | None:
-        return self.store.put_if(key, self._seal(key, document), version, keeping)
+        return self.store.put_if(key, self._seal(key, document), version, put_options)
 
     def names(self, folder: str) -> list[str]:
         """The names of a folder's documents, last first."""

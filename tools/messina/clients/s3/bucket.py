@@ -84,16 +84,16 @@ class BucketStore:
     def within(self, folder: str) -> "BucketStore":
         return replace(self, prefix=f"{self.prefix}/{folder}")
 
-    def put(self, key: str, content: Content, keeping: PutOptions = DEFAULT_PUT) -> None:
+    def put(self, key: str, content: Content, put_options: PutOptions = DEFAULT_PUT) -> None:
         with self._errors():
-            self._put(key, content, keeping)
+            self._put(key, content, put_options)
 
     def put_if(
-        self, key: str, body: bytes, version: str | None, keeping: PutOptions = DEFAULT_PUT
+        self, key: str, body: bytes, version: str | None, put_options: PutOptions = DEFAULT_PUT
     ) -> str | None:
         condition = {"IfMatch": version} if version else {"IfNoneMatch": "*"}
         with self._errors(ignoring=_LOST_THE_RACE):
-            return self._put(key, Content.of(body), keeping, **condition)
+            return self._put(key, Content.of(body), put_options, **condition)
         # When a reply is lost, the retry is refused because of our own first attempt.
         found = self.get(key)
         return found.version if found and found.body == body else None
@@ -171,13 +171,13 @@ class BucketStore:
     def check_room(self, size: int) -> None:
         """A bucket does not tell."""
 
-    def _put(self, key: str, content: Content, keeping: PutOptions, **condition: str) -> str:
+    def _put(self, key: str, content: Content, put_options: PutOptions, **condition: str) -> str:
         options: dict[str, Any] = {
             "ServerSideEncryption": self.settings.server_side_encryption,
             "SSEKMSKeyId": self.settings.kms_key,
-            "StorageClass": keeping.storage_class,
-            "ObjectLockMode": keeping.locked_until and self._lock_mode,
-            "ObjectLockRetainUntilDate": keeping.locked_until,
+            "StorageClass": put_options.storage_class,
+            "ObjectLockMode": put_options.locked_until and self._lock_mode,
+            "ObjectLockRetainUntilDate": put_options.locked_until,
         }
         given: dict[str, Any] = {name: v for name, v in (options | condition).items() if v}
         body: Any = _Body(content)

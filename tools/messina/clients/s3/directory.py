@@ -42,12 +42,12 @@ class DirectoryStore:
     def within(self, folder: str) -> "DirectoryStore":
         return DirectoryStore(self._mount, f"{self._prefix}/{folder}")
 
-    def put(self, key: str, content: Content, keeping: PutOptions = DEFAULT_PUT) -> None:
+    def put(self, key: str, content: Content, put_options: PutOptions = DEFAULT_PUT) -> None:
         with self._translated_errors():
             replace_file(self._root / key, content.source())
 
     def put_if(
-        self, key: str, body: bytes, version: str | None, keeping: PutOptions = DEFAULT_PUT
+        self, key: str, body: bytes, version: str | None, put_options: PutOptions = DEFAULT_PUT
     ) -> str | None:
         with self._translated_errors(), locked(self._mount / ".lock", _LOCK_SECONDS):
             found = self.get(key)

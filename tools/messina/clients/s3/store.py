@@ -62,11 +62,11 @@ class Store(Protocol):
     def within(self, folder: str) -> "Store":
         """A store that sees only that folder."""
 
-    def put(self, key: str, content: Content, keeping: PutOptions = DEFAULT_PUT) -> None:
+    def put(self, key: str, content: Content, put_options: PutOptions = DEFAULT_PUT) -> None:
         """Write in bounded memory. If the content's source raises, nothing is left."""
 
     def put_if(
-        self, key: str, body: bytes, version: str | None, keeping: PutOptions = DEFAULT_PUT
+        self, key: str, body: bytes, version: str | None, put_options: PutOptions = DEFAULT_PUT
     ) -> str | None:
         """Write only over `version`, or with None only if the key is free.
 

@@ -28,7 +28,7 @@ from messina.health.doctor import expiry
 from messina.health.doctor.check import Check, judge, of_error, size, span
 from messina.health.doctor.run import of_cluster
 from messina.health.readings import backups
-from messina.health.readings.asking import Poller
+from messina.health.readings.poller import Poller
 from messina.health.status import SERVICES, ask_registry
 from messina.model.names import quote
 from messina.model.row_keys import split_ring

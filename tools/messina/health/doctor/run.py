@@ -17,9 +17,9 @@ from messina.config.settings import Settings, need
 from messina.core.errors import MessinaError
 from messina.health.doctor import expiry, history_checks, table_checks
 from messina.health.doctor.check import Check, judge, of_error, size, span
-from messina.health.readings.asking import Poller
 from messina.health.readings.backups import time_of
 from messina.health.readings.host import Host
+from messina.health.readings.poller import Poller
 from messina.health.status import EVERYTHING, PIPELINE, SERVICES, Status, StatusReader
 from messina.model.names import spell
 from messina.pipeline.state.migrate import database
@@ -44,32 +44,32 @@ def examine(settings: Settings, spelling: str | None, *, deep: bool) -> list[Che
     deadline = time.monotonic() + _PATIENCE_SECONDS
     source.ask()
     observer.ask()
-    picture, of_source = observer.picture(deadline), source.answer(deadline)
+    status, of_source = observer.status(deadline), source.answer(deadline)
     if isinstance(of_source, MessinaError):
         of_source = [of_error("answers", "ScyllaDB", of_source)]
     return [
-        *_check_hosts(picture.hosts),
-        *_of_services(picture),
+        *_check_hosts(status.hosts),
+        *_of_services(status),
         *of_source,
-        *(found for table in tables for found in table_checks.check(settings, table, picture)),
-        *(_of_integrity(settings, tables, deep=deep) if picture.replicas else ()),
-        *(_check_backups(settings, picture) if picture.backups else ()),
+        *(found for table in tables for found in table_checks.check(settings, table, status)),
+        *(_of_integrity(settings, tables, deep=deep) if status.replicas else ()),
+        *(_check_backups(settings, status) if status.backups else ()),
     ]
 
 
-def _of_services(picture: Status) -> Iterator[Check]:
-    for section, failure in picture.failures.items():
+def _of_services(status: Status) -> Iterator[Check]:
+    for section, failure in status.failures.items():
         yield of_error("answers", SERVICES[section], failure)
-    if picture.stream:
-        behind = ", ".join(picture.stream.under_replicated)
+    if status.stream:
+        behind = ", ".join(status.stream.under_replicated)
         problem = behind and f"These topics have a replica that is out of sync: {behind}"
         yield judge("replicas", "Kafka", problem, "Check `systemctl status kafka` on each broker.")
-    if picture.replicas:
+    if status.replicas:
         yield judge(
             "WAL archive",
             "PostgreSQL",
             "It cannot archive its WAL, so its backups are falling behind"
-            if picture.replicas.wal_is_stuck
+            if status.replicas.wal_is_stuck
             else "",
             "Run `pgbackrest --stanza=messina check` there, as postgres.",
         )
@@ -132,8 +132,8 @@ def _of_integrity(
             yield of_error("tables exist", table.name, error)
 
 
-def _check_backups(settings: Settings, picture: Status) -> Iterator[Check]:
-    found = picture.backups
+def _check_backups(settings: Settings, status: Status) -> Iterator[Check]:
+    found = status.backups
     assert found
     if complete := found.newest_complete:
         age = now() - time_of(complete)
@@ -155,14 +155,14 @@ def _check_backups(settings: Settings, picture: Status) -> Iterator[Check]:
         problem = f"The last drill's verdict is: {verdict}" if verdict != "passed" else ""
         fix = "Read `messina backup log`, and run `messina drill`."
         yield judge("drill", _SUBJECT, problem, fix, ok=verdict != "failed")
-    yield from _of_archive(settings, picture)
+    yield from _of_archive(settings, status)
 
 
-def _of_archive(settings: Settings, picture: Status) -> Iterator[Check]:
-    assert picture.backups
+def _of_archive(settings: Settings, status: Status) -> Iterator[Check]:
+    assert status.backups
     interval = timedelta(seconds=need(settings.backup, "backup").event_interval)
-    replicas = {r.table: r for r in picture.replicas.tables.values()} if picture.replicas else {}
-    for table, until in picture.backups.archived_until.items():
+    replicas = {r.table: r for r in status.replicas.tables.values()} if status.replicas else {}
+    for table, until in status.backups.archived_until.items():
         replica = replicas.get(table)
         reached = until or (replica.replicated_since if replica else None)
         if reached is None or (replica and replica.paused_at):

@@ -14,21 +14,21 @@ _LATE_SECONDS = 60
 _APPLY = "Run site.yml --tags tables."
 
 
-def check(settings: Settings, table: TableSettings, picture: Status) -> Iterator[Check]:
+def check(settings: Settings, table: TableSettings, status: Status) -> Iterator[Check]:
     name = table.name
-    flow = picture.stream.flows.get(name) if picture.stream else None
+    flow = status.stream.flows.get(name) if status.stream else None
     if flow:
         problem = "" if flow.has_topic else f"Kafka has no topic {flow.topic}"
         yield judge("topic", name, problem, "Run messina.stack.recovery.stream.")
-    for (owner, connector), status in (picture.connectors or {}).items():
+    for (owner, connector), found in (status.connectors or {}).items():
         if owner == name:
-            yield judge("connector", name, _connector_problem(connector, status), _APPLY)
-    if not picture.replicas:
+            yield judge("connector", name, _connector_problem(connector, found), _APPLY)
+    if not status.replicas:
         return
-    if error := picture.replicas.unreadable.get(name):
+    if error := status.replicas.unreadable.get(name):
         yield of_error("replica", name, error)
         return
-    replica = picture.replicas.tables[name]
+    replica = status.replicas.tables[name]
     yield from _of_replica(replica)
     if settings.kafka and not (replica.paused_at or replica.blocked):
         yield _of_lag(replica, flow, usual_lag(settings, table) + _LATE_SECONDS)

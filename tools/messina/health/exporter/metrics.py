@@ -72,13 +72,13 @@ def add_host(page: MetricsPage, host: Host) -> None:
         page.add("disk_used_ratio", used, path=path)
 
 
-def add_pipeline(page: MetricsPage, settings: Settings, picture: Status) -> None:
-    for service, failure in picture.failures.items():
+def add_pipeline(page: MetricsPage, settings: Settings, status: Status) -> None:
+    for service, failure in status.failures.items():
         page.add("service_up", failure is None, service=service)
     for table in settings.tables:
         page.add("replication_usual_lag_seconds", usual_lag(settings, table), table=str(table.name))
-    for (name, connector), status in (picture.connectors or {}).items():
-        running = bool(status and status.running)
+    for (name, connector), found in (status.connectors or {}).items():
+        running = bool(found and found.running)
         page.add("connector_running", running, table=str(name), connector=connector)
 
 

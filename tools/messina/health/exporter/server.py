@@ -22,7 +22,7 @@ from messina.config.settings import load
 from messina.core.errors import MessinaError, UnavailableError
 from messina.health.exporter import metrics
 from messina.health.readings import host
-from messina.health.readings.asking import Poller
+from messina.health.readings.poller import Poller
 from messina.health.status import PIPELINE, StatusReader
 
 _ANSWER_SECONDS = 5  # half of Prometheus's usual patience
@@ -64,7 +64,7 @@ class _Exporter:
         if self._scylla:
             page.add("service_up", found.scylla_problem is None, service="scylla")
         if observer:
-            metrics.add_pipeline(page, observer.settings, observer.picture(deadline))
+            metrics.add_pipeline(page, observer.settings, observer.status(deadline))
             # Through an outage too, which is when a log or a topic runs out.
             if known := observer.last_known("postgres"):
                 metrics.add_replicas(page, *known)

@@ -80,7 +80,7 @@ def require_serving(api_url: str) -> None:
             )
 
 
-class _Exporter(RestClient):
+class _ExporterClient(RestClient):
     service = "the host's exporter"
 
     def host(self) -> Host:
@@ -98,7 +98,7 @@ def fetch(exporters: ExportersSettings, name: str) -> Host:
     reach = HttpSettings.model_construct(
         url=exporters.urls[name], user=EXPORTER_USER, password=exporters.password, ca=exporters.ca
     )
-    with _Exporter(reach) as exporter:
+    with _ExporterClient(reach) as exporter:
         return exporter.host()
 
 

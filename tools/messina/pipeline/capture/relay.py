@@ -170,7 +170,7 @@ class Relay(SliceCapture):
             return
         event = event_of(self._follower.table, record)
         if event["commit_timestamp"] >= since:
-            self._outlet.send(event)
+            self._router.send(event)
             self._published = True
 
     def _note_gap(self, start: Checkpoint, cause: str) -> None:

@@ -122,7 +122,7 @@ class SliceCapture:
         # In this order: once the last owner is fenced off, its checkpoint can no longer move.
         self._publisher = SlicePublisher(shared.kafka, part)
         self._checkpoint = self._starting_point(shared.checkpoints.of(str(part)))
-        self._outlet = _EventRouter(self._publisher, self._follower, shared.postgres)
+        self._router = _EventRouter(self._publisher, self._follower, shared.postgres)
 
     def __enter__(self) -> "SliceCapture":
         return self
@@ -154,7 +154,7 @@ class SliceCapture:
         self._check_log_reaches(start, reached, settled)  # after reading: it expires meanwhile
         if reached.time >= settled:
             reached = replace(reached, log_ttl=self._follower.log_ttl)
-        self._checkpoint = self._outlet.commit(reached)
+        self._checkpoint = self._router.commit(reached)
         return reached
 
     def _divert(self, settled: int, cause: MessinaError) -> Checkpoint:
@@ -164,7 +164,7 @@ class SliceCapture:
             _log.error("Schema evolution blocked: %s Its events go to %s.", cause, SOURCE_QUEUE)
         start = held.diverted or Checkpoint(held.time, partway=held.partway, relayed=held.relayed)
         reached = self._read_window(start, settled, truncations=False)
-        self._checkpoint = self._outlet.commit(replace(held, diverted=reached))
+        self._checkpoint = self._router.commit(replace(held, diverted=reached))
         with connect(self._shared.postgres) as db:
             control.block(db, self._slice, str(cause), held, reached.time)
         return reached
@@ -184,7 +184,7 @@ class SliceCapture:
     def _publish_truncations(self, checkpoint: Checkpoint, end: int) -> Checkpoint:
         for at in sorted(self._shared.control_of(self._name).truncations):
             if checkpoint.truncated_at < at < end:
-                self._outlet.send(truncation(self._follower.table, at))
+                self._router.send(truncation(self._follower.table, at))
                 checkpoint = replace(checkpoint, truncated_at=at)
         return checkpoint
 
@@ -208,7 +208,7 @@ class SliceCapture:
         writes = self._follower.reader.writes(streams, start.time, end, start.partway)
         for stream, written, events in writes:
             for event in events:
-                self._outlet.send(event)
+                self._router.send(event)
                 self._published = True
             if time.monotonic() > commit_by:
                 return replace(start, partway=Partway(end, stream.hex(), written.hex()))
@@ -236,7 +236,7 @@ class SliceCapture:
         resumed = max(min(safe, settled), sent_until)
         with connect(self._shared.postgres) as db:
             gaps.record(db, self._name, start.time, resumed, cause)
-        self._outlet.commit(replace(reached, time=resumed, partway=None, whole_from=resumed))
+        self._router.commit(replace(reached, time=resumed, partway=None, whole_from=resumed))
         raise LogExpiredError(
             f"For {self._name}, {cause}",
             "The table will be read again; its history lacks the changes in between.",

@@ -13,10 +13,10 @@ from messina.model.row_keys import PARTITION_BYTES
 from messina.model.table import Table
 from messina.pipeline.dead_letters import quarantine
 from messina.pipeline.evolution import SchemaEvolutionError
-from messina.pipeline.promote import intake, settling, update_ratio
+from messina.pipeline.promote import claims
 from messina.pipeline.promote.bisection import bisect
 from messina.pipeline.promote.fold import IN_BATCH, TOO_LATE
-from messina.pipeline.promote.plan import TargetWriter, Times, UnplannedRowsError
+from messina.pipeline.promote.writer import TargetWriter, Times, UnplannedRowsError
 from messina.pipeline.schema import column_list, layout
 from messina.pipeline.schema.layout import Target
 from messina.pipeline.state import (
@@ -33,6 +33,9 @@ from messina.pipeline.state.event_log import Batch
 BATCH_ROWS = 20_000
 _ROWS_BETWEEN_VACUUMS = 100_000
 _TRUNCATED_AT_ONCE = 50_000  # a truncation has a history version to write for every row
+_FEWEST_EVENTS = 1000
+_LEAP = 0.5
+_HALF_LIFE_EVENTS = 50_000
 
 _log = logging.getLogger(__name__)
 
@@ -66,7 +69,7 @@ class Promoter:
         with run_lock.run(db, name, event_log.batch(db, name, "promote")) as batch:
             drift = self._begin()
             table = self._entry.table
-            claim = intake.claim(db, table, limit)
+            claim = claims.claim(db, table, limit)
             refused, done = claim.refused, Counter[str]()
             if drift:
                 refused, whole = [*refused, (claim.events, drift)], True
@@ -77,10 +80,10 @@ class Promoter:
                 done["quarantined"] += self._refuse(rows, error)
             batch.total.rows = self._unstage(claim.rows, emptied=whole and claim.is_all)
             batch.total.details = {kind: count for kind, count in claim.filtered.items() if count}
-            batch.total.details |= update_ratio.observe(db, name, done["events"], done["updates"])
+            batch.total.details |= _count_updates(db, name, done["events"], done["updates"])
             self._account(batch, done)
             if not drift:
-                settling.settle(db, table)
+                _settle(db, table)
         self._tidy_stage(batch.total.rows)
         return batch.total.rows
 
@@ -95,7 +98,7 @@ class Promoter:
                 if finished := bool(drift) or not any(map(self._expire, self._writers)):
                     offsets.publish_watermark(db, self._name, self._times.watermark)
                     if not drift:
-                        settling.settle(db, self._entry.table)
+                        _settle(db, self._entry.table)
 
     def _begin(self) -> SchemaEvolutionError | None:
         """Return why the table's events must be set aside, if they must."""
@@ -257,3 +260,66 @@ def _defer_rest_of_truncation(db: Connection, table: Table, rows: list[str]) -> 
         rows[rows.index(row)] = value(db, narrow, row, cut)
         narrowed = True
     return narrowed
+
+
+def _settle(db: Connection, table: Table) -> None:
+    """Finish what waits for the table to have been read again. Call at the end of a run."""
+    if not promotion.is_ready_to_settle(db, table):
+        return
+    if history.is_filling(db, table.name):
+        added = sum(_end_vanished_rows(db, target) for target in layout.targets(table))
+        history.adjust_version_count(db, table.name, added)
+    promotion.note_settled(db, table.name)
+
+
+def _end_vanished_rows(db: Connection, target: Target) -> int:
+    """Give a deleted version to each row that went while history was not being kept."""
+    identity = commas(target.identity)
+    same_row = " AND ".join(f"replica.{name} = version.{name}" for name in target.identity)
+    return db.execute(
+        f"""WITH ended AS (
+            UPDATE {target.history} AS version
+            SET _valid_to = greatest(_valid_from + interval '1 microsecond', (
+                SELECT lower(span) FROM unnest({history.unknown_spans("$1")}) AS span
+                WHERE upper_inf(span)
+            ))
+            WHERE _valid_to IS NULL AND NOT _deleted
+                AND NOT EXISTS (SELECT FROM {target.replica} AS replica WHERE {same_row})
+            RETURNING {identity}, _valid_to
+        )
+        INSERT INTO {target.history} ({identity}, _valid_from, _deleted, _origin)
+        SELECT *, true, 'repair' FROM ended""",
+        [target.source.dotted],
+        prepare=False,
+    ).rowcount
+
+
+def _count_updates(db: Connection, name: TableName, events: int, updates: int) -> dict[str, object]:
+    """Return the batch's details for the event log.
+
+    A leap in the share of events that changed a live row gets a warning, since it may be
+    a bad bulk write.
+    """
+    past_events, past_updates, migrated = promotion.recent_events(db, name)
+    ratio = updates / events if events else None
+    details: dict[str, object] = {
+        "update_ratio": ratio and round(ratio, 4),
+        "schema_migration": migrated,
+    }
+    if ratio is None:
+        return details
+    usual = past_updates / past_events if past_events >= _FEWEST_EVENTS else 1
+    if not migrated and updates >= _FEWEST_EVENTS and ratio >= usual + _LEAP:
+        details["spike"] = True
+        _log.warning(
+            "%s: %.0f%% of %d events updated a row, where %.0f%% is usual."
+            " If no one meant that, see `messina changes %s`.",
+            *(name, ratio * 100, events, usual * 100, name),
+        )
+    if not migrated:
+        kept = 0.5 ** (events / _HALF_LIFE_EVENTS)
+        past_events = past_events * kept + events
+        past_updates = round(past_updates * kept + updates, 6)
+    recent = promotion.RecentEvents(past_events, past_updates, migrated)
+    promotion.count_events(db, name, events, recent)
+    return details

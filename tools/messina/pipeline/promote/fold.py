@@ -1,6 +1,6 @@
 """The query that works out each affected row's state at each moment that it changed.
 
-A row's events are replayed in timestamp order, from its last state before the earliest new one.
+A row's events are folded in timestamp order, from its last state before the earliest new one.
 Going in that order makes "the last write wins" a matter of carrying values forward, and makes the
 result depend on the set of events alone: not on their order, batching or duplicates.
 
@@ -16,7 +16,7 @@ from messina.pipeline.schema import layout
 from messina.pipeline.schema.layout import MARKER, SEEN, Slot, Target
 
 # Why there is a point. Where two coincide, the greater stands.
-EXPIRY, ARRIVED, REPLAYED, BASE = range(4)
+EXPIRY, ARRIVED, REFOLDED, BASE = range(4)
 
 NEW_VERSION = f"(changed AND why <> {BASE})"
 JOURNALLED = f"(why NOT IN ({BASE}, {EXPIRY}))"
@@ -27,7 +27,7 @@ _CLEAR = """'{"clear": true, "put": {}}'::jsonb"""
 
 
 def points(target: Target, *, whole_journal: bool = False) -> str:
-    """With `whole_journal`, the rows in $4 are replayed from their oldest state that is kept."""
+    """With `whole_journal`, the rows in $4 are folded from their oldest state that is kept."""
     keys = commas(target.keys)
     oldest = f"(SELECT min(ts) + 1 FROM {target.journal} WHERE row_key = given.row_key)"
     return f"""
@@ -185,7 +185,7 @@ def _replayed(target: Target) -> str:
         given[slot.change] = f"CASE WHEN deleted THEN {_CLEAR} ELSE {slot.change} END"
     return f"""
         SELECT kept.* FROM late, LATERAL (
-            SELECT {_event(target, REPLAYED, **given)} FROM {target.journal}
+            SELECT {_event(target, REFOLDED, **given)} FROM {target.journal}
             WHERE row_key = late.row_key AND ts >= late.ts OFFSET 0
         ) AS kept"""
 

@@ -1,4 +1,4 @@
-"""SQL that judges a row's state, as the journal and the replay hold it."""
+"""SQL that judges a row's state, as the journal and the fold hold it."""
 
 from collections.abc import Iterable
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from messina.clients.postgres.natural_types import natural_type
 from messina.clients.postgres.sql import commas, literal
 from messina.model.table import Column
-from messina.pipeline.promote.fold import ARRIVED, BASE, NEW_VERSION, REPLAYED
+from messina.pipeline.promote.fold import ARRIVED, BASE, NEW_VERSION, REFOLDED
 from messina.pipeline.schema import equality, layout
 from messina.pipeline.schema.layout import Slot, Target
 
@@ -25,7 +25,7 @@ def write_history(target: Target, points: str, *, rewind_all: bool = False) -> H
     history, key = target.history, _natural_key(target)
     its = f"FROM {history} AS version WHERE {_has_key(target, 'version', 'since')}"
     # A late event, or one before an expiry, undoes the versions after the state it starts from.
-    late = "true" if rewind_all else f"why = {REPLAYED} OR why = {BASE} AND next_expiry IS NOT NULL"
+    late = "true" if rewind_all else f"why = {REFOLDED} OR why = {BASE} AND next_expiry IS NOT NULL"
     rewound = f"""(
         SELECT {key}, cdc_metadata.to_timestamptz(ts + (why = {BASE})::integer) AS moment
         FROM {points} WHERE place = 1 AND row_key IN (SELECT row_key FROM {points} WHERE {late})
@@ -71,7 +71,7 @@ def restart_where_wrong(target: Target, points: str) -> str:
         [f"base.value_{n}" for n in range(len(target.values))],
     )
     return f"""
-        UPDATE {points} SET why = {REPLAYED}, changed = true, origin = 'repair'
+        UPDATE {points} SET why = {REFOLDED}, changed = true, origin = 'repair'
         WHERE why = {BASE} AND row_key IN (
             SELECT row_key FROM (
                 SELECT row_key, ts, alive, {_natural_key(target)}, {state}
@@ -136,7 +136,7 @@ def write_journal(target: Target, points: str) -> tuple[str, str]:
     changes = commas(f"{name} = excluded.{name}" for name in ["prune_at", *state])
     return (
         f"{insert} {ARRIVED}",
-        f"{insert} {REPLAYED} ON CONFLICT (row_key, ts) DO UPDATE SET {changes}",
+        f"{insert} {REFOLDED} ON CONFLICT (row_key, ts) DO UPDATE SET {changes}",
     )
 
 
@@ -166,7 +166,7 @@ def write_replica(target: Target, points: str) -> str:
 def follow_ups(target: Target, points: str) -> Iterator[str]:
     yield f"""
         DELETE FROM {target.expiries} WHERE row_key = ANY (ARRAY(
-            SELECT row_key FROM {points} WHERE why >= {REPLAYED} AND next_expiry IS NOT NULL
+            SELECT row_key FROM {points} WHERE why >= {REFOLDED} AND next_expiry IS NOT NULL
         ))"""
     yield f"""
         INSERT INTO {target.expiries}

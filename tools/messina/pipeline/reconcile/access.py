@@ -24,7 +24,7 @@ class Access:
     """Rows a second."""
     watch: Watcher = lambda *_: None
 
-    def looker(self, copy: Copy, mirror: Mirror) -> RowPairReader:
+    def pair_reader(self, copy: Copy, mirror: Mirror) -> RowPairReader:
         return RowPairReader(copy, mirror, self._session, self.rate)
 
     @cached_property

@@ -46,15 +46,15 @@ class Log:
         rows = [
             [
                 *self._whose,
-                *(run_id, self.copy.key_layout, look.row_key, cells.frame(look.key)),
-                cells.as_json(shape.key, look.key),
-                look.finding,
-                look.source and cells.as_json(shape.columns, look.source),
-                look.at_fault and cells.as_json(shape.columns, look.at_fault),
+                *(run_id, self.copy.key_layout, pair.row_key, cells.frame(pair.key)),
+                cells.as_json(shape.key, pair.key),
+                pair.finding,
+                pair.source and cells.as_json(shape.columns, pair.source),
+                pair.at_fault and cells.as_json(shape.columns, pair.at_fault),
                 [shape.columns[place].name for place in places],
-                look.evidence(places),
+                pair.evidence(places),
             ]
-            for look, places in confirmed
+            for pair, places in confirmed
         ]
         if not rows:
             return
@@ -77,7 +77,7 @@ class Log:
         self.copy.db.execute(
             f"""UPDATE {TABLE} SET seen_run = $4 WHERE {_OPEN}
                 AND sha256(row_key) = ANY (ARRAY(SELECT sha256(unnest($5::bytea[]))))""",
-            [*self._whose, run_id, [look.row_key for look in in_flight]],
+            [*self._whose, run_id, [pair.row_key for pair in in_flight]],
         )
 
     def close_healed(self, run_id: int, checked: Sequence[RowKeyRange]) -> int:

@@ -34,18 +34,18 @@ _STILL_DIFFERS = "The row differs after its recheck; see `messina dlq list` and 
 
 
 class _ReplicaRepair:
-    def __init__(self, replica: Replica, looker: RowPairReader) -> None:
+    def __init__(self, replica: Replica, pair_reader: RowPairReader) -> None:
         self._replica = replica
-        self._looker = looker
+        self._pair_reader = pair_reader
         self._db = replica.db
-        self._target = Target(looker.mirror.shape)
+        self._target = Target(pair_reader.mirror.shape)
 
     def consider(self, attempt: RepairAttempt) -> None:
         """A recheck is safe whatever has happened to the row since it was logged."""
 
     def fix(self, attempts: Sequence[RepairAttempt]) -> None:
         with self._db.transaction():
-            self._delete_strays([attempt for attempt in attempts if attempt.look.surplus])
+            self._delete_strays([attempt for attempt in attempts if attempt.pair.surplus])
             self._ask_for_rechecks(attempts)
             for attempt in attempts:
                 attempt.error = _UNVERIFIED
@@ -53,8 +53,8 @@ class _ReplicaRepair:
 
     def verify(self, attempts: Sequence[RepairAttempt]) -> None:
         self._replica.wait_for_rechecks()
-        judged = Judge(self._looker).judge([attempt.entry.key for attempt in attempts])
-        wrong = {look.key for verdicts in judged for look, _ in verdicts.confirmed}
+        judged = Judge(self._pair_reader).judge([attempt.entry.key for attempt in attempts])
+        wrong = {pair.key for verdicts in judged for pair, _ in verdicts.confirmed}
         for attempt in attempts:
             attempt.error = _STILL_DIFFERS if attempt.entry.key in wrong else None
         repair_log.record(self._db, attempts)
@@ -64,11 +64,11 @@ class _ReplicaRepair:
         if not attempts:
             return
         catalog.lock(self._db, self._replica.name)
-        mirror, known = self._looker.mirror, self._alive(a.look.row_key for a in attempts)
+        mirror, known = self._pair_reader.mirror, self._alive(a.pair.row_key for a in attempts)
         for attempt in attempts:
-            look = attempt.look
-            if look.row_key not in known or len(look.held) > 1:
-                which = " OR ".join(f"({mirror.has_version(literal(v))})" for v in look.versions)
+            pair = attempt.pair
+            if pair.row_key not in known or len(pair.held) > 1:
+                which = " OR ".join(f"({mirror.has_version(literal(v))})" for v in pair.versions)
                 attempt.query = f"DELETE FROM {mirror.relation} AS mirror WHERE {which}"
                 self._db.execute(attempt.query, prepare=False)
 
@@ -89,7 +89,7 @@ class _ReplicaRepair:
             copy.set_types(["bigint", *(wire_type(column) for column in shape.key)])
             for attempt in attempts:
                 if key := cells.askable(shape, attempt.entry.key):
-                    copy.write_row([0, *self._looker.source.wire_values(tuple(key))])
+                    copy.write_row([0, *self._pair_reader.source.wire_values(tuple(key))])
                     attempt.query = "; ".join(filter(None, (attempt.query, "-- recheck")))
 
 
@@ -140,11 +140,11 @@ class _Part:
         self._access = access
         self._copy = copy
         self._log = Log(copy, mirror)
-        self._looker = access.looker(copy, mirror)
+        self._pair_reader = access.pair_reader(copy, mirror)
         self._method: _Method = (
-            _ReplicaRepair(copy, self._looker)
+            _ReplicaRepair(copy, self._pair_reader)
             if isinstance(copy, Replica)
-            else ForeignRepair(self._looker)
+            else ForeignRepair(self._pair_reader)
         )
         self._within = scope.row_keys(mirror.shape, replace(scope, sample=1).spans())
         self._open = self._log.count_open(self._within)
@@ -156,7 +156,7 @@ class _Part:
 
     def _source_is_empty(self) -> bool:
         """Runs on parts of it could otherwise delete all, a share at a time."""
-        rows = self._access.looker(self._copy, self._copy.mirrors[0]).source
+        rows = self._access.pair_reader(self._copy, self._copy.mirrors[0]).source
         return not any(rows.scan(MIN_TOKEN, MAX_TOKEN))
 
     def count_into(self, result: Repaired) -> None:
@@ -200,8 +200,8 @@ class _Part:
 
     def _attempts(self, entries: Sequence[LogEntry]) -> Iterator[list[RepairAttempt]]:
         remaining = iter(entries)
-        for looks in self._looker.chunks([entry.key for entry in entries]):
-            attempts = [RepairAttempt.called_for(next(remaining), look) for look in looks]
+        for pairs in self._pair_reader.chunks([entry.key for entry in entries]):
+            attempts = [RepairAttempt.called_for(next(remaining), pair) for pair in pairs]
             for attempt in attempts:
                 if attempt.action != "skip":
                     self._method.consider(attempt)
@@ -223,7 +223,7 @@ def _allowed(rows: int, shards: int, share: float | None) -> int:
 
 
 def _deletes(attempts: Sequence[RepairAttempt]) -> int:
-    return sum(len(attempt.look.surplus) for attempt in attempts if attempt.action == "delete")
+    return sum(len(attempt.pair.surplus) for attempt in attempts if attempt.action == "delete")
 
 
 def _count(result: Repaired, attempts: Sequence[RepairAttempt]) -> None:

@@ -17,7 +17,7 @@ _ACTIONS: dict[str | None, Action] = {"missing": "insert", "mismatch": "update",
 @dataclass
 class RepairAttempt:
     entry: LogEntry
-    look: RowPair
+    pair: RowPair
     action: Action
     query: str | None = None
     error: str | None = None
@@ -25,12 +25,12 @@ class RepairAttempt:
     id: int | None = None
 
     @classmethod
-    def called_for(cls, entry: LogEntry, look: RowPair) -> "RepairAttempt":
-        return cls(entry, look, _ACTIONS.get(look.finding, "skip"))
+    def called_for(cls, entry: LogEntry, pair: RowPair) -> "RepairAttempt":
+        return cls(entry, pair, _ACTIONS.get(pair.finding, "skip"))
 
     def without_rows(self) -> "RepairAttempt":
         """For keeping thousands of them until they are verified."""
-        return replace(self, look=replace(self.look, held=(), timed=None), query=None)
+        return replace(self, pair=replace(self.pair, held=(), timed=None), query=None)
 
 
 def record(db: Connection, attempts: Sequence[RepairAttempt]) -> None:

@@ -72,7 +72,7 @@ class RowPair:
         return next((held.row for held in (*self.surplus, *self.held)), None)
 
     def evidence(self, places: Sequence[int]) -> bytes:
-        """Equal in two looks that found the same thing. A mismatch is judged by `places`."""
+        """Equal in two reads that found the same thing. A mismatch is judged by `places`."""
         shown = [self.source or (), *sorted((held.row for held in self.held), key=cells.frame)]
         if self.finding == "mismatch":
             shown = [[row[place] for place in places] for row in shown]
@@ -95,22 +95,22 @@ class RowPairReader:
         while some := keys[done : done + self._keys]:
             if self._throttle:
                 time.sleep(self._throttle.book(len(some)))
-            looks, done = self.look(some), done + len(some)
-            rows = [row for look in looks for row in (look.timed, look.at_fault) if row]
+            pairs, done = self.read(some), done + len(some)
+            rows = [row for pair in pairs for row in (pair.timed, pair.at_fault) if row]
             size = sum(len(cell) for row in rows for cell in row if cell) + 1
             self._keys = min(_CHUNK_BYTES * len(some) // size + 1, 4 * self._keys, self._most_keys)
-            yield looks
+            yield pairs
 
-    def look(self, keys: Sequence[Key]) -> list[RowPair]:
+    def read(self, keys: Sequence[Key]) -> list[RowPair]:
         """PostgreSQL first, so that it cannot hold a value that is newer than the source's."""
         mirror = self.mirror
         held = mirror.fetch(self.copy.db, keys)
-        looks = []
+        pairs = []
         for key, row in zip(keys, self.read_source(keys), strict=True):
             row_key = cells.row_key(mirror.shape, key)
             is_wanted = row is None or self.copy.should_hold(mirror, row)
-            looks.append(RowPair(mirror, key, row_key, held.get(row_key, ()), row, is_wanted))
-        return looks
+            pairs.append(RowPair(mirror, key, row_key, held.get(row_key, ()), row, is_wanted))
+        return pairs
 
     def read_source(self, keys: Sequence[Key]) -> list[RawRow | None]:
         asked = [cells.askable(self.mirror.shape, key) for key in keys]

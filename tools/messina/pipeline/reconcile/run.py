@@ -102,7 +102,7 @@ class _Run:
     def _keys_asked_for(self, mirror: Mirror) -> Iterator[Key]:
         """Every row of either side under the scope's keys."""
         tally, length = self.checkpoint.tally, len(mirror.key)
-        source = self.tools.access.looker(self.copy, mirror).source
+        source = self.tools.access.pair_reader(self.copy, mirror).source
         for prefix in self.scope.prefixes(self.copy.table):
             if len(prefix) > length:
                 continue
@@ -160,7 +160,7 @@ class _Run:
         copy, checkpoint, suspects = self.copy, self.checkpoint, self._suspects(mirror)
         if not (total := suspects.count()):
             return
-        judge, log, done = Judge(self.tools.access.looker(copy, mirror)), Log(copy, mirror), 0
+        judge, log, done = Judge(self.tools.access.pair_reader(copy, mirror)), Log(copy, mirror), 0
         for keys, through in suspects.batches():
             self.tools.access.watch(f"{copy.name}: confirming differences", done / total, total)
             found = in_flight = 0

@@ -10,7 +10,7 @@ from messina.pipeline.reconcile.row_pairs import RowPair, RowPairReader
 
 
 class Verdicts(NamedTuple):
-    """Of some of the rows. Any other was equal in one of the two looks."""
+    """Of some of the rows. Any other was equal in one of the two reads."""
 
     confirmed: list[tuple[RowPair, list[int]]]
     """Each with the places of the columns that differ for certain."""
@@ -18,7 +18,7 @@ class Verdicts(NamedTuple):
 
 
 class _FirstRead(NamedTuple):
-    """What is remembered of a first look."""
+    """What is remembered of a first read."""
 
     cells: "array[int]"
     """A hash of each of the source's cells with its write time. Empty for no row."""
@@ -26,62 +26,62 @@ class _FirstRead(NamedTuple):
 
 
 class Judge:
-    def __init__(self, looker: RowPairReader) -> None:
-        self._looker = looker
-        source = looker.source
+    def __init__(self, pair_reader: RowPairReader) -> None:
+        self._pair_reader = pair_reader
+        source = pair_reader.source
         times = {c: len(source.columns) + 2 * index for index, c in enumerate(source.timed)}
         self._times = [times.get(column) for column in source.columns]
 
     def judge(self, keys: Sequence[Key]) -> Iterator[Verdicts]:
-        looker, began = self._looker, clock.now()
+        pair_reader, began = self._pair_reader, clock.now()
         first = {
-            look.key: self._glimpse(look)
-            for looks in looker.chunks(keys)
-            for look in looks
-            if look.finding
+            pair.key: self._glimpse(pair)
+            for pairs in pair_reader.chunks(keys)
+            for pair in pairs
+            if pair.finding
         }
         if first:
-            looker.copy.wait_past(clock.now())
-        for looks in looker.chunks(list(first)):
-            differing = [look for look in looks if look.finding]
-            row_keys = [look.row_key for look in differing]
-            changed = looker.copy.changed_since(looker.mirror, row_keys, began)
+            pair_reader.copy.wait_past(clock.now())
+        for pairs in pair_reader.chunks(list(first)):
+            differing = [pair for pair in pairs if pair.finding]
+            row_keys = [pair.row_key for pair in differing]
+            changed = pair_reader.copy.changed_since(pair_reader.mirror, row_keys, began)
             verdicts = Verdicts([], [])
-            for look in differing:
-                places = self._proven(look, first[look.key], look.row_key in changed)
+            for pair in differing:
+                places = self._proven(pair, first[pair.key], pair.row_key in changed)
                 if places is None:
-                    verdicts.in_flight.append(look)
+                    verdicts.in_flight.append(pair)
                 else:
-                    verdicts.confirmed.append((look, places))
+                    verdicts.confirmed.append((pair, places))
             yield verdicts
 
-    def _proven(self, look: RowPair, before: _FirstRead, changed: bool) -> list[int] | None:
+    def _proven(self, pair: RowPair, before: _FirstRead, changed: bool) -> list[int] | None:
         """None if lag could explain all of the difference.
 
-        A cell with the same write time was not written between the looks, whatever its neighbours
+        A cell with the same write time was not written between the reads, whatever its neighbours
         were. A null or an absent row may have come and gone, so there all must have been quiet.
         """
-        now = self._glimpse(look)
+        now = self._glimpse(pair)
         if now == before and not changed:
-            return look.places
-        if look.finding == "extra" or not (before.cells and now.cells):
+            return pair.places
+        if pair.finding == "extra" or not (before.cells and now.cells):
             return None
         still = [
             place
             for place in range(len(now.cells))
-            if before.cells[place] == now.cells[place] and self._write_time(look, place)
+            if before.cells[place] == now.cells[place] and self._write_time(pair, place)
         ]
-        if look.finding == "missing":
+        if pair.finding == "missing":
             return [] if still else None
-        return [place for place in look.places if place in still] or None
+        return [place for place in pair.places if place in still] or None
 
-    def _glimpse(self, look: RowPair) -> _FirstRead:
+    def _glimpse(self, pair: RowPair) -> _FirstRead:
         hashes = (
-            hash((cell is None, cell, self._write_time(look, place)))
-            for place, cell in enumerate(look.source or ())
+            hash((cell is None, cell, self._write_time(pair, place)))
+            for place, cell in enumerate(pair.source or ())
         )
-        return _FirstRead(array("q", hashes), hash(tuple(look.versions)))
+        return _FirstRead(array("q", hashes), hash(tuple(pair.versions)))
 
-    def _write_time(self, look: RowPair, place: int) -> bytes | None:
+    def _write_time(self, pair: RowPair, place: int) -> bytes | None:
         at = self._times[place]
-        return look.timed[at] if at and look.timed else None
+        return pair.timed[at] if at and pair.timed else None

@@ -69,7 +69,7 @@ class _InterruptedError(Exception):
 class Loader:
     postgres: PostgresSettings
     source: SharedSource
-    pace: BackfillLimit
+    rate_limit: BackfillLimit
     stop: Flag
 
     def load_if_due(self, db: Connection, declared: TableSettings) -> None:
@@ -126,7 +126,7 @@ class _Load:
         comparison = LoadComparison(db, of_replica(db, shape), window, days, self._rest)
         held, source = comparison.count_replica(), SourceRows(self.session, shape, with_times=False)
         compared = comparison.run(
-            self.session.cql, loader.postgres, loader.pace, every_row=resync_at is not None
+            self.session.cql, loader.postgres, loader.rate_limit, every_row=resync_at is not None
         )
         for day, changes in compared:
             found = held.get(day, 0) + changes.growth(day)

@@ -33,7 +33,12 @@ class BackfillLimit:
 
 
 def read_range(
-    db: Connection, session: RawSession, table: Table, part: Range, pace: BackfillLimit, stop: Flag
+    db: Connection,
+    session: RawSession,
+    table: Table,
+    part: Range,
+    rate_limit: BackfillLimit,
+    stop: Flag,
 ) -> None:
     """Return when the range is done, paused or asked for anew, or `stop` is set."""
     first_backfill = part.resync_at is None
@@ -41,10 +46,12 @@ def read_range(
     # Static rows first: progress counts ordinary rows, and must not pass a static one unread.
     for shape in reversed(table.shapes):
         source = SourceRows(session, shape, with_times=True)
-        query = session.unparsed.prepare(range_statement(shape, source.timed), pace.page_rows)
+        query = session.unparsed.prepare(range_statement(shape, source.timed), rate_limit.page_rows)
         after = token_prefix(part.next_token)
         for began, page in _timed(query, part, session.cql.clock):
-            reading = Reading(began, began - round(pace.confidence * clock.SECOND), logged_from)
+            reading = Reading(
+                began, began - round(rate_limit.confidence * clock.SECOND), logged_from
+            )
             with event_log.batch(db, table.name, "backfill") as batch:
                 rows = pages.stage(db, source, page, reading)
                 batch.total.rows, through = len(rows), max(rows, default=after)
@@ -52,7 +59,7 @@ def read_range(
                     _recheck_unseen(db, Target(shape), after, through, rows)
                 reached = part.next_token if shape.static else token_of(through)
                 wanted = backfills.advance(db, table.name, part, reached, len(rows))
-            if not wanted or stop.wait(pace.throttle.book(len(rows))):
+            if not wanted or stop.wait(rate_limit.throttle.book(len(rows))):
                 return
             after = through
         if not first_backfill:

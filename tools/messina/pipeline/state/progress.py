@@ -20,7 +20,7 @@ class Progress:
     backfill_rows: int
     backfilling: bool
     observations_pending: bool
-    """Rows that bypass the watermark, and are not in the replica yet: rechecks and replays."""
+    """Rows that bypass the watermark, and are not in the replica yet: rechecks and dead letters."""
     set_aside: int
     paused: bool
     blocked: str | None

@@ -50,7 +50,7 @@ def read_back(cql: Cql, plan: Plan, table: CatalogTable) -> int:
 
 def replay(leader: Leader, cql: Cql, plan: Plan) -> list[str]:
     """Return warnings."""
-    found, name = plan.point.survey, plan.request.target
+    found, name = plan.point.event_summary, plan.request.target
     if not found.events:
         return []
     dropped = plan.dropped_columns

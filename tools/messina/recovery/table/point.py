@@ -37,7 +37,7 @@ class Point:
         return clock.as_datetime(self.route.reached)
 
     @cached_property
-    def survey(self) -> EventSummary:
+    def event_summary(self) -> EventSummary:
         """Reads, and so verifies, every file that the replay will."""
         started = clock.from_datetime(self.backup.started_at)
         return summarise(self.index, self.route.stretches, started)
@@ -49,7 +49,7 @@ class Point:
 
     def check_events(self, saved: CatalogTable, live: CatalogTable | None) -> list[str]:
         """Refuse events that cannot be replayed, and warn of what a replay will not bring."""
-        name, found = saved.ref.name, self.survey
+        name, found = saved.ref.name, self.event_summary
         key = {column for column in saved.columns if saved.columns[column].in_key}
         if any({column.name for column in shape.key} != key for shape in found.shapes):
             raise MessinaError(

@@ -1,17 +1,64 @@
-"""Prove that the backup is whole and the cluster fit, without touching live data."""
+"""Prove, without touching live data, that the backup is whole and the cluster fit and quiet."""
 
+import time
 from collections.abc import Collection, Sequence
 
 from messina.backup.cluster.leader import Leader, combine
-from messina.backup.cluster.orders import DiscardStaged, Health, StagedTable, StageFiles
-from messina.backup.repository.catalog import Catalog
+from messina.backup.cluster.orders import (
+    CountWrites,
+    DiscardStaged,
+    Health,
+    StagedTable,
+    StageFiles,
+    WriteCounts,
+)
+from messina.backup.repository.catalog import Catalog, TableRef
 from messina.clients.scylla.release import Release
-from messina.core.errors import UnavailableError
+from messina.core.errors import MessinaError, UnavailableError
 from messina.core.waiting import attempts
 from messina.recovery.table import suitability
 from messina.recovery.table.plan import Plan
 
 _REPAIR_SECONDS, _REPAIR_POLL_SECONDS = 600, 5
+_SHORTEST_WATCH_SECONDS = 2.0
+
+
+class WriterWatch:
+    """Watches from its making on, by each node's count of the writes that it has applied."""
+
+    def __init__(self, leader: Leader, nodes: Collection[str], tables: Sequence[TableRef]) -> None:
+        self._leader = leader
+        self._orders = dict.fromkeys(nodes if tables else (), CountWrites(tables=tuple(tables)))
+        self.warnings: list[str] = []
+        self._first = self._counts()
+        self._since = time.monotonic()
+
+    def check(self) -> None:
+        if not self._first:
+            return
+        time.sleep(max(self._since + _SHORTEST_WATCH_SECONDS - time.monotonic(), 0))
+        counts = self._counts()
+        busy = {
+            table for (host, table), n in counts.items() if n > self._first.get((host, table), n)
+        }
+        if busy:
+            raise MessinaError(
+                f"Something is still writing to {', '.join(sorted(busy))}. Nothing was changed",
+                "Stop it and run this again. To leave the writers running, put back only"
+                " recovery_keys. If the writes are hints or a repair, or may be lost, set"
+                " recovery_ignore_writers (--ignore-writers).",
+            )
+
+    def _counts(self) -> dict[tuple[str, str], int]:
+        answers = self._leader.ask(self._orders)
+        if answers.failures and not self.warnings:
+            error = next(iter(answers.failures.values()))
+            self.warnings.append(f"Writers could go unnoticed. {error.cause}")
+        return {
+            (host, table): count
+            for host, result in answers.results.items()
+            for table, count in WriteCounts.model_validate(result).by_table.items()
+        }
 
 
 def require_every_node(leader: Leader, live: Catalog) -> dict[str, Health]:

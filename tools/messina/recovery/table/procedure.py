@@ -103,9 +103,9 @@ class Procedure:
         yield _as_sentence(table_state.describe_strip(target, plan.existing)), self._empty
         yield "Load the files, and repair" if plan.needs_repair else "Load the files", self._load
         yield "Read rows back", self._read_back
-        if events := plan.point.survey.events:
+        if events := plan.point.event_summary.events:
             known = {*(plan.existing or plan.saved_table).columns, *plan.dropped_columns}
-            for column in plan.point.survey.columns:
+            for column in plan.point.event_summary.columns:
                 if column.name not in known:
                     yield f"Add the column {column.name}", partial(self._add_column, column)
             yield f"Replay {events:,} archived write(s)", self._replay

@@ -117,14 +117,14 @@ class _Handover(Document):
     names: tuple[FileName, ...]
 
 
-def _prepare_upload(place: NodeContext, table: TableRef) -> None:
+def _prepare_upload(context: NodeContext, table: TableRef) -> None:
     """Leave `upload/` empty, with no load running, or refuse."""
-    state = NodeState(place.node.state_directory)
+    state = NodeState(context.node.state_directory)
     handover = state.read(_Handover, _HANDOVER)
     if handover:
         for name in handover.names:
-            (_upload_directory(place, handover.table) / name).unlink(missing_ok=True)
-    upload = _upload_directory(place, table)
+            (_upload_directory(context, handover.table) / name).unlink(missing_ok=True)
+    upload = _upload_directory(context, table)
     if not upload.parent.is_dir():
         raise MessinaError(
             f"{upload.parent} does not exist", "Check that node.data_directory is ScyllaDB's."
@@ -136,18 +136,18 @@ def _prepare_upload(place: NodeContext, table: TableRef) -> None:
         )
     if handover and handover.table == table:
         # Loads nothing, and returns only once an interrupted load has ended.
-        place.rest.load_and_stream(table.name, place.settings.time_limit, primary_only=False)
+        context.rest.load_and_stream(table.name, context.settings.time_limit, primary_only=False)
     state.delete(_HANDOVER)
 
 
 def load_into_table(
-    place: NodeContext, table: TableRef, files: Mapping[str, Path], *, primary_only: bool
+    context: NodeContext, table: TableRef, files: Mapping[str, Path], *, primary_only: bool
 ) -> None:
     """Load one source node's SSTables. Those of two nodes can have the same names."""
-    _prepare_upload(place, table)
-    state = NodeState(place.node.state_directory)
+    _prepare_upload(context, table)
+    state = NodeState(context.node.state_directory)
     state.write(_HANDOVER, _Handover(table=table, names=tuple(files)))
-    upload = _upload_directory(place, table)
+    upload = _upload_directory(context, table)
     owner = upload.parent.stat()
     upload.mkdir(exist_ok=True)
     os.chown(upload, owner.st_uid, owner.st_gid, follow_symlinks=False)
@@ -155,7 +155,7 @@ def load_into_table(
         _link_or_copy(files[name], upload / name)
         (upload / name).chmod(0o644)
         os.chown(upload / name, owner.st_uid, owner.st_gid, follow_symlinks=False)
-    place.rest.load_and_stream(table.name, place.settings.time_limit, primary_only=primary_only)
+    context.rest.load_and_stream(table.name, context.settings.time_limit, primary_only=primary_only)
     if left := _files_left_by_load(upload):
         raise MessinaError(
             f"ScyllaDB reported success, but did not load {upload / left[0]}",
@@ -164,8 +164,8 @@ def load_into_table(
     state.delete(_HANDOVER)
 
 
-def _upload_directory(place: NodeContext, table: TableRef) -> Path:
-    return place.node.data_directory / table.directory / "upload"
+def _upload_directory(context: NodeContext, table: TableRef) -> Path:
+    return context.node.data_directory / table.directory / "upload"
 
 
 def _files_left_by_load(upload: Path) -> list[str]:
@@ -181,68 +181,70 @@ def _waiting_files(upload: Path) -> list[str]:
     return sorted(names - {"manifest.json", "schema.cql"})  # ScyllaDB ignores these two
 
 
-def _link_or_copy(staged: Path, destination: Path) -> None:
+def _link_or_copy(downloaded: Path, destination: Path) -> None:
     # SSTables share small components, and ScyllaDB may rewrite those: each gets its own copy.
-    if staged.stat().st_size >= _WORTH_LINKING:
+    if downloaded.stat().st_size >= _WORTH_LINKING:
         with suppress(OSError):
-            destination.hardlink_to(staged)
+            destination.hardlink_to(downloaded)
             return
-    shutil.copyfile(staged, destination)
+    shutil.copyfile(downloaded, destination)
 
 
-def _stage_files(place: NodeContext, order: StageFiles) -> None:
-    objects = _objects(place, order.archive)
+def _stage_files(context: NodeContext, order: StageFiles) -> None:
+    objects = _objects(context, order.archive)
     wanted: list[Pieces] = []
     for table in order.tables:
         if table.target:
-            _prepare_upload(place, table.target)
+            _prepare_upload(context, table.target)
         wanted += [pieces for files in _batches(objects, table) for pieces in files.values()]
-    threads = place.settings.parallel_transfers
-    Downloads(place.node).fill(wanted, objects, place.stop_if_withdrawn, threads)
+    threads = context.settings.parallel_transfers
+    Downloads(context.node).fill(wanted, objects, context.stop_if_withdrawn, threads)
 
 
-def _load_files(place: NodeContext, order: LoadFiles) -> None:
-    for files in _batches(_objects(place, order.archive), order):
-        place.stop_if_withdrawn()
-        paths = {name: Downloads(place.node).path(pieces) for name, pieces in files.items()}
-        load_into_table(place, order.target, paths, primary_only=order.primary_only)
+def _load_files(context: NodeContext, order: LoadFiles) -> None:
+    for files in _batches(_objects(context, order.archive), order):
+        context.stop_if_withdrawn()
+        paths = {name: Downloads(context.node).path(pieces) for name, pieces in files.items()}
+        load_into_table(context, order.target, paths, primary_only=order.primary_only)
 
 
-def _repair(place: NodeContext, order: Repair) -> None:
-    repair = place.rest.repair_tablets if order.tablets else place.rest.repair_primary_ranges
-    repair(order.table.name, place.settings.time_limit)
+def _repair(context: NodeContext, order: Repair) -> None:
+    repair = context.rest.repair_tablets if order.tablets else context.rest.repair_primary_ranges
+    repair(order.table.name, context.settings.time_limit)
 
 
-def _await_views(place: NodeContext, order: AwaitViews) -> None:
+def _await_views(context: NodeContext, order: AwaitViews) -> None:
     building = [TableName(order.keyspace, view) for view in order.views]
-    for _ in attempts(place.settings.time_limit, 0.3):
-        place.stop_if_withdrawn()
-        building = [view for view in building if not _is_built(place, view)]
+    for _ in attempts(context.settings.time_limit, 0.3):
+        context.stop_if_withdrawn()
+        building = [view for view in building if not _is_built(context, view)]
         if not building:
             return
     raise MessinaError(f"{building[0]} is not built yet", "See `nodetool viewbuildstatus`.")
 
 
-def _discard_staged(place: NodeContext, _: DiscardStaged) -> None:
-    Downloads(place.node).discard()
+def _discard_staged(context: NodeContext, _: DiscardStaged) -> None:
+    Downloads(context.node).discard()
 
 
-def _count_writes(place: NodeContext, order: CountWrites) -> WriteCounts:
-    return WriteCounts(by_table={str(t.name): place.rest.write_count(t.name) for t in order.tables})
+def _count_writes(context: NodeContext, order: CountWrites) -> WriteCounts:
+    return WriteCounts(
+        by_table={str(t.name): context.rest.write_count(t.name) for t in order.tables}
+    )
 
 
-def _clear_scratch(place: NodeContext, _: ClearScratch) -> None:
-    for tag, tables in place.rest.snapshots().items():
+def _clear_scratch(context: NodeContext, _: ClearScratch) -> None:
+    for tag, tables in context.rest.snapshots().items():
         others = {table.keyspace for table in tables if not is_scratch(table)}
         # By keyspace, since ScyllaDB may refuse a dropped table's name. So a snapshot that has
         # other tables there is left whole, to whoever took it.
         for keyspace in {table.keyspace for table in tables} - others:
-            place.rest.clear_snapshot(tag, keyspace)
+            context.rest.clear_snapshot(tag, keyspace)
 
 
-def _is_built(place: NodeContext, view: TableName) -> bool:
-    statuses = list(place.rest.view_build_statuses(view).values())
-    return set(statuses) == {"SUCCESS"} and len(statuses) >= len(place.rest.members())
+def _is_built(context: NodeContext, view: TableName) -> bool:
+    statuses = list(context.rest.view_build_statuses(view).values())
+    return set(statuses) == {"SUCCESS"} and len(statuses) >= len(context.rest.members())
 
 
 def _batches(objects: Objects, table: TableFiles) -> list[dict[str, Pieces]]:
@@ -250,8 +252,8 @@ def _batches(objects: Objects, table: TableFiles) -> list[dict[str, Pieces]]:
     return [files for file_list in lists if (files := file_list.tables[table.source])]
 
 
-def _objects(place: NodeContext, archive: str | None) -> Objects:
-    return (place.repository.archive(archive) if archive else place.repository).objects
+def _objects(context: NodeContext, archive: str | None) -> Objects:
+    return (context.repository.archive(archive) if archive else context.repository).objects
 
 
 HANDLERS: Handlers = {

@@ -129,7 +129,7 @@ static byte *put_staged(const staging *s, const byte *row, byte *out, byte **key
     return put_touched(s, cells, out);
 }
 
-/* Returns the bytes written. backfill/kernel.py works out the room that `out` and `keys` need.
+/* Returns the bytes written. scan/pages.py works out the room that `out` and `keys` need.
  * `declined` gets a count, then each such row's offset. */
 int64_t stage_page(const staging *s, const byte *page, int64_t size, int64_t rows, byte *out,
                    byte *keys, uint32_t *declined) {

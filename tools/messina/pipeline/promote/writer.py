@@ -9,7 +9,7 @@ from messina.clients.postgres.sql import identifier
 from messina.core.errors import DataError
 from messina.pipeline.promote import fold, statements
 from messina.pipeline.promote.bisection import RowError
-from messina.pipeline.promote.fold import ARRIVED, BASE, JOURNALLED, NEW_VERSION, REPLAYED
+from messina.pipeline.promote.fold import ARRIVED, BASE, JOURNALLED, NEW_VERSION, REFOLDED
 from messina.pipeline.schema.layout import Target
 from messina.pipeline.state import history
 from messina.pipeline.state.event_log import Batch
@@ -119,7 +119,7 @@ class TargetWriter:
             "events": _NEWS,
             "updates": f"{_NEWS} AND changed AND alive AND was_alive",
             # Most batches have none of these, and are spared the statements for them.
-            "replayed": f"why = {REPLAYED}",
+            "replayed": f"why = {REFOLDED}",
             "expiring": "next_expiry IS NOT NULL",
             "doubted": "in_doubt",
             "dead": "is_last AND NOT alive",

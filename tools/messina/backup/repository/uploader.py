@@ -19,7 +19,7 @@ class Uploader:
     repository: Repository
     attempt: Attempt
     author: str
-    pace: TransferLimit = UNLIMITED
+    rate_limit: TransferLimit = UNLIMITED
     threads: int = 4
     sent: list[Blob] = field(default_factory=list)
 
@@ -34,9 +34,9 @@ class Uploader:
             in_parallel(lambda key: store.extend_lock(key, until), keys, self.threads)
         lacking = [found.stored_by(self.attempt.id) for found in sources if found not in blobs]
         store.check_room(size_of(lacking))
-        keeping = PutOptions(self.attempt.locked_until, storage_class)
+        put_options = PutOptions(self.attempt.locked_until, storage_class)
         in_parallel(
-            lambda blob: objects.put(blob, sources[blob.fingerprint], keeping, self.pace),
+            lambda blob: objects.put(blob, sources[blob.fingerprint], put_options, self.rate_limit),
             sorted(lacking, key=lambda blob: -blob.size),  # so that the threads end together
             self.threads,
         )
@@ -44,8 +44,8 @@ class Uploader:
         return blobs | {blob.fingerprint: blob for blob in lacking}
 
     def store_document(self, document: Document) -> Blob:
-        keeping = PutOptions(self.attempt.locked_until)
-        return self.repository.objects.put_bytes(document.encode(), self.attempt.id, keeping)
+        put_options = PutOptions(self.attempt.locked_until)
+        return self.repository.objects.put_bytes(document.encode(), self.attempt.id, put_options)
 
     def _reusable(self, wanted: Collection[Fingerprint]) -> dict[Fingerprint, Blob]:
         """The marks are read first: those that have gone by then took their objects along."""

@@ -1,4 +1,4 @@
-"""Claiming a batch of the stage's rows, and sorting out those that are not to be replayed."""
+"""Claiming a batch of the stage's rows, and sorting out those that are not to be folded."""
 
 from collections import defaultdict
 from collections.abc import Mapping
