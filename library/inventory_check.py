@@ -16,18 +16,14 @@ options:
     type: str
     choices: [groups, recovery_variables]
   hosts:
-    description: The hosts that are about to be changed.
-    type: list
-    elements: str
-    default: []
+    description: The hosts that are about to be changed. Each has, by variable, the keys of its
+      C(messina_kafka_client) and its C(messina_outside_) variables.
+    type: dict
+    default: {}
   groups:
     description: The hosts of each of Messina's groups.
     type: dict
     required: true
-  outside:
-    description: The keys of each C(messina_outside_) variable, by the rest of its name.
-    type: dict
-    default: {}
   managed_nodes:
     description: The nodes and drill hosts that have C(scylla_managed).
     type: list
@@ -37,11 +33,6 @@ options:
     description: How many C(kafka_connect_plugins) each Connect worker has.
     type: dict
     default: {}
-  kafka_client:
-    description: The keys of C(messina_kafka_client).
-    type: list
-    elements: str
-    default: []
   settings:
     description: Any sections of the configuration file. Leave passwords out, since this is logged.
     type: dict
@@ -83,8 +74,8 @@ EXAMPLES = r"""
 - name: Check the groups
   messina.stack.inventory_check:
     only: groups
-    hosts: "{{ ansible_play_batch }}"
-    groups: "{{ groups }}"
+    hosts: {worker1: {messina_outside_kafka: [servers]}}
+    groups: "{{ _messina_groups }}"
     roles: "{{ role_path | dirname }}"
   delegate_to: localhost
 """
@@ -110,9 +101,8 @@ def main() -> None:
             "groups": {"type": "dict", "required": True},
             "roles": {"type": "path", "required": True},
             "topics": {"type": "list", "elements": "dict", "default": []},
-            **dict.fromkeys(("hosts", "managed_nodes", "kafka_client"), names),
-            **dict.fromkeys(("connectors", "others"), names),
-            **dict.fromkeys(("outside", "plugins", "settings", "topic_defaults"), mapping),
+            **dict.fromkeys(("managed_nodes", "connectors", "others"), names),
+            **dict.fromkeys(("hosts", "plugins", "settings", "topic_defaults"), mapping),
             **dict.fromkeys(("replication_factors", "variables"), mapping),
         },
         supports_check_mode=True,

@@ -58,11 +58,10 @@ jq() {
 postgres() {
     compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || type -P initdb >/dev/null && return
     # The tests start their own server. The package would also make one, and leave it running.
-    local setting=/etc/postgresql-common/createcluster.d/messina.conf
+    local setting=/etc/postgresql-common/createcluster.d/no-cluster-for-tests.conf
     apt_install postgresql-common
     install -D --mode=644 /dev/stdin $setting <<<'create_main_cluster = false'
-    apt_install postgresql
-    rm $setting
+    (trap "rm $setting" EXIT && apt_install postgresql)
 }
 
 for step; do "$step"; done

@@ -78,7 +78,7 @@ def _parameter_row(parameter: Any, context: typer.Context) -> list[str]:
         spelling, _ = parameter.get_help_record(context)
         name = re.sub(r"<(.*)>", lambda kind: _PLACEHOLDERS.get(kind[1], kind[1]), spelling)
     default = getattr(parameter.default, "value", parameter.default)
-    repeats = " Can be repeated." * parameter.multiple
+    repeats = " Can be repeated." if parameter.multiple else ""
     return [f"`{name}`", f"`{default}`" if default else "", _prose(parameter.help) + repeats]
 
 

@@ -1,8 +1,10 @@
-"""These tests need only PostgreSQL, so they start a server of their own, on a private socket."""
+"""These tests need only PostgreSQL, so they start a server of their own, on loopback."""
 
 import json
 import os
+import secrets
 import shutil
+import socket
 import subprocess
 import sys
 import tempfile
@@ -28,14 +30,22 @@ def server():
         command = [Path(initdb).with_name(program), "--pgdata", data, *arguments]
         subprocess.run(command, user=user, cwd="/", timeout=120, check=True)
 
-    with tempfile.TemporaryDirectory() as data:
+    with tempfile.TemporaryDirectory() as directory:
         if user:
-            shutil.chown(data, user)
-        run("initdb", "--username=postgres", "--auth=trust", "--locale=C.UTF-8", "--no-sync")
-        options = f"-c listen_addresses= -c unix_socket_directories={data} -c fsync=off"
-        run("pg_ctl", "start", "--log", f"{data}/log", "--options", options)
-        yield make_conninfo(host=data, user="postgres", dbname="postgres")
+            shutil.chown(directory, user)
+        data, password, port = f"{directory}/data", secrets.token_hex(), _free_port()
+        Path(directory, "password").write_text(password)
+        login = ("--username=postgres", "--auth=password", f"--pwfile={directory}/password")
+        run("initdb", *login, "--locale=C.UTF-8", "--no-sync")
+        options = f"-h 127.0.0.1 -p {port} -c unix_socket_directories= -c fsync=off"
+        run("pg_ctl", "start", "--log", f"{directory}/log", "--options", options)
+        yield make_conninfo(host="127.0.0.1", port=port, user="postgres", password=password)
         run("pg_ctl", "stop", "--mode=immediate")
+
+
+def _free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 @pytest.fixture(scope="module")

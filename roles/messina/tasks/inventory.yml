@@ -2,12 +2,10 @@
 # Nothing here contacts a host.
 - name: inventory | Check the names, the groups, the tables and the topics # noqa: run-once[task]
   messina.stack.inventory_check:
-    hosts: "{{ ansible_play_batch }}"
+    hosts: "{{ _messina_given_keys }}"
     groups: "{{ _messina_groups }}"
-    outside: "{{ _messina_outside_keys }}"
     managed_nodes: "{{ _messina_managed_nodes }}"
     plugins: "{{ _messina_plugin_counts }}"
-    kafka_client: "{{ messina_kafka_client | list }}"
     settings: "{{ _messina_checked_settings }}"
     topic_defaults: "{{ _messina_topic_defaults }}"
     topics: "{{ messina_topics }}"

@@ -2,9 +2,8 @@
 - name: runtime | Check the groups, for a role that is used without site.yml # noqa: run-once[task]
   messina.stack.inventory_check:
     only: groups
-    hosts: "{{ ansible_play_batch }}"
+    hosts: "{{ _messina_given_keys }}"
     groups: "{{ _messina_groups }}"
-    outside: "{{ _messina_outside_keys }}"
     roles: "{{ _messina_roles }}"
   when: _messina_inventory_check is not defined
   run_once: true

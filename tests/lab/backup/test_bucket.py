@@ -174,7 +174,7 @@ def test_a_bucket_that_cannot_lock_is_no_locked_backup(new_cluster):
 
 
 def test_the_manuals_restore_by_hand(place, new_cluster, tmp_path, monkeypatch):
-    monkeypatch.setattr(share, "PIECE_BYTES", 1000)
+    monkeypatch.setattr(share, "_PIECE_BYTES", 1000)
     cluster = new_cluster()
     cluster.nodes["a"].hold(os.urandom(2500), Rows=b"")
     manifest = cluster.back_up()

@@ -23,9 +23,9 @@ FREEZE_THE_AGENT_AT = f"""agent=$(systemctl show --value --property=MainPID mess
     timeout 100 sh -c 'until set -- {STAGED}; [ $# -ge %d ]; do :; done'
     kill -STOP $agent"""
 EXPIRE_EVERY_SNAPSHOT = """
-from messina.backup.local_snapshots import LocalSnapshots
+from messina.backup.create.local_snapshots import LocalSnapshots
 from messina.config.backup import NodeSettings
-from messina.scylla.rest import Rest
+from messina.clients.scylla.rest import Rest
 LocalSnapshots(node := NodeSettings(), Rest(node.api_url)).expire(0)
 """
 

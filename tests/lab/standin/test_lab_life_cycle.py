@@ -6,12 +6,13 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import boto3
 import pytest
 from tests.support.lab import REPOSITORY, Lab
+from tests.support.worn_lab import WornLab
 
 from messina.core.waiting import attempts
 
@@ -21,14 +22,25 @@ NAME = "life-cycle"
 BOOT_ID = "/proc/sys/kernel/random/boot_id"
 
 
-@pytest.fixture(scope="module")
-def spare():
+@contextmanager
+def new_lab():
     lab = Lab(NAME)
     lab.command("down")
     with ThreadPoolExecutor() as pool:  # Two at once, which must take turns.
         list(pool.map(lab.command, ["up", "up"]))
     yield lab
     lab.command("down")
+
+
+@pytest.fixture(scope="module")
+def worn():
+    with WornLab(new_lab) as labs:
+        yield labs
+
+
+@pytest.fixture
+def spare(worn, request):
+    return worn.for_test(request)
 
 
 def processes():
@@ -150,7 +162,7 @@ def test_without_root_it_says_so():
     assert "needs root" in done.stderr
 
 
-# Last, since it ends the lab.
+@pytest.mark.wear(1)
 def test_down_leaves_nothing(spare):
     subnet = spare.info["cql"]["hosts"][0].rpartition(".")[0] + "."
 

@@ -92,7 +92,7 @@ def test_wrong_remembered_hashes_never_make_a_wrong_object(cluster):
 @pytest.mark.parametrize("size", [999, 1000, 1001, 5000])
 @pytest.mark.parametrize("backup", [{}, {"encryption_key": "a passphrase of some length"}])
 def test_a_file_in_pieces(new_cluster, monkeypatch, size, backup):
-    monkeypatch.setattr(share, "PIECE_BYTES", 1000)
+    monkeypatch.setattr(share, "_PIECE_BYTES", 1000)
     cluster = new_cluster(backup)
     cluster.nodes["a"].hold(DATA[:size], DATA[:1000] * 3)
     cluster.back_up()

@@ -30,7 +30,7 @@ def resident_bytes():
 
 @pytest.mark.parametrize("setting", ["memory", "open_files", "threads"])
 def test_a_limit_warns_and_then_stops_the_service(setting, tmp_path, caplog, monkeypatch):
-    monkeypatch.setattr(service, "_SECONDS", 0.01)
+    monkeypatch.setattr(service, "_CHECK_SECONDS", 0.01)
     step = 2**20 if setting == "memory" else 1
     used = {"memory": resident_bytes, "open_files": open_files, "threads": threading.active_count}
     limit, ended = used[setting]() * 5 // 4 + 40 * step, []

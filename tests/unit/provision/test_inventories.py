@@ -20,10 +20,12 @@ NO_SSH = {"ANSIBLE_SSH_EXECUTABLE": "/bin/false", "ANSIBLE_INVENTORY_ANY_UNPARSE
 
 @pytest.fixture
 def validate(tmp_path):
-    def run(example, **variables):
+    def run(example, *, of_pipeline=None, **variables):
         inventory = shutil.copytree(REPOSITORY / "inventories" / example, tmp_path / example)
         passwords = dict.fromkeys([*PASSWORDS, CA_KEY], "sesame") | {CA_CERTIFICATE: "unread"}
         (inventory / "group_vars/all/zz.yml").write_text(yaml.safe_dump(passwords | variables))
+        (inventory / "group_vars/pipeline").mkdir(exist_ok=True)
+        (inventory / "group_vars/pipeline/zz.yml").write_text(yaml.safe_dump(of_pipeline or {}))
         command = [Path(sys.executable).with_name("ansible-playbook"), "messina.stack.validate"]
         done = subprocess.run(
             [*command, "-vvv", "--inventory", inventory],
@@ -73,6 +75,7 @@ def test_what_only_looks_like_a_mistake_passes(validate):
         ),
         ({"messina_outside_postgres": {"host": "db"}}, "An outside service replaces its group"),
         ({"messina_kafka_client": {"sasl.password": "sesame"}}, "readable on the hosts"),
+        ({"of_pipeline": {"messina_kafka_client": {"ssl.key.pem": "sesame"}}}, "readable on the"),
         ({"messina_drill_hosts": ["kafka1"]}, "kafka1 is in the group drill and in another"),
         ({"messina_postgres_hosts": []}, "need a host in each of these groups: postgres."),
     ],

@@ -65,7 +65,7 @@ class Copier:
         self.tell(f"Copying backup {manifest.id} to {to.url}")
         originals, threads = self.source.objects, self.settings.parallel_transfers
         attempt = claims.begin(to, manifest.id, self.settings.time_limit)
-        rate_limit = TransferLimit(self.settings.max_bytes_per_second)
+        limit = TransferLimit(self.settings.max_bytes_per_second)
         shares = {}
         # A share at a time, which bounds memory as it is bounded on the nodes.
         for host, share in manifest.shares.items():
@@ -73,7 +73,7 @@ class Copier:
             sources: dict[Fingerprint, Source] = {
                 piece.fingerprint: partial(originals.read, piece) for *_, piece in listed.pieces()
             }
-            uploader = Uploader(to, attempt, host, rate_limit, threads)
+            uploader = Uploader(to, attempt, host, limit, threads)
             blobs = uploader.store(sources, storage_class)
             tables = {
                 table: {name: tuple(blobs[p.fingerprint] for p in files[name]) for name in files}

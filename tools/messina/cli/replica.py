@@ -37,15 +37,15 @@ def status(
     if is_narrow or not settings.backup:
         need(settings.postgres, "postgres")
     sections = ["postgres"] if is_narrow else EVERYTHING
-    observer = StatusReader(settings, settings.select_tables(table), sections)
+    reader = StatusReader(settings, settings.select_tables(table), sections)
     while watch:
-        status = observer.look()
+        status = reader.read()
         if sys.stdout.isatty() and not as_json:
             print(_CLEAR_SCREEN, end="")
         status_screen.show(status, as_json=as_json)
         sys.stdout.flush()
         time.sleep(_WATCH_SECONDS)
-    status = observer.look()
+    status = reader.read()
     status_screen.require_something(status)
     status_screen.show(status, as_json=as_json)
     status_screen.exit_if_troubled(status)

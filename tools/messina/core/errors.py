@@ -28,6 +28,8 @@ class MessinaError(Exception):
 class UnavailableError(MessinaError):
     """A service did not answer. The same call may work later."""
 
+    was_retried = False
+
 
 class DataError(MessinaError):
     """The command ran, and found something wrong with the data."""

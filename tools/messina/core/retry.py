@@ -1,9 +1,9 @@
 """The one policy for repeating a call to a service that did not answer."""
 
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar
+from typing import NoReturn, ParamSpec, TypeVar
 
-from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
+from tenacity import RetryCallState, retry, retry_if_exception, stop_after_attempt, wait_exponential
 
 from messina.core.errors import UnavailableError
 
@@ -14,8 +14,20 @@ _R = TypeVar("_R")
 def retried(call: Callable[_P, _R]) -> Callable[_P, _R]:
     """Six tries in about 15 seconds. Only for a call that does no harm if it happens twice."""
     return retry(
-        retry=retry_if_exception_type(UnavailableError),
+        retry=retry_if_exception(_may_pass),
         stop=stop_after_attempt(6),
         wait=wait_exponential(0.5),
-        reraise=True,
+        retry_error_callback=_give_up,
     )(call)
+
+
+def _may_pass(error: BaseException) -> bool:
+    return isinstance(error, UnavailableError) and not error.was_retried
+
+
+def _give_up(state: RetryCallState) -> NoReturn:
+    """So that a retried caller does not multiply the tries."""
+    error = state.outcome and state.outcome.exception()
+    assert isinstance(error, UnavailableError)
+    error.was_retried = True
+    raise error

@@ -53,7 +53,7 @@ class Job:
         """Record a failure, and return the seconds to leave before the next try."""
         delay = self.retry_seconds or self._delay
         self._delay = min(self._delay * 2, _LONGEST_RETRY_SECONDS)
-        expected = isinstance(error, MessinaError)
+        expected = isinstance(error, MessinaError | OSError)
         message = str(error) if expected else f"Unexpected failure: {error!r}."
         subject = f"{self.name} of {self.table}" if self.table else self.name
         line, (earlier, at) = f"{subject}: {message} Retrying in {delay:g} s.", self._last_logged

@@ -89,7 +89,7 @@ class StatusReader:
             return None
         return known[1], time.monotonic() - known[0]
 
-    def look(self) -> Status:
+    def read(self) -> Status:
         self.ask()
         return self.status(time.monotonic() + PATIENCE_SECONDS)
 

@@ -18,7 +18,7 @@ from messina.pipeline.state import diagnostic_log
 Serve = Callable[[Settings, Flag], None]
 _WARN_AT = 0.85
 _SHARE_OF_SYSTEMS_FILES = 0.8
-_SECONDS = 1.0
+_CHECK_SECONDS = 1.0
 
 _log = logging.getLogger(__name__)
 
@@ -55,7 +55,7 @@ def _watch_limits(limits: LimitSettings, stop: threading.Event) -> None:
     gauges = [_Gauge("threads", limits.threads, threading.active_count)]
     if Path("/proc/self").exists():
         gauges += [_Gauge("memory", limits.memory, _memory), _Gauge("open_files", files, _files)]
-    while not stop.wait(_SECONDS):
+    while not stop.wait(_CHECK_SECONDS):
         for gauge in gauges:
             gauge.check()
 

@@ -47,6 +47,7 @@ class _EventLocation:
 
 
 def _locate(db: Connection, table: Table, event_id: str) -> _EventLocation | None:
+    """No index serves this, since every write would pay for it."""
     name, targets = table.name, layout.targets(table)
     its = "WHERE correlation_id = $1::text::uuid"
     places = [

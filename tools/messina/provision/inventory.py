@@ -34,21 +34,21 @@ _SECRET_KEY = re.compile("password|secret|key.pem")
 class Inventory:
     """The module `inventory_check` describes these. None may hold a secret."""
 
-    hosts: list[str]
+    hosts: dict[str, dict[str, list[str]]]
     groups: dict[str, list[str]]
-    outside: dict[str, list[str]]
     managed_nodes: list[str]
     plugins: dict[str, int]
-    kafka_client: list[str]
     settings: dict[str, Any]
     topic_defaults: dict[str, Any]
     topics: list[dict[str, Any]]
     connectors: list[str]
     replication_factors: dict[str, object]
 
-    @property
-    def replaced_groups(self) -> list[str]:
-        return [group for name, (group, _) in _OUTSIDE.items() if self.outside.get(name)]
+    def outside_keys(self, host: str, service: str) -> list[str]:
+        return self.hosts[host].get(f"messina_outside_{service}", [])
+
+    def replaced_groups(self, host: str) -> list[str]:
+        return [group for name, (group, _) in _OUTSIDE.items() if self.outside_keys(host, name)]
 
     def role_hosts(self) -> dict[str, list[str]]:
         """A cluster that something else manages has that tool's `scylla_` variables."""
@@ -69,21 +69,18 @@ def check(inventory: Inventory) -> None:
     refuse_clashes(kafka_names.of(settings.kafka), tables, topics, inventory.connectors)
     refuse_too_few_brokers(_replication_factors(inventory), inventory.groups["kafka"])
     require_groups(inventory)
-    _check_outside_services(inventory)
+    for host in inventory.hosts:
+        _check_outside_services(inventory, host)
+        _keep_secrets_out_of_the_client(inventory, host)
     if any(table.capture == "connector" for table in settings.tables):
         _require_plugins(inventory)
-    if any(map(_SECRET_KEY.search, inventory.kafka_client)):
-        raise MessinaError(
-            "messina_kafka_client is logged, and readable on the hosts",
-            "Put the password in messina_kafka_pipeline_password.",
-        )
     _keep_drill_hosts_apart(inventory)
 
 
 def require_groups(inventory: Inventory) -> None:
     groups = inventory.groups
-    present = {*inventory.replaced_groups, *(group for group in groups if groups[group])}
     for host in inventory.hosts:
+        present = {*inventory.replaced_groups(host), *(group for group in groups if groups[group])}
         own = (group for group in _NEEDED_GROUPS if host in groups[group])
         needed = dict.fromkeys(other for group in own for other in _NEEDED_GROUPS[group])
         if missing := [group for group in needed if group not in present]:
@@ -93,20 +90,28 @@ def require_groups(inventory: Inventory) -> None:
             )
 
 
-def _check_outside_services(inventory: Inventory) -> None:
-    if doubled := [group for group in inventory.replaced_groups if inventory.groups[group]]:
+def _check_outside_services(inventory: Inventory, host: str) -> None:
+    if doubled := [group for group in inventory.replaced_groups(host) if inventory.groups[group]]:
         raise MessinaError(
             "An outside service replaces its group",
             f"Empty the group, or remove its messina_outside_ variable: {', '.join(doubled)}.",
         )
     for name, (_, needed) in _OUTSIDE.items():
-        if (keys := inventory.outside.get(name)) and needed not in keys:
+        if (keys := inventory.outside_keys(host, name)) and needed not in keys:
             raise MessinaError(f"messina_outside_{name} needs `{needed}`", "Add that key.")
     first_nodes = inventory.groups["scylla"][:1]
-    if inventory.outside.get("scylla") and set(first_nodes) & set(inventory.managed_nodes):
+    if inventory.outside_keys(host, "scylla") and set(first_nodes) & set(inventory.managed_nodes):
         raise MessinaError(
             "messina_outside_scylla is for nodes that have scylla_managed set to false",
             "Set that, or remove it.",
+        )
+
+
+def _keep_secrets_out_of_the_client(inventory: Inventory, host: str) -> None:
+    if any(map(_SECRET_KEY.search, inventory.hosts[host].get("messina_kafka_client", []))):
+        raise MessinaError(
+            "messina_kafka_client is logged, and readable on the hosts",
+            "Put the password in messina_kafka_pipeline_password.",
         )
 
 

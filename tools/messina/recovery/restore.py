@@ -39,6 +39,8 @@ def restore(
         )
         if dry_run:
             return foreseen.describe()
+        if request.keys:
+            foreseen.describe()  # refuses events that cannot be replayed
         for thaw in thaws(plans):
             thaw.run(cluster.backup.time_limit, tell)
         with cluster.leading(str(request), tell) as leader:
@@ -52,10 +54,10 @@ def _plan_again_and_run(
     cluster: Cluster, leader: Leader, request: Request, foreseen: Sequence[Plan]
 ) -> RestoreResult:
     """Once the lock is ours and the archive has the last events, the plan stays true."""
-    moment, live = clock.now(), foreseen[0].live
+    moment, live = clock.now(), read_catalog(cluster.cql)
     emptied = [plan.existing.ref for plan in foreseen if plan.existing]
     is_watched = not (request.keys or request.ignore_writers)
-    writers = WriterWatch(leader, live.nodes, emptied if is_watched else [])
+    writers = WriterWatch(leader, foreseen[0].live.nodes, emptied if is_watched else [])
     if request.replays or request.in_place:
         await_events(leader, cluster.settings, [p.request.source for p in foreseen], live.tables)
     writers.check()

@@ -15,7 +15,16 @@ _messina_managed_nodes: >-
   {{ (messina_scylla_hosts + messina_drill_hosts) | zip((messina_scylla_hosts + messina_drill_hosts)
      | map('extract', hostvars) | map(attribute='scylla_managed', default=true) | map('bool')) | selectattr(1) | map('first') }}
 
-_messina_outside_keys: "{{ dict(_messina_outside | zip(_messina_outside.values() | map('list'))) }}"
+# By host, the keys of each of these. Their values may be secret.
+_messina_given_keys: >-
+  {%- set keys = {} -%}
+  {%- for host in ansible_play_batch -%}
+  {%- set _ = keys.update({host: {}}) -%}
+  {%- for name in ['messina_outside_'] | product(_messina_outside) | map('join') + ['messina_kafka_client'] -%}
+  {%- set _ = keys[host].update({name: hostvars[host][name] | default(lookup('ansible.builtin.vars', name)) | list}) -%}
+  {%- endfor -%}
+  {%- endfor -%}
+  {{ keys }}
 
 _messina_variable_names: >-
   {{ dict(_messina_all_hosts | zip(_messina_all_hosts | map('extract', hostvars) | map('list'))) }}

@@ -41,7 +41,7 @@ def test_an_empty_mount_point_is_not_the_mount(tmp_path, monkeypatch):
     (fstab := tmp_path / "fstab").write_text(
         f"# a comment of some words\n/dev/a / ext4 rw 0 1\nnas:/x {tmp_path}/the\\040share nfs rw\n"
     )
-    monkeypatch.setattr(directory, "FSTAB", fstab)
+    monkeypatch.setattr(directory, "_FSTAB", fstab)
     with pytest.raises(MessinaError, match="the share is not mounted"):
         DirectoryStore(share, "cluster").put_if("key", b"", None)
     assert list(share.iterdir()) == []

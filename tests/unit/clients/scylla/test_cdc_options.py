@@ -11,7 +11,7 @@ def check(version, *, tablets=True, index=None, **options):
     answers = {
         "system.versions": [(version,)],
         "scylla_keyspaces": [("ks", 0 if tablets else None), ("other", 8)],
-        "indexes": [(index,)] if index else [],
+        "indexes": [("ks", "by_v", "t", index)] if index else [],
     }
     cql = SimpleNamespace(read_system=lambda q, *_: next(a for p, a in answers.items() if p in q))
     return check_cdc_options(cql, TableName("ks", "t"), {"enabled": "true", **options})

@@ -135,6 +135,7 @@ def _nodes(cql: Cql) -> dict[str, Node]:
 
 
 def _read_statements(cql: Cql, release: Release, *, with_passwords: bool) -> tuple[Statement, ...]:
+    """What DESCRIBE prints, corrected where it would not make the same schema again."""
     query = "DESCRIBE SCHEMA WITH INTERNALS"
     if with_passwords and release.describes_roles:
         query += " AND PASSWORDS"

@@ -17,6 +17,7 @@ _BETWEEN_TRIES = timedelta(seconds=15)
 
 @contextmanager
 def tablets_held(leader: Leader, nodes: Mapping[str, Health]) -> Iterator[None]:
+    """A tablet that moves during the snapshots could be in none of them."""
     if not any(health.tablet_keyspaces for health in nodes.values()):
         yield
         return

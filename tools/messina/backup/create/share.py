@@ -39,9 +39,9 @@ _Pieces = tuple[Fingerprint, ...]
 class _Fingerprints:
     """A JSON line for each file. A line that is lost or torn only costs another read."""
 
-    def __init__(self, state: NodeState, objects: Objects, rate_limit: TransferLimit) -> None:
+    def __init__(self, state: NodeState, objects: Objects, limit: TransferLimit) -> None:
         self._objects = objects
-        self._rate_limit = rate_limit
+        self._limit = limit
         self._writing = threading.Lock()
         # Hashes depend on the repository's key, and so does that of nothing.
         self._path = state.file(f"fingerprints-{objects.identify(()).hash[:16]}.jsonl")
@@ -65,7 +65,7 @@ class _Fingerprints:
 
     def _read(self, path: Path, identity: str) -> _Pieces:
         pieces = tuple(
-            self._objects.identify(self._rate_limit.applied_to(chunks))
+            self._objects.identify(self._limit.applied_to(chunks))
             for chunks in read_pieces(path, _PIECE_BYTES)
         )
         with self._writing, self._path.open("ab") as file:

@@ -65,7 +65,7 @@ class Objects:
         blob: Blob,
         source: Source,
         put_options: PutOptions = DEFAULT_PUT,
-        rate_limit: TransferLimit = UNLIMITED,
+        limit: TransferLimit = UNLIMITED,
     ) -> None:
         cipher, key, salt = self._keyring.cipher, self.key(blob), secrets.token_bytes(SALT_BYTES)
         changed = SourceChangedError("A file changed while it was read", "Check that node's disk.")
@@ -74,9 +74,7 @@ class Objects:
             return cipher.seal(key, self._checked(source(), blob, changed), salt)
 
         checksum = _sha256(sealed()) if isinstance(cipher, Encrypted) else bytes.fromhex(blob.hash)
-        content = Content(
-            blob.size + cipher.overhead, checksum, lambda: rate_limit.applied_to(sealed())
-        )
+        content = Content(blob.size + cipher.overhead, checksum, lambda: limit.applied_to(sealed()))
         self._store.put(key, content, put_options)
 
     def put_bytes(self, body: bytes, origin: str, put_options: PutOptions = DEFAULT_PUT) -> Blob:

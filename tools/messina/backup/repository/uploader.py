@@ -19,7 +19,7 @@ class Uploader:
     repository: Repository
     attempt: Attempt
     author: str
-    rate_limit: TransferLimit = UNLIMITED
+    limit: TransferLimit = UNLIMITED
     threads: int = 4
     sent: list[Blob] = field(default_factory=list)
 
@@ -36,7 +36,7 @@ class Uploader:
         store.check_room(size_of(lacking))
         put_options = PutOptions(self.attempt.locked_until, storage_class)
         in_parallel(
-            lambda blob: objects.put(blob, sources[blob.fingerprint], put_options, self.rate_limit),
+            lambda blob: objects.put(blob, sources[blob.fingerprint], put_options, self.limit),
             sorted(lacking, key=lambda blob: -blob.size),  # so that the threads end together
             self.threads,
         )

@@ -98,6 +98,7 @@ def _parse(stored: bytes) -> _Copy:
 
 
 def _apicurio_import_url(confluent_url: str) -> str:
+    """Its own import is the only way to give Apicurio a schema under a chosen id."""
     root, found, _ = confluent_url.rpartition(_CONFLUENT_API)
     if not found:
         raise MessinaError(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from enum import Enum
 from typing import Any
 
 import psycopg
@@ -10,15 +11,22 @@ import psycopg
 from messina.clients.postgres.connection import Connection, value
 
 
+class Key(Enum):
+    """How a lock's name and number become what PostgreSQL locks."""
+
+    HASH = "hashtextextended($1, $2)"
+    SHORT_HASH = "hashtext($1) + $2::bigint"
+    PAIR = "hashtext($1), $2::integer"  # which pg_locks shows as classid and objid
+
+
 @dataclass(frozen=True)
 class AdvisoryLock:
-    """Processes of two releases meet during an upgrade, so a lock's name must not change."""
+    """Processes of two releases meet during an upgrade, so a lock's key must not change."""
 
     db: Connection
     name: str
     number: int = 0
-    is_listable: bool = False
-    """Whether `pg_locks` shows the number as `objid`, and `hashtext(name)` as `classid`."""
+    key: Key = Key.HASH
 
     def try_take(self) -> bool:
         return bool(self._call("pg_try_advisory_lock"))
@@ -41,13 +49,11 @@ class AdvisoryLock:
                 self.release()
 
     def is_held(self) -> bool:
-        """By this session. A pooler that shares sessions can make that untrue."""
-        assert not self.is_listable
-        held = """SELECT true FROM pg_locks
+        """By this session, which a pooler can make untrue. It does not serve a `PAIR`."""
+        held = f"""SELECT true FROM pg_locks
             WHERE locktype = 'advisory' AND pid = pg_backend_pid() AND objsubid = 1
-                AND classid::bigint << 32 | objid::bigint = hashtextextended($1, $2)"""
+                AND classid::bigint << 32 | objid::bigint = {self.key.value}"""
         return bool(value(self.db, held, self.name, self.number))
 
     def _call(self, function: str) -> Any:
-        key = "hashtext($1), $2::integer" if self.is_listable else "hashtextextended($1, $2)"
-        return value(self.db, f"SELECT {function}({key})", self.name, self.number)
+        return value(self.db, f"SELECT {function}({self.key.value})", self.name, self.number)

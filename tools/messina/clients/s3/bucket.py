@@ -30,6 +30,8 @@ _THAWED_DAYS = 7
 
 
 class _Body(io.RawIOBase):
+    """It streams from its source, and can start over when boto3 retries."""
+
     def __init__(self, content: Content) -> None:
         self.failure: Exception | None = None
         """What the source raised. boto3 would report it as trouble with the network."""

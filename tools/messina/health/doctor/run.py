@@ -25,11 +25,11 @@ from messina.model.names import spell
 from messina.pipeline.state.migrate import database
 
 _PATIENCE_SECONDS = 30
-_SUBJECT = "Backups"
-_OLD = timedelta(hours=25)
+_BACKUPS = "Backups"
+_OLD_BACKUP = timedelta(hours=25)
 _ARCHIVE_GRACE = timedelta(minutes=10)
 _BACK_UP = "Run `messina backup create`."
-_FULL = 0.9
+_FULL_DISK = 0.9
 _RENEW_SECONDS = 30 * 86400
 _SKEW_SECONDS = 1
 
@@ -39,12 +39,12 @@ def examine(settings: Settings, spelling: str | None, *, deep: bool) -> list[Che
     tables = settings.select_tables(spelling)
     if not settings.scylla:
         need(settings.postgres, "postgres")
-    observer = StatusReader(settings, tables, PIPELINE if spelling else EVERYTHING)
+    reader = StatusReader(settings, tables, PIPELINE if spelling else EVERYTHING)
     source = Poller("ScyllaDB", partial(_of_source, settings, tables))
     deadline = time.monotonic() + _PATIENCE_SECONDS
     source.ask()
-    observer.ask()
-    status, of_source = observer.status(deadline), source.answer(deadline)
+    reader.ask()
+    status, of_source = reader.status(deadline), source.answer(deadline)
     if isinstance(of_source, MessinaError):
         of_source = [of_error("answers", "ScyllaDB", of_source)]
     return [
@@ -138,23 +138,25 @@ def _check_backups(settings: Settings, status: Status) -> Iterator[Check]:
     if complete := found.newest_complete:
         age = now() - time_of(complete)
         problem = (
-            f"The newest complete backup is {span(age.total_seconds())} old" if age > _OLD else ""
+            f"The newest complete backup is {span(age.total_seconds())} old"
+            if age > _OLD_BACKUP
+            else ""
         )
-        yield judge("recent", _SUBJECT, problem, f"Read `messina backup log`. {_BACK_UP}")
+        yield judge("recent", _BACKUPS, problem, f"Read `messina backup log`. {_BACK_UP}")
     else:
         yield judge(
-            "recent", _SUBJECT, "There is no complete backup", _BACK_UP, ok=not found.newest
+            "recent", _BACKUPS, "There is no complete backup", _BACK_UP, ok=not found.newest
         )
-    yield judge("last run", _SUBJECT, found.failure, _BACK_UP)
+    yield judge("last run", _BACKUPS, found.failure, _BACK_UP)
     problems = list(found.problems)
     if (newest := found.newest) and newest["status"] != "complete":
         problems.append(f"The newest backup is {newest['status']}: {'; '.join(newest['problems'])}")
-    yield judge("whole", _SUBJECT, "; ".join(problems), f"Put that right. {_BACK_UP}")
+    yield judge("whole", _BACKUPS, "; ".join(problems), f"Put that right. {_BACK_UP}")
     if found.drill:
         verdict = found.drill["verdict"]
         problem = f"The last drill's verdict is: {verdict}" if verdict != "passed" else ""
         fix = "Read `messina backup log`, and run `messina drill`."
-        yield judge("drill", _SUBJECT, problem, fix, ok=verdict != "failed")
+        yield judge("drill", _BACKUPS, problem, fix, ok=verdict != "failed")
     yield from _of_archive(settings, status)
 
 
@@ -195,7 +197,7 @@ def _of_host(name: str, host: Host) -> Iterator[Check]:
     yield judge("scheduled jobs", name, failed and f"The last run failed: {failed}", fix)
 
     full = ", ".join(
-        f"{path} is {used:.0%} full" for path, used in host.disks.items() if used > _FULL
+        f"{path} is {used:.0%} full" for path, used in host.disks.items() if used > _FULL_DISK
     )
     if full and host.snapshot_bytes:
         full += f", and snapshots hold {size(host.snapshot_bytes)}"

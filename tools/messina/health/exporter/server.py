@@ -41,7 +41,7 @@ class _Exporter:
         self._host = Poller("systemd", partial(host.read, settings))
         api = settings.scylla_api
         self._scylla = Poller("ScyllaDB", partial(host.require_serving, api)) if api else None
-        self._observer: StatusReader | None = None
+        self._reader: StatusReader | None = None
         self._asking = Lock()
         self._loopback = httpx.Client(timeout=_RELAY_SECONDS, trust_env=False)
 
@@ -58,17 +58,17 @@ class _Exporter:
 
     def _metrics(self) -> bytes:
         deadline, page = time.monotonic() + _ANSWER_SECONDS, metrics.MetricsPage()
-        observer = self._ask_pipeline()
+        reader = self._ask_pipeline()
         found = self._read_host(deadline)
         metrics.add_host(page, found)
         if self._scylla:
             page.add("service_up", found.scylla_problem is None, service="scylla")
-        if observer:
-            metrics.add_pipeline(page, observer.settings, observer.status(deadline))
+        if reader:
+            metrics.add_pipeline(page, reader.settings, reader.status(deadline))
             # Through an outage too, which is when a log or a topic runs out.
-            if known := observer.last_known("postgres"):
+            if known := reader.last_known("postgres"):
                 metrics.add_replicas(page, *known)
-            if known := observer.last_known("kafka"):
+            if known := reader.last_known("kafka"):
                 metrics.add_stream(page, *known)
         from_agent = host.agent_metrics(self._settings)
         if self._settings.agent_metrics:
@@ -80,10 +80,10 @@ class _Exporter:
             return None
         settings = load(self._settings.pipeline)  # each time, as the list of tables changes
         with self._asking:
-            if not (self._observer and self._observer.settings == settings):
-                self._observer = StatusReader(settings, settings.tables, PIPELINE)
-            self._observer.ask()
-            return self._observer
+            if not (self._reader and self._reader.settings == settings):
+                self._reader = StatusReader(settings, settings.tables, PIPELINE)
+            self._reader.ask()
+            return self._reader
 
     def _read_host(self, deadline: float) -> host.Host:
         with self._asking:

@@ -33,9 +33,9 @@ from messina.pipeline.state.event_log import Batch
 BATCH_ROWS = 20_000
 _ROWS_BETWEEN_VACUUMS = 100_000
 _TRUNCATED_AT_ONCE = 50_000  # a truncation has a history version to write for every row
-_FEWEST_EVENTS = 1000
-_LEAP = 0.5
-_HALF_LIFE_EVENTS = 50_000
+_FEWEST_FOR_A_RATIO = 1000
+_UPDATE_RATIO_LEAP = 0.5
+_RATIO_HALF_LIFE_EVENTS = 50_000
 
 _log = logging.getLogger(__name__)
 
@@ -308,8 +308,8 @@ def _count_updates(db: Connection, name: TableName, events: int, updates: int) -
     }
     if ratio is None:
         return details
-    usual = past_updates / past_events if past_events >= _FEWEST_EVENTS else 1
-    if not migrated and updates >= _FEWEST_EVENTS and ratio >= usual + _LEAP:
+    usual = past_updates / past_events if past_events >= _FEWEST_FOR_A_RATIO else 1
+    if not migrated and updates >= _FEWEST_FOR_A_RATIO and ratio >= usual + _UPDATE_RATIO_LEAP:
         details["spike"] = True
         _log.warning(
             "%s: %.0f%% of %d events updated a row, where %.0f%% is usual."
@@ -317,7 +317,7 @@ def _count_updates(db: Connection, name: TableName, events: int, updates: int) -
             *(name, ratio * 100, events, usual * 100, name),
         )
     if not migrated:
-        kept = 0.5 ** (events / _HALF_LIFE_EVENTS)
+        kept = 0.5 ** (events / _RATIO_HALF_LIFE_EVENTS)
         past_events = past_events * kept + events
         past_updates = round(past_updates * kept + updates, 6)
     recent = promotion.RecentEvents(past_events, past_updates, migrated)

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 import psycopg
 
 from messina.clients.postgres.connection import value
-from messina.clients.postgres.locks import AdvisoryLock
+from messina.clients.postgres.locks import AdvisoryLock, Key
 from messina.core.errors import MessinaError
 from messina.core.waiting import attempts
 from messina.pipeline.reconcile.copy import Copy
@@ -21,7 +21,7 @@ def only(job: str, copy: Copy, scope: Scope) -> Iterator[None]:
     """The lock names the table, and the shard of how many. Shards of one count go together."""
     db, name = copy.db, f"{job} {copy.name.dotted} {copy.target}"
     index, count = scope.shard
-    lock = AdvisoryLock(db, name, count * MOST_SHARDS + index - 1, is_listable=True)
+    lock = AdvisoryLock(db, name, count * MOST_SHARDS + index - 1, Key.PAIR)
     # A killed client's statement would otherwise keep its locks until it ends.
     with suppress(psycopg.errors.InvalidParameterValue):  # not every server's system can tell
         db.execute("SET client_connection_check_interval = '1s'")

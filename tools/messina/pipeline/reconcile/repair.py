@@ -34,6 +34,8 @@ _STILL_DIFFERS = "The row differs after its recheck; see `messina dlq list` and 
 
 
 class _ReplicaRepair:
+    """By recheck, so that promote orders each repair among the other writes."""
+
     def __init__(self, replica: Replica, pair_reader: RowPairReader) -> None:
         self._replica = replica
         self._pair_reader = pair_reader

@@ -21,7 +21,7 @@ from messina.pipeline.compare.kernel import new_hasher
 from messina.pipeline.compare.mirror import Mirror
 from messina.pipeline.compare.sweep import Lane, Suspect, Sweep
 from messina.pipeline.compare.window import Window
-from messina.pipeline.scan.ranges import BackfillLimit
+from messina.pipeline.scan.ranges import ScanPacing
 
 _LANES = 8
 _SUSPECTS_AT_ONCE = 500
@@ -121,7 +121,7 @@ class LoadComparison:
         return dict(counted.fetchall())
 
     def run(
-        self, cql: Cql, postgres: PostgresSettings, rate_limit: BackfillLimit, *, every_row: bool
+        self, cql: Cql, postgres: PostgresSettings, pacing: ScanPacing, *, every_row: bool
     ) -> Iterator[tuple[Day, Changes]]:
         """Yield each day in turn. With `every_row`, equal rows count as changed too."""
         shape, window = self.mirror.shape, self.window
@@ -135,7 +135,7 @@ class LoadComparison:
             runs = stack.enter_context(extracted(self.db, postgres, hasher, pool, where))
             session = stack.enter_context(PageSession(cql, "QUORUM"))
             query = session.prepare(
-                range_statement(shape, narrowed=bool(between)), rate_limit.page_rows
+                range_statement(shape, narrowed=bool(between)), pacing.page_rows
             )
             # Under another seed, no row has a twin.
             hasher = replace(hasher, seed=hasher.seed ^ every_row)
@@ -145,7 +145,7 @@ class LoadComparison:
                     for step in sweep.steps(lanes):
                         while some := list(islice(step.suspects, _SUSPECTS_AT_ONCE)):
                             self._keep(changes, some, set(days))
-                        self.rest(rate_limit.throttle.book(step.source_rows))
+                        self.rest(pacing.throttle.book(step.source_rows))
                     yield from ((day, changes) for day in days)
 
     def _scans(self) -> Iterator[tuple[Sequence[Day], list[Lane]]]:

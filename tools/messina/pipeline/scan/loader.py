@@ -22,7 +22,7 @@ from messina.pipeline.compare.mirror import of_replica
 from messina.pipeline.compare.window import Window, day_of
 from messina.pipeline.scan.comparison import Changes, Day, LoadComparison
 from messina.pipeline.scan.observation import Reading, absent, present
-from messina.pipeline.scan.ranges import BackfillLimit
+from messina.pipeline.scan.ranges import ScanPacing
 from messina.pipeline.state import (
     backfills,
     catalog,
@@ -46,7 +46,10 @@ class RowCountError(DataError):
 def check_row_count(
     declared: TableSettings, what: str, *, found: int, held: int, known: int | None
 ) -> None:
-    """`held` is the replica's count, and `known` the source's when it was last complete."""
+    """Guard against a source that was emptied, or filled twice, by mistake.
+
+    `held` is the replica's count, and `known` the source's when it was last complete.
+    """
     if not found and held and declared.min_row_ratio:
         problem = f"is empty, and the replica has {held:,} rows"
     elif found < held * declared.min_row_ratio and held - found > _TOO_FEW_TO_JUDGE:
@@ -69,7 +72,7 @@ class _InterruptedError(Exception):
 class Loader:
     postgres: PostgresSettings
     source: SharedSource
-    rate_limit: BackfillLimit
+    pacing: ScanPacing
     stop: Flag
 
     def load_if_due(self, db: Connection, declared: TableSettings) -> None:
@@ -126,7 +129,7 @@ class _Load:
         comparison = LoadComparison(db, of_replica(db, shape), window, days, self._rest)
         held, source = comparison.count_replica(), SourceRows(self.session, shape, with_times=False)
         compared = comparison.run(
-            self.session.cql, loader.postgres, loader.rate_limit, every_row=resync_at is not None
+            self.session.cql, loader.postgres, loader.pacing, every_row=resync_at is not None
         )
         for day, changes in compared:
             found = held.get(day, 0) + changes.growth(day)

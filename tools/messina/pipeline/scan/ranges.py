@@ -22,7 +22,7 @@ from messina.pipeline.state import backfills, catalog, event_log
 from messina.pipeline.state.backfills import Range
 
 
-class BackfillLimit:
+class ScanPacing:
     """What all of a process's backfills share."""
 
     def __init__(self, settings: Settings) -> None:
@@ -37,7 +37,7 @@ def read_range(
     session: RawSession,
     table: Table,
     part: Range,
-    rate_limit: BackfillLimit,
+    pacing: ScanPacing,
     stop: Flag,
 ) -> None:
     """Return when the range is done, paused or asked for anew, or `stop` is set."""
@@ -46,12 +46,10 @@ def read_range(
     # Static rows first: progress counts ordinary rows, and must not pass a static one unread.
     for shape in reversed(table.shapes):
         source = SourceRows(session, shape, with_times=True)
-        query = session.unparsed.prepare(range_statement(shape, source.timed), rate_limit.page_rows)
+        query = session.unparsed.prepare(range_statement(shape, source.timed), pacing.page_rows)
         after = token_prefix(part.next_token)
         for began, page in _timed(query, part, session.cql.clock):
-            reading = Reading(
-                began, began - round(rate_limit.confidence * clock.SECOND), logged_from
-            )
+            reading = Reading(began, began - round(pacing.confidence * clock.SECOND), logged_from)
             with event_log.batch(db, table.name, "backfill") as batch:
                 rows = pages.stage(db, source, page, reading)
                 batch.total.rows, through = len(rows), max(rows, default=after)
@@ -59,7 +57,7 @@ def read_range(
                     _recheck_unseen(db, Target(shape), after, through, rows)
                 reached = part.next_token if shape.static else token_of(through)
                 wanted = backfills.advance(db, table.name, part, reached, len(rows))
-            if not wanted or stop.wait(rate_limit.throttle.book(len(rows))):
+            if not wanted or stop.wait(pacing.throttle.book(len(rows))):
                 return
             after = through
         if not first_backfill:

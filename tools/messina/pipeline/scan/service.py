@@ -21,7 +21,7 @@ _IDLE_SECONDS = {"backfill": 1.0, "recheck": 1.0, "load": 0.3}
 
 def serve(settings: Settings, stop: Flag) -> None:
     postgres = need(settings.postgres, "postgres")
-    rate_limit = ranges.BackfillLimit(settings)
+    pacing = ranges.ScanPacing(settings)
 
     def current_table(db: Connection, name: TableName) -> Table:
         migrate.require_current(db)
@@ -31,27 +31,27 @@ def serve(settings: Settings, stop: Flag) -> None:
         with connection.use() as db:
             if part := backfills.claim(db, name):
                 table = current_table(db, name)
-                ranges.read_range(db, source.session(), table, part, rate_limit, stop)
+                ranges.read_range(db, source.session(), table, part, pacing, stop)
                 backfills.release(db, name, part.first_token)
         return part is not None
 
     def recheck(connection: Reconnecting, name: TableName) -> bool:
         with connection.use() as db:
-            if not (due := rechecks.due_shapes(db, name, rate_limit.confidence)):
+            if not (due := rechecks.due_shapes(db, name, pacing.confidence)):
                 return False
             with loads.turn(db, name) if name in compared else nullcontext(True) as is_ours:
                 if not is_ours:
                     return False
                 for kind in due:
                     shape = current_table(db, name).shape(static=kind.static)
-                    rechecks.recheck_batch(db, source.session(), shape, rate_limit.confidence)
+                    rechecks.recheck_batch(db, source.session(), shape, pacing.confidence)
         return True
 
     def load(connection: Reconnecting, name: TableName) -> bool:
         with connection.use() as db, loads.turn(db, name) as is_ours:
             if is_ours:
                 migrate.require_current(db)
-                Loader(postgres, source, rate_limit, stop).load_if_due(db, settings.table(name))
+                Loader(postgres, source, pacing, stop).load_if_due(db, settings.table(name))
         return False
 
     logged = [table.name for table in settings.tables if not table.is_compared]

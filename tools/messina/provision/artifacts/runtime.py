@@ -134,7 +134,10 @@ def prepare(
 
 
 def build_wheel(package: Path = _PACKAGE) -> Path:
-    """Return the wheel. Its directory is named by the SHA-256 of its content."""
+    """Return the wheel. Its directory is named by the SHA-256 of its content.
+
+    Its bytes depend only on the package's files, not on how or where they were installed.
+    """
     files = {
         f"messina/{path.relative_to(package)}": path.read_bytes()
         for path in package.rglob("*")

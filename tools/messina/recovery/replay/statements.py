@@ -24,7 +24,11 @@ class Bound(NamedTuple):
 def range_conditions(
     clustering: Sequence[Column], start: Bound, end: Bound
 ) -> Iterator[_Condition]:
-    """`start` must not come after `end` in clustering order."""
+    """A range of rows as conditions that DELETE takes: equal columns, then one with bounds.
+
+    CQL's own form for several columns at once means something else where some are descending.
+    `start` must not come after `end` in clustering order.
+    """
     shared = 0
     for column, one, other in zip(clustering, start.values, end.values, strict=False):
         if sort_key(column.type, one) != sort_key(column.type, other):

@@ -13,14 +13,14 @@ _MOST_LISTED = 100
 _WHOLE_NUMBERS = ("tinyint", "smallint", "int", "bigint", "varint")
 
 
-Gap = TypedDict("Gap", {"key": dict[str, Any], "from": int, "through": int})
+MissingNumbers = TypedDict("MissingNumbers", {"key": dict[str, Any], "from": int, "through": int})
 
 
 @dataclass(frozen=True)
 class SequenceGaps:
     column: str
     count: int
-    listed: list[Gap]
+    listed: list[MissingNumbers]
     """The first few."""
 
 
@@ -35,7 +35,7 @@ def can_have_gaps(table: Table, column: str) -> bool:
     return any(c.name == column and c.type.kind in _WHOLE_NUMBERS for c in others)
 
 
-def _gaps(session: RawSession, table: Table, column: str) -> Iterator[Gap]:
+def _gaps(session: RawSession, table: Table, column: str) -> Iterator[MissingNumbers]:
     """Clustering columns that come before the sequence each have a sequence of their own."""
     names = [c.name for c in table.primary_key]
     group = table.primary_key[: names.index(column)] if column in names else table.partition_key
