@@ -6,6 +6,9 @@ In those settings, `{ks}` stands for the keyspace.
 A name that begins with `tablets.` is in the keyspace that has tablets.
 """
 
+import json
+
+import psycopg
 import pytest
 from tests.support.replication import new_keyspace
 
@@ -34,6 +37,22 @@ def keyspace(lab, request):
         keyspace.replicate(*entries)
         lab.messina("wait", "--timeout", "5m")
         yield keyspace
+        assert_every_history_is_sound(lab, keyspace)
+
+
+def assert_every_history_is_sound(lab, keyspace):
+    """After all the tests, so that it covers every type, write and failure."""
+    checks = json.loads(lab.messina("doctor", "--deep", "--json", check=False).stdout)["checks"]
+    of_history = {"tables exist", "columns", "history's structure", "versions kept"}
+    of_history |= {"no overlaps", "no gaps", "replica agrees"}
+    checks = [check for check in checks if check["name"] in of_history]
+    assert len({check["subject"] for check in checks}) == len(keyspace.declared)
+    assert [check for check in checks if not check["ok"]] == []
+    mended = f"""SELECT DISTINCT table_name FROM cdc_metadata.event_log
+        WHERE table_name ~ '^{keyspace.name}' AND details -> 'mended' IS NOT NULL"""
+    with psycopg.connect(lab.info["postgres"]["dsn"], connect_timeout=30) as db:
+        found = set(db.execute(mended))
+    assert found <= {(keyspace.topic("moving"),)}  # whose history was switched on
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -55,10 +55,12 @@ def test_excluded_columns_go_nowhere_yet_keep_their_rows_alive(lab, keyspace, so
     time.sleep(3)
     assert keyspace.reconcile("private")[0] == 0
     rows = [(0, 1, None), (1, 1, "x"), (1, 2, None), (1, 3, None), (1, 6, None)]
-    assert sorted(map(tuple, source.execute("SELECT p, c, v FROM private"))) == rows
-    assert replica("SELECT p, c, v FROM private ORDER BY p, c") == rows
+    assert (
+        sorted(map(tuple, source.execute("SELECT p, c, v FROM private WHERE p IN (0, 1)"))) == rows
+    )
+    assert replica("SELECT p, c, v FROM private WHERE p < 2 ORDER BY p, c") == rows
     keyspace.wait("listed")
-    assert replica("SELECT * FROM listed") == [(1, "x", None)]
+    assert replica("SELECT * FROM listed WHERE id = 1") == [(1, "x", None)]
     for table in TABLES:
         values = [record.value() for record in committed_records(lab, keyspace.topic(table))]
         assert values
@@ -69,7 +71,7 @@ def test_excluded_columns_go_nowhere_yet_keep_their_rows_alive(lab, keyspace, so
     )
     source.execute("ALTER TABLE private DROP notes")
     keyspace.wait("private")
-    assert replica("SELECT p, c, v FROM private ORDER BY p, c") == rows[:3] + rows[4:]
+    assert replica("SELECT p, c, v FROM private WHERE p < 2 ORDER BY p, c") == rows[:3] + rows[4:]
     add_again(source, "private", "notes set<text>")
 
 
@@ -104,6 +106,7 @@ def test_what_cannot_be_replicated_is_refused_before_any_change(lab, keyspace, s
 
 
 def test_a_pause_holds_across_a_restart_and_shows_the_time_left(lab, keyspace, source, replica):
+    keyspace.wait("listed")
     status, paused = keyspace.run("pause", "listed")
     source.execute("INSERT INTO listed (id, v) VALUES (2, 'held')")
     lab.exec("warehouse1", "systemctl", "restart", "messina-capture", "messina-promote")
@@ -152,6 +155,7 @@ def test_an_expired_log_is_named_and_made_up_for(lab, keyspace, source, replica)
 
 
 def test_writes_that_the_log_cannot_show_are_found_and_resynced(keyspace, source, replica):
+    keyspace.wait("private")
     now = int(time.time() * 10**6)
     source.execute(f"INSERT INTO private (p, c, v) VALUES (7, 1, 'new') USING TIMESTAMP {now}")
     source.execute(

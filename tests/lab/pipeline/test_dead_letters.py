@@ -19,7 +19,10 @@ def test_a_poison_row_waits_and_its_replay_never_beats_a_newer_one(lab, keyspace
     for n in range(100):
         source.execute(f"INSERT INTO guarded (id, v) VALUES ({n}, {-1 if n == 37 else n})")
     waited = lab.messina("wait", keyspace.qualified("guarded"), check=False)
-    assert (waited.returncode, replica("SELECT count(*) FROM guarded")) == (1, [(99,)])
+    assert (waited.returncode, replica("SELECT count(*) FROM guarded WHERE id < 100")) == (
+        1,
+        [(99,)],
+    )
     assert "1 events set aside" in waited.stdout
     (letter,) = keyspace.dead_letters("guarded")
     assert (letter["queue"], json.loads(letter["key"])) == ("quarantine", {"id": 37})

@@ -16,6 +16,7 @@ from messina.core.waiting import attempts
 
 TABLES = {
     "imaged": "(id int PRIMARY KEY, a text, b int)",
+    "renumbered": "(id int PRIMARY KEY)",
     "crashing": "(p int, c int, PRIMARY KEY (p, c))",
 }
 SETTINGS = {"imaged": {"images": True}}
@@ -80,13 +81,13 @@ def test_a_stock_client_reads_where_the_registrys_ids_differ(lab, keyspace, sour
         for subject in ("one", "two"):
             path = f"/subjects/{keyspace.name}-{subject}/versions"
             registry.post(path, json=schema).raise_for_status()
-    source.execute("ALTER TABLE imaged ADD added int")
-    source.execute("INSERT INTO imaged (id, added) VALUES (2, 7)")
-    keyspace.wait("imaged")
-    events = committed_events(lab, keyspace.topic("imaged"))
+    source.execute("ALTER TABLE renumbered ADD added int")
+    source.execute("INSERT INTO renumbered (id, added) VALUES (2, 7)")
+    keyspace.wait("renumbered")
+    events = committed_events(lab, keyspace.topic("renumbered"))
     (event,) = [event for event in events if event["primary_key"] == {"id": 2}]
     assert (event["after"]["added"], event["schema_version"]) == (7, 2)
-    assert replica("SELECT added FROM imaged WHERE id = 2") == [(7,)]
+    assert replica("SELECT added FROM renumbered WHERE id = 2") == [(7,)]
 
 
 def test_the_sinks_do_not_hoard_connections(lab, keyspace, replica):

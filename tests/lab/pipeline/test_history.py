@@ -73,8 +73,11 @@ def test_an_erased_key_stays_gone_when_kafka_delivers_it_again(
         "SELECT sum((details -> 'erased')::int) FROM cdc_metadata.event_log WHERE table_name = %s"
     )
     assert any((replica(dropped, keyspace.topic("placed"))[0][0] or 0) >= 3 for _ in attempts(90))
-    assert replica("SELECT id, v FROM {ks}_elsewhere.past ORDER BY _valid_from") == [(1, 1), (1, 2)]
-    assert replica('SELECT id, v FROM {ks}_elsewhere."Now"') == [(1, 2)]
+    assert replica("SELECT id, v FROM {ks}_elsewhere.past WHERE id < 3 ORDER BY _valid_from") == [
+        (1, 1),
+        (1, 2),
+    ]
+    assert replica('SELECT id, v FROM {ks}_elsewhere."Now" WHERE id < 3') == [(1, 2)]
 
 
 @pytest.mark.long

@@ -8,7 +8,9 @@ from contextlib import contextmanager
 from tests.support.comparing import counts, findings, until
 
 TABLES = {
-    "damaged": "(id int, c int, v text, owner text STATIC, PRIMARY KEY (id, c))",
+    **dict.fromkeys(
+        ["damaged", "raced"], "(id int, c int, v text, owner text STATIC, PRIMARY KEY (id, c))"
+    ),
     "busy": "(id int PRIMARY KEY, v int)",
     "compared": "(id int PRIMARY KEY, at date, v int)",
 }
@@ -19,9 +21,9 @@ BUSY_ROWS = 2000
 
 
 def before_replication(cql):
-    insert = "INSERT INTO damaged (id, c, v, owner) VALUES (%s, 0, %s, 'ops') USING TIMESTAMP 1"
-    for n in range(12):
-        cql.execute(insert, [n, f"v{n}"])
+    insert = "INSERT INTO {} (id, c, v, owner) VALUES (%s, 0, %s, 'ops') USING TIMESTAMP 1"
+    for table, n in itertools.product(["damaged", "raced"], range(12)):
+        cql.execute(insert.format(table), [n, f"v{n}"])
     for first in range(0, BUSY_ROWS, 100):
         cql.execute(f"UPDATE busy SET v = 0 WHERE id IN {tuple(range(first, first + 100))}")
     cql.execute("INSERT INTO compared (id, at, v) VALUES (1, '2026-01-02', 1)")
@@ -51,24 +53,25 @@ def test_each_kind_of_difference_is_repaired_and_no_history_invented(keyspace, s
 
 
 def test_a_write_stamped_before_a_repairs_read_that_lands_after_it(lab, keyspace, source, replica):
-    replica("UPDATE damaged SET v = 'wrong' WHERE id IN (10, 11)")
-    assert keyspace.reconcile("damaged", "id=10", "id=11")[1]["mismatch"] == 2
-    staged = "SELECT max(captured_at) FROM {ks}_stage.damaged WHERE origin = 'repair'"
+    keyspace.wait("raced")  # it was paused
+    replica("UPDATE raced SET v = 'wrong' WHERE id IN (10, 11)")
+    assert keyspace.reconcile("raced", "id=10", "id=11")[1]["mismatch"] == 2
+    staged = "SELECT max(captured_at) FROM {ks}_stage.raced WHERE origin = 'repair'"
     with lab.stopped("warehouse1", "messina-promote"):
-        repair = threading.Thread(target=keyspace.run, args=("repair", "damaged"))
+        repair = threading.Thread(target=keyspace.run, args=("repair", "raced"))
         # Without a watermark that moves, it still gets as far as its rechecks.
         repair.start()
         stamp = until(lambda: replica(staged)[0][0]) * 1000 - 500_000
         source.execute(
-            f"UPDATE damaged USING TIMESTAMP {stamp} SET v = 'late' WHERE id = 10 AND c = 0"
+            f"UPDATE raced USING TIMESTAMP {stamp} SET v = 'late' WHERE id = 10 AND c = 0"
         )
-        source.execute(f"DELETE FROM damaged USING TIMESTAMP {stamp} WHERE id = 11 AND c = 0")
+        source.execute(f"DELETE FROM raced USING TIMESTAMP {stamp} WHERE id = 11 AND c = 0")
         status, report = keyspace.reconcile("busy", "--timeout", "2s")
         assert (status, report["verdict"]) == (3, "inconclusive")
         assert "did not catch up" in report["inconclusive"]
     repair.join(120)
-    keyspace.wait("damaged")
-    assert replica("SELECT id, v FROM damaged WHERE id >= 10") == [(10, "late")]
+    keyspace.wait("raced")
+    assert replica("SELECT id, v FROM raced WHERE id >= 10") == [(10, "late")]
 
 
 @contextmanager

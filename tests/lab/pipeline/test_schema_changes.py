@@ -11,15 +11,16 @@ from messina.provision.tables import migration
 
 CDC = "WITH cdc = {'enabled': true}"
 TYPES = {"place": "(x int)"}
+AGES = ("retyped", "rekeyed", "contested", "undone", "made_again", "unaffected")
 TABLES = {
-    **dict.fromkeys(["retyped", "rekeyed", "contested"], "(id int PRIMARY KEY, age int)"),
+    **dict.fromkeys(AGES, "(id int PRIMARY KEY, age int)"),
     "altered": "(p int, at frozen<place>, a int, b int, PRIMARY KEY (p, at))",
 }
-SETTINGS = {"contested": {"slices": 2}}
+SETTINGS = {"contested": {"slices": 2}, "undone": {"slices": 2}}
 
 
 def before_replication(cql):
-    for table in ("retyped", "rekeyed", "contested"):
+    for table in AGES:
         cql.execute(f"INSERT INTO {table} (id, age) VALUES (1, 30)")
     cql.execute("INSERT INTO altered (p, at, a) VALUES (0, {x: 1}, 1)")
 
@@ -39,35 +40,35 @@ def test_a_dropped_column_takes_the_rows_that_had_nothing_else(lab, keyspace, so
 
 
 def test_undoing_a_refused_change_captures_its_events_after_all(keyspace, source, replica):
-    source.execute("ALTER TABLE contested ADD xmin int")
+    source.execute("ALTER TABLE undone ADD xmin int")
     for age in (31, 32):
-        source.execute(f"UPDATE contested SET age = {age} WHERE id = 1")
-    status, found = keyspace.run("wait", "contested")
+        source.execute(f"UPDATE undone SET age = {age} WHERE id = 1")
+    status, found = keyspace.run("wait", "undone")
     assert (status, found["tables"][0]["set_aside"]) == (1, 2)
     assert "xmin is reserved" in found["tables"][0]["blocked"]
-    source.execute("ALTER TABLE contested DROP xmin")
-    keyspace.wait("contested")
-    ages = replica("SELECT age FROM {ks}_history.contested ORDER BY _valid_from")
+    source.execute("ALTER TABLE undone DROP xmin")
+    keyspace.wait("undone")
+    ages = replica("SELECT age FROM {ks}_history.undone ORDER BY _valid_from")
     assert ages == [(30,), (31,), (32,)]
 
 
 def test_a_table_made_again_counts_as_truncated(lab, keyspace, source, replica):
-    source.execute("DROP TABLE rekeyed")
-    source.execute(f"CREATE TABLE rekeyed (id int PRIMARY KEY, age int) {CDC}")
-    source.execute("INSERT INTO rekeyed (id, age) VALUES (2, 20)")
-    keyspace.wait("rekeyed")
-    events = committed_events(lab, keyspace.topic("rekeyed"))
+    source.execute("DROP TABLE made_again")
+    source.execute(f"CREATE TABLE made_again (id int PRIMARY KEY, age int) {CDC}")
+    source.execute("INSERT INTO made_again (id, age) VALUES (2, 20)")
+    keyspace.wait("made_again")
+    events = committed_events(lab, keyspace.topic("made_again"))
     events.sort(key=lambda event: event["commit_timestamp"])
     assert [(e["operation"], e["scope"]) for e in events] == [
         ("TRUNCATE", "TABLE"),
         ("INSERT", "ROW"),
     ]
-    history = "SELECT id, _deleted, _correlation_id::text FROM {ks}_history.rekeyed"
+    history = "SELECT id, _deleted, _correlation_id::text FROM {ks}_history.made_again"
     assert replica(f"{history} ORDER BY _valid_from")[1:] == [
         (1, True, events[0]["correlation_id"]),
         (2, False, events[1]["correlation_id"]),
     ]
-    assert replica("SELECT id, age FROM rekeyed") == [(2, 20)]
+    assert replica("SELECT id, age FROM made_again") == [(2, 20)]
 
 
 def test_incompatible_changes_go_to_the_dead_letters_until_migrated(
@@ -94,12 +95,12 @@ def test_incompatible_changes_go_to_the_dead_letters_until_migrated(
         "DROP TABLE rekeyed",
         "CREATE TABLE rekeyed (name text PRIMARY KEY, age int)",
         "INSERT INTO rekeyed (name, age) VALUES ('a', 1)",
-        "INSERT INTO altered (p, at, a) VALUES (0, {x: 7}, 7)",
+        "INSERT INTO unaffected (id, age) VALUES (7, 7)",
     ):
         source.execute(statement)
 
-    keyspace.wait("altered")
-    assert replica("SELECT count(*) FROM altered WHERE a = 7") == [(1,)]
+    keyspace.wait("unaffected")
+    assert replica("SELECT count(*) FROM unaffected WHERE age = 7") == [(1,)]
     assert keyspace.run("wait", "retyped")[0] == keyspace.run("wait", "contested")[0] == 1
     alert = lab.messina("status", keyspace.qualified("retyped"), check=False)
     assert alert.returncode == 1

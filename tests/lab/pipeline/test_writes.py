@@ -1,6 +1,5 @@
 """Each kind of write reaches the replica and its history."""
 
-import json
 import time
 
 TABLES = {
@@ -151,16 +150,3 @@ def test_columns_come_and_go_under_writes(keyspace, source, replica):
     assert replica("SELECT id, v, a_first FROM growing ORDER BY id") == [
         (n, str(n) if n < 60 else None, -n if n >= 30 else None) for n in range(90)
     ]
-
-
-def test_all_that_came_before_left_every_history_sound(lab, keyspace, replica):
-    """Last in this directory, so that it covers every type, write and failure."""
-    checks = json.loads(lab.messina("doctor", "--deep", "--json", check=False).stdout)["checks"]
-    of_history = {"tables exist", "columns", "history's structure", "versions kept"}
-    of_history |= {"no overlaps", "no gaps", "replica agrees"}
-    checks = [check for check in checks if check["name"] in of_history]
-    assert len({check["subject"] for check in checks}) == len(keyspace.declared)
-    assert [check for check in checks if not check["ok"]] == []
-    mended = """SELECT DISTINCT table_name FROM cdc_metadata.event_log
-        WHERE table_name ~ '^{ks}' AND details -> 'mended' IS NOT NULL"""
-    assert set(replica(mended)) <= {(keyspace.topic("moving"),)}  # whose history was switched on
