@@ -110,7 +110,7 @@ class Player:
         return self._execute(step)
 
     def _execute(self, statement):
-        now = time.time_ns() // 1000
+        now = _clear_of_a_whole_millisecond()
         self._session.cluster.timestamp_generator = self._session.timestamp_generator = lambda: now
         text = re.sub(r"\$now([+-]\d+)?", lambda at: str(now + int(at[1] or 0)), statement)
         text = re.sub(r"\(\$(\d+)\)", lambda up_to: str(tuple(range(1, int(up_to[1]) + 1))), text)
@@ -184,3 +184,10 @@ class Player:
             return self._ids.setdefault(found[0], f"00000000-0000-0000-0000-{serial:012}")
 
         return _TIME.sub(lambda at: "17".ljust(len(at[0]), "0"), _UUID.sub(number, text))
+
+
+def _clear_of_a_whole_millisecond():
+    """The stand-in stamps a conditional write with one, which must not pass for our timestamp."""
+    while not 50 < (now := time.time_ns() // 1000) % 1000 < 950:
+        pass
+    return now
