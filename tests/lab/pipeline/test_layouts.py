@@ -14,7 +14,8 @@ from messina.model.names import TableName
 from messina.pipeline.capture.shared import Shared
 from messina.pipeline.capture.slice_capture import SliceCapture
 
-TABLES = dict.fromkeys(["on_vnodes", "tablets.splitting"], "(id int PRIMARY KEY, v int)")
+CHANGING = ["on_vnodes", "tablets.splitting"]
+TABLES = dict.fromkeys([*CHANGING, "tablets.quiet"], "(id int PRIMARY KEY, v int)")
 SETTINGS = {"tablets.splitting": {"slices": 2}}
 TIMES = "system_distributed.cdc_generation_timestamps"
 
@@ -27,7 +28,7 @@ def publish_streams(lab, path, streams, delay_ms):
 
 
 def test_a_day_of_empty_windows_takes_a_few_steps(lab, keyspace, replica):
-    settings, name = load(lab.config), TableName.parse(keyspace.qualified("tablets.splitting"))
+    settings, name = load(lab.config), TableName.parse(keyspace.qualified("tablets.quiet"))
     part, now, hour = Slice(name, 1, 3), clock.now(), 3600 * 10**6  # no service has this slice
     with SharedSource(settings.scylla) as source:
         shared = Shared(settings, source)
@@ -43,7 +44,7 @@ def test_a_day_of_empty_windows_takes_a_few_steps(lab, keyspace, replica):
 
 
 @pytest.mark.needs_standin
-@pytest.mark.parametrize("table", TABLES)
+@pytest.mark.parametrize("table", CHANGING)
 def test_the_streams_change_twice_and_capture_restarts(lab, keyspace, source, replica, table):
     name = keyspace.qualified(table)
     path = "generation" if table == "on_vnodes" else f"stream_set/{name.replace('.', '/')}"
