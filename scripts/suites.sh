@@ -11,12 +11,13 @@ SCENARIOS=(main_job standin provision health backup pipeline recovery nodes clus
 
 # Arguments: a name, and an expression of marks.
 run_suite() {
-    local tests=tests/lab/$1
+    local tests=tests/lab/$1 lanes=()
+    [ "$1 $2" != "pipeline not long" ] || lanes=(--numprocesses=2 --dist=loadgroup --no-loadscope-reorder)
     if [ ! -d "$tests" ]; then # a Molecule scenario that makes its own lab
         messina-lab down
         tests=molecule/${1/#nodes/recover_nodes}/tests
     fi
-    pytest --durations=10 "$tests" -m "$2" -k "${ONLY:-}"
+    pytest --durations=10 "${lanes[@]}" "$tests" -m "$2" -k "${ONLY:-}"
 }
 
 is_among() {

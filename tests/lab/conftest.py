@@ -4,12 +4,17 @@ import os
 import time
 
 import pytest
-from tests.support import installs, provisioned
+from tests.support import installs, lanes, provisioned
 from tests.support.connections import cql, postgres  # noqa: F401
 from tests.support.lab import GivenCluster, Lab
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 _OUTPUT = pytest.StashKey()
+
+
+@pytest.hookimpl(tryfirst=True)  # before pytest-xdist reads the groups
+def pytest_collection_modifyitems(items):
+    lanes.arrange(items)
 
 
 @pytest.fixture(scope="session")
@@ -24,9 +29,10 @@ def lab(request, tmp_path_factory):
     if description := os.environ.get("MESSINA_TEST_CLUSTER"):
         return GivenCluster(description, tmp_path_factory.mktemp("given"))
     lab = Lab()
-    if not provisioned.is_current(lab):
-        wheel = request.getfixturevalue("wheel")
-        request.config.stash[_OUTPUT] = provisioned.provision(lab, wheel)
+    with lanes.holding(lanes.shared_directory(request) / "provisioning"):
+        if not provisioned.is_current(lab):
+            wheel = request.getfixturevalue("wheel")
+            request.config.stash[_OUTPUT] = provisioned.provision(lab, wheel)
     return lab
 
 

@@ -60,13 +60,19 @@ class Keyspace:
         self.declare(*tables)
         return self.lab.playbook("site.yml", "--tags", "tables", **options)
 
-    def pause_all_but(self, tables):
+    def pause_all_but(self, tables, *, resumed):
+        """The rest of `tables` stay as they are."""
         with psycopg.connect(self.lab.info["postgres"]["dsn"], connect_timeout=30) as db:
             db.execute(
                 """UPDATE cdc_metadata.tables
-                SET paused_at = CASE WHEN table_name <> ALL (%s) THEN now() END
-                WHERE starts_with(table_name, %s)""",
-                [list(map(self.topic, tables)), self.name],
+                SET paused_at = CASE WHEN table_name <> ALL (%(kept)s) THEN now() END
+                WHERE starts_with(table_name, %(keyspace)s) AND CASE WHEN paused_at IS NULL
+                    THEN table_name <> ALL (%(kept)s) ELSE table_name = ANY (%(resumed)s) END""",
+                {
+                    "keyspace": self.name,
+                    "kept": list(map(self.topic, tables)),
+                    "resumed": list(map(self.topic, resumed)),
+                },
             )
 
     def wait(self, table, timeout="3m"):

@@ -7,23 +7,40 @@ A name that begins with `tablets.` is in the keyspace that has tablets.
 """
 
 import json
+from contextlib import ExitStack
 
 import psycopg
 import pytest
-from tests.support.replication import new_keyspace
+from tests.support import lanes
+from tests.support.replication import Keyspace, new_keyspace
 
 from messina.core.waiting import attempts
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="package", autouse=True)
 def keyspace(lab, request):
-    modules = {
-        item.module
-        for item in request.session.items
-        if request.node in item.listchain() and "keyspace" in item.fixturenames
-    }
+    """The first worker makes it, and removes it once every worker has finished."""
+    shared = lanes.shared_directory(request)
+    record = shared / "keyspace.json"
+    with ExitStack() as ours:
+        with lanes.holding(shared / "in-use", with_others=True):
+            with lanes.holding(shared / "making"):
+                if is_ours := not record.exists():
+                    record.write_text("null")  # so that no other worker tries, if this fails
+                    made = ours.enter_context(new_keyspace(lab))
+                    replicate_every_files_tables(lab, made, request)
+                    record.write_text(json.dumps([made.name, made.declared]))
+            name, declared = json.loads(record.read_text())
+            yield (keyspace := Keyspace(lab, name, tuple(declared)))
+        if is_ours:
+            with lanes.holding(shared / "in-use"):
+                assert_every_history_is_sound(lab, keyspace)
+
+
+def replicate_every_files_tables(lab, keyspace, request):
+    modules = {item.module for item in request.session.items if request.node in item.listchain()}
     entries = []
-    with new_keyspace(lab) as keyspace, lab.cql_cluster() as cluster:
+    with lab.cql_cluster() as cluster:
         cql = cluster.connect(keyspace.name)
         for module in sorted(modules, key=str):
             for name, fields in getattr(module, "TYPES", {}).items():
@@ -33,11 +50,8 @@ def keyspace(lab, request):
                 cql.execute(f"CREATE TABLE {keyspace.qualified(name)} {columns}")
                 entries.append({"name": name, **getattr(module, "SETTINGS", {}).get(name, {})})
             getattr(module, "before_replication", lambda _: None)(cql)
-        cluster.shutdown()
-        keyspace.replicate(*entries)
-        lab.messina("wait", "--timeout", "5m")
-        yield keyspace
-        assert_every_history_is_sound(lab, keyspace)
+    keyspace.replicate(*entries)
+    lab.messina("wait", "--timeout", "5m")
 
 
 def assert_every_history_is_sound(lab, keyspace):
@@ -55,14 +69,18 @@ def assert_every_history_is_sound(lab, keyspace):
     assert found <= {(keyspace.topic("moving"),)}  # whose history was switched on
 
 
-@pytest.fixture(scope="module", autouse=True)
-def _other_files_tables_rest(lab, request):
-    """Dozens of idle tables take one of two cores, and slow every test down."""
-    if any(
-        "keyspace" in i.fixturenames for i in request.session.items if i.module is request.module
-    ):
-        keyspace = request.getfixturevalue("keyspace")
-        keyspace.pause_all_but(request.module.TABLES)
+@pytest.fixture(autouse=True)
+def _in_its_turn(keyspace, request, worker_id):
+    """Dozens of idle tables take one of two cores, so only those of running tests are followed."""
+    shared, own = lanes.shared_directory(request), list(request.module.TABLES)
+    with ExitStack() as turn:
+        with lanes.holding(shared / "queue"):
+            is_alone = lanes.lane_of(request.node) == "alone"
+            turn.enter_context(lanes.holding(shared / "turn", with_others=not is_alone))
+            (shared / f"{worker_id}.tables").write_text(json.dumps(own))
+            listed = (json.loads(path.read_text()) for path in shared.glob("*.tables"))
+            keyspace.pause_all_but([table for tables in listed for table in tables], resumed=own)
+        yield
 
 
 @pytest.fixture

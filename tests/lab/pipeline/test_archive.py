@@ -6,6 +6,7 @@ from datetime import datetime
 from io import BytesIO
 
 import fastavro
+import pytest
 from confluent_kafka import OFFSET_END, TopicPartition
 from confluent_kafka.admin import AdminClient
 from tests.support.consumer import produce
@@ -14,6 +15,8 @@ from messina.backup.repository.event_index import EventIndex
 from messina.backup.repository.repository import Repository
 from messina.config.settings import load
 from messina.core.waiting import attempts
+
+pytestmark = pytest.mark.lane("backups")
 
 LOSSES = ("dropped", "cdc_off", "undecodable", "foreign_record")
 TABLES = dict.fromkeys(("archived", *LOSSES), "(id int PRIMARY KEY, v text)")

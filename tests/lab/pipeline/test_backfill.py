@@ -3,10 +3,13 @@
 import subprocess
 import time
 
+import pytest
 import yaml
 from cassandra.concurrent import execute_concurrent_with_args
 
 from messina.core.waiting import attempts
+
+pytestmark = pytest.mark.lane("alone")
 
 TABLES = {"bulk": "(id int PRIMARY KEY, v int)"}
 ROWS, RATE = 3000, 200

@@ -7,6 +7,7 @@ import uuid
 from select import select
 from subprocess import PIPE
 
+import pytest
 from cassandra.query import BatchStatement, BatchType
 from confluent_kafka import TopicPartition
 from confluent_kafka.admin import AdminClient, OffsetSpec
@@ -42,6 +43,7 @@ def test_a_stock_client_reads_whole_rows(lab, keyspace, source):
     assert uuid.UUID(update["correlation_id"]).version == 4
 
 
+@pytest.mark.lane("alone")
 def test_a_kill_inside_a_batch_loses_and_repeats_nothing(lab, keyspace, source, replica):
     insert = source.prepare("INSERT INTO crashing (p, c) VALUES (?, ?)")
     expected = [(p, c) for p in range(60) for c in range(500)]

@@ -19,6 +19,8 @@ from messina.model.names import TableName
 from messina.pipeline.commands import wait
 from messina_lab import network, state
 
+pytestmark = pytest.mark.lane("alone")
+
 TABLES = dict.fromkeys(["steady", "mingled"], "(id int PRIMARY KEY, v int)")
 SETTINGS = {"steady": {"slices": 2}}
 

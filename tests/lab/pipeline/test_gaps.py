@@ -1,9 +1,12 @@
 """Changes that never reach the stage are made up for by reading the table again."""
 
+import pytest
 from confluent_kafka import OFFSET_END, TopicPartition
 from confluent_kafka.admin import AdminClient
 from tests.support.consumer import committed_events
 from tests.support.replication import add_again
+
+pytestmark = pytest.mark.lane("backups")
 
 TABLES = dict.fromkeys(["expired", "remade", "restored"], "(id int PRIMARY KEY, v text)")
 

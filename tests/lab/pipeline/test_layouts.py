@@ -14,6 +14,8 @@ from messina.model.names import TableName
 from messina.pipeline.capture.shared import Shared
 from messina.pipeline.capture.slice_capture import SliceCapture
 
+pytestmark = pytest.mark.lane("alone")
+
 CHANGING = ["on_vnodes", "tablets.splitting"]
 TABLES = dict.fromkeys([*CHANGING, "tablets.quiet"], "(id int PRIMARY KEY, v int)")
 SETTINGS = {"tablets.splitting": {"slices": 2}}

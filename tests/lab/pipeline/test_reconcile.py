@@ -5,6 +5,7 @@ import threading
 import time
 from contextlib import contextmanager
 
+import pytest
 from tests.support.comparing import counts, findings, until
 
 TABLES = {
@@ -52,6 +53,7 @@ def test_each_kind_of_difference_is_repaired_and_no_history_invented(keyspace, s
     assert keyspace.run("doctor", "damaged", "--deep")[0] == 0
 
 
+@pytest.mark.lane("alone")
 def test_a_write_stamped_before_a_repairs_read_that_lands_after_it(lab, keyspace, source, replica):
     keyspace.wait("raced")  # it was paused
     replica("UPDATE raced SET v = 'wrong' WHERE id IN (10, 11)")

@@ -9,6 +9,8 @@ from messina.config.settings import load
 from messina.core.errors import InconclusiveError
 from messina.provision.tables import migration
 
+pytestmark = pytest.mark.lane("backups")
+
 CDC = "WITH cdc = {'enabled': true}"
 TYPES = {"place": "(x int)"}
 AGES = ("retyped", "rekeyed", "contested", "undone", "made_again", "unaffected")

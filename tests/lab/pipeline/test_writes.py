@@ -46,12 +46,12 @@ def test_untouched_is_not_null(keyspace, source, replica):
 
 def test_a_backfilled_rows_history_starts_at_its_newest_cell(keyspace, source, replica):
     source.execute("UPDATE flat SET b = 'new' WHERE id = 2")
-    ((written,),) = source.execute("SELECT WRITETIME(b) FROM flat WHERE id = 2")
+    ((old, written),) = source.execute("SELECT WRITETIME(a), WRITETIME(b) FROM flat WHERE id = 2")
     keyspace.wait("flat")
     assert replica(
         "SELECT a, b, _origin, extract(epoch FROM _valid_from) * 1000000"
         " FROM {ks}_history.flat WHERE id = 2 ORDER BY 4"
-    ) == [("old", "old", "backfill", AN_HOUR_AGO), ("old", "new", "stream", written)]
+    ) == [("old", "old", "backfill", old), ("old", "new", "stream", written)]
 
 
 def test_the_source_is_asked_whether_an_emptied_row_lives(keyspace, source, replica):
