@@ -12,7 +12,9 @@ SCENARIOS=(main_job standin provision health backup pipeline recovery nodes clus
 # Arguments: a name, and an expression of marks.
 run_suite() {
     local tests=tests/lab/$1 lanes=()
-    [ "$1 $2" != "pipeline not long" ] || lanes=(--numprocesses=2 --dist=loadgroup --no-loadscope-reorder)
+    if is_among "$1" pipeline backup && [ "$2" != long ]; then # see tests/support/lanes.py
+        lanes=(--numprocesses=2 --dist=loadgroup --no-loadscope-reorder)
+    fi
     if [ ! -d "$tests" ]; then # a Molecule scenario that makes its own lab
         messina-lab down
         tests=molecule/${1/#nodes/recover_nodes}/tests

@@ -4,6 +4,8 @@ from datetime import datetime, timedelta, timezone
 import pytest
 import yaml
 
+pytestmark = pytest.mark.lane("backups")
+
 NODE = "scylla1"
 RECORDS = "/var/lib/messina-node/snapshots"
 CALL = """import sys, urllib.request as web

@@ -9,6 +9,8 @@ import yaml
 
 from messina.core.waiting import attempts
 
+pytestmark = pytest.mark.lane("backups")
+
 NODE = "scylla1"
 OF_SCYLLA = """systemctl show --property=MainPID --value scylla-server
 find /etc/scylla /etc/scylla.d /etc/default/scylla-server -type f -exec sha256sum {} + | sort"""

@@ -10,6 +10,8 @@ import yaml
 
 from messina.core.waiting import attempts
 
+pytestmark = pytest.mark.lane("backups")
+
 NODE = "scylla1"
 OLD, NEW = "the first passphrase", "the second passphrase"
 METRICS = "/var/lib/prometheus/node-exporter/messina-backup.prom"

@@ -73,6 +73,7 @@ def test_a_table_made_again_counts_as_truncated(lab, keyspace, source, replica):
     assert replica("SELECT id, age FROM made_again") == [(2, 20)]
 
 
+@pytest.mark.lane("alone")  # its playbook starts every sink and service that is stopped
 def test_incompatible_changes_go_to_the_dead_letters_until_migrated(
     lab, keyspace, source, replica, sink
 ):

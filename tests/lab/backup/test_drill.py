@@ -9,6 +9,8 @@ from cassandra.concurrent import execute_concurrent
 
 from messina.core.waiting import attempts
 
+pytestmark = pytest.mark.lane("backups")
+
 METRICS = "/var/lib/prometheus/node-exporter/messina-backup.prom"
 
 
