@@ -5,7 +5,7 @@ import logging
 import re
 import ssl
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -119,6 +119,25 @@ def _tls(settings: ScyllaSettings) -> ssl.SSLContext | None:
     return context
 
 
+class _PersistentCluster(Cluster):  # type: ignore[misc]
+    """The driver gives a node up for good in two ways, and a service would never recover."""
+
+    # While one session still reaches a node, the driver would not reconnect another that lost it.
+    _discount_down_events = False
+
+    def _make_connection_factory(self, *arguments: Any, **named: Any) -> Callable[[], Any]:
+        """It stops trying a node after one failed login, even if the node was only starting."""
+        connect = super()._make_connection_factory(*arguments, **named)
+
+        def try_to_connect() -> Any:
+            try:
+                return connect()
+            except cassandra.AuthenticationFailed as error:
+                raise ConnectionException(str(error)) from error
+
+        return try_to_connect
+
+
 class Cql:
     """A session that reads and writes at QUORUM, and returns rows as tuples."""
 
@@ -136,7 +155,7 @@ class Cql:
             row_factory=tuple_factory,
         )
         with translated_errors():
-            self.cluster: Any = Cluster(
+            self.cluster: Any = _PersistentCluster(
                 settings.hosts,
                 port=settings.port,
                 auth_provider=login,
