@@ -111,11 +111,13 @@ def main() -> None:
     def check() -> dict[str, bool]:
         given = dict(module.params)
         only, variables, others = (given.pop(key) for key in ("only", "variables", "others"))
-        documented = inventory.documented_variables(Path(given.pop("roles")))
+        specs = Path(given.pop("roles"))
         found = inventory.Inventory(**given)
         if only == "groups":
             inventory.require_groups(found)
-        elif only == "recovery_variables":
+            return {"changed": False}
+        documented = inventory.documented_variables(specs)
+        if only == "recovery_variables":
             roles = {"recovery": found.groups["scylla"]}
             inventory.refuse_unknown_variables(variables, roles, documented, others)
         else:

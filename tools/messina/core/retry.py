@@ -1,9 +1,19 @@
-"""The one policy for repeating a call to a service that did not answer."""
+"""Repeating a call to a service that did not answer."""
 
 from collections.abc import Callable
 from typing import NoReturn, ParamSpec, TypeVar
 
-from tenacity import RetryCallState, retry, retry_if_exception, stop_after_attempt, wait_exponential
+from tenacity import (
+    RetryCallState,
+    Retrying,
+    retry,
+    retry_if_exception,
+    retry_if_exception_type,
+    stop_after_attempt,
+    stop_after_delay,
+    wait_exponential,
+    wait_fixed,
+)
 
 from messina.core.errors import UnavailableError
 
@@ -18,6 +28,16 @@ def retried(call: Callable[_P, _R]) -> Callable[_P, _R]:
         stop=stop_after_attempt(6),
         wait=wait_exponential(0.5),
         retry_error_callback=_give_up,
+    )(call)
+
+
+def once_it_answers(call: Callable[[], _R], seconds: float) -> _R:
+    """For a service that is known to be starting, and is given `seconds` for that."""
+    return Retrying(
+        retry=retry_if_exception_type(UnavailableError),
+        stop=stop_after_delay(seconds),
+        wait=wait_fixed(0.5),
+        reraise=True,
     )(call)
 
 

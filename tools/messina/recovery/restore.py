@@ -1,7 +1,7 @@
 """Restore tables or keys: observe, list the steps, and then print them or take them."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 
 from messina.backup.cluster import following
 from messina.backup.cluster.connection import Cluster, quiet
@@ -83,17 +83,18 @@ class _Restore:
         ]
 
     def describe(self) -> RestoreResult:
-        return RestoreResult.planned(self._plans, [*thaws(self._plans), *self._steps()])
+        return RestoreResult.planned(self._plans, [*thaws(self._plans), *self._steps])
 
     def run(self, leader: Leader, writers: WriterWatch) -> RestoreResult:
         planned, self._writers = self.describe(), writers
-        for step in self._steps():
+        for step in self._steps:
             step.run(leader)
         of_tables = [warning for table in self._tables for warning in table.warnings]
         warnings = [*writers.warnings, *of_tables, *self._warnings]
         outcomes = [table.outcome() for table in self._tables]
         return planned.done(outcomes, warnings, self._fresh_backup)
 
+    @cached_property
     def _steps(self) -> list[Step]:
         size, nodes = sum(plan.size for plan in self._plans), len(self._live.nodes)
         return [

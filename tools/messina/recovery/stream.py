@@ -39,7 +39,7 @@ def restart_lost_topics(settings: Settings) -> list[str]:
     admin, named, summary = connect_admin(kafka), names.of(kafka), []
     stored = LatestCheckpoints(kafka).all() if topics.identify(admin, named.checkpoints) else {}
     with database(settings) as db:
-        offsets.incarnation(db)  # refuses a server whose offsets are still being recovered
+        offsets.require_recovered(db)
         for table in settings.tables:
             if table.is_compared or not (entry := catalog.find(db, table.name)):
                 continue

@@ -1,19 +1,19 @@
 """Declared connectors: their whole configuration, and that they run."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from messina.clients.kafka.connect import Connect, ConnectorStatus
 from messina.config.services import HttpSettings
 from messina.core.errors import MessinaError, UnavailableError
+from messina.core.retry import once_it_answers
 from messina.core.waiting import attempts
 from messina.provision.change import Change, require_distinct
 from messina.provision.kafka.options import java_settings
 
-_T = TypeVar("_T")
 _HALTED = ("PAUSED", "STOPPED")
 # For a moment after a change, Connect still reports the status from before it.
 _SETTLE_SECONDS = 3.0
@@ -47,16 +47,18 @@ def ensure(
     require_distinct("connector", (connector.name for connector in wanted))
     with Connect(settings) as connect:
         if remove_others:
-            others = set(_retry(connect.names, timeout)) - {new.name for new in wanted}
+            others = set(once_it_answers(connect.names, timeout)) - {new.name for new in wanted}
             wanted = [*wanted, *(Connector(n, None) for n in others if n.startswith(remove_others))]
-        found = [(_retry(partial(_observe, connect, new.name), timeout), new) for new in wanted]
+        found = [
+            (once_it_answers(partial(_observe, connect, new.name), timeout), new) for new in wanted
+        ]
         differing = [(old, new) for old, new in found if old != new]
         for old, new in differing:
             if new.config is not None and new.config != old.config:
-                _retry(partial(connect.validate, new.name, new.config), timeout)
+                once_it_answers(partial(connect.validate, new.name, new.config), timeout)
         if not check:
             for _, new in differing:
-                _retry(partial(_apply, connect, new), timeout)
+                once_it_answers(partial(_apply, connect, new), timeout)
             settled_at = time.monotonic() + (_SETTLE_SECONDS if differing else 0)
             for new in wanted:
                 if new.config is not None:
@@ -65,15 +67,6 @@ def ensure(
         {old.name: _shown(old, old) for old, _ in differing if old.config is not None},
         {new.name: _shown(new, old) for old, new in differing if new.config is not None},
     )
-
-
-def _retry(call: Callable[[], _T], seconds: float) -> _T:
-    for _ in attempts(seconds, 0.5):
-        try:
-            return call()
-        except UnavailableError as error:
-            last = error
-    raise last
 
 
 def _observe(connect: Connect, name: str) -> Connector:
@@ -102,7 +95,7 @@ def _await_running(connect: Connect, name: str, settled_at: float, seconds: floa
     status: ConnectorStatus | None = None
     restarted = False
     for _ in attempts(seconds, 0.25):
-        status = _retry(partial(connect.status, name), seconds)
+        status = once_it_answers(partial(connect.status, name), seconds)
         if status is None or time.monotonic() < settled_at:
             continue
         if status.running:
@@ -114,7 +107,7 @@ def _await_running(connect: Connect, name: str, settled_at: float, seconds: floa
             )
         if status.failures:
             # The failure may date from the old settings.
-            _retry(partial(connect.restart_failed, name), seconds)
+            once_it_answers(partial(connect.restart_failed, name), seconds)
             restarted, settled_at = True, time.monotonic() + _SETTLE_SECONDS
     seen = f"{status.state}, with tasks {list(status.tasks)}" if status else "without a status"
     raise UnavailableError(

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 
 from messina.backup.cluster.connection import Cluster
 from messina.backup.cluster.leader import Leader
@@ -146,7 +147,7 @@ class KeysRestore:
         self._copies = ExitStack()
 
     def describe(self) -> RestoreResult:
-        planned = RestoreResult.planned([self._plan], [*thaws([self._plan]), *self._steps()])
+        planned = RestoreResult.planned([self._plan], [*thaws([self._plan]), *self._steps])
         table = replace(planned.tables[0], keys=len(self._keys.values))
         return replace(planned, tables=[table], skipped=[])
 
@@ -154,10 +155,11 @@ class KeysRestore:
         """The archive must have every write up to `began`."""
         planned, self._began = self.describe(), began
         with self._copies:
-            for step in self._steps():
+            for step in self._steps:
                 step.run(leader)
         return planned.done([self._outcome], self._mistakes.warnings)
 
+    @cached_property
     def _steps(self) -> list[Step]:
         if until := self._plan.request.mistake_until:
             mistake = f"every write to the keys up to {until.isoformat()}"
