@@ -15,10 +15,12 @@ TABLES = {
     "private": "(p int, c int, v text, card text, notes set<text>, pin text STATIC,"
     " PRIMARY KEY (p, c))",
     "listed": "(id int PRIMARY KEY, v text, card text)",
+    "held": "(p int, c int, v text, PRIMARY KEY (p, c))",
 }
 SETTINGS = {
     "private": {"exclude_columns": ["card", "notes", "pin"]},
-    "listed": {"columns": ["v"], "log_ttl": "2h"},
+    "listed": {"columns": ["v"]},
+    "held": {"log_ttl": "2h"},
 }
 SECRET = "'4111-secret'"
 
@@ -55,13 +57,11 @@ def test_excluded_columns_go_nowhere_yet_keep_their_rows_alive(lab, keyspace, so
     time.sleep(3)
     assert keyspace.reconcile("private")[0] == 0
     rows = [(0, 1, None), (1, 1, "x"), (1, 2, None), (1, 3, None), (1, 6, None)]
-    assert (
-        sorted(map(tuple, source.execute("SELECT p, c, v FROM private WHERE p IN (0, 1)"))) == rows
-    )
-    assert replica("SELECT p, c, v FROM private WHERE p < 2 ORDER BY p, c") == rows
+    assert sorted(map(tuple, source.execute("SELECT p, c, v FROM private"))) == rows
+    assert replica("SELECT p, c, v FROM private ORDER BY p, c") == rows
     keyspace.wait("listed")
-    assert replica("SELECT * FROM listed WHERE id = 1") == [(1, "x", None)]
-    for table in TABLES:
+    assert replica("SELECT * FROM listed") == [(1, "x", None)]
+    for table in ("private", "listed"):
         values = [record.value() for record in committed_records(lab, keyspace.topic(table))]
         assert values
         assert not [value for value in values if b"secret" in value or b"card" in value]
@@ -71,7 +71,7 @@ def test_excluded_columns_go_nowhere_yet_keep_their_rows_alive(lab, keyspace, so
     )
     source.execute("ALTER TABLE private DROP notes")
     keyspace.wait("private")
-    assert replica("SELECT p, c, v FROM private WHERE p < 2 ORDER BY p, c") == rows[:3] + rows[4:]
+    assert replica("SELECT p, c, v FROM private ORDER BY p, c") == rows[:3] + rows[4:]
     add_again(source, "private", "notes set<text>")
 
 
@@ -106,64 +106,54 @@ def test_what_cannot_be_replicated_is_refused_before_any_change(lab, keyspace, s
 
 
 def test_a_pause_holds_across_a_restart_and_shows_the_time_left(lab, keyspace, source, replica):
-    keyspace.wait("listed")
-    status, paused = keyspace.run("pause", "listed")
-    source.execute("INSERT INTO listed (id, v) VALUES (2, 'held')")
+    keyspace.wait("held")
+    status, paused = keyspace.run("pause", "held")
+    source.execute("INSERT INTO held (p, c, v) VALUES (2, 0, 'held')")
     lab.exec("warehouse1", "systemctl", "restart", "messina-capture", "messina-promote")
     keyspace.wait("private")
-    assert (status, replica("SELECT v FROM listed WHERE id = 2")) == (0, [])
+    assert (status, replica("SELECT v FROM held WHERE p = 2")) == (0, [])
     assert (
-        7000
-        < keyspace.status("listed")["log_seconds_left"]
-        < paused["tables"][0]["log_seconds_left"]
+        7000 < keyspace.status("held")["log_seconds_left"] < paused["tables"][0]["log_seconds_left"]
     )
     assert (
         "left before its log expires"
-        in lab.messina("status", keyspace.qualified("listed"), check=False).stdout
+        in lab.messina("status", keyspace.qualified("held"), check=False).stdout
     )
-    status, refusal = keyspace.run("wait", "listed")
-    assert (status, refusal["error"]) == (3, f"{keyspace.name}.listed is paused")
+    status, refusal = keyspace.run("wait", "held")
+    assert (status, refusal["error"]) == (3, f"{keyspace.name}.held is paused")
 
-    keyspace.run("resume", "listed")
-    keyspace.wait("listed")
-    assert replica("SELECT v, _origin FROM {ks}_history.listed WHERE id = 2") == [
-        ("held", "stream")
-    ]
+    keyspace.run("resume", "held")
+    keyspace.wait("held")
+    assert replica("SELECT v, _origin FROM {ks}_history.held WHERE p = 2") == [("held", "stream")]
 
 
 def test_an_expired_log_is_named_and_made_up_for(lab, keyspace, source, replica):
     """Raising the TTL before resuming, as an operator would, must not hide what has gone."""
-    alter = "ALTER TABLE listed WITH cdc = {{'enabled': true, 'ttl': {}}}"
+    alter = "ALTER TABLE held WITH cdc = {{'enabled': true, 'ttl': {}}}"
     source.execute(alter.format(15))
-    keyspace.wait("listed")
-    keyspace.run("pause", "listed")
-    source.execute("INSERT INTO listed (id, v) VALUES (3, 'unread')")
+    keyspace.wait("held")
+    keyspace.run("pause", "held")
+    source.execute("INSERT INTO held (p, c, v) VALUES (3, 0, 'unread')")
     time.sleep(16)
-    assert not list(
-        source.execute("SELECT id FROM listed_scylla_cdc_log WHERE id = 3 ALLOW FILTERING")
-    )
-    assert keyspace.status("listed")["log_seconds_left"] < 0
+    assert not list(source.execute("SELECT p FROM held_scylla_cdc_log WHERE p = 3 ALLOW FILTERING"))
+    assert keyspace.status("held")["log_seconds_left"] < 0
     source.execute(alter.format(7200))
-    keyspace.run("resume", "listed")
-    keyspace.wait("listed")
-    assert replica("SELECT v, _origin FROM {ks}_history.listed WHERE id = 3") == [
-        ("unread", "repair")
-    ]
-    assert "the CDC log expired" in keyspace.status("listed")["resync_reason"]
+    keyspace.run("resume", "held")
+    keyspace.wait("held")
+    assert replica("SELECT v, _origin FROM {ks}_history.held WHERE p = 3") == [("unread", "repair")]
+    assert "the CDC log expired" in keyspace.status("held")["resync_reason"]
     journal = lab.exec("warehouse1", "journalctl", "--unit=messina-capture", "--since=-2min").stdout
-    assert f"ERROR capture of {keyspace.name}.listed: For" in journal
+    assert f"ERROR capture of {keyspace.name}.held: For" in journal
 
 
 def test_writes_that_the_log_cannot_show_are_found_and_resynced(keyspace, source, replica):
-    keyspace.wait("private")
+    keyspace.wait("held")
     now = int(time.time() * 10**6)
-    source.execute(f"INSERT INTO private (p, c, v) VALUES (7, 1, 'new') USING TIMESTAMP {now}")
-    source.execute(
-        f"INSERT INTO private (p, c, v) VALUES (7, 1, 'old') USING TIMESTAMP {now - 100}"
-    )
+    source.execute(f"INSERT INTO held (p, c, v) VALUES (7, 1, 'new') USING TIMESTAMP {now}")
+    source.execute(f"INSERT INTO held (p, c, v) VALUES (7, 1, 'old') USING TIMESTAMP {now - 100}")
     behind = now - 60 * 10**6
-    source.execute(f"INSERT INTO private (p, c, v) VALUES (7, 2, 'x') USING TIMESTAMP {behind}")
-    status, report = keyspace.reconcile("private")
+    source.execute(f"INSERT INTO held (p, c, v) VALUES (7, 2, 'x') USING TIMESTAMP {behind}")
+    status, report = keyspace.reconcile("held")
     assert (status, findings(report)) == (1, [("missing", {"p": "7", "c": "2"}, [])])
-    assert keyspace.run("resync", "private")[0] == 0
-    assert replica("SELECT c, v FROM private WHERE p = 7 ORDER BY c") == [(1, "new"), (2, "x")]
+    assert keyspace.run("resync", "held")[0] == 0
+    assert replica("SELECT c, v FROM held WHERE p = 7 ORDER BY c") == [(1, "new"), (2, "x")]

@@ -6,7 +6,10 @@ from base64 import b64decode
 
 from tests.support.consumer import committed_records, produce
 
-TABLES = {"guarded": "(id int PRIMARY KEY, v int, bulk frozen<list<blob>>)"}
+TABLES = {
+    "checked": "(id int PRIMARY KEY, v int)",
+    "guarded": "(id int PRIMARY KEY, v int, bulk frozen<list<blob>>)",
+}
 
 
 def messina(lab, *words):
@@ -15,16 +18,13 @@ def messina(lab, *words):
 
 
 def test_a_poison_row_waits_and_its_replay_never_beats_a_newer_one(lab, keyspace, source, replica):
-    replica("ALTER TABLE guarded ADD CONSTRAINT positive CHECK (v >= 0)")
+    replica("ALTER TABLE checked ADD CONSTRAINT positive CHECK (v >= 0)")
     for n in range(100):
-        source.execute(f"INSERT INTO guarded (id, v) VALUES ({n}, {-1 if n == 37 else n})")
-    waited = lab.messina("wait", keyspace.qualified("guarded"), check=False)
-    assert (waited.returncode, replica("SELECT count(*) FROM guarded WHERE id < 100")) == (
-        1,
-        [(99,)],
-    )
+        source.execute(f"INSERT INTO checked (id, v) VALUES ({n}, {-1 if n == 37 else n})")
+    waited = lab.messina("wait", keyspace.qualified("checked"), check=False)
+    assert (waited.returncode, replica("SELECT count(*) FROM checked")) == (1, [(99,)])
     assert "1 events set aside" in waited.stdout
-    (letter,) = keyspace.dead_letters("guarded")
+    (letter,) = keyspace.dead_letters("checked")
     assert (letter["queue"], json.loads(letter["key"])) == ("quarantine", {"id": 37})
     assert (letter["exception"]["class"], letter["retry_count"]) == ("CheckViolation", 0)
     (original,) = [
@@ -41,12 +41,12 @@ def test_a_poison_row_waits_and_its_replay_never_beats_a_newer_one(lab, keyspace
     assert "attempts: 2" in lab.messina("dlq", "list").stdout
     assert "positive" in lab.messina("trace", letter["correlation_id"]).stdout
 
-    source.execute("UPDATE guarded SET v = 37 WHERE id = 37")
-    keyspace.run("wait", "guarded")
-    replica("ALTER TABLE guarded DROP CONSTRAINT positive")
+    source.execute("UPDATE checked SET v = 37 WHERE id = 37")
+    keyspace.run("wait", "checked")
+    replica("ALTER TABLE checked DROP CONSTRAINT positive")
     assert messina(lab, "dlq", "replay", letter["id"])[0] == 0
-    assert replica("SELECT v FROM guarded WHERE id = 37") == [(37,)]
-    history = replica("SELECT v FROM {ks}_history.guarded WHERE id = 37 ORDER BY _valid_from")
+    assert replica("SELECT v FROM checked WHERE id = 37") == [(37,)]
+    history = replica("SELECT v FROM {ks}_history.checked WHERE id = 37 ORDER BY _valid_from")
     assert history == [(-1,), (37,)]
 
 

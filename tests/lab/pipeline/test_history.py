@@ -14,6 +14,7 @@ from messina.provision.tables import replicated
 
 TABLES = {
     "placed": "(id int PRIMARY KEY, v int, owner text)",
+    "owned": "(id int PRIMARY KEY, v int, owner text)",
     "moving": "(id int PRIMARY KEY, v int)",
     "widening": "(id int PRIMARY KEY, n int, x float)",
 }
@@ -22,10 +23,10 @@ SETTINGS = {
         "replica_table": '{ks}_elsewhere."Now"',
         "history_table": "{ks}_elsewhere.past",
         "stage_table": "{ks}_elsewhere.landing",
-        "required_columns": ["owner"],
         "history_retention": "400d",
         "indexes": [{"columns": ["v"]}, {"layer": "stage", "columns": ["owner"]}],
     },
+    "owned": {"required_columns": ["owner"]},
     "moving": {"history": False},
 }
 
@@ -73,24 +74,21 @@ def test_an_erased_key_stays_gone_when_kafka_delivers_it_again(
         "SELECT sum((details -> 'erased')::int) FROM cdc_metadata.event_log WHERE table_name = %s"
     )
     assert any((replica(dropped, keyspace.topic("placed"))[0][0] or 0) >= 3 for _ in attempts(90))
-    assert replica("SELECT id, v FROM {ks}_elsewhere.past WHERE id < 3 ORDER BY _valid_from") == [
-        (1, 1),
-        (1, 2),
-    ]
-    assert replica('SELECT id, v FROM {ks}_elsewhere."Now" WHERE id < 3') == [(1, 2)]
+    assert replica("SELECT id, v FROM {ks}_elsewhere.past ORDER BY _valid_from") == [(1, 1), (1, 2)]
+    assert replica('SELECT id, v FROM {ks}_elsewhere."Now"') == [(1, 2)]
 
 
 @pytest.mark.long
 def test_a_required_column_blocks_its_table_while_another_widens(keyspace, source, replica):
-    source.execute("ALTER TABLE placed DROP owner")
-    source.execute("INSERT INTO placed (id, v) VALUES (3, 3)")
+    source.execute("ALTER TABLE owned DROP owner")
+    source.execute("INSERT INTO owned (id, v) VALUES (3, 3)")
     source.execute("DROP TABLE widening")
     wider = "(id int PRIMARY KEY, n bigint, x double)"
     source.execute(f"CREATE TABLE widening {wider} WITH cdc = {{'enabled': true}}")
     source.execute(f"INSERT INTO widening (id, n, x) VALUES (2, {2**40}, 0.1)")
-    status, found = keyspace.run("wait", "placed")
+    status, found = keyspace.run("wait", "owned")
     assert (status, "required column owner" in found["tables"][0]["blocked"]) == (1, True)
-    (letter,) = keyspace.dead_letters("placed")
+    (letter,) = keyspace.dead_letters("owned")
     assert letter["exception"]["class"] == "SchemaEvolutionError"
     keyspace.wait("widening")
     assert replica("SELECT n, x FROM {ks}_history.widening ORDER BY _valid_from") == [
@@ -101,12 +99,12 @@ def test_a_required_column_blocks_its_table_while_another_widens(keyspace, sourc
     logged = "SELECT level, message FROM cdc_metadata.diagnostic_log WHERE table_name = %s"
     assert any(
         level == "ERROR" and "Schema evolution blocked" in message
-        for level, message in replica(logged, keyspace.topic("placed"))
+        for level, message in replica(logged, keyspace.topic("owned"))
     )
 
-    add_again(source, "placed", "owner text")
-    assert any(keyspace.run("wait", "placed")[0] == 0 for _ in attempts(90, interval=1))
-    assert replica("SELECT v, _origin FROM {ks}_elsewhere.past WHERE id = 3") == [(3, "stream")]
+    add_again(source, "owned", "owner text")
+    assert any(keyspace.run("wait", "owned")[0] == 0 for _ in attempts(90, interval=1))
+    assert replica("SELECT v, _origin FROM {ks}_history.owned WHERE id = 3") == [(3, "stream")]
 
 
 @pytest.mark.long

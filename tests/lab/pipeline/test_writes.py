@@ -11,13 +11,11 @@ TABLES = {
     " PRIMARY KEY (p, c))",
 }
 TYPES = {"address": "(street text, number int)"}
-AN_HOUR_AGO = (int(time.time()) - 3600) * 10**6
+LONG_AGO = 1_700_000_000_123_456
 
 
 def before_replication(cql):
-    cql.execute(
-        f"INSERT INTO flat (id, a, b) VALUES (2, 'old', 'old') USING TIMESTAMP {AN_HOUR_AGO}"
-    )
+    cql.execute(f"INSERT INTO flat (id, a, b) VALUES (2, 'old', 'old') USING TIMESTAMP {LONG_AGO}")
     cql.execute("INSERT INTO unmarked (id, v) VALUES (1, 'inserted')")
     cql.execute("UPDATE unmarked SET v = 'only updated' WHERE id = 2")
     cql.execute("INSERT INTO mixed (p, c, l) VALUES (9, 0, [1])")
@@ -46,12 +44,12 @@ def test_untouched_is_not_null(keyspace, source, replica):
 
 def test_a_backfilled_rows_history_starts_at_its_newest_cell(keyspace, source, replica):
     source.execute("UPDATE flat SET b = 'new' WHERE id = 2")
-    ((old, written),) = source.execute("SELECT WRITETIME(a), WRITETIME(b) FROM flat WHERE id = 2")
+    ((written,),) = source.execute("SELECT WRITETIME(b) FROM flat WHERE id = 2")
     keyspace.wait("flat")
     assert replica(
         "SELECT a, b, _origin, extract(epoch FROM _valid_from) * 1000000"
         " FROM {ks}_history.flat WHERE id = 2 ORDER BY 4"
-    ) == [("old", "old", "backfill", old), ("old", "new", "stream", written)]
+    ) == [("old", "old", "backfill", LONG_AGO), ("old", "new", "stream", written)]
 
 
 def test_the_source_is_asked_whether_an_emptied_row_lives(keyspace, source, replica):
