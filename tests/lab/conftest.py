@@ -7,8 +7,8 @@ import pytest
 from tests.support import installs, lanes, provisioned
 from tests.support.connections import cql, postgres  # noqa: F401
 from tests.support.lab import GivenCluster, Lab
+from tests.support.worn_lab import worn, worn_lab  # noqa: F401
 
-os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 _OUTPUT = pytest.StashKey()
 
 

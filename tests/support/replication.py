@@ -15,6 +15,7 @@ from tests.support.lab import Lab
 
 from messina.core.waiting import attempts
 from messina.model.names import TableName
+from messina_lab import state
 
 
 def replication(replicas=1):
@@ -104,9 +105,9 @@ class Keyspace:
     def topic(self, table):
         return TableName.parse(self.qualified(table)).dotted
 
-    def _remove(self):
+    def _remove(self, applied_before):
         self._variables.unlink(missing_ok=True)
-        self.lab.playbook("site.yml", "--tags", "tables")
+        applied_before.put_back()
         with self.lab.rest("connect") as client:
             for name in client.get("/connectors").json():
                 if name.startswith(f"messina-sink-{self.name}"):
@@ -126,9 +127,29 @@ class Keyspace:
             )
 
 
+class _AppliedList:
+    """The files that hold the list of tables. Putting them back is far quicker than site.yml."""
+
+    def __init__(self, lab):
+        self._lab, self._controller = lab, lab.config.read_text()
+        save = "tar -cP /etc/messina/messina.yml /var/lib/messina-started/messina-*"
+        self._hosts = {
+            host.name: lab.exec(host.name, "sh", "-c", save, text=False, input=b"").stdout
+            for host in state.load(lab.name).hosts
+            if {"scylla", "pipeline"} & set(host.groups)
+        }
+
+    def put_back(self):
+        self._lab.config.write_text(self._controller)
+        apply = "tar -xP && cd /var/lib/messina-started && systemctl restart messina-*"
+        for host, files in self._hosts.items():
+            self._lab.exec(host, "sh", "-c", apply, text=False, input=files)
+
+
 @contextmanager
 def new_keyspace(lab, *, keep_on_failure=False):
     keyspace = Keyspace(lab, f"test_{secrets.token_hex(3)}")
+    applied = _AppliedList(lab)
     replicas = min(3, len(lab.info["cql"]["hosts"]))
     with lab.cql_cluster() as cluster:
         cql = cluster.connect()
@@ -144,9 +165,9 @@ def new_keyspace(lab, *, keep_on_failure=False):
         yield keyspace
     except BaseException:
         if not keep_on_failure:
-            keyspace._remove()
+            keyspace._remove(applied)
         raise
-    keyspace._remove()
+    keyspace._remove(applied)
 
 
 def add_again(source, table, column):

@@ -15,7 +15,6 @@ from tests.support.background import repeating
 from tests.support.lab import Lab, own_lab
 from tests.support.load import Load
 from tests.support.node import Node
-from tests.support.worn_lab import WornLab
 
 from messina.core.waiting import attempts
 from messina.provision.secrets.variables import PASSWORDS
@@ -56,26 +55,20 @@ def declare(lab, **variables):
 
 
 @contextmanager
-def new_cluster():
+def new_lab(_):
     with own_lab("cluster", "--scylla-nodes", "3", "--brokers", "3", prepare=declare) as lab:
         lab.messina("wait", "--timeout", "5m")
         yield lab, Load(lab, "bank.ledger")
 
 
-@pytest.fixture(scope="module")
-def worn():
-    with WornLab(new_cluster) as labs:
-        yield labs
+@pytest.fixture
+def cluster(worn):
+    return worn[0]
 
 
 @pytest.fixture
-def cluster(worn, request):
-    return worn.for_test(request)[0]
-
-
-@pytest.fixture
-def load(worn, request):
-    return worn.for_test(request)[1]
+def load(worn):
+    return worn[1]
 
 
 def started_at(lab, unit):

@@ -12,7 +12,6 @@ from cassandra.query import SimpleStatement
 from tests.support import runbook
 from tests.support.lab import Lab
 from tests.support.ledger import SPOIL, Ledger
-from tests.support.worn_lab import WornLab
 
 pytestmark = pytest.mark.timeout(3600)  # the first test also provisions the lab
 
@@ -37,7 +36,7 @@ def inventory_of(lab, nodes, directory, drill=()):
 
 
 @contextmanager
-def new_cluster(directory):
+def new_lab(directory):
     lab = Lab("three-nodes")
     lab.command("down")
     try:
@@ -56,25 +55,19 @@ def new_cluster(directory):
         lab.command("down")
 
 
-@pytest.fixture(scope="module")
-def worn(tmp_path_factory):
-    with WornLab(lambda: new_cluster(tmp_path_factory.mktemp("three"))) as labs:
-        yield labs
+@pytest.fixture
+def three(worn):
+    return worn[0]
 
 
 @pytest.fixture
-def three(worn, request):
-    return worn.for_test(request)[0]
+def inventory(worn):
+    return worn[1]
 
 
 @pytest.fixture
-def inventory(worn, request):
-    return worn.for_test(request)[1]
-
-
-@pytest.fixture
-def ledger(worn, request):
-    return worn.for_test(request)[2]
+def ledger(worn):
+    return worn[2]
 
 
 def assert_every_replica_whole(lab, ledger):

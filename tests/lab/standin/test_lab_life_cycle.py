@@ -12,7 +12,6 @@ from pathlib import Path
 import boto3
 import pytest
 from tests.support.lab import REPOSITORY, Lab
-from tests.support.worn_lab import WornLab
 
 from messina.core.waiting import attempts
 
@@ -23,7 +22,7 @@ BOOT_ID = "/proc/sys/kernel/random/boot_id"
 
 
 @contextmanager
-def new_lab():
+def new_lab(_):
     lab = Lab(NAME)
     lab.command("down")
     with ThreadPoolExecutor() as pool:  # Two at once, which must take turns.
@@ -32,15 +31,9 @@ def new_lab():
     lab.command("down")
 
 
-@pytest.fixture(scope="module")
-def worn():
-    with WornLab(new_lab) as labs:
-        yield labs
-
-
 @pytest.fixture
-def spare(worn, request):
-    return worn.for_test(request)
+def spare(worn):
+    return worn
 
 
 def processes():

@@ -8,7 +8,6 @@ from tests.support.small_cluster import SmallCluster
 @pytest.fixture(autouse=True)
 def _without_waiting_for_the_disk(monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda _: None)
-    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
 
 
 @pytest.fixture
