@@ -45,12 +45,20 @@ class MockNode(ThreadingTCPServer):
         self.shards, self.shard_port = shards, shard_port
         self.connections = []
         self.login_error = None
+        self.logins_before_error = 0
         self.failed_logins = 0
 
     @property
     def settings(self):
         port = self.server_address[1]
         return ScyllaSettings(hosts=["127.0.0.1"], port=port, user="any", password="any")
+
+    def check_login(self):
+        self.logins_before_error -= 1
+        if not self.login_error or self.logins_before_error >= 0:
+            return AUTH_SUCCESS, struct.pack(">i", 0)
+        self.failed_logins += 1
+        return ERROR, struct.pack(">i", 0x100) + string(self.login_error)
 
     def hang_up(self, connections):
         for connection in connections:
@@ -73,11 +81,8 @@ class _Connection(StreamRequestHandler):
             return SUPPORTED, self.offers()
         if opcode == STARTUP:
             return AUTHENTICATE, string("org.apache.cassandra.auth.PasswordAuthenticator")
-        if opcode == AUTH_RESPONSE and (error := self.server.login_error):
-            self.server.failed_logins += 1
-            return ERROR, struct.pack(">i", 0x100) + string(error)
         if opcode == AUTH_RESPONSE:
-            return AUTH_SUCCESS, struct.pack(">i", 0)
+            return self.server.check_login()
         if opcode == QUERY:
             return RESULT, rows(LOCAL, b"system.local" in request)
         return READY, b""

@@ -10,6 +10,8 @@ from messina.clients.scylla.raw import RawSession
 from messina.core.errors import MessinaError
 from messina.core.waiting import attempts
 
+UNCHECKED = "Cannot achieve consistency level for cl QUORUM"
+
 
 def test_every_shard_is_reached_through_the_usual_port():
     """A firewall often passes 9042 alone."""
@@ -44,8 +46,16 @@ def test_a_session_returns_though_another_never_lost_its_connection():
 
 def test_a_node_that_could_not_check_a_login_is_tried_again():
     with mock_node() as node, Cql(node.settings) as cql:
-        node.login_error = "Cannot achieve consistency level for cl QUORUM"
+        node.login_error = UNCHECKED
         node.hang_up(node.connections)
         assert any(not answers(cql) and node.failed_logins > 4 for _ in attempts(15))
         node.login_error = None
         assert any(answers(cql) for _ in attempts(15))
+
+
+def test_a_connection_that_was_half_made_is_closed():
+    with mock_node() as node:
+        node.login_error, node.logins_before_error = UNCHECKED, 1
+        with pytest.raises(MessinaError) as _kept_from_the_collector:
+            Cql(node.settings)
+        assert any(all(c.fileno() < 0 for c in node.connections) for _ in attempts(5))

@@ -123,6 +123,7 @@ class _PersistentCluster(Cluster):  # type: ignore[misc]
     """The driver gives a node up for good in two ways, and a service would never recover."""
 
     # While one session still reaches a node, the driver would not reconnect another that lost it.
+    # So one broken connection now closes them all to that node, for _RECONNECT_SECONDS.
     _discount_down_events = False
 
     def _make_connection_factory(self, *arguments: Any, **named: Any) -> Callable[[], Any]:
@@ -170,8 +171,12 @@ class Cql:
                 shard_aware_options={"disable_shardaware_port": True},
                 execution_profiles={EXEC_PROFILE_DEFAULT: profile},
             )
-            # Otherwise a statement that names its node can come before that node's pool.
-            self.session: Any = self.cluster.connect(wait_for_all_pools=True)
+            try:
+                # Otherwise a statement that names its node can come before that node's pool.
+                self.session: Any = self.cluster.connect(wait_for_all_pools=True)
+            except BaseException:
+                self.cluster.shutdown()  # or each try would leave threads and a connection
+                raise
         self.clock = source_clock.SourceClock(lambda: self.read_system(source_clock.QUERY)[0][0])
 
     def __enter__(self) -> "Cql":

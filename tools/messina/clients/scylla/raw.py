@@ -62,18 +62,20 @@ class SharedSource:
     def __init__(self, settings: ScyllaSettings) -> None:
         self._settings = settings
         self._lock = Lock()
+        self._cql: Cql | None = None
         self._session: RawSession | None = None
 
     def __enter__(self) -> "SharedSource":
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._session:
-            self._session.cql.cluster.shutdown()
+        if self._cql:
+            self._cql.cluster.shutdown()
 
     def session(self) -> RawSession:
         with self._lock:
-            self._session = self._session or RawSession(Cql(self._settings))
+            self._cql = self._cql or Cql(self._settings)
+            self._session = self._session or RawSession(self._cql)
             return self._session
 
 
