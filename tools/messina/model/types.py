@@ -1,11 +1,11 @@
 """CQL types, parsed from the way `system_schema` spells them."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from messina.core.errors import MessinaError
+from messina.model.cql_lexer import tokenise
 from messina.model.names import spell, unquote
 
 NATIVE_TYPES = frozenset(
@@ -24,7 +24,6 @@ _WIDER = {
     "timeuuid": "uuid",
 }
 _PART_COUNTS = {"frozen": 1, "list": 1, "set": 1, "map": 2}
-_TOKEN = re.compile(r'"(?:[^"]|"")+"|\w+|\S')
 
 UserTypes = Mapping[str, Sequence[tuple[str, str]]]
 """A keyspace's user-defined types: the name and the type's spelling of each field."""
@@ -85,7 +84,7 @@ class CqlType:
 
 
 def parse_type(spelling: str, user_types: UserTypes | None = None) -> CqlType:
-    tokens = _TOKEN.findall(spelling)[::-1]
+    tokens = [token[0] for token in tokenise(spelling)][::-1]
     try:
         parsed = _parse(tokens, user_types or {})
     except (IndexError, KeyError, ValueError, RecursionError):

@@ -1,18 +1,17 @@
 """Giving a restored table the columns, and the fields of user types, that came after its backup."""
 
 import hashlib
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.schema import read_columns, read_table, read_user_types
+from messina.model.cql_lexer import tokenise
 from messina.model.names import TableName, quote, spell, unquote
 from messina.model.table import Column, Kind
 from messina.model.types import CqlType, parse_type
 
 MADE_UP_PREFIX = "restored_"
-_NAME = re.compile(r'"(?:[^"]|"")+"|\w+')
 
 
 def add_missing(
@@ -55,7 +54,8 @@ class _Types:
     def grow(self, spelling: str, wanted: CqlType) -> None:
         """Add fields to the types that a spelling names, wherever `wanted` has more."""
         known = read_user_types(self.cql, self.keyspace)
-        named = [name for name in map(unquote, _NAME.findall(spelling)) if name in known]
+        words = (unquote(token[0]) for token in tokenise(spelling) if token[0] not in "<,>")
+        named = [word for word in words if word in known]
         for name, goal in zip(named, _outermost_user_types(wanted), strict=True):
             fields = read_user_types(self.cql, self.keyspace)[name]
             for index, (new, of) in enumerate(zip(goal.field_names, goal.parts, strict=True)):
