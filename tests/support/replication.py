@@ -149,6 +149,9 @@ class _AppliedList:
 @contextmanager
 def new_keyspace(lab, *, keep_on_failure=False):
     keyspace = Keyspace(lab, f"test_{secrets.token_hex(3)}")
+    if keyspace._variables.exists():  # an earlier run was killed, or kept its tables
+        keyspace._variables.unlink()
+        lab.playbook("site.yml", "--tags", "tables")
     applied = _AppliedList(lab)
     replicas = min(3, len(lab.info["cql"]["hosts"]))
     with lab.cql_cluster() as cluster:
