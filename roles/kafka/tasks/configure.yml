@@ -22,7 +22,7 @@
   vars:
     _messina_properties: "{{ _kafka_defaults | combine(kafka_settings) }}"
 
-- name: configure | Send the log to the journal
+- name: configure | Send the log to systemd's journal
   ansible.builtin.template:
     src: "{{ _messina_roles }}/messina/templates/log4j2.properties.j2"
     dest: /etc/kafka/log4j2.properties

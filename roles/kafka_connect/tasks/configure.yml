@@ -40,7 +40,7 @@
     dest: /etc/kafka-connect/rest-jaas.conf
     mode: "0644"
 
-- name: configure | Send the log to the journal
+- name: configure | Send the log to systemd's journal
   ansible.builtin.template:
     src: "{{ _messina_roles }}/messina/templates/log4j2.properties.j2"
     dest: /etc/kafka-connect/log4j2.properties

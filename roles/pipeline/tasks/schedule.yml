@@ -17,7 +17,7 @@
   vars:
     _messina_timer:
       name: messina-repair-sources
-      calendar: "{{ pipeline_connector_repair_schedule * _messina_has_sources }}"
+      calendar: "{{ pipeline_connector_repair_schedule if _messina_has_sources else '' }}"
       service: "{{ _messina_roles }}/pipeline/templates/reconcile.service.j2"
       options: --repair {{ '--max-delete %d%%' | format(pipeline_connector_delete_percent) if pipeline_connector_delete_percent is defined else '' }}
       tables: "{{ _messina_sourced_tables }}"

@@ -25,7 +25,7 @@ _log = logging.getLogger(__name__)
 
 
 class SchemaEvolutionError(MessinaError):
-    """The source and the replica differ in a way that Messina does not mend unasked."""
+    """The source and the replica differ in a way that Messina does not resolve unasked."""
 
     def __init__(self, name: TableName, change: str, hint: str = _UNDO_OR_MIGRATE) -> None:
         super().__init__(f"{name} changed in a way that its replica cannot follow: {change}", hint)

@@ -6,7 +6,7 @@ _monitoring_relays:
   kafka: { port: "{{ _messina_jmx_ports.kafka }}", hosts: "{{ messina_kafka_hosts }}" }
   connect: { port: "{{ _messina_jmx_ports.connect }}", hosts: "{{ messina_kafka_connect_hosts }}" }
   registry: { port: 9000, hosts: "{{ messina_schema_registry_hosts }}" }
-  scylla: { port: 9180, hosts: "{{ messina_scylla_hosts * _messina_scylla_is_ours }}" }
+  scylla: { port: 9180, hosts: "{{ messina_scylla_hosts if _messina_scylla_is_ours else [] }}" }
 _monitoring_foreign_nodes: "{{ [] if _messina_scylla_is_ours else messina_scylla_hosts | reject('in', _messina_replication_hosts + messina_monitoring_hosts) }}"
 _monitoring_own_relays: >-
   {%- set found = {} -%}

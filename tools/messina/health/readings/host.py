@@ -76,7 +76,7 @@ def require_serving(api_url: str) -> None:
         if not rest.serves_clients():
             raise MessinaError(
                 "The node runs but serves no clients, as after a full or failing disk",
-                "Mend the disk first: `journalctl -u scylla-server` there has the error.",
+                "Fix the disk first: `journalctl -u scylla-server` there has the error.",
             )
 
 

@@ -1,4 +1,4 @@
-"""The promote service: the only writer of replica and history."""
+"""Promote: the only service that writes to replica and history."""
 
 from collections.abc import Sequence
 from functools import partial

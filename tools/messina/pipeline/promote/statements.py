@@ -153,7 +153,7 @@ def remove_rows(target: Target, points: str) -> str:
 
 
 def write_replica(target: Target, points: str) -> str:
-    """Each affected row is written even if no version was: that mends one edited by hand."""
+    """Each affected row is written even if no version was: that corrects one edited by hand."""
     key, values = _natural_key(target), commas(target.values)
     old, new = (commas(f"{side}.{n}" for n in target.values) for side in ("replica", "excluded"))
     return f"""

@@ -229,12 +229,12 @@ def _converge(
         replayed += apply_events(cluster.cql, right, good)
         apply_events(cluster.cql, wrong, keys.events(present.index, new))
         prefixes = keys.values.values()
-        mended = {key for kind in kinds for p in prefixes for key in kind.mend(p, horizon)}
-        if not mended:
+        corrected = {key for kind in kinds for p in prefixes for key in kind.correct(p, horizon)}
+        if not corrected:
             ours.forget()
             return len(written), replayed
-        leader.tell(f"Wrote {len(mended):,} row(s), and will check that no writer raced them")
-        written |= mended
+        leader.tell(f"Wrote {len(corrected):,} row(s), and will check that no writer raced them")
+        written |= corrected
     raise InconclusiveError(
         f"{len(written):,} row(s) were put back, but writers kept changing the same values",
         "Pause the writers of those keys, and run this again.",

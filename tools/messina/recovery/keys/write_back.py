@@ -52,7 +52,7 @@ class WriteBack:
         self._cql = session.cql
         self._new_stamp = new_stamp
 
-    def mend(self, prefix: Sequence[bytes], horizon: int) -> set[tuple[bytes, ...]]:
+    def correct(self, prefix: Sequence[bytes], horizon: int) -> set[tuple[bytes, ...]]:
         """Return the keys of the rows that differed."""
         if len(prefix) > len(self._shape.key):
             return set()

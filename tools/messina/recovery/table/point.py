@@ -91,7 +91,7 @@ def find_point(
     if request.replays:
         until = request.until
         moment = clock.from_datetime(until) if isinstance(until, datetime) else present
-        # Naming a backup from after an unfinished restore says that the table was mended by hand.
+        # Naming a backup from after an unfinished restore says that the table was fixed by hand.
         counted = [r for r in restores if not r.was_running_at(backup.started_at) or r.finished_at]
         stretches = timeline.after_backup(backup, timeline.lineage(counted, moment))
         if stretches is None:

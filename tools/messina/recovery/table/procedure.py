@@ -153,7 +153,7 @@ class Procedure:
             put_back=plan.put_back,
             discarded=files,
             discarded_writes=count,
-            # Only the first attempt saw the table as it was, unless someone has mended it since.
+            # Only the first attempt saw the table as it was, unless someone has fixed it since.
             safety_snapshots=earlier.safety_snapshots if earlier else self._safety_tags,
             retry_snapshots=self._safety_tags if earlier else {},
         )
