@@ -206,6 +206,7 @@ def test_a_rate_limit_is_lifted_for_the_replay_and_put_back(lab, keyspace, sourc
     assert (rows_of(source, "limited"), limit()) == ({(1, n): n for n in range(3000)}, before)
 
 
+@pytest.mark.long
 @pytest.mark.lane("alone")
 def test_the_drill_excuses_only_what_changed_after_its_replay(lab, keyspace, source, replica):
     name, kept = keyspace.qualified("drilled"), {}
