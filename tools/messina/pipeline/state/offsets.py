@@ -67,17 +67,15 @@ def publish_watermark(db: Connection, name: TableName, watermark: int) -> None:
     row.update(db, name, "watermark = $2, offsets_at_watermark = offsets_complete", watermark)
 
 
-def require_recovered(db: Connection) -> None:
-    """Nothing may be concluded from a server that is still on its way through the WAL."""
-    if value(db, "SELECT pg_is_in_recovery()"):
-        raise UnavailableError(
-            "PostgreSQL is in recovery", "The pipeline goes on once it is promoted."
-        )
-
-
 def incarnation(db: Connection) -> str:
-    require_recovered(db)
-    return str(value(db, "SELECT cdc_metadata.incarnation()"))
+    """Nothing may be concluded from a server that is still on its way through the WAL."""
+    if found := value(db, "SELECT cdc_metadata.incarnation() WHERE NOT pg_is_in_recovery()"):
+        return str(found)
+    raise UnavailableError("PostgreSQL is in recovery", "The pipeline goes on once it is promoted.")
+
+
+def require_recovered(db: Connection) -> None:
+    incarnation(db)
 
 
 def may_have_gone_back(db: Connection, name: TableName) -> bool:
