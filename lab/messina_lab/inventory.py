@@ -63,7 +63,9 @@ def _variables(lab: Lab) -> dict[str, Any]:
         # Nothing listens there, until a test stands in for PagerDuty.
         "monitoring_pagerduty_key": "lab",
         "monitoring_pagerduty_url": "http://127.0.0.1:9199/v2/enqueue",
-        # Tests damage replicas on purpose, and start the run themselves.
+        # No job starts by the calendar: it would take a lock, or judge what a test has damaged.
+        "backup_schedule": "0 3 30 2 *",
+        "backup_drill_schedule": "0 5 30 2 *",
         "pipeline_reconcile_schedule": "2199-01-01",
         "pipeline_connector_repair_schedule": "2199-01-01",
         "scylla_repair_schedule": "2199-01-01",

@@ -45,11 +45,10 @@ def provisioning_output(lab, request):
 
 
 @pytest.fixture(autouse=True)
-def _clear_of_the_nights_events():
-    """At midnight UTC the days of a load move on. At 03:00 cron's backup takes the lock."""
-    for over_at in (1, 3 * 3600 + 60):
-        if (left := (over_at - time.time()) % 86_400) < 240:
-            time.sleep(left)
+def _clear_of_midnight():
+    """At midnight UTC the days of a load move on."""
+    if (left := (1 - time.time()) % 86_400) < 240:
+        time.sleep(left)
 
 
 @pytest.fixture(autouse=True)

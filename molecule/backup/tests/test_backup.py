@@ -12,6 +12,7 @@ testinfra_hosts = hosts_of("scylla")
 
 CONVERGE = "molecule/backup/converge.yml"
 CRON_FILE = "/etc/cron.d/messina-backup"
+SCHEDULE = "0 3 30 2 *"  # the lab's, on a day that never comes
 
 
 def cron_job(host):
@@ -29,7 +30,7 @@ def test_cron_and_the_agent_run_and_return_after_a_reboot(host):
     assert host.service("cron").is_running
     assert host.service("cron").is_enabled
     assert_supervised(host, "messina-agent", "messina-agent")
-    assert cron_job(host)[:2] == ("0 3 * * *", "root")
+    assert cron_job(host)[:2] == (SCHEDULE, "root")
 
 
 def test_cron_itself_quietly_makes_a_backup_that_restores(host, lab, cql):
@@ -39,7 +40,7 @@ def test_cron_itself_quietly_makes_a_backup_that_restores(host, lab, cql):
         try:
             assert any(backups(lab)[:1] != before[:1] for _ in attempts(180, 2))
         finally:
-            host.check_output(r"sed -i 's/^\* \* /0 3 /' %s", CRON_FILE)
+            host.check_output("sed -i %s %s", rf"s/^\(\* \)\+/{SCHEDULE} /", CRON_FILE)
         assert any(host.run("pgrep -f 'backup creat[e]'").rc for _ in attempts(120, 1))
         newest = backups(lab)[0]
         assert newest["status"] == "complete"
@@ -74,4 +75,4 @@ def test_a_schedule_that_cron_would_misread_is_refused(host, lab, schedule):
     refused = lab.playbook(CONVERGE, variables={"backup_schedule": schedule}, check=False)
     assert refused.returncode != 0
     assert "five time fields" in " ".join(refused.output.split())
-    assert cron_job(host)[0] == "0 3 * * *"
+    assert cron_job(host)[0] == SCHEDULE
