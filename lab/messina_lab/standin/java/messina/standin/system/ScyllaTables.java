@@ -5,12 +5,14 @@ import java.nio.ByteBuffer;
 import java.util.Date;
 import java.util.List;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.function.Consumer;
 import messina.standin.cdc.LogSchema;
 import messina.standin.cdc.StreamHistory;
 import messina.standin.config.Release;
 import messina.standin.schema.Tablets;
 import org.apache.cassandra.cql3.statements.schema.CreateTableStatement;
+import org.apache.cassandra.db.SystemKeyspace;
 import org.apache.cassandra.db.virtual.AbstractVirtualTable;
 import org.apache.cassandra.db.virtual.SimpleDataSet;
 import org.apache.cassandra.db.virtual.VirtualKeyspace;
@@ -25,6 +27,7 @@ public final class ScyllaTables {
     private static final ImmutableBiMap<String, String> HOMES = ImmutableBiMap.<String, String>builder()
             .put("system.versions", KEYSPACE + ".versions")
             .put("system.cdc_timestamps", KEYSPACE + ".cdc_timestamps")
+            .put("system.truncated", KEYSPACE + ".truncated")
             .put("system.cdc_streams", KEYSPACE + ".cdc_streams")
             .put("system_schema.scylla_keyspaces", KEYSPACE + ".scylla_keyspaces")
             .put("system_schema.triggers", KEYSPACE + ".triggers")
@@ -33,6 +36,9 @@ public final class ScyllaTables {
             .put("system.role_permissions", "system_auth.role_permissions")
             .put("system.view_build_status_v2", "system_distributed.view_build_status")
             .build();
+
+    /** A new node of ScyllaDB has dropped a table of its own already, and dates that in the year 9999. */
+    private static final long DROPPED_AT = 253_402_214_400_000L;
 
     private static final byte CURRENT = 0;
     private static final byte CLOSED = 1;
@@ -64,6 +70,8 @@ public final class ScyllaTables {
                                 + " stream_id blob,"
                                 + " PRIMARY KEY ((keyspace_name, table_name), timestamp, stream_state, stream_id))",
                         rows -> forEachLog(log -> streams(log, rows))),
+                table("truncated (table_uuid uuid, shard int, truncated_at timestamp, PRIMARY KEY (table_uuid, shard))",
+                        ScyllaTables::truncations),
                 // Empty, as in ScyllaDB: it hides the trigger that writes the CDC log.
                 table("triggers (keyspace_name text, table_name text, trigger_name text,"
                                 + " options frozen<map<text, text>>,"
@@ -75,6 +83,16 @@ public final class ScyllaTables {
         for (String keyspace : Schema.instance.getUserKeyspaces()) {
             Tablets.initial(keyspace).ifPresent(initial -> rows.row(keyspace).column("initial_tablets", initial));
         }
+    }
+
+    private static void truncations(SimpleDataSet rows) {
+        Schema.instance.distributedKeyspaces().forEach(keyspace -> keyspace.tables.forEach(table -> {
+            long at = SystemKeyspace.getTruncatedAt(table.id);
+            if (at > 0) {
+                rows.row(table.id.asUUID(), 0).column("truncated_at", new Date(at));
+            }
+        }));
+        rows.row(new UUID(0, 0), 0).column("truncated_at", new Date(DROPPED_AT));
     }
 
     private static void timestamps(TableMetadata log, SimpleDataSet rows) {
