@@ -85,7 +85,7 @@ def main() -> None:
 
     def work() -> dict[str, Any]:
         settings, check = replication_settings(params), module.check_mode
-        change, flows = replicated.ensure(settings, params["sink_user"], check=check)
+        change, flows = replicated.ensure(settings, params["sink_user"], module.warn, check=check)
         confidence = settings.capture.confidence_window
         sources = source_plan.connectors(flows, confidence, params["source_settings"])
         for flow in flows:

@@ -100,7 +100,7 @@ def test_what_blocks_widening_is_named(pipeline, obstacle, named):
 
 
 def test_a_new_column_gives_way_to_a_long_query(pipeline, database, monkeypatch):
-    monkeypatch.setattr(catalog, "_READERS_SECONDS", 0.1)
+    monkeypatch.setattr(catalog, "READERS_SECONDS", 0.1)
     wider = table_of(p="*int", c="+int", a="int", b="text", s="set<int>", new="int")
     with connect(database) as reader, reader.transaction():
         reader.execute("TABLE ks_history.t")

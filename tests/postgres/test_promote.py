@@ -106,6 +106,28 @@ def test_an_event_from_before_the_horizon_asks_for_a_recheck(pipeline):
     assert pipeline.rechecks() == [(1, 1), (1, 2)]
 
 
+def test_a_late_event_is_rechecked_only_where_something_wrongly_outranks_it(pipeline):
+    def late(write):
+        return [event | {"arrived_at": microseconds(30)} for event in write.events()]
+
+    pipeline.promote(Write(10, "insert", c=1), Write(10, "insert", p=2, c=1))
+    pipeline.promote(Write(10, "insert", c=2), Write(10, "insert", p=2, c=2), origin="repair")
+    writes = [Write(5, "update", c=c, cells={"a": 5}) for c in (1, 2, 3)]
+    pipeline.promote(*(event for write in writes for event in late(write)))
+    assert pipeline.rechecks() == [(1, 2)]
+    pipeline.promote(*late(Write(6, "delete partition", p=2)))
+    assert pipeline.rechecks() == [(1, 2), (2, 1), (2, 2)]
+
+
+def test_a_ttl_runs_from_a_late_events_arrival(pipeline):
+    [event] = Write(5, "insert", cells={"a": 1}, ttl=10).events()
+    pipeline.promote(event | {"arrived_at": microseconds(30)})
+    pipeline.promoter.reach(microseconds(39))
+    assert list(pipeline.replica()) == [(1, 1)]
+    pipeline.promoter.reach(microseconds(40))
+    assert pipeline.replica() == {}
+
+
 def test_a_row_that_breaks_a_constraint_is_set_aside_alone(pipeline):
     pipeline.db.execute("ALTER TABLE ks.t ADD CONSTRAINT not_37 CHECK (a <> 37)")
     pipeline.promote(*(Write(1, "insert", p=n, cells={"a": n}) for n in range(100)))

@@ -12,14 +12,18 @@ from messina.pipeline.promote.batch import Promoter
 from messina.pipeline.state import migrate
 
 
-@pytest.mark.parametrize("folder", sample.FOLDERS, ids=lambda folder: folder.name)
-def test_a_stored_database_goes_on(folder, database, pipeline):
+def load_and_migrate(folder, database, pipeline, change=""):
     with connect(database) as db:  # of its own, since a dump changes the session's settings
         db.execute("DROP SCHEMA ks, ks_history, ks_stage, cdc_metadata CASCADE")
-        db.execute((folder / "postgres.sql").read_text())
+        db.execute((folder / "postgres.sql").read_text() + change)
     migrate.migrate(pipeline.db)
     pipeline.shape = pipeline.entry.table
     pipeline.promoter = Promoter(pipeline.db, pipeline.shape.name)
+
+
+@pytest.mark.parametrize("folder", sample.FOLDERS, ids=lambda folder: folder.name)
+def test_a_stored_database_goes_on(folder, database, pipeline):
+    load_and_migrate(folder, database, pipeline)
     now = (clock.now() - microseconds(0)) // clock.SECOND
     pipeline.promote(pipeline.event(now, "UPDATE", p=1, c=1, amount="12"))
 
@@ -35,3 +39,16 @@ def test_a_stored_database_goes_on(folder, database, pipeline):
         (1, 2, [-3, -3]),
         (2, 1, [7, None]),
     ]
+
+
+def test_a_row_that_was_dated_in_the_far_future_can_be_corrected(database, pipeline):
+    absurd = """;UPDATE ks_stage."t$journal" SET ts = ts + 1e15 WHERE primary_key_c = 2;
+        UPDATE ks_history.t SET _valid_from = _valid_from + interval '30 years',
+            _valid_to = _valid_to + interval '30 years' WHERE c = 2"""
+    load_and_migrate(sample.FOLDERS[0], database, pipeline, absurd)
+    assert set(pipeline.rechecks()) == {(1, 2)}
+    now = (clock.now() - microseconds(0)) // clock.SECOND
+    pipeline.promote(pipeline.event(now, p=1, c=2, amount="5"), origin="repair")
+    pipeline.assert_sound()
+    assert pipeline.query("SELECT amount FROM ks_history.t WHERE c = 2") == [(5,)]
+    assert pipeline.query("SELECT amount FROM ks.t WHERE c = 2") == [(5,)]

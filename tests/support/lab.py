@@ -24,6 +24,8 @@ from messina.core.waiting import attempts
 from messina_lab import state
 
 REPOSITORY = Path(__file__).parents[2]
+# Tests count backups, and drop tables at any moment.
+NO_UNASKED_BACKUP = "messina_backup_settings: {event_interval: 20s, when_unprotected: false}\n"
 _SECONDS = 1800
 
 
@@ -207,6 +209,7 @@ def own_lab(name, *options, before_up=lambda lab: None, prepare=lambda lab: None
     lab.command("down")
     before_up(lab)
     lab.command("up", *options)
+    Path(lab.info["inventory"], "group_vars/all/tests.yml").write_text(NO_UNASKED_BACKUP)
     prepare(lab)
     lab.playbook("site.yml")
     yield lab

@@ -47,6 +47,8 @@ class MockNode(ThreadingTCPServer):
         self.login_error = None
         self.logins_before_error = 0
         self.failed_logins = 0
+        self.unavailable_at = set()
+        """Consistency levels."""
 
     @property
     def settings(self):
@@ -84,6 +86,10 @@ class _Connection(StreamRequestHandler):
         if opcode == AUTH_RESPONSE:
             return self.server.check_login()
         if opcode == QUERY:
+            (level,) = struct.unpack_from(">H", request, 4 + struct.unpack_from(">i", request)[0])
+            if level in self.server.unavailable_at:
+                detail = struct.pack(">Hii", level, 2, 1)
+                return ERROR, struct.pack(">i", 0x1000) + string("Too few replicas") + detail
             return RESULT, rows(LOCAL, b"system.local" in request)
         return READY, b""
 

@@ -5,7 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from tests.support.lab import REPOSITORY
+from tests.support.lab import NO_UNASKED_BACKUP, REPOSITORY
 
 from messina_lab.state import STATE
 
@@ -27,7 +27,9 @@ def provision(lab, programs):
     """With the `bin` of an installed wheel, outside the checkout. Return Ansible's output."""
     _stamp(lab).unlink(missing_ok=True)
     subprocess.run([programs / "messina-lab", "up"], cwd=programs, timeout=1800, check=True)
-    Path(lab.info["inventory"], "group_vars/all/tests.yml").write_text(_SHORT_WINDOW)
+    Path(lab.info["inventory"], "group_vars/all/tests.yml").write_text(
+        _SHORT_WINDOW + NO_UNASKED_BACKUP
+    )
     installed = {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
     run = lab.playbook("messina.stack.site", *VERBOSE, cwd=programs, env=installed)
     _stamp(lab).write_text(_fingerprint())

@@ -13,7 +13,7 @@ from messina.model.table import Column, Kind, Table
 from messina.model.types import parse_type
 from messina.pipeline.capture.log_rows import LogRows
 
-START = 1_800_000_000
+START = 1_700_000_000
 TABLE = Table(
     TableName("ks", "t"),
     uuid.UUID(int=1),

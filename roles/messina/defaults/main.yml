@@ -4,6 +4,7 @@ messina_cluster_name: messina
 messina_profile: production
 messina_tables: []
 messina_confidence_window: 5s
+messina_local_datacenter: ""
 messina_capture_settings: {}
 messina_backfill_settings: {}
 messina_bookkeeping_settings: {}

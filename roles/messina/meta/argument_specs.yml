@@ -110,9 +110,13 @@ argument_specs:
                 elements: str
                 required: true
       messina_confidence_window:
-        description: How long after its timestamp a write may still reach the CDC log. Keep it above ScyllaDB's write timeout plus your writers' clock skew.
+        description: How long capture waits for a write to land, and so the usual latency. The audit finds a later one, in minutes.
         type: str
         default: 5s
+      messina_local_datacenter:
+        description: The ScyllaDB datacenter that requests go to, and that capture reads when the others are cut off. Empty is that of the first node to answer.
+        type: str
+        default: ""
       messina_capture_settings:
         description: More keys for the configuration's C(capture) section.
         type: dict

@@ -27,9 +27,9 @@ argument_specs:
         type: str
         default: "*-*-* 04:30"
       pipeline_reconcile_repair:
-        description: Whether the scheduled reconciliation repairs what it finds. It deletes a tenth of a table at most.
+        description: Whether the scheduled reconciliation repairs what it finds. It deletes a tenth of a table at most, and only rows that history keeps.
         type: bool
-        default: false
+        default: true
       pipeline_reconcile_rate:
         description: The most rows that the scheduled reconciliation reads in a second, on each host.
         type: int

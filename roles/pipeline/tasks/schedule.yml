@@ -8,7 +8,7 @@
       name: messina-reconcile
       calendar: "{{ pipeline_reconcile_schedule }}"
       service: "{{ _messina_roles }}/pipeline/templates/reconcile.service.j2"
-      options: "{{ '--repair' if pipeline_reconcile_repair | bool else '' }}"
+      options: "{{ '--repair --scheduled' if pipeline_reconcile_repair | bool else '' }}"
 
 - name: schedule | Repair what the vendor's connector drops
   ansible.builtin.import_role:

@@ -2,6 +2,7 @@ import json
 
 import pytest
 import yaml
+from tests.support.archive import back_up_under_the_archive
 from tests.support.replication import new_keyspace
 
 ROWS = 20
@@ -18,7 +19,7 @@ def keyspace(lab):
                 cql.execute(f"INSERT INTO {table} (id, v) VALUES ({key}, 0)")
         keyspace.replicate("ledger", "other")
         lab.messina("wait")
-        lab.messina("backup", "create")
+        back_up_under_the_archive(lab, *map(keyspace.topic, ("ledger", "other")))
         lab.messina("reconcile")
         yield keyspace
 

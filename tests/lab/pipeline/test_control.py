@@ -5,7 +5,7 @@ import time
 import pytest
 from tests.support.comparing import findings
 from tests.support.consumer import committed_records
-from tests.support.replication import add_again
+from tests.support.replication import add_again, unlogged
 
 from messina.config.settings import load, parse
 from messina.core.errors import MessinaError
@@ -29,12 +29,12 @@ def before_replication(cql):
     cql.execute(f"UPDATE private SET card = {SECRET} WHERE p = 0 AND c IN (1, 2)")
 
 
-def apply_list(lab, *tables):
+def apply_list(lab, *tables, warn=print):
     """Plan a table list as site.yml does, without running the playbook."""
     settings = load(lab.config)
     declared = parse(type(settings), {"tables": tables}, "The list").tables
     planned = settings.model_copy(update={"tables": declared})
-    return replicated.ensure(planned, "messina_sink", check=True)
+    return replicated.ensure(planned, "messina_sink", warn, check=True)
 
 
 def test_excluded_columns_go_nowhere_yet_keep_their_rows_alive(lab, keyspace, source, replica):
@@ -151,9 +151,20 @@ def test_writes_that_the_log_cannot_show_are_found_and_resynced(keyspace, source
     now = int(time.time() * 10**6)
     source.execute(f"INSERT INTO held (p, c, v) VALUES (7, 1, 'new') USING TIMESTAMP {now}")
     source.execute(f"INSERT INTO held (p, c, v) VALUES (7, 1, 'old') USING TIMESTAMP {now - 100}")
+    keyspace.wait("held")
     behind = now - 60 * 10**6
-    source.execute(f"INSERT INTO held (p, c, v) VALUES (7, 2, 'x') USING TIMESTAMP {behind}")
+    with unlogged(source, "held"):
+        source.execute(f"INSERT INTO held (p, c, v) VALUES (7, 2, 'x') USING TIMESTAMP {behind}")
     status, report = keyspace.reconcile("held")
     assert (status, findings(report)) == (1, [("missing", {"p": "7", "c": "2"}, [])])
     assert keyspace.run("resync", "held")[0] == 0
     assert replica("SELECT c, v FROM held WHERE p = 7 ORDER BY c") == [(1, "new"), (2, "x")]
+
+
+@pytest.mark.lane("backups")
+def test_the_plan_says_which_writes_cdc_will_refuse(lab, keyspace, source):
+    source.execute("CREATE TABLE unlisted (id int PRIMARY KEY)")
+    told, names = [], map(keyspace.qualified, ("unlisted", "held"))
+    apply_list(lab, *({"name": name} for name in names), warn=told.append)
+    [notice] = told
+    assert f"refuses a write to {keyspace.name}.unlisted that is stamped over 5 s ahead" in notice

@@ -8,6 +8,7 @@ from tests.support.consumer import committed_records, produce
 
 TABLES = {
     "checked": "(id int PRIMARY KEY, v int)",
+    "bulky": "(id int PRIMARY KEY, v int, blobs list<blob>, words set<text>)",
     "guarded": "(id int PRIMARY KEY, v int, bulk frozen<list<blob>>)",
 }
 
@@ -87,12 +88,23 @@ def test_an_event_too_large_for_kafka_is_set_aside_and_replayed(lab, keyspace, s
         [r for r in committed_records(lab, "messina-checkpoints") if r.key() == part][-1].value()
     )
     (written,) = source.execute("SELECT WRITETIME(bulk) FROM guarded WHERE id = 601").one()
-    assert checkpoint["whole_from"] == written + 1
+    assert checkpoint["whole_from"] > written
     status, done = keyspace.run("dlq replay", "guarded")
     assert (status, done["replayed"]) == (0, {"row read again": 1})
     sizes = "SELECT id, (length(bulk ->> 0) - 2) / 2 ^ 21 FROM guarded WHERE bulk IS NOT NULL"
     assert dict(replica(sizes)) == megabytes
     source.execute("DELETE FROM guarded WHERE id IN (600, 601)")
+
+
+def test_five_megabytes_in_a_collection_are_not_set_aside(keyspace, source, replica):
+    blob, words = b"\xab" * 5 * 2**20, {f"{n:0500}" for n in range(10_000)}
+    source.execute(source.prepare("INSERT INTO bulky (id, v, blobs) VALUES (1, 7, ?)"), [[blob]])
+    source.execute(source.prepare("INSERT INTO bulky (id, words) VALUES (2, ?)"), [words])
+    keyspace.wait("bulky")
+    assert replica("SELECT v, blobs, words FROM {ks}_history.bulky ORDER BY id") == [
+        (7, [f"0x{blob.hex()}"], None),
+        (None, None, sorted(words)),
+    ]
 
 
 def test_the_sink_gets_past_records_that_it_cannot_read(lab, keyspace, source, replica, sink):

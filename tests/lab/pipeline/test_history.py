@@ -131,7 +131,7 @@ def test_the_list_moves_tables_and_switches_history_on_under_writes(lab, keyspac
     settings = load(lab.config)
     ours = [table for table in settings.tables if table.name.table in TABLES]
     again = settings.model_copy(update={"tables": ours})
-    assert not replicated.ensure(again, "messina_sink", check=True)[0].changed
+    assert not replicated.ensure(again, "messina_sink", print, check=True)[0].changed
 
 
 def test_a_second_promote_stops_cleanly_at_its_limit(lab, keyspace, replica, tmp_path):

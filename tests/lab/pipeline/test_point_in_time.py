@@ -9,6 +9,7 @@ import pytest
 from tests.support import runbook
 from tests.support.archive import back_up_under_the_archive, instant
 from tests.support.background import repeating
+from tests.support.replication import unlogged
 
 pytestmark = pytest.mark.lane("backups")
 
@@ -89,7 +90,8 @@ def test_a_mistaken_delete_is_rolled_back_and_stays_undone(lab, keyspace, source
         )
         assert status == 0, again
         assert rows_of(source, "rolled_back") == kept
-        assert [w for w in again["warnings"] if "gap(s) in seq" not in w] == []
+        [warning] = [w for w in again["warnings"] if "gap(s) in seq" not in w]
+        assert "That is not repeated" in warning
 
 
 @pytest.mark.long
@@ -174,6 +176,7 @@ def test_a_dropped_table_gets_its_newer_columns_timestamps_and_ttls(lab, keyspac
     status, result = keyspace.run("restore", "widened", "--until=latest", "--confirm=lab")
     assert status == 0, result
     assert {"Add the column Later", "Add the column s"} <= set(result["steps"])
+    assert any("audited" in warning for warning in result["warnings"])  # the log has gone
     one, two = source.execute(query)
     assert one[:-1] == (1, "new", {"x": ("y",)}, 7, written)
     assert abs(one[-1] - (9000 - (time.time() - written / 1e6))) < 4
@@ -222,8 +225,10 @@ def test_the_drill_excuses_only_what_changed_after_its_replay(lab, keyspace, sou
     keyspace.wait("drilled")
     assert replica("SELECT count(*) FROM {ks}_history.drilled") == [(20_000 + len(kept),)]
 
-    # Capture cannot see a write that is stamped so long ago.
     stamp = int((time.time() - 10) * 1e6)
-    source.execute(f"DELETE FROM drilled USING TIMESTAMP {stamp} WHERE account = 100 AND seq < 3")
+    with unlogged(source, "drilled"):
+        source.execute(
+            f"DELETE FROM drilled USING TIMESTAMP {stamp} WHERE account = 100 AND seq < 3"
+        )
     status, failed = keyspace.run("drill", "drilled")
     assert (status, failed["tables"][0]["wrong"], failed["critical"]) == (1, 3, True)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 from tests.support.comparing import counts, findings, until
+from tests.support.replication import unlogged
 
 TABLES = {
     **dict.fromkeys(
@@ -36,16 +37,17 @@ def test_each_kind_of_difference_is_repaired_and_no_history_invented(keyspace, s
     replica("UPDATE damaged SET v = CASE id WHEN 4 THEN 'v5' ELSE 'v4' END WHERE id IN (4, 5)")
     replica("INSERT INTO damaged (id, c, v) VALUES (99, 0, 'by hand')")
     replica("UPDATE damaged_static SET owner = NULL WHERE id = 9")
-    # So far back that capture has passed it: the log has the delete, and nobody reads it.
     behind = int((time.time() - 15) * 10**6)
-    source.execute(f"DELETE FROM damaged USING TIMESTAMP {behind} WHERE id = 7 AND c = 0")
+    with unlogged(source, "damaged"):
+        source.execute(f"DELETE FROM damaged USING TIMESTAMP {behind} WHERE id = 7 AND c = 0")
+    source.execute(f"UPDATE damaged USING TIMESTAMP {behind} SET v = 'late' WHERE id = 8 AND c = 0")
     status, report = keyspace.reconcile("damaged")
     assert (status, counts(report), report["columns"]) == (1, [11, 2, 3, 2], {"v": 2, "owner": 1})
 
     status, done = keyspace.run("repair", "damaged")
     assert (status, done["inserted"], done["updated"], done["deleted"]) == (0, 2, 3, 2)
     assert replica("SELECT id, v FROM damaged ORDER BY id") == [
-        (n, f"v{n}") for n in range(12) if n != 7
+        (n, "late" if n == 8 else f"v{n}") for n in range(12) if n != 7
     ]
     assert replica("SELECT DISTINCT owner FROM damaged_static") == [("ops",)]
     repairs = "SELECT id, _deleted FROM {ks}_history.damaged%s WHERE _origin = 'repair'"

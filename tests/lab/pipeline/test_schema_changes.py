@@ -7,13 +7,14 @@ from tests.support.consumer import committed_events, committed_records
 
 from messina.config.settings import load
 from messina.core.errors import InconclusiveError
+from messina.core.waiting import attempts
 from messina.provision.tables import migration
 
 pytestmark = pytest.mark.lane("backups")
 
 CDC = "WITH cdc = {'enabled': true}"
 TYPES = {"place": "(x int)"}
-AGES = ("retyped", "rekeyed", "contested", "undone", "made_again", "unaffected")
+AGES = ("retyped", "rekeyed", "contested", "undone", "made_again", "unaffected", "in_use")
 TABLES = {
     **dict.fromkeys(AGES, "(id int PRIMARY KEY, age int)"),
     "altered": "(p int, at frozen<place>, a int, b int, PRIMARY KEY (p, at))",
@@ -52,6 +53,22 @@ def test_undoing_a_refused_change_captures_its_events_after_all(keyspace, source
     keyspace.wait("undone")
     ages = replica("SELECT age FROM {ks}_history.undone ORDER BY _valid_from")
     assert ages == [(30,), (31,), (32,)]
+
+
+def test_a_reader_of_postgresql_does_not_stop_kafka(lab, keyspace, source, replica, postgres):
+    def published():
+        events = committed_events(lab, keyspace.topic("in_use"))
+        return [event["after"].get("extra") for event in events]
+
+    with postgres.transaction():
+        replica("TABLE in_use; TABLE {ks}_stage.in_use")
+        source.execute("ALTER TABLE in_use ADD extra int")
+        source.execute("UPDATE in_use SET extra = 7 WHERE id = 1")
+        assert any(published() == [7] for _ in attempts(60, 1))
+        source.execute("ALTER TABLE in_use DROP extra")
+    keyspace.wait("in_use")
+    history = replica("SELECT age, extra FROM {ks}_history.in_use ORDER BY _valid_from")
+    assert history == [(30, None), (30, 7)]
 
 
 def test_a_table_made_again_counts_as_truncated(lab, keyspace, source, replica):

@@ -2,6 +2,8 @@
 
 import time
 
+from tests.support.replication import unlogged
+
 TABLES = {
     "flat": "(id int PRIMARY KEY, a text, b text)",
     "growing": "(id int PRIMARY KEY, v text)",
@@ -99,13 +101,15 @@ def test_an_element_expires_from_a_list_that_was_read_again(keyspace, source, re
 
 
 def test_a_resync_distrusts_what_the_log_said_before(keyspace, source, replica):
-    """After an unlogged TRUNCATE the first INSERT is void, and the set's TTL is nowhere to read."""
+    """After an unlogged DELETE the first INSERT is void, and the set's TTL is nowhere to read."""
     source.execute("INSERT INTO fleeting (id, v) VALUES (1, 'logged')")
-    unlogged = f"USING TTL 16 AND TIMESTAMP {time.time_ns() // 1000}"
-    source.execute("TRUNCATE fleeting")
+    stamp = time.time_ns() // 1000
     keyspace.wait("fleeting")  # which takes capture past that timestamp
-    source.execute(f"INSERT INTO fleeting (id, v) VALUES (1, 'a') {unlogged}")
-    source.execute(f"INSERT INTO fleeting (id, v, s) VALUES (2, 'b', {{1}}) {unlogged}")
+    with unlogged(source, "fleeting"):
+        source.execute(f"DELETE FROM fleeting USING TIMESTAMP {stamp - 1} WHERE id = 1")
+        using = f"USING TTL 16 AND TIMESTAMP {stamp}"
+        source.execute(f"INSERT INTO fleeting (id, v) VALUES (1, 'a') {using}")
+        source.execute(f"INSERT INTO fleeting (id, v, s) VALUES (2, 'b', {{1}}) {using}")
     expired = time.monotonic() + 18
     assert keyspace.run("resync", "fleeting")[0] == 0
     time.sleep(max(expired - time.monotonic(), 0))

@@ -50,7 +50,7 @@ class Loads:
             "tables": [{"capture": "compare", **entry} for entry in entries],
         }
         self.config.write_text(yaml.safe_dump(values))
-        return replicated.ensure(load(self.config), "messina_sink", check=False)
+        return replicated.ensure(load(self.config), "messina_sink", print, check=False)
 
     def service(self, name):
         return running(self.tables.lab, name, "--config", self.config)

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from tests.support.interruptions import Watched
 
+from messina.backup.create import unprotected
 from messina.backup.events.archiver import covered_spans
 from messina.backup.listing import overview
 from messina.backup.repository import event_index
@@ -172,3 +173,23 @@ def test_both_ends_of_a_span_are_shown_inside_it():
     assert restorable(span, "%M:%S") == "00:06 to 00:09"
     span = {"from": "2026-03-01T12:00:05+00:00", "until": "2026-03-01T12:00:10+00:00"}
     assert restorable(span, "%M:%S") == "00:05 to 00:09"
+
+
+def test_a_table_needs_a_backup_while_none_leads_into_its_newest_span(cluster):
+    def verdict():
+        needy = unprotected.needing_backup(cluster.repository, ["ks.t", "ks.unarchived"], 60)
+        return needy, unprotected.is_protected(EventIndex.read(cluster.repository, "ks.t"))
+
+    def cover(start, end):
+        index = EventIndex.read(cluster.repository, "ks.t")
+        index.cover([Span(start=clock.ago(start), end=clock.ago(end))])
+        index.commit()
+
+    cover(9000, 8000)
+    assert verdict() == ([], False)  # its archive stands still, so no backup would help
+    cluster.back_up(at=now() - timedelta(seconds=8500))
+    assert verdict() == ([], True)
+    cover(100, 10)
+    assert verdict() == (["ks.t"], False)
+    cluster.back_up()
+    assert verdict() == ([], True)

@@ -32,3 +32,8 @@ def test_a_first_backfill_writes_no_null_over_what_the_log_says_of_that_moment()
 def test_a_resync_outranks_what_came_before_it_but_not_what_came_after():
     assert observe(RESYNC, 10) == [(200, "INSERT", ["a", "b", "s"])]
     assert observe(RESYNC, 203) == [(200, "UPDATE", ["b", "s"]), (203, "INSERT", ["a"])]
+
+
+def test_an_absurd_write_time_is_not_believed():
+    assert observe(RESYNC, 10**18) == [(200, "INSERT", ["a", "b", "s"])]
+    assert observe(FIRST_BACKFILL, 10**18) == [(200, "INSERT", ["a"])]

@@ -8,31 +8,36 @@ from messina.pipeline.promote.watermark import PendingCheckpoints
 HALVES = [Slice(TableName("ks", "t"), index, 2) for index in range(2)]
 
 
+def time_reached(pending, *arguments):
+    found = pending.watermark(*arguments)
+    return found and found[0]
+
+
 def test_the_watermark_waits_for_every_partition_of_every_slice():
     pending = PendingCheckpoints()
     for time, offsets in ((10, {"0": 4}), (20, {"0": 4, "1": 0}), (40, {"0": 9, "1": 0})):
         pending.add("ks.t/0/2", Checkpoint(time, offsets))
-    assert pending.watermark(HALVES, 1, {"0": 4}) is None
+    assert time_reached(pending, HALVES, 1, {"0": 4}) is None
     pending.add("ks.t/1/2", Checkpoint(30, {}))
     promoted = [{"0": 3}, {"0": 9}, {"0": 8, "1": 0}, {"0": 9, "1": 0}]
-    assert [pending.watermark(HALVES, 1, offsets) for offsets in promoted] == [None, 10, 20, 30]
+    assert [time_reached(pending, HALVES, 1, offsets) for offsets in promoted] == [None, 10, 20, 30]
 
 
 def test_offsets_of_one_topic_say_nothing_of_the_next():
     pending = PendingCheckpoints()
     pending.add("ks.t/0/2", Checkpoint(10, {"0": 4}))
-    assert pending.watermark(HALVES[:1], 2, {"0": 4}) is None
+    assert time_reached(pending, HALVES[:1], 2, {"0": 4}) is None
     pending.add("ks.t/0/2", Checkpoint(20, {"0": 1}, topic_version=2))
-    assert pending.watermark(HALVES[:1], 1, {"0": 4}) is None
-    assert pending.watermark(HALVES[:1], 2, {"0": 1}) == 20
+    assert time_reached(pending, HALVES[:1], 1, {"0": 4}) is None
+    assert time_reached(pending, HALVES[:1], 2, {"0": 1}) == 20
 
 
 def test_a_long_outage_never_puts_the_watermark_ahead():
     pending = PendingCheckpoints()
     for n in range(10_000):
         pending.add("ks.t/0/2", Checkpoint(n, {"0": n}))
-    assert pending.watermark(HALVES[:1], 1, {"0": 5000}) <= 5000
-    assert pending.watermark(HALVES[:1], 1, {"0": 9999}) == 9999
+    assert time_reached(pending, HALVES[:1], 1, {"0": 5000}) <= 5000
+    assert time_reached(pending, HALVES[:1], 1, {"0": 9999}) == 9999
 
 
 def test_a_stored_checkpoint_opens():
@@ -61,4 +66,4 @@ def test_checkpoints_of_lost_events_are_forgotten_when_capture_is_sent_back():
     pending = PendingCheckpoints()
     for time, offsets in ((90, {"0": 5}), (10, {}), (20, {"0": 8})):
         pending.add("ks.t/0/2", Checkpoint(time, offsets))
-    assert pending.watermark(HALVES[:1], 1, {"0": 6}) == 10
+    assert time_reached(pending, HALVES[:1], 1, {"0": 6}) == 10

@@ -8,7 +8,7 @@ from messina.backup.repository.event_index import Head, Span
 from messina.backup.repository.manifest import Instant
 from messina.backup.repository.restores import PutBack, RestoreRecord
 from messina.model.clock import as_datetime
-from messina.recovery.replay.timeline import after_backup, lineage, route
+from messina.recovery.replay.timeline import after_backup, after_truncations, lineage, route
 
 WHOLE = Head(spans=[Span(start=0, end=10**6)], confidence_window=25)
 
@@ -98,3 +98,38 @@ def test_a_restore_without_replay_needs_no_events_from_before_it():
     head = Head(spans=[Span(start=225, end=999)], confidence_window=25)
     way = follow(backup(100, 110), 300, [restore(100, 200, 220, 230)], head)
     assert [(s.first, s.last) for s in way.stretches] == [(220, 300)]
+
+
+def event(stamp, captured, arrived_at=None):
+    return {"commit_timestamp": stamp, "captured_at": captured // 1000, "arrived_at": arrived_at}
+
+
+def test_a_write_counts_by_when_it_landed_and_a_backup_may_lack_any_that_was_found_after_it():
+    [stretch] = follow(backup(100_000), 200_000).stretches
+    wanted = [
+        event(5, 160_000, 150_000),
+        event(90_000, 300_000, 90_000),
+        event(200_900, 0, 199_000),
+    ]
+    others = [event(90_000, 95_000), event(150_000, 300_000, 250_000)]
+    assert [stretch.has(found) for found in wanted + others] == [True] * 3 + [False] * 2
+
+
+@pytest.mark.parametrize(
+    ("at", "repeats", "earliest", "emptied_at"),
+    [(150, True, 151, 150), (150, False, 0, None), (50, False, 51, None), (250, True, 0, None)],
+)
+def test_a_truncation_is_repeated_only_on_request(at, repeats, earliest, emptied_at):
+    found = after_truncations(backup(100), follow(backup(100), 200), [at], repeats=repeats)
+    assert (found.stretches[0].earliest, found.emptied_at) == (earliest, emptied_at)
+
+
+def test_a_truncation_is_undone_only_after_the_restore_that_undid_it():
+    undoing = restore(60, 70, 71, 72).model_copy(update={"undone_truncations": (50,)})
+    back_again = restore(55, 80, 81, 82)
+
+    def undone(moment, *restores):
+        return [at for stretch in lineage(restores, moment) for at in stretch.undone]
+
+    assert (undone(55, undoing), undone(75, undoing)) == ([], [50])
+    assert undone(90, undoing, back_again) == []

@@ -40,10 +40,12 @@ def overview(repository: Repository) -> dict[str, Any]:
     sound = [found for found in manifests.values() if isinstance(found, Manifest)]
     affected = damage.backups_affected(repository, sound)
     sound = [manifest for manifest in sound if manifest.id not in affected]
-    spans, problems = {}, []
+    spans, audited, problems = {}, {}, []
     for table in EventIndex.tables(repository):
         try:
-            spans[table] = restorable_spans(EventIndex.read(repository, table), sound)
+            index = EventIndex.read(repository, table)
+            spans[table], until = restorable_spans(index, sound), index.head.audited.recent
+            audited[table] = clock.as_datetime(until).isoformat() if until else None
         except DataError as error:
             problems.append(error.cause)
     return {
@@ -58,6 +60,7 @@ def overview(repository: Repository) -> dict[str, Any]:
             for found in archive.manifests().items()
         ],
         "restorable_spans": spans,
+        "audited_until": audited,
         "problems": problems,
     }
 
@@ -70,8 +73,7 @@ def restorable_spans(index: EventIndex, manifests: Sequence[Manifest]) -> list[d
             manifest.snapshot_ended_at
             for manifest in manifests
             if manifest.can_restore(index.table)
-            and clock.from_datetime(manifest.started_at) - index.head.confidence_window
-            >= span.start
+            and manifest.started_at >= index.head.usable_from(span)
         ]
         if usable and min(usable) < (end := clock.as_datetime(span.end)):
             spans.append({"from": min(usable).isoformat(), "until": end.isoformat()})

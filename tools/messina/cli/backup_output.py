@@ -37,7 +37,9 @@ def overview(found: Mapping[str, Any]) -> str:
         lines += ["", "Backups and archived events cover every instant of:"]
     for table, spans in found["restorable_spans"].items():
         shown = [restorable(span, "%Y-%m-%dT%H:%M:%SZ") for span in spans]
-        lines.append(f"{table}  {', '.join(shown) or _NO_SPAN}")
+        until = found["audited_until"][table]
+        audited = f"audited until {until[:19]}Z" if until else "not audited"
+        lines.append(f"{table}  {', '.join(shown) or _NO_SPAN}; {audited}")
     return "\n".join(map(printable, [*lines, *found["problems"]]))
 
 

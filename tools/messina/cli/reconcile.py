@@ -37,6 +37,10 @@ def reconcile(
     repair: Annotated[
         bool, typer.Option("--repair", help="Repair what is found, and exit as `repair` does.")
     ] = False,
+    scheduled: Annotated[
+        bool,
+        typer.Option("--scheduled", help="With --repair, delete only rows that history keeps."),
+    ] = False,
     max_delete: options.MaxDelete = None,
     examples: Annotated[
         int, typer.Option(metavar="N", min=0, max=10_000, help="How many differences to show.")
@@ -68,7 +72,7 @@ def reconcile(
 
     scope = options.scope(keys, token_range, sample, shard)
     other = options.against(against, settle, mapped, ignore)
-    consent = Consent(max_delete=options.share(max_delete, "--max-delete"))
+    consent = Consent(max_delete=options.share(max_delete, "--max-delete"), is_scheduled=scheduled)
     settings = options.settings(config, cql, cql_user, cql_ca, postgres)
     names = _names(settings, table, is_foreign=other is not None)
     with following_steps() as watch:

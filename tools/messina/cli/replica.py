@@ -53,8 +53,17 @@ def status(
 
 @app.command()
 def wait(
-    table: AnyTable = None, timeout: Timeout = "10m", config: Config = None, as_json: Json = False
+    table: AnyTable = None,
+    audited: Annotated[
+        bool,
+        typer.Option("--audited", help="Also for the writes that landed late, on any replica."),
+    ] = False,
+    timeout: Timeout = "10m",
+    config: Config = None,
+    as_json: Json = False,
 ) -> None:
     """Wait until the backfill and every write so far are in PostgreSQL."""
     settings = load_settings(config)
-    wait_and_show(settings, table_names(settings, table), seconds(timeout), as_json)
+    wait_and_show(
+        settings, table_names(settings, table), seconds(timeout), as_json, audited=audited
+    )

@@ -66,11 +66,13 @@ def _of_tables(status: Status) -> Iterator[str]:
     if not (tables := _tables(status)):
         yield "No table is replicated."
         return
-    rows = [("TABLE", "LAG", "RECONCILED", "DIFFERENCES", "DEAD LETTERS")]
+    rows = [("TABLE", "LAG", "AUDITED", "RECONCILED", "DIFFERENCES", "DEAD LETTERS")]
     for table in tables:
         lag = "not started" if table.lag_seconds is None else span(table.lag_seconds)
         counts = f"{sum(table.differences.values()):,}", f"{table.set_aside:,}"
-        rows.append((table.table, lag, _ago(table.reconciled_at), *counts))
+        rows.append(
+            (table.table, lag, _ago(table.audited_until), _ago(table.reconciled_at), *counts)
+        )
     yield from _columns(rows)
     yield from describe(
         [t for t in tables if t.problems or t.paused_at or t.blocked or t.backfill_done < 1]

@@ -16,19 +16,24 @@ if TYPE_CHECKING:
 
 
 def wait_with_bars(
-    settings: "Settings", names: list["TableName"], seconds: float
+    settings: "Settings", names: list["TableName"], seconds: float, *, audited: bool = False
 ) -> list["TableStatus"]:
     from messina.cli.progress import watching
     from messina.pipeline import commands
 
     with watching() as watch:
-        return commands.wait(settings, names, seconds, watch)
+        return commands.wait(settings, names, seconds, watch, audited=audited)
 
 
 def wait_and_show(
-    settings: "Settings", names: list["TableName"], seconds: float, as_json: bool
+    settings: "Settings",
+    names: list["TableName"],
+    seconds: float,
+    as_json: bool,
+    *,
+    audited: bool = False,
 ) -> None:
-    tables = wait_with_bars(settings, names, seconds)
+    tables = wait_with_bars(settings, names, seconds, audited=audited)
     show(tables, as_json)
     exit_if_incomplete(tables)
 

@@ -93,6 +93,8 @@ class BackupSettings(StoreSettings):
     time_limit: Seconds = Field(default=12 * _HOUR, gt=0, le=_CENTURY)
     """How long one step of a backup or a restore may take."""
     event_interval: Seconds = Field(default=60, ge=1, le=_DAY)
+    when_unprotected: bool = True
+    """Whether to back up as soon as a replicated table is new, or its events have a gap."""
 
     local_retention: Lifetime = Field(default=7 * _DAY, gt=0, le=_CENTURY)
     keep_all: Lifetime = Field(default=2 * _DAY, ge=0, le=_CENTURY)

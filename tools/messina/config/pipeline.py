@@ -137,8 +137,8 @@ class TableSettings(Section):
 
 class CaptureSettings(Section):
     confidence_window: Seconds = Field(default=5, gt=0)
-    """How long after its timestamp a write may still reach the log: write timeout plus skew."""
-    max_reads_per_second: int = Field(default=5000, gt=0)
+    """How long the first pass waits for a write to land. The audit finds any that is later."""
+    max_reads_per_second: int = Field(default=10_000, gt=0)
     """Of partitions, by one process. A window reads each stream, so this makes windows longer."""
 
 

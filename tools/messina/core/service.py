@@ -58,7 +58,7 @@ class Job:
         subject = f"{self.name} of {self.table}" if self.table else self.name
         line, (earlier, at) = f"{subject}: {message} Retrying in {delay:g} s.", self._last_logged
         if line != earlier or time.monotonic() >= at + _LONGEST_RETRY_SECONDS:
-            _log.error("%s", line, exc_info=not expected)
+            _log.error("%s", line, exc_info=None if expected else error)
             self._last_logged = line, time.monotonic()
         if self.problems:
             self.problems.report(message)

@@ -3,10 +3,13 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any
 
 from messina.core.errors import MessinaError
+from messina.model.audit import Audit, Tally
 from messina.model.names import TableName
+from messina.model.row_keys import split_ring
 
 FORMAT_VERSION = 1
 
@@ -21,6 +24,14 @@ class Slice:
 
     def __str__(self) -> str:
         return f"{self.table.dotted}/{self.index}/{self.count}"
+
+    def has(self, stream: bytes) -> bool:
+        first, last = self._tokens
+        return first <= int.from_bytes(stream[:8], "big", signed=True) <= last
+
+    @cached_property
+    def _tokens(self) -> tuple[int, int]:
+        return split_ring(self.count)[self.index]
 
 
 @dataclass(frozen=True)
@@ -46,7 +57,7 @@ class Relayed:
 @dataclass(frozen=True)
 class Checkpoint:
     time: int
-    """Every write stamped earlier is in Kafka."""
+    """Every write stamped earlier is in Kafka, unless it landed late: see `audit`."""
     offsets: Mapping[str, int] = field(default_factory=dict)
     """The offset of the slice's last event in each partition."""
     partway: Partway | None = None
@@ -61,6 +72,9 @@ class Checkpoint:
     whole_from: int = 0
     """From this time until `time`, no write was lost or kept out of the topic."""
     relayed: Relayed | None = None
+    audit: Audit | None = None
+    sent_at: Mapping[str, int] = field(default_factory=dict)
+    """Kafka's timestamp of the record at each of the `offsets`."""
 
     def is_covered_by(self, offsets: Mapping[str, int]) -> bool:
         return all(offsets.get(partition, -1) >= last for partition, last in self.offsets.items())
@@ -95,4 +109,11 @@ class Checkpoint:
             values["diverted"] and cls._from_values(values["diverted"]),
             values["whole_from"],
             values["relayed"] and Relayed(**values["relayed"]),
+            _audit(values["audit"]) if values.get("audit") else None,
+            values.get("sent_at", {}),
         )
+
+
+def _audit(values: Mapping[str, Any]) -> Audit:
+    tallies = tuple(Tally(*tally) for tally in values["tallies"])
+    return Audit(**{**values, "tallies": tallies})

@@ -39,6 +39,7 @@ class Event(TypedDict):
     clustering_range: str | None
     row_key: bytes
     row_key_end: bytes | None
+    arrived_at: int | None
 
 
 def new_event(
@@ -71,7 +72,25 @@ def new_event(
         "clustering_range": None,
         "row_key": row_key,
         "row_key_end": None,
+        "arrived_at": None,
     }
+
+
+def happened_at(event: Mapping[str, Any]) -> int:
+    """When a reader of the source could first see it. Old events do not tell their arrival."""
+    return int(event.get("arrived_at") or event["commit_timestamp"])
+
+
+def part_id(event: Event, number: int) -> str:
+    return _correlation_id(f"{event['correlation_id']}/{number}".encode())
+
+
+def empty_update(event: Event) -> Event:
+    """One more update by the same write, which changes no column yet."""
+    part = event.copy()
+    part["operation"], part["before"], part["after"] = "UPDATE", None, event["primary_key"]
+    part["touched"], part["hidden_value"], part["elements"] = [], False, None
+    return part
 
 
 def truncation(table: Table, at: int) -> Event:
@@ -128,6 +147,7 @@ def avro_schema(table: Table) -> dict[str, Any]:
             _optional("clustering_range", "string"),
             {"name": "row_key", "type": "bytes"},
             _optional("row_key_end", "bytes"),
+            _optional("arrived_at", "long"),
         ],
     }
 

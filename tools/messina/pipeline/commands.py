@@ -2,18 +2,22 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from time import monotonic
 
 from messina.clients.kafka import names
 from messina.clients.postgres.connection import Connection
+from messina.clients.scylla.cdc import LEEWAY, after_every_write
+from messina.clients.scylla.cql import Cql
 from messina.config.settings import Settings
 from messina.core.errors import InconclusiveError, MessinaError, UnavailableError
 from messina.core.waiting import attempts
 from messina.model import clock
+from messina.model.audit import Asked
 from messina.model.names import TableName
-from messina.pipeline.state import backfills, catalog, control, loads, problems, progress
+from messina.pipeline.state import audits, backfills, catalog, control, loads, problems, progress
 from messina.pipeline.state.migrate import database
 from messina.pipeline.state.progress import Progress
 
@@ -39,6 +43,10 @@ class TableStatus:
     """Until the log drops a write that the replica lacks, if nothing moves. None is never."""
     resync_requested_at: datetime | None
     resync_reason: str | None
+    audited_until: datetime | None
+    """The replica also has the writes that landed late before then, up to minutes late."""
+    fully_audited_until: datetime | None
+    """The same, however late they were."""
 
 
 def status(settings: Settings, tables: list[TableName]) -> list[TableStatus]:
@@ -47,23 +55,57 @@ def status(settings: Settings, tables: list[TableName]) -> list[TableStatus]:
 
 
 def wait(
-    settings: Settings, tables: list[TableName], timeout: float, watch: Watcher | None = None
+    settings: Settings,
+    tables: list[TableName],
+    timeout: float,
+    watch: Watcher | None = None,
+    *,
+    audited: bool = False,
 ) -> list[TableStatus]:
-    """Return once each table's backfill, and every write before this call, is in the replica."""
-    moment, deadline = clock.now(), monotonic() + timeout
+    """Return once each table's backfill, and every write before this call, is in the replica.
+
+    Unless it is to be `audited`, a write that landed late may follow.
+    """
+    called, deadline = clock.now(), monotonic() + timeout
+    logged = [table for table in tables if not settings.table(table).is_compared]
+    stamped = _after_every_write(settings, logged) if logged else called
     outage = None
     for _ in attempts(timeout, interval=1):
         try:
             with database(settings) as db:
-                called = moment + progress.clock_lag(db)
+                moment = called + progress.clock_lag(db)
+                until = {t: max(moment, stamped) if t in logged else moment for t in tables}
+                asked = {
+                    table: Asked(full=until[table])
+                    for table in tables
+                    if audited and settings.table(table).is_archived
+                }
+                for table, request in asked.items():
+                    audits.ask(db, table, request)
                 for table in tables:
-                    progress.wait(db, table, called, max(deadline - monotonic(), 0), watch)
+                    left, audit = max(deadline - monotonic(), 0), asked.get(table, Asked())
+                    progress.wait(db, table, until[table], left, watch, audit)
                 return [status_of(settings, db, table) for table in tables]
         except UnavailableError as error:
             if outage is None:
                 _log.warning("%s Waiting for it.", error)
             outage = error
     raise InconclusiveError(f"Time ran out. {outage}")
+
+
+def _after_every_write(settings: Settings, tables: list[TableName]) -> int:
+    latest = clock.now() + LEEWAY
+    if settings.scylla:
+        with suppress(MessinaError), Cql(settings.scylla) as cql:
+            return after_every_write(cql, tables)
+    return latest
+
+
+def ask_for_audit(settings: Settings, tables: list[TableName], until: int) -> None:
+    """Have capture publish every write that landed before that time, however late it was."""
+    with database(settings) as db:
+        for table in tables:
+            audits.ask(db, table, Asked(full=until))
 
 
 def set_paused(settings: Settings, table: TableName, *, paused: bool) -> TableStatus:
@@ -90,10 +132,10 @@ def prepare_load(settings: Settings, table: TableName, *, accept_counts: bool) -
             loads.accept_counts(db, table)
 
 
-def announce_truncation(settings: Settings, table: TableName) -> None:
-    """Have a TRUNCATE event published. The resync is for rows loaded with older timestamps."""
-    with database(settings) as db, db.transaction():
-        control.record_truncation(db, table, clock.now())
+def announce_restore(settings: Settings, table: TableName) -> None:
+    """The rows that it loads are in no log."""
+    with database(settings) as db:
+        catalog.read(db, table)
         backfills.request_resync(db, table, "it was restored")
 
 
@@ -108,9 +150,7 @@ def drain(settings: Settings, table: TableName, timeout: float) -> bool:
 
 def realign(settings: Settings, table: TableName, timeout: float) -> None:
     """Make the replica equal to a source that changed without its log showing it."""
-    with database(settings) as db:
-        catalog.read(db, table)
-        backfills.request_resync(db, table, "it was restored")
+    announce_restore(settings, table)
     wait(settings, [table], timeout)
 
 
@@ -134,4 +174,6 @@ def status_of(settings: Settings, db: Connection, table: TableName) -> TableStat
         log_seconds_left=entry.log_ttl - unread_seconds if entry.log_ttl else None,
         resync_requested_at=entry.resync_requested_at,
         resync_reason=entry.resync_reason,
+        audited_until=clock.as_datetime(at) if (at := found.audited.recent) else None,
+        fully_audited_until=clock.as_datetime(at) if (at := found.audited.full) else None,
     )

@@ -4,6 +4,8 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
+from psycopg.errors import LockNotAvailable
+
 from messina.clients.postgres.connection import Connection
 from messina.clients.postgres.sql import commas
 from messina.clients.scylla.cql import Cql
@@ -11,6 +13,7 @@ from messina.clients.scylla.schema import read_table
 from messina.clients.scylla.timeuuid import microseconds
 from messina.core.errors import MessinaError
 from messina.model import clock
+from messina.model.column_filter import ColumnFilter
 from messina.model.names import TableName, spell
 from messina.model.table import Column, Table
 from messina.pipeline.schema import ddl, layout, widening
@@ -40,15 +43,54 @@ def read_source(cql: Cql, entry: ReplicatedTable) -> Table:
 def follow(db: Connection, cql: Cql, name: TableName) -> Table:
     """Take on the source's changes, and return the source as it was followed."""
     entry = catalog.read(db, name)
-    if is_in_step(entry, source := read_source(cql, entry)):
+    source = read_source(cql, entry)
+    if is_in_step(entry, source) and not catalog.awaited_columns(db, name):
         return source
     with db.transaction():
         catalog.lock(db, name)
+        _add_awaited_columns(db, name, source)
         # Again, now that no one else can follow: what was read before may be older than the entry.
         entry = catalog.read(db, name)
         if not is_in_step(entry, source := read_source(cql, entry)):
             take_on(db, entry, source)
     return source
+
+
+def follow_or_run_ahead(db: Connection, cql: Cql, name: TableName) -> tuple[Table, bool]:
+    """As `follow`, and whether it did. If readers are in the way, new columns are only promised.
+
+    The sink then stops at their first event, and so loses nothing. A number that is too wide
+    for the replica is set aside. But the stage would round a double to a float, so that must wait.
+    """
+    try:
+        with db.transaction():
+            db.execute(f"SET LOCAL lock_timeout = '{catalog.READERS_SECONDS}s'")
+            return follow(db, cql, name), True
+    except (catalog.TableInUseError, LockNotAvailable):
+        entry = catalog.read(db, name)
+        source, known = read_source(cql, entry), _with_awaited(db, entry.table)
+        check_required(source, entry.column_filter.required)
+        check_can_follow(known, source)
+        if any(old.codec.wire_type != new.codec.wire_type for old, new in widened(known, source)):
+            raise
+        catalog.await_columns(db, name, merged(known, source).columns[len(known.columns) :])
+        return source, False
+
+
+def _with_awaited(db: Connection, known: Table) -> Table:
+    names = {column.name for column in known.columns}
+    awaited = (c for c in catalog.awaited_columns(db, known.name) if c.name not in names)
+    return replace(known, columns=(*known.columns, *awaited))
+
+
+def _add_awaited_columns(db: Connection, name: TableName, source: Table) -> None:
+    """Events have them, even if the source has dropped them since."""
+    if awaited := catalog.awaited_columns(db, name):
+        entry = catalog.read(db, name)
+        columns = tuple(c for c in _with_awaited(db, entry.table).columns if not c.retired)
+        shape = replace(entry.table, columns=columns, excluded=source.excluded)
+        take_on(db, replace(entry, column_filter=ColumnFilter(None, [], [])), shape)
+        catalog.stop_awaiting(db, name, awaited)
 
 
 def check_required(source: Table, required: Sequence[str]) -> None:

@@ -191,7 +191,7 @@ def _in_log(
         table = evolution.read_source(cql, entry)
         reader = LogReader(RawSession(cql), table, Throttle(settings.capture.max_reads_per_second))
         streams = Generations(cql, seen.table).with_stragglers(seen.at).streams
-        for stream, written, events in reader.writes(streams, seen.at, seen.at + 1):
+        for stream, written, _, events in reader.writes(streams, seen.at, seen.at + 1):
             if any(event["correlation_id"] == event_id for event in events):
                 where = {"table": str(seen.table.cdc_log), "stream_id": f"0x{stream.hex()}"}
                 return where | {"time": str(UUID(bytes=written))}

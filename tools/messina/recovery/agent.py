@@ -14,7 +14,7 @@ from messina.backup.cluster.worker import Worker
 from messina.backup.create import disk, pausing
 from messina.backup.create.local_snapshots import LocalSnapshots
 from messina.backup.create.metrics import Metrics
-from messina.backup.create.run import failed_backup
+from messina.backup.create.run import create_if_needed, failed_backup
 from messina.backup.repository.repository import Repository
 from messina.config.settings import Settings, need
 from messina.core.errors import MessinaError
@@ -49,6 +49,8 @@ def _serve_repository(settings: Settings) -> None:
             archived = [table.name for table in settings.tables if table.is_archived]
             metrics = Metrics(worker.node, settings.cluster_name)
             _beside("reading backups", partial(metrics.note_backups, repository, archived))
+            if archived and worker.settings.when_unprotected:
+                _beside("backing up unasked", partial(create_if_needed, settings, repository))
             _beside("watching the disk", partial(_watch_the_disk, worker))
         Job("serving runs", retry_seconds=_IDLE_SECONDS).repeat(_Runs(worker).serve, _NEVER)
 

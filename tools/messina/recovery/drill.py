@@ -204,7 +204,7 @@ def _drill_table(
     archive_end: datetime,
 ) -> TableDrill:
     try:
-        await_events(leader, cluster.settings, [name], read_catalog(cluster.cql).tables)
+        await_events(leader, cluster, [name])
         started = time.monotonic()
         with scratch.copies(
             leader,
@@ -246,7 +246,7 @@ def _compare(cluster: Cluster, leader: Leader, site: Cql, plan: Plan) -> _DrillC
 
     scanned = clock.now()
     if found.has_suspects:
-        await_events(leader, cluster.settings, [name], read_catalog(cluster.cql).tables)
+        await_events(leader, cluster, [name])
     present = latest_point(cluster.repository, plan.manifest, plan.request)
     later = timeline.later_than(present.route.stretches, plan.point.route.reached)
     found.excuse_changed(event for _, event in read_events(present.index, later))

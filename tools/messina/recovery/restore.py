@@ -1,6 +1,7 @@
 """Restore tables or keys: observe, list the steps, and then print them or take them."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from functools import cached_property, partial
 
 from messina.backup.cluster import following
@@ -54,12 +55,15 @@ def _plan_again_and_run(
     cluster: Cluster, leader: Leader, request: Request, foreseen: Sequence[Plan]
 ) -> RestoreResult:
     """Once the lock is ours and the archive has the last events, the plan stays true."""
-    moment, live = clock.now(), read_catalog(cluster.cql)
+    moment = clock.now()
     emptied = [plan.existing.ref for plan in foreseen if plan.existing]
     is_watched = not (request.keys or request.ignore_writers)
     writers = WriterWatch(leader, foreseen[0].live.nodes, emptied if is_watched else [])
     if request.replays or request.in_place:
-        await_events(leader, cluster.settings, [p.request.source for p in foreseen], live.tables)
+        # A copy as of an instant needs nothing that landed later.
+        instant = None if request.in_place else request.until
+        until = clock.from_datetime(instant) if isinstance(instant, datetime) else None
+        await_events(leader, cluster, [plan.request.source for plan in foreseen], until)
     writers.check()
     plans = make_plans(cluster.repository, read_catalog(cluster.cql), request, dry_run=False)
     if request.keys:

@@ -2,6 +2,7 @@
 # How to reach each service: sections of the configuration file, with their passwords in place.
 _messina_scylla: >-
   {{ messina_outside_scylla | dict2items | selectattr('key', 'in', ['port', 'check_hostname', 'local_datacenter']) | items2dict
+     | combine({'local_datacenter': messina_local_datacenter} if messina_local_datacenter else {})
      | combine({'ca': _messina_trust.scylla ~ '.pem'} if _messina_trust.scylla else {}) }}
 _messina_drill_reach: "{{ {'ca': _messina_tls ~ '/ca.pem'} if _messina_drill_is_ours else _messina_scylla }}"
 _messina_scylla_superuser: { user: "{{ messina_scylla_admin_user }}", password: "{{ messina_scylla_admin_password }}" }

@@ -40,7 +40,7 @@ EVENTS = st.fixed_dictionaries(
         "scope": st.sampled_from(["ROW", "STATIC", "RANGE", "PARTITION", "TABLE"]),
         "touched": st.lists(st.sampled_from([column.field for column in TABLE.cells])),
         "hidden_value": st.booleans(),
-        "ttl": st.none() | LONGS,
+        **dict.fromkeys(["ttl", "arrived_at"], st.none() | LONGS),
         **dict.fromkeys(["elements", "clustering_range"], st.none() | TEXTS),
         "row_key": st.binary(),
         "row_key_end": st.none() | st.binary(),

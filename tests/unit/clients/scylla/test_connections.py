@@ -3,11 +3,13 @@
 import socket
 
 import pytest
+from cassandra import ConsistencyLevel
+from cassandra.query import SimpleStatement
 from tests.support.mock_node import mock_node
 
-from messina.clients.scylla.cql import Cql
+from messina.clients.scylla.cql import Cql, FallBack
 from messina.clients.scylla.raw import RawSession
-from messina.core.errors import MessinaError
+from messina.core.errors import MessinaError, UnavailableError
 from messina.core.waiting import attempts
 
 UNCHECKED = "Cannot achieve consistency level for cl QUORUM"
@@ -59,3 +61,13 @@ def test_a_connection_that_was_half_made_is_closed():
         with pytest.raises(MessinaError) as _kept_from_the_collector:
             Cql(node.settings)
         assert any(all(c.fileno() < 0 for c in node.connections) for _ in attempts(5))
+
+
+def test_a_read_falls_back_once_when_another_datacenter_is_cut_off():
+    read = SimpleStatement("SELECT * FROM system.local", retry_policy=FallBack("LOCAL_QUORUM"))
+    with mock_node() as node, Cql(node.settings) as cql:
+        node.unavailable_at = {ConsistencyLevel.QUORUM}
+        assert len(cql.execute(read)) == 1
+        node.unavailable_at.add(ConsistencyLevel.LOCAL_QUORUM)
+        with pytest.raises(UnavailableError):
+            cql.execute(read)

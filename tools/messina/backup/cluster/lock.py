@@ -1,5 +1,6 @@
 """The cluster-wide lock: one record, won and kept by conditional writes."""
 
+import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,6 +15,10 @@ from messina.backup.repository.documents import new_unique_id, now
 from messina.backup.repository.repository import Repository
 from messina.core.errors import MessinaError
 from messina.core.waiting import attempts
+
+_UNASKED_SECONDS = 600
+
+_log = logging.getLogger(__name__)
 
 
 class BusyError(MessinaError):
@@ -49,7 +54,13 @@ class Lock:
 
     @classmethod
     def try_take(
-        cls, repository: Repository, seen: LockState, purpose: str, *, scheduled: bool = False
+        cls,
+        repository: Repository,
+        seen: LockState,
+        purpose: str,
+        *,
+        scheduled: bool = False,
+        unasked: bool = False,
     ) -> "Lock | None":
         if seen.live:
             return None
@@ -57,6 +68,7 @@ class Lock:
             id=new_unique_id(),
             purpose=purpose,
             scheduled=scheduled,
+            unasked=unasked,
             holder=Holder.this_process(),
             started_at=now(),
             deadline=_next_deadline(),
@@ -69,8 +81,16 @@ class Lock:
 
     @classmethod
     def take(cls, repository: Repository, purpose: str) -> "Lock":
-        """Outwait a holder that has died, and refuse as soon as one proves to be alive."""
-        first = read_lock(repository)
+        """Outwait a holder that has died, and refuse as soon as one proves to be alive.
+
+        A backup that nobody asked for is waited for, unless it is a long one.
+        """
+        for earlier, _ in enumerate(attempts(_UNASKED_SECONDS, 0.5)):
+            first = read_lock(repository)
+            if not (first.live and first.live.unasked):
+                break
+            if not earlier:
+                _log.warning("Waiting for the %s.", first.live)
         for _ in attempts(2 * LEASE_SECONDS, 0.5):
             seen = read_lock(repository)
             if lock := cls.try_take(repository, seen, purpose):

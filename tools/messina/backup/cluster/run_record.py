@@ -58,6 +58,8 @@ class RunRecord(Document):
     id: str
     purpose: str
     scheduled: bool = False
+    unasked: bool = False
+    """An agent began it, so nobody knows to keep clear of it."""
     holder: Holder
     started_at: datetime
     deadline: datetime

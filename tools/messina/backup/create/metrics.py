@@ -15,12 +15,13 @@ from messina.backup.cluster.lock import read_lock
 from messina.backup.cluster.node_state import NodeState
 from messina.backup.create import disk
 from messina.backup.create.schedule import PURPOSE
+from messina.backup.create.unprotected import is_protected, readable_backups
 from messina.backup.repository import drills
 from messina.backup.repository.documents import Document, now
 from messina.backup.repository.drills import Drill
 from messina.backup.repository.event_index import EventIndex
 from messina.backup.repository.manifest import Manifest
-from messina.backup.repository.repository import NoSuchBackupError, Repository
+from messina.backup.repository.repository import Repository
 from messina.config.backup import NodeSettings
 from messina.core.errors import DataError, MessinaError
 from messina.core.files import locked, replace_file
@@ -40,6 +41,7 @@ class _Known(Document):
     is_degraded: bool = False
     is_running: bool = False
     archived_until: dict[str, datetime] = Field(default_factory=dict)
+    protected: dict[str, bool] = Field(default_factory=dict)
     checked_at: datetime | None = None
     pinned_bytes: int = 0
     disk_bytes: int = 0
@@ -57,20 +59,20 @@ class Metrics:
     cluster: str
 
     def note_backups(self, repository: Repository, archived: Sequence[TableName] = ()) -> None:
-        readable = _readable(repository)
+        readable = readable_backups(repository)
         recent = list(islice(readable, 1))
         complete = list(islice((m for m in chain(recent, readable) if m.status == "complete"), 2))
         drill, run = drills.latest(repository), read_lock(repository).live
-        ends = {
-            str(name): EventIndex.read(repository, name.dotted, or_empty=True).archived_until
-            for name in archived
-        }
+        indexes = {str(n): EventIndex.read(repository, n.dotted, or_empty=True) for n in archived}
+        ends = {table: index.archived_until for table, index in indexes.items()}
+        protected = {table: is_protected(index) for table, index in indexes.items()}
         with self._updating() as changes:
             known = self._known.archived_until  # an archive that never begins must age too
             changes |= _of_backup(complete[0] if complete else None) | {
                 "previous_size": _size(complete[1]) if complete[1:] else None,
                 "is_degraded": bool(recent) and recent[0].status != "complete",
                 "archived_until": {t: end or known.get(t) or now() for t, end in ends.items()},
+                "protected": protected,
                 "is_running": bool(run and run.purpose == PURPOSE),
                 "drill": drill,
                 "checked_at": now(),
@@ -137,6 +139,11 @@ class Metrics:
         for table, end in known.archived_until.items():
             ends.add_metric([self.cluster, table], end.timestamp())
         yield ends
+        meaning = "1 if a backup and the archived events lead to the table's latest write."
+        restorable = gauge("snapshot_table_restorable", meaning, labels=["cluster", "table"])
+        for table, is_so in known.protected.items():
+            restorable.add_metric([self.cluster, table], is_so)
+        yield restorable
 
     @contextmanager
     def _updating(self) -> Iterator[dict[str, object]]:
@@ -180,10 +187,3 @@ def _of_backup(newest: Manifest | None) -> dict[str, object]:
 
 def _size(manifest: Manifest) -> int:
     return sum(manifest.table_bytes().values())
-
-
-def _readable(repository: Repository) -> Iterator[Manifest]:
-    """Newest first."""
-    for backup_id in repository.backup_ids():
-        with suppress(DataError, NoSuchBackupError):
-            yield repository.manifest(backup_id)

@@ -1,5 +1,6 @@
 """Taking backups, for cron, the command line and the modules alike."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any
@@ -10,6 +11,7 @@ from messina.backup.cluster.describe import read_catalog
 from messina.backup.cluster.leader import Leader, Tell
 from messina.backup.cluster.lock import BusyError, Lock, read_lock
 from messina.backup.cluster.run_record import RunRecord
+from messina.backup.create import unprotected
 from messina.backup.create.local_snapshots import LocalSnapshots
 from messina.backup.create.metrics import Metrics
 from messina.backup.create.schedule import PURPOSE, lead_or_join
@@ -26,6 +28,8 @@ from messina.config.settings import Settings, need
 from messina.core.errors import DataError, MessinaError, every_one
 
 _SNAPSHOT, _UPLOAD = "snapshot", "upload"
+
+_log = logging.getLogger(__name__)
 
 
 def back_up(cluster: Cluster, leader: Leader) -> Manifest:
@@ -48,6 +52,22 @@ def create_scheduled(settings: Settings) -> dict[str, Any]:
     with _counting_failures(settings):
         every_one(firing.take_part, firing.clear_old_snapshots, firing.make_copies, firing.prune)
     return firing.result
+
+
+def create_if_needed(settings: Settings, repository: Repository) -> None:
+    """Every agent calls this. The lock is read first, so one that is too late cannot take it."""
+    seen, interval = read_lock(repository), need(settings.backup, "backup").event_interval
+    if seen.live or not unprotected.may_follow(seen.record):
+        return
+    tables = [table.name.dotted for table in settings.tables if table.is_archived]
+    if not (needy := unprotected.needing_backup(repository, tables, interval)):
+        return
+    with _counting_failures(settings), connect(settings, HANDLERS) as cluster:
+        if lock := Lock.try_take(cluster.repository, seen, PURPOSE, unasked=True):
+            _log.warning("Backing up, since no backup leads to the present of %s", ", ".join(needy))
+            with lock.held():
+                manifest = back_up(cluster, cluster.leader(lock, quiet))
+            _conclude(settings, manifest, quiet)
 
 
 class _CronJob:

@@ -18,7 +18,9 @@ from messina.clients.kafka.names import Names
 from messina.clients.kafka.registry import Registry
 from messina.config.settings import Settings, need
 from messina.model import clock
+from messina.model.audit import Audited
 from messina.model.checkpoint import Checkpoint
+from messina.model.event import happened_at
 from messina.model.names import TableName
 
 _FILE_BYTES = 16 << 20
@@ -40,25 +42,32 @@ class EventFiles:
     """One file for each shape that the table has had."""
 
     _files: dict[int, _File] = field(default_factory=dict)
+    _truncations: set[int] = field(default_factory=set)
 
     @property
     def size(self) -> int:
         return sum(file.body.tell() for file in self._files.values())
 
     def add(self, schema: Any, event: dict[str, Any]) -> None:
-        stamped = event["commit_timestamp"]
+        stamped = happened_at(event)
+        if event["operation"] == "TRUNCATE":
+            self._truncations.add(stamped)
         if (file := self._files.get(id(schema))) is None:
             body = BytesIO()
             writer = Writer(body, schema, "deflate", sync_interval=1 << 18, compression_level=1)
             file = self._files[id(schema)] = _File(body, writer, stamped, stamped)
         file.writer.write(event)
-        file.oldest, file.newest = min(file.oldest, stamped), max(file.newest, stamped)
+        file.oldest, file.newest = (
+            min(file.oldest, stamped),
+            max(file.newest, stamped, event["captured_at"] * 1000),
+        )
         file.events += 1
 
     def move_into(self, index: EventIndex) -> None:
         for file in self._files.values():
             file.writer.flush()
             index.add(file.body.getvalue(), file.oldest, file.newest, file.events)
+        index.change(truncations=tuple(sorted({*index.head.truncations, *self._truncations})))
         self._files.clear()
 
 
@@ -81,9 +90,25 @@ class Archiver:
             if stopping():
                 return
         index.cover(covered_spans(named, self._table, checkpoints, index.head))
+        self._note_audit(checkpoints)
         window = int(self._settings.capture.confidence_window * clock.SECOND)
         index.change(archived_at=now(), confidence_window=max(window, index.head.confidence_window))
         index.commit()
+
+    def _note_audit(self, checkpoints: Mapping[str, Checkpoint]) -> None:
+        head, named = self._index.head, names.of(self._settings.kafka)
+        found = [
+            checkpoints.get(str(part)) for part in self._settings.table(self._table).all_slices
+        ]
+        audits = [
+            c.audit for c in found if c and c.audit and _is_archived(named, self._table, c, head)
+        ]
+        if len(audits) == len(found):
+            self._index.change(
+                audited_from=max(head.audited_from or 0, *(audit.whole_from for audit in audits))
+                or None,
+                audited=Audited.of_all(audit.audited for audit in audits),
+            )
 
     def _archive_topic(self, topic: str, stopping: Callable[[], bool]) -> None:
         known = self._index.head.positions.get(topic)
@@ -107,7 +132,7 @@ class Archiver:
 
         batch, decoder = EventFiles(), EventDecoder(self._registry, topic)
         kafka = need(self._settings.kafka, "kafka")
-        for record in records.read(kafka, topic, unread, may_skip=False) if unread else ():
+        for record in records.read(kafka, topic, unread, may_skip=False):
             self._take(record.value() or b"", decoder, batch)
             offsets[record.partition() or 0] = (record.offset() or 0) + 1
             if batch.size >= _FILE_BYTES:
@@ -136,7 +161,7 @@ class Archiver:
     def _note_loss(self, cause: str) -> None:
         if self._index.version and cause not in self._reported:
             self._reported.add(cause)
-            _log.error("%s. Take a backup, so that later instants can be restored.", cause)
+            _log.error("%s. Later instants can be restored once a backup has been taken.", cause)
         self._index.change(lost_before=clock.now())
 
 

@@ -17,6 +17,7 @@ from messina.backup.repository.repository import Repository
 from messina.clients.s3.store import PutOptions
 from messina.core.errors import DataError, UnavailableError
 from messina.model import clock
+from messina.model.audit import Audited
 
 PAGE_FILES = 512
 _FOLDER = "events"
@@ -34,7 +35,9 @@ class Listed(Part):
     sequence: int
     """Rises from file to file. A page has that of its last."""
     oldest: int
+    """When its first event happened."""
     newest: int
+    """When its last event happened or was captured, whichever is later."""
     events: int
 
 
@@ -73,6 +76,14 @@ class Head(Document):
     pages: tuple[Listed, ...] = ()
     files: tuple[Listed, ...] = ()
     """Those that came after the last page."""
+    truncations: tuple[int, ...] = ()
+    """Those among the files, but for any from before the audit."""
+    audited_from: int | None = None
+    audited: Audited = Audited()
+
+    def usable_from(self, span: Span) -> datetime:
+        """A backup that begins then or later leads into the span."""
+        return clock.as_datetime(span.start + self.confidence_window)
 
 
 @dataclass
@@ -105,7 +116,7 @@ class EventIndex:
         return Objects(self.repository.store, self.repository.keyring, f"{_FOLDER}/{self.table}")
 
     def files(self, *, since: int = 0, after_sequence: int = 0) -> Iterator[Listed]:
-        """Those that hold an event stamped at `since` or later, in sequence."""
+        """Those that hold an event from `since` or later, in sequence."""
 
         def wanted(entries: Iterable[Listed]) -> Iterator[Listed]:
             return (e for e in entries if e.newest >= since and e.sequence > after_sequence)
@@ -151,9 +162,10 @@ class EventIndex:
         self.change(spans=tuple(joined))
 
     def trim(self, before: int) -> None:
-        """Let go of the files that hold no event stamped at `before` or later."""
+        """Let go of the files that hold no event from `before` or later."""
         self.change(
             trimmed_before=max(before, self.head.trimmed_before),
+            truncations=tuple(at for at in self.head.truncations if at >= before),
             pages=tuple(page for page in self.head.pages if page.newest >= before),
             files=tuple(file for file in self.head.files if file.newest >= before),
         )
@@ -196,6 +208,14 @@ class EventIndex:
                 self.commit()
         floor = self.head.uncopied_before
         self.cover(Span(start=max(s.start, floor), end=s.end) for s in original.head.spans)
-        kept = ("archived_at", "confidence_window", "lost_before", "positions")
+        kept = (
+            "archived_at",
+            "confidence_window",
+            "lost_before",
+            "positions",
+            "truncations",
+            "audited_from",
+            "audited",
+        )
         self.change(**{name: getattr(original.head, name) for name in kept})
         self.commit()

@@ -39,6 +39,8 @@ class RestoreRecord(Document):
     finished_at: datetime | None = None
     """None while it runs, and after it was interrupted."""
     put_back: PutBack
+    undone_truncations: tuple[int, ...] = ()
+    """Its own, and those before `reached` that it did not repeat. No later restore does."""
     discarded: tuple[Blob, ...] = ()
     """The undone writes, among `discarded_objects`."""
     discarded_writes: int = 0

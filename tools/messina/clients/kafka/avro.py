@@ -46,7 +46,8 @@ _WRITERS: dict[WireType, Callable[[Any], bytes]] = {
     "boolean": struct.Struct("?").pack,
     "bytes": _bytes,
 }
-_LAST_FIELDS: _Fields = [("ttl", _long), ("elements", _string), ("clustering_range", _string)]
+_DETAILS: _Fields = [("ttl", _long), ("elements", _string), ("clustering_range", _string)]
+_LAST_FIELDS: _Fields = [("row_key_end", _bytes), ("arrived_at", _long)]
 
 
 class EventWriter:
@@ -76,10 +77,9 @@ class EventWriter:
         if touched := event["touched"]:
             parts += (_long(len(touched)), *map(self._names.__getitem__, touched))
         parts.append(b"\0\1" if event["hidden_value"] else b"\0\0")  # after the array's end
-        _add_optionals(parts, _LAST_FIELDS, event)
+        _add_optionals(parts, _DETAILS, event)
         parts.append(_bytes(event["row_key"]))
-        end = event["row_key_end"]
-        parts.append(_NULL if end is None else _SECOND_BRANCH + _bytes(end))
+        _add_optionals(parts, _LAST_FIELDS, event)
         return b"".join(parts)
 
 

@@ -21,12 +21,18 @@ MAX_RECORD_BYTES = MAX_EVENT_BYTES + 2**20
 _DOING = "publish events"
 
 
+class LostEventsError(UnavailableError):
+    def __init__(self) -> None:
+        super().__init__("Kafka has lost events that it had taken", "They are read again.")
+
+
 class _Deliveries:
     """Knows no producer: an undelivered record holds its callback, and would keep one for ever."""
 
     def __init__(self) -> None:
-        self.last_offsets: dict[str, int] = {}
-        """By partition, of the records that were sent as `tracked`."""
+        self.first_offsets: dict[str, int] = {}
+        self.last_records: dict[str, Message] = {}
+        """Both by partition, of the records that were sent as `tracked`."""
         self.failure: KafkaError | None = None
 
     def note(self, error: KafkaError | None, _: Message) -> None:
@@ -39,7 +45,19 @@ class _Deliveries:
             # A retry that the broker called a duplicate. No checkpoint can say where it is.
             self.failure = KafkaError(KafkaError._NO_OFFSET, "an event's offset is unknown")
         else:
-            self.last_offsets[str(record.partition())] = offset
+            self.last_records[partition := str(record.partition())] = record
+            self.first_offsets.setdefault(partition, offset)
+
+    def added_to(self, checkpoint: Checkpoint) -> Checkpoint:
+        firsts, lasts = self.first_offsets, self.last_records
+        self.first_offsets, self.last_records = {}, {}
+        if any(first <= checkpoint.offsets.get(p, -1) for p, first in firsts.items()):
+            raise LostEventsError
+        return replace(
+            checkpoint,
+            offsets={**checkpoint.offsets, **{p: r.offset() or 0 for p, r in lasts.items()}},
+            sent_at={**checkpoint.sent_at, **{p: r.timestamp()[1] for p, r in lasts.items()}},
+        )
 
 
 class _Sender:
@@ -56,12 +74,20 @@ class _Sender:
         with kafka_errors(_DOING):
             self.producer = Producer(client_config(settings, {**config, **extra}))
 
-    def send(self, topic: str, key: str | None, value: bytes, *, tracked: bool = False) -> None:
+    def send(
+        self,
+        topic: str,
+        key: str | None,
+        value: bytes,
+        *,
+        tracked: bool = False,
+        partition: int = -1,
+    ) -> None:
         delivered = self.deliveries.track if tracked else self.deliveries.note
         deadline = time.monotonic() + REQUEST_SECONDS
         while time.monotonic() < deadline:
             try:
-                return self.producer.produce(topic, value, key, on_delivery=delivered)
+                return self.producer.produce(topic, value, key, partition, on_delivery=delivered)
             except BufferError:
                 self.producer.poll(0.1)
             except KafkaException as error:
@@ -99,14 +125,23 @@ class SlicePublisher:
         """Commit what was sent, and return `checkpoint` as stored: with those events' offsets."""
         self._begin()
         self._sender.flush()
-        checkpoint = replace(
-            checkpoint, offsets={**checkpoint.offsets, **self._sender.deliveries.last_offsets}
-        )
+        checkpoint = self._sender.deliveries.added_to(checkpoint)
         self._sender.send(self._names.checkpoints, str(self._slice), checkpoint.to_json().encode())
         with kafka_errors(_DOING):
             self._sender.producer.commit_transaction(REQUEST_SECONDS)
         self._open = False
         return checkpoint
+
+    def use_up(self, topic: str, offsets: Mapping[int, int]) -> None:
+        """Fill that many offsets of each partition with records that no reader is shown."""
+        self._begin()
+        for partition, count in offsets.items():
+            for _ in range(count):
+                self._sender.send(topic, None, b"", partition=partition)
+        self._sender.flush()
+        with kafka_errors(_DOING):
+            self._sender.producer.abort_transaction(REQUEST_SECONDS)
+        self._open = False
 
     def abort(self) -> None:
         """Spare readers the wait for an open transaction to time out."""
@@ -118,7 +153,6 @@ class SlicePublisher:
         if not self._open:
             with kafka_errors(_DOING):
                 self._sender.producer.begin_transaction()
-            self._sender.deliveries.last_offsets.clear()
             self._open = True
 
 

@@ -15,6 +15,7 @@ from messina.model.event import SCHEMA_NAME, Event, avro_schema
 from messina.model.table import Table
 
 _HEADER = struct.Struct(">bI")
+_ID_LENGTH = 36
 _KEY_ENCODER = json.JSONEncoder(default=bytes.hex)
 
 
@@ -32,6 +33,11 @@ def partition_record_key(wire_values: list[Any]) -> str:
 
 def is_framed(value: bytes) -> bool:
     return len(value) >= _HEADER.size and value[0] == 0
+
+
+def correlation_id_of(value: bytes) -> str:
+    """Without the schema, in all of which it comes first, after a byte for its length."""
+    return value[_HEADER.size + 1 : _HEADER.size + 1 + _ID_LENGTH].decode(errors="replace")
 
 
 class EventEncoder:

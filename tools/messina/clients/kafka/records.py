@@ -41,14 +41,25 @@ def reader(settings: KafkaSettings, *, may_skip: bool = True) -> Consumer:
 
 
 def read(
-    settings: KafkaSettings, topic: str, starts: Mapping[int, int], *, may_skip: bool = True
+    settings: KafkaSettings,
+    topic: str,
+    starts: Mapping[int, int],
+    *,
+    ends: Mapping[int, int] = {},
+    may_skip: bool = True,
 ) -> Generator[Message, None, None]:
-    """Yield the records of each partition in `starts`, from that offset to its present end."""
+    """Yield the records of each partition in `starts`, from that offset to its present end.
+
+    A partition in `ends` is read only until before that offset.
+    """
+    if not starts:
+        return
     doing = f"read the topic {topic}"
     with kafka_errors(doing), closing(reader(settings, may_skip=may_skip)) as consumer:
         # A busy partition never reports its end.
         ends = {
-            p: consumer.get_watermark_offsets(TopicPartition(topic, p), REQUEST_SECONDS)[1]
+            p: ends.get(p)
+            or consumer.get_watermark_offsets(TopicPartition(topic, p), REQUEST_SECONDS)[1]
             for p in starts
         }
         unfinished = set(starts)
@@ -63,6 +74,7 @@ def read(
             # A new leader, or a follower, may report an end that is earlier than the true one.
             if (record.offset() or 0) >= ends[partition]:
                 unfinished.discard(partition)
+                consumer.pause([TopicPartition(topic, partition)])
             elif not error:
                 yield record
 

@@ -134,14 +134,21 @@ def committed_ends(admin: AdminClient, name: str) -> dict[int, int]:
     return _offsets(admin, name, OffsetSpec.latest())
 
 
-def _offsets(admin: AdminClient, name: str, spec: Any) -> dict[int, int]:
+def ends(admin: AdminClient, name: str) -> dict[int, int]:
+    """For each partition, the offset after its last record, committed or not."""
+    return _offsets(admin, name, OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED)
+
+
+def _offsets(
+    admin: AdminClient, name: str, spec: Any, isolation: Any = IsolationLevel.READ_COMMITTED
+) -> dict[int, int]:
     with kafka_errors(f"find the extent of the topic {name}"):
         found = admin.list_topics(timeout=REQUEST_SECONDS).topics.get(name)
         if found is None or not found.partitions:
             raise MessinaError(f"Kafka has no topic {name}", "Run site.yml --tags tables.")
         answers = admin.list_offsets(
             {TopicPartition(name, index): spec for index in found.partitions},
-            isolation_level=IsolationLevel.READ_COMMITTED,
+            isolation_level=isolation,
             request_timeout=REQUEST_SECONDS,
         )
         return {asked.partition: answer.result().offset for asked, answer in answers.items()}

@@ -1,21 +1,26 @@
 """A table's CDC options, and the streams that its log is divided into."""
 
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from uuid import UUID
 
-from messina.clients.scylla.cql import Cql
+from messina.clients.scylla.cql import Cql, CqlRefusedError, translated_errors
 from messina.clients.scylla.keyspaces import uses_tablets
 from messina.clients.scylla.release import read_release
 from messina.clients.scylla.schema import read_extensions, read_indexes
-from messina.core.errors import MessinaError
+from messina.clients.scylla.timeuuid import last_before
+from messina.core.errors import MessinaError, UnavailableError
 from messina.model import clock
 from messina.model.names import TableName
 
+LEEWAY = 5 * clock.SECOND
+"""How far ahead of its own clock a node takes a write to a table with CDC."""
 _EPOCH = datetime(1970, 1, 1)  # noqa: DTZ001 - the driver's times are UTC without a zone
 _OF_TABLE = "WHERE keyspace_name = %s AND table_name = %s"
 _DAY = 86400
+_GLANCE_SECONDS = 1
 # A node that hears of a new generation late goes on writing to the streams of the last one.
 _STRAGGLING = 60 * clock.SECOND
 
@@ -59,6 +64,35 @@ def _has_vector_index(cql: Cql, name: TableName) -> bool:
     return any(index.options.get("class_name", "").lower() == "vector_index" for index in indexes)
 
 
+def refused_writes(name: TableName) -> str:
+    """What to tell whoever is about to switch CDC on."""
+    return (
+        f"With CDC on, ScyllaDB refuses a write to {name} that is stamped over 5 s ahead of its"
+        " clock. It also refuses one stamped before the last node joined or, on tablets, before"
+        " CDC was switched on. If a writer sets such times with USING TIMESTAMP, use"
+        " `capture: compare`."
+    )
+
+
+def after_every_write(cql: Cql, tables: Iterable[TableName]) -> int:
+    """A time that no write so far is stamped after. It is the present, unless a log says not."""
+    present = clock.now() + max(cql.clock.ahead(), 0)
+    return present + LEEWAY * any(_may_have_write_after(cql, name, present) for name in tables)
+
+
+def _may_have_write_after(cql: Cql, name: TableName, moment: int) -> bool:
+    stamp = UUID(bytes=last_before(moment))
+    query = f'SELECT "cdc$time" FROM {name.cdc_log.cql} WHERE "cdc$time" > {stamp}'
+    try:
+        with translated_errors():
+            found = cql.session.execute(f"{query} LIMIT 1 ALLOW FILTERING", timeout=_GLANCE_SECONDS)
+    except CqlRefusedError:  # it has no log
+        return False
+    except UnavailableError:
+        return True
+    return bool(found.current_rows or found.has_more_pages)
+
+
 def try_listing_streams(cql: Cql, keyspace: str) -> None:
     """Raise if the login may not. A grant on a table covers its log, but not these lists."""
     if uses_tablets(cql, keyspace):
@@ -68,7 +102,7 @@ def try_listing_streams(cql: Cql, keyspace: str) -> None:
             "system_distributed.cdc_generation_timestamps",
             "system_distributed.cdc_streams_descriptions_v2",
         )
-    for name in lists:
+    for name in (*lists, "system.truncated"):
         cql.read_system(f"SELECT * FROM {name} LIMIT 1")
 
 
@@ -88,7 +122,7 @@ class Generations:
         self._cql = cql
         self._name = name
         self._key = (name.keyspace, name.table)
-        self._tablets = uses_tablets(cql, name.keyspace)
+        self.has_tablets = uses_tablets(cql, name.keyspace)
         self._spanned: list[int] = []
         self._streams: tuple[bytes, ...] = ()
 
@@ -99,6 +133,10 @@ class Generations:
     def with_stragglers(self, moment: int) -> Generation:
         """The same, but the streams of any generation that has only just ended come first."""
         return self._spanning(moment - _STRAGGLING, moment)
+
+    def between(self, start: int, end: int) -> tuple[bytes, ...]:
+        """Every stream that may have a write stamped between these times."""
+        return self._spanning(start - _STRAGGLING, end).streams
 
     def _spanning(self, since: int, moment: int) -> Generation:
         starts = self._starts()
@@ -116,7 +154,7 @@ class Generations:
         return Generation(starts[last], end, self._streams)
 
     def _starts(self) -> list[int]:
-        if self._tablets:
+        if self.has_tablets:
             rows = self._cql.read_system(
                 f"SELECT timestamp FROM system.cdc_timestamps {_OF_TABLE}", self._key
             )
@@ -138,7 +176,7 @@ class Generations:
         return tuple(dict.fromkeys(stream for streams in each for stream in streams))
 
     def _read_streams(self, start_ms: int) -> list[bytes]:
-        if self._tablets:
+        if self.has_tablets:
             rows = self._cql.read_system(
                 f"SELECT stream_id FROM system.cdc_streams {_OF_TABLE}"
                 " AND timestamp = %s AND stream_state = 0",

@@ -16,6 +16,7 @@ from cassandra.connection import ConnectionException
 from cassandra.policies import (
     ConstantReconnectionPolicy,
     DCAwareRoundRobinPolicy,
+    RetryPolicy,
     TokenAwarePolicy,
 )
 from cassandra.protocol import ErrorMessage, RequestValidationException
@@ -139,6 +140,18 @@ class _PersistentCluster(Cluster):  # type: ignore[misc]
         return try_to_connect
 
 
+class FallBack(RetryPolicy):  # type: ignore[misc]
+    """Repeats at a lower consistency level a read that too few replicas answered."""
+
+    def __init__(self, level: str) -> None:
+        self._level = cassandra.ConsistencyLevel.name_to_value[level]
+
+    def on_unavailable(self, query: Any, consistency: int, *_: Any, **__: Any) -> tuple[int, Any]:
+        return (self.RETHROW, None) if consistency == self._level else (self.RETRY, self._level)
+
+    on_read_timeout = on_unavailable
+
+
 class Cql:
     """A session that reads and writes at QUORUM, and returns rows as tuples."""
 
@@ -177,6 +190,7 @@ class Cql:
             except BaseException:
                 self.cluster.shutdown()  # or each try would leave threads and a connection
                 raise
+        self.chosen_node: Any = None
         self.clock = source_clock.SourceClock(lambda: self.read_system(source_clock.QUERY)[0][0])
 
     def __enter__(self) -> "Cql":
@@ -207,12 +221,31 @@ class Cql:
 
         One node answers them all, so that no answer is older than the one before it.
         """
-        local = SimpleStatement(statement, consistency_level=cassandra.ConsistencyLevel.ONE)
-        return self.execute(
-            local, values, _PAGE_SECONDS, self.cluster.get_control_connection_host()
-        )
+        return self.execute(_at_one(statement), values, _PAGE_SECONDS, self.system_node)
+
+    @property
+    def system_node(self) -> Any:
+        """The driver's own, unless another was chosen because that one lagged."""
+        chosen = self.chosen_node
+        return chosen if chosen and chosen.is_up else self.cluster.get_control_connection_host()
+
+    def ask_node(self, host: Any, statement: str, seconds: float) -> Callable[[], list[Any]]:
+        """Begin a read of one of that node's own tables. Call the result for its rows."""
+        with translated_errors():
+            answer = self.session.execute_async(_at_one(statement), timeout=seconds, host=host)
+
+        def rows() -> list[Any]:
+            with translated_errors():
+                return list(answer.result())
+
+        return rows
 
     def read_shared(self, statement: str, values: Sequence[Any] | None = None) -> list[Any]:
-        """Read from `system_distributed`, whose three replicas a single node cannot muster."""
-        alone = len(self.cluster.metadata.all_hosts()) == 1
-        return self.read_system(statement, values) if alone else self.execute(statement, values)
+        """Read from `system_distributed`. One node, or one datacenter, may lack its quorum."""
+        if len(self.cluster.metadata.all_hosts()) == 1:
+            return self.read_system(statement, values)
+        return self.execute(SimpleStatement(statement, retry_policy=FallBack("ONE")), values)
+
+
+def _at_one(statement: str) -> Any:
+    return SimpleStatement(statement, consistency_level=cassandra.ConsistencyLevel.ONE)

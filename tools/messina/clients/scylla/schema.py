@@ -11,6 +11,7 @@ from messina.model.names import TableName
 from messina.model.table import Column, Kind, Table
 from messina.model.types import UserTypes, parse_type
 
+SCHEMA_VERSION = "SELECT schema_version FROM system.local WHERE key = 'local'"
 _OF_TABLE = "WHERE keyspace_name = %s AND table_name = %s"
 _MAP_EXTENSIONS = ("cdc", "tombstone_gc", "per_partition_rate_limit")
 _COLUMN_ORDER = {Kind.PARTITION_KEY: 0, Kind.CLUSTERING: 1, Kind.STATIC: 2, Kind.REGULAR: 2}
@@ -43,9 +44,7 @@ class StoredIndex(NamedTuple):
 
 def read_schema_version(cql: Cql) -> UUID:
     """An id that changes with every change to any table."""
-    version: UUID = cql.read_system("SELECT schema_version FROM system.local WHERE key = 'local'")[
-        0
-    ][0]
+    version: UUID = cql.read_system(SCHEMA_VERSION)[0][0]
     return version
 
 

@@ -14,6 +14,7 @@ from messina.clients.scylla.cdc import (
     check_cdc_options,
     logs_everything,
     read_cdc_options,
+    refused_writes,
     try_listing_streams,
 )
 from messina.clients.scylla.cql import Cql, CqlRefusedError, grant_reading
@@ -143,7 +144,8 @@ def _of_table(settings: Settings, cql: Cql, declared: TableSettings) -> Iterator
         "CDC",
         name,
         "Its CDC options are not yet those that Messina needs" if wanted != options else None,
-        "site.yml sets them, or prints the CQL for a cluster that it does not manage.",
+        "site.yml sets them, or prints the CQL for a cluster that it does not manage."
+        + ("" if options.get("enabled") == "true" else f" {refused_writes(name)}"),
         ok=True,
     )
     rate = min(settings.backfill.max_rows_per_second, _PROMOTED_PER_SECOND)

@@ -215,5 +215,5 @@ def _of_host(name: str, host: Host) -> Iterator[Check]:
         "version", name, problem if host.version != __version__ else "", "Run site.yml.", ok=True
     )
     problem = f"Its clock is {host.clock:+.1f} s from this machine's"
-    fix = "Run NTP on both. Capture misses writes that are stamped too far in the past."
+    fix = "Run NTP on both. Restores and history go by these clocks."
     yield judge("clock", name, problem if abs(host.clock) > _SKEW_SECONDS else "", fix)

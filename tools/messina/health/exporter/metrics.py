@@ -22,6 +22,8 @@ MEANINGS = {
     "disk_used_ratio": "Of the file system that holds a service's data",
     "replication_lag_seconds": "The age of the watermark",
     "replication_usual_lag_seconds": "The lag that the table's settings cause",
+    "audit_lag_seconds": "The age of the time through which late writes are in the replica",
+    "full_audit_lag_seconds": "The same for writes that were any more than minutes late",
     "capture_lag_seconds": "The age of the table's oldest checkpoint",
     "log_ttl_seconds": "How long the CDC log keeps a write, unless for ever",
     "topic_retention_seconds": "How long the topic keeps an event, unless for ever",
@@ -36,6 +38,7 @@ MEANINGS = {
     "discrepancies": "Rows that are known to differ",
     "recent_repairs": "Rows that a repair tried to fix in the last 24 hours",
     "failed_repairs": "Rows that still differ after a repair",
+    "recent_gaps": "Gaps in history that are open, or were in the last hour",
     "kafka_under_replicated_topics": "The pipeline's topics that have a replica out of sync",
     "postgres_wal_stuck": "1 if the last try to archive WAL failed",
 }
@@ -98,12 +101,18 @@ def _add_replica(page: MetricsPage, replica: ReplicaState, age: float) -> None:
         replica.behind_seconds + (age if replica.lag_seconds is not None else 0),
         table=table,
     )
+    for name, until in (
+        ("audit_lag_seconds", replica.audited_until),
+        ("full_audit_lag_seconds", replica.fully_audited_until),
+    ):
+        page.add(name, time.time() - until.timestamp() if until else None, table=table)
     page.add("promoted_events_total", replica.events_promoted, table=table)
     page.add("backfill_done_ratio", replica.backfill_done, table=table)
     page.add("table_paused", replica.paused_at is not None, table=table)
     page.add("table_blocked", replica.blocked is not None, table=table)
     page.add("table_failing_jobs", len(replica.problems), table=table)
     page.add("failed_repairs", replica.failed_repairs, table=table)
+    page.add("recent_gaps", replica.recent_gaps, table=table)
     compared = replica.reconciled_at or replica.replicated_since
     page.add("reconciliation_age_seconds", time.time() - compared.timestamp(), table=table)
     # With zeros, since a series that comes and goes makes no graph.

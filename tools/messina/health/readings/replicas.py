@@ -34,6 +34,7 @@ _DIFFERENCES = """SELECT discrepancy_type, count(*) FROM cdc_metadata.reconcilia
 _REPAIRS = """SELECT CASE WHEN success THEN 'success' ELSE 'failure' END, count(*)
     FROM cdc_metadata.reconciliation_repairs
     WHERE table_name = $1 AND executed_at > cdc_metadata.local_now() - interval '1 day'
+        AND repair_action <> 'skip'
     GROUP BY success"""
 # Without an error, a repair is still being verified.
 _UNREPAIRED = """SELECT count(*) FROM cdc_metadata.reconciliation_log AS entry
@@ -41,6 +42,8 @@ _UNREPAIRED = """SELECT count(*) FROM cdc_metadata.reconciliation_log AS entry
         SELECT FROM cdc_metadata.reconciliation_repairs
         WHERE reconciliation_log_id = entry.id AND error_message IS NOT NULL
     )"""
+_RECENT_GAPS = """SELECT count(*) FROM cdc_metadata.gaps
+    WHERE table_name = $1 AND coalesce(closed_at, 'infinity') > now() - interval '1 hour'"""
 _WAL_IS_STUCK = """SELECT last_failed_time > coalesce(last_archived_time, '-infinity')
     FROM pg_stat_archiver"""
 
@@ -57,6 +60,7 @@ class ReplicaState(TableStatus):
     """In the last 24 hours, by result."""
     failed_repairs: int
     """Rows that still differ after a repair."""
+    recent_gaps: int
 
     @property
     def behind_seconds(self) -> float:
@@ -106,4 +110,5 @@ def _replica(settings: Settings, db: Connection, name: TableName) -> ReplicaStat
         differences=dict(rows(_DIFFERENCES)),
         repairs_today=dict(rows(_REPAIRS)),
         failed_repairs=value(db, _UNREPAIRED, name.dotted),
+        recent_gaps=value(db, _RECENT_GAPS, name.dotted),
     )

@@ -9,7 +9,7 @@ from messina.clients.scylla.raw import RawRow
 from messina.clients.scylla.timeuuid import microseconds
 from messina.core.errors import MessinaError
 from messina.model import clock, elements
-from messina.model.event import Event, Operation, Scope, join_elements, new_event
+from messina.model.event import Event, Operation, Scope, happened_at, join_elements, new_event
 from messina.model.nested import to_json
 from messina.model.row_keys import AFTER_ALL, BEFORE_ALL, clustering_suffix, partition_prefix
 from messina.model.table import Column, Kind, Table
@@ -22,6 +22,9 @@ _WRITES: dict[bytes | None, Operation] = {bytes([_UPDATE]): "UPDATE", bytes([_IN
 
 _POSITION = ("cdc$time", "cdc$batch_seq_no", "cdc$operation", "cdc$ttl")
 TIME, _SEQUENCE, _OPERATION, _TTL = range(len(_POSITION))
+
+_Origin = tuple[bytes, int | None]
+"""A write's stream, and its arrival."""
 
 
 @dataclass(frozen=True)
@@ -50,10 +53,13 @@ class LogRows:
         self._hidden = [_Cell(column, at) for at, column in enumerate(hidden, len(self.columns))]
         self.columns += [column.name for column in hidden]
 
-    def events(self, stream: bytes, write: Sequence[RawRow]) -> Iterator[Event]:
+    def events(
+        self, stream: bytes, write: Sequence[RawRow], arrived_at: int | None = None
+    ) -> Iterator[Event]:
         """The events of one write: all the rows that share a `cdc$time`."""
+        origin = stream, arrived_at
         if len(write) == 1 and (written := _WRITES.get(write[0][_OPERATION])):  # as most are
-            if (event := self._write(stream, write[0], written))["touched"] or not _is_static(
+            if (event := self._write(origin, write[0], written))["touched"] or not _is_static(
                 event
             ):
                 yield event
@@ -72,32 +78,32 @@ class LogRows:
                 [_BEFORE],
             ):
                 inclusive = (operation == _FROM, operations[index + 1] == _THROUGH)
-                yield self._range_delete(stream, row, write[index + 1], *inclusive)
+                yield self._range_delete(origin, row, write[index + 1], *inclusive)
                 continue
-            event = self._single(stream, operation, row)
+            event = self._single(origin, operation, row)
             if _is_static(event) and not event["touched"]:
                 continue  # it wrote only columns that are excluded or dropped
             if images:
                 self._add_images(event, images, row[self._key])
             yield event
 
-    def _single(self, stream: bytes, operation: int, row: RawRow) -> Event:
+    def _single(self, origin: _Origin, operation: int, row: RawRow) -> Event:
         has_clustering = bool(self._table.clustering)
         if operation in (_INSERT, _UPDATE):
-            return self._write(stream, row, "INSERT" if operation == _INSERT else "UPDATE")
+            return self._write(origin, row, "INSERT" if operation == _INSERT else "UPDATE")
         if operation in _PARTITION_DELETES and has_clustering:
-            event = self._event(stream, row, "DELETE", "PARTITION")
+            event = self._event(origin, row, "DELETE", "PARTITION")
             event["row_key_end"] = event["row_key"] + AFTER_ALL
             return event
         if operation in _ROW_DELETES + _PARTITION_DELETES:
-            return self._event(stream, row, "DELETE", "ROW")
+            return self._event(origin, row, "DELETE", "ROW")
         raise MessinaError(
             f"The CDC log of {self._table.name} has an operation that Messina cannot read"
             f" ({operation})",
             "Upgrade Messina before the log's TTL passes; nothing is skipped meanwhile.",
         )
 
-    def _event(self, stream: bytes, row: RawRow, operation: Operation, scope: Scope) -> Event:
+    def _event(self, origin: _Origin, row: RawRow, operation: Operation, scope: Scope) -> Event:
         table = self._table
         row_key = partition_prefix(row[self._partition])
         columns = table.partition_key
@@ -105,14 +111,16 @@ class LogRows:
             row_key += clustering_suffix(table, row[self._clustering])
             columns = table.primary_key
         key = {c.field: c.codec.read(v) for c, v in zip(columns, row[self._key], strict=False)}
-        time = row[TIME] or b""
+        (stream, arrived_at), time = origin, row[TIME] or b""
         position = stream + time + (row[_SEQUENCE] or b"")
-        return new_event(table, position, microseconds(time), operation, scope, key, row_key)
+        event = new_event(table, position, microseconds(time), operation, scope, key, row_key)
+        event["arrived_at"] = arrived_at
+        return event
 
-    def _write(self, stream: bytes, row: RawRow, operation: Operation) -> Event:
+    def _write(self, origin: _Origin, row: RawRow, operation: Operation) -> Event:
         static = bool(self._table.clustering) and row[self._clustering.start] is None
         event = self._event(
-            stream, row, "UPDATE" if static else operation, "STATIC" if static else "ROW"
+            origin, row, "UPDATE" if static else operation, "STATIC" if static else "ROW"
         )
         ttl = row[_TTL]
         event["ttl"] = int.from_bytes(ttl, "big") if ttl else None
@@ -124,7 +132,7 @@ class LogRows:
                 removed = row[cell.at + 2]
                 if value is None and removed is None and not deleted:
                     continue
-                expiry = event["ttl"] and clock.expiry(event["commit_timestamp"], event["ttl"])
+                expiry = event["ttl"] and clock.expiry(happened_at(event), event["ttl"])
                 changes[column.field] = elements.logged_change(
                     column.type, value, removed, deleted, expiry or None
                 )
@@ -140,9 +148,9 @@ class LogRows:
         return event
 
     def _range_delete(
-        self, stream: bytes, start: RawRow, end: RawRow, with_start: bool, with_end: bool
+        self, origin: _Origin, start: RawRow, end: RawRow, with_start: bool, with_end: bool
     ) -> Event:
-        event = self._event(stream, start, "DELETE", "RANGE")
+        event = self._event(origin, start, "DELETE", "RANGE")
         partition = event["row_key"]
         # An open bound has no values, and a prefix has only the leading ones.
         lower, upper = ([v for v in row[self._clustering] if v is not None] for row in (start, end))

@@ -14,7 +14,6 @@ from typing import Any
 from uuid import UUID
 
 from messina.clients.kafka import names, records, topics
-from messina.clients.kafka.client import connect_admin
 from messina.clients.kafka.connect import Connect
 from messina.clients.postgres.connection import connect
 from messina.clients.scylla.timeuuid import microseconds
@@ -97,9 +96,12 @@ def _vnode(stream: bytes) -> int:
 class Relay(SliceCapture):
     def __init__(self, shared: Shared, part: Slice) -> None:
         self._topic = names.of(shared.kafka).source_topic(part.table)
-        self._admin = connect_admin(shared.kafka)
         self._is_behind = False
         super().__init__(shared, part)
+
+    def _with_books(self, checkpoint: Checkpoint) -> Checkpoint:
+        """There is no audit: the connector's ids are not those of the log."""
+        return replace(checkpoint, audit=None)
 
     def _has_backlog(self, reached: Checkpoint, settled: int) -> bool:
         return self._is_behind
@@ -107,7 +109,7 @@ class Relay(SliceCapture):
     def _read_window(self, start: Checkpoint, settled: int, *, truncations: bool) -> Checkpoint:
         # In this order: the records before those offsets are in the topic, their columns known.
         end = min(self._read_until(), settled)
-        ends = topics.committed_ends(self._admin, self._topic)
+        ends = topics.committed_ends(self._shared.admin, self._topic)
         shape = self._follower.table
         self._follower.refresh()
         if self._follower.table != shape:  # and so may its route have, which the caller chose
@@ -129,7 +131,7 @@ class Relay(SliceCapture):
         return read_until(offsets, lambda at: self._follower.generations.at(at).streams)
 
     def _places(self, start: Checkpoint, ends: dict[int, int]) -> dict[int, int]:
-        firsts = topics.first_offsets(self._admin, self._topic)
+        firsts = topics.first_offsets(self._shared.admin, self._topic)
         known = start.relayed.next_offsets if start.relayed else {}
         places = {p: known.get(str(p), first) for p, first in firsts.items()}
         if all(firsts[p] <= at <= ends[p] for p, at in places.items()):

@@ -1,10 +1,14 @@
 """What all the slices in one capture process share."""
 
 from collections.abc import Callable
+from functools import cached_property
 from threading import Event as Flag
 from threading import Lock, Semaphore
 
+from confluent_kafka.admin import AdminClient
+
 from messina.clients.kafka.checkpoints import LatestCheckpoints
+from messina.clients.kafka.client import connect_admin
 from messina.clients.postgres.connection import Connection, connect
 from messina.clients.scylla.raw import SharedSource
 from messina.config.settings import Settings, need
@@ -16,6 +20,7 @@ from messina.pipeline.state.row import NotRegisteredError
 
 # Memory goes to pages and to the producers' buffers, so this bounds it for any number of tables.
 _SLICES_AT_ONCE = 3
+_AUDITS_AT_ONCE = 3
 _CONTROL_SECONDS = 0.5
 
 
@@ -28,8 +33,14 @@ class Shared:
         self.source = source
         self.throttle = Throttle(settings.capture.max_reads_per_second)
         self.turns = Semaphore(_SLICES_AT_ONCE)
+        self.audit_turns = Semaphore(_AUDITS_AT_ONCE), Semaphore(_AUDITS_AT_ONCE)
+        """For new tallies, and for old ones."""
         self._controls: dict[str, TableControl] = {}
         self._reading = Lock()
+
+    @cached_property
+    def admin(self) -> AdminClient:
+        return connect_admin(self.kafka)
 
     def control_of(self, name: TableName) -> TableControl:
         """The last that were read: capture goes on while PostgreSQL is away."""

@@ -4,21 +4,22 @@ import logging
 import time
 from dataclasses import replace
 
-from messina.clients.kafka.events import MAX_EVENT_BYTES, SlicePublisher
-from messina.clients.kafka.framing import record_key
+from messina.clients.kafka.events import LostEventsError, SlicePublisher
 from messina.clients.postgres.connection import connect
-from messina.config.services import PostgresSettings
 from messina.core.errors import DataError, MessinaError
 from messina.model import clock
+from messina.model.audit import Audit, Audited
 from messina.model.checkpoint import Checkpoint, Partway, Slice
-from messina.model.dead_letter import SOURCE_QUEUE, DeadLetter, flatten
-from messina.model.event import Event, truncation
-from messina.model.row_keys import split_ring
+from messina.model.dead_letter import SOURCE_QUEUE
+from messina.model.event import truncation
+from messina.pipeline.capture import lost_tail
+from messina.pipeline.capture.auditor import Auditor
 from messina.pipeline.capture.follower import REFUSALS, Follower
+from messina.pipeline.capture.router import EventRouter
 from messina.pipeline.capture.shared import Shared
 from messina.pipeline.dead_letters import quarantine
 from messina.pipeline.jobs import idle_pause
-from messina.pipeline.state import catalog, control, gaps
+from messina.pipeline.state import audits, catalog, control, gaps
 
 _BUSY_SECONDS, _IDLE_SECONDS = 0.3, 1.0
 # The watermark moves only between windows, so a backlog is cut up. Empty windows grow from here.
@@ -27,77 +28,11 @@ SECONDS_PER_TRANSACTION = 2.0
 # After the log expired, go on from this share of its TTL ago: the rest is about to go too.
 _SAFE_SHARE_OF_TTL = 0.9
 _RESTART_SECONDS = 60
-_HELD_BYTES = 2 * 2**20
+_STALE_TRUNCATION = 600 * clock.SECOND
+_TAIL_SECONDS = 30
+_MOST_LOST_OFFSETS = 10**6
 
 _log = logging.getLogger(__name__)
-
-
-class EventTooLargeError(DataError):
-    def __init__(self, size: int) -> None:
-        super().__init__(
-            f"The event takes {size:,} bytes, and the limit is {MAX_EVENT_BYTES:,}",
-            "`messina dlq replay` reads its row from the source, without Kafka.",
-        )
-
-
-class _EventRouter:
-    def __init__(
-        self, publisher: SlicePublisher, follower: Follower, postgres: PostgresSettings
-    ) -> None:
-        self._publisher = publisher
-        self._follower = follower
-        self._postgres = postgres
-        self._held: list[DeadLetter] = []
-        self._held_bytes = 0
-        self._whole_from = 0
-
-    def send(self, event: Event) -> None:
-        follower = self._follower
-        key, route = record_key(follower.table, event), follower.route
-        if isinstance(route, MessinaError):
-            self._set_aside(key, event, route)
-        elif (size := len(key) + len(value := route.encode(event))) > MAX_EVENT_BYTES:
-            self._set_aside(key, event, EventTooLargeError(size))
-            about = {"correlation_id": event["correlation_id"]}
-            _log.error("An event of %d bytes is set aside in %s", size, SOURCE_QUEUE, extra=about)
-            self._whole_from = max(self._whole_from, event["commit_timestamp"] + 1)
-        else:
-            self._publisher.send(route.topic, key, value)
-
-    def commit(self, checkpoint: Checkpoint) -> Checkpoint:
-        # First, so that the watermark never passes an event that is on no record.
-        self._record_held()
-        whole_from = max(self._whole_from, checkpoint.whole_from)
-        return self._publisher.commit(replace(checkpoint, whole_from=whole_from))
-
-    def _set_aside(self, key: str, event: Event, cause: MessinaError) -> None:
-        def letter_of(shown: Event) -> DeadLetter:
-            return DeadLetter(
-                table_name=event["table_name"],
-                queue=SOURCE_QUEUE,
-                correlation_id=event["correlation_id"],
-                original_topic=self._follower.topic,
-                key=key,
-                event=flatten(shown),
-                exception_class=type(cause).__name__,
-                error=str(cause),
-            )
-
-        letter = None if isinstance(cause, EventTooLargeError) else letter_of(event)
-        if letter is None or len(encoded := letter.encode()) > MAX_EVENT_BYTES - len(key):
-            letter = letter_of({**event, "before": None, "after": None, "elements": None})
-            encoded = letter.encode()
-        self._publisher.send_dead_letter(SOURCE_QUEUE, key, encoded)
-        self._held.append(letter)
-        self._held_bytes += len(encoded)
-        if self._held_bytes > _HELD_BYTES:
-            self._record_held()
-
-    def _record_held(self) -> None:
-        if self._held:
-            with connect(self._postgres) as db, db.transaction():
-                quarantine.add(db, self._held)
-            self._held, self._held_bytes = [], 0
 
 
 class LogExpiredError(DataError):
@@ -122,12 +57,16 @@ class SliceCapture:
         # In this order: once the last owner is fenced off, its checkpoint can no longer move.
         self._publisher = SlicePublisher(shared.kafka, part)
         self._checkpoint = self._starting_point(shared.checkpoints.of(str(part)))
-        self._router = _EventRouter(self._publisher, self._follower, shared.postgres)
+        self._router = EventRouter(self._publisher, self._follower, shared.postgres)
+        self._auditor = Auditor(shared, part, self._follower)
+        self._checkpoint = self._make_up_for_lost_events(self._on_present_topic(self._checkpoint))
+        self._tail_due = time.monotonic() + _TAIL_SECONDS
 
     def __enter__(self) -> "SliceCapture":
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._auditor.stop()
         self._publisher.abort()
 
     def step(self) -> float:
@@ -136,6 +75,7 @@ class SliceCapture:
         settled = self._clock.ago(self._shared.settings.capture.confidence_window)
         # After choosing the window's end: any column written in the window is known by now.
         self._follower.refresh()
+        self._look_at_the_tail()
         with self._shared.turns:
             if isinstance(route := self._follower.route, MessinaError):
                 reached = self._divert(settled, route)
@@ -143,22 +83,85 @@ class SliceCapture:
                 reached = self._capture(settled)
         if self._has_backlog(reached, settled):
             return 0
-        return began + (_BUSY_SECONDS if self._published else self._idle_seconds) - time.monotonic()
+        is_busy = self._published or self._auditor.is_busy
+        return began + (_BUSY_SECONDS if is_busy else self._idle_seconds) - time.monotonic()
 
     def _has_backlog(self, reached: Checkpoint, settled: int) -> bool:
         return reached.partway is not None or reached.time < settled
 
     def _capture(self, settled: int) -> Checkpoint:
-        start = self._with_shortest_ttl(self._back_on_topic(self._checkpoint))
+        start = self._with_books(self._with_shortest_ttl(self._back_on_topic(self._checkpoint)))
         reached = self._read_window(start, settled, truncations=self._slice.index == 0)
         self._check_log_reaches(start, reached, settled)  # after reading: it expires meanwhile
         if reached.time >= settled:
             reached = replace(reached, log_ttl=self._follower.log_ttl)
-        self._checkpoint = self._router.commit(reached)
+        told = self._shared.control_of(self._name)
+        if told.unlogged_at >= reached.whole_from:
+            self._router.end_span(told.unlogged_at)
+        if audit := reached.audit:
+            if reached.partway is None:
+                ttl = self._follower.log_ttl * clock.SECOND
+                audit = audit.read_until(reached.time, clock.now(), ttl, told.asked)
+            audit = self._auditor.take_findings(audit, self._router.send, self._note_loss)
+        self._checkpoint = self._router.commit(replace(reached, audit=audit))
+        if audit:
+            self._auditor.begin_rounds(audit)
         return reached
+
+    def _with_books(self, checkpoint: Checkpoint) -> Checkpoint:
+        if checkpoint.audit:
+            return checkpoint
+        with connect(self._shared.postgres) as db:
+            audit = Audit.beginning_at(checkpoint.time, audits.read(db, self._name))
+        # A window that was begun without books has rows that they lack.
+        open_rows = None if checkpoint.partway else 0
+        return replace(checkpoint, audit=replace(audit, open_rows=open_rows))
+
+    def _note_loss(self, since: int, cause: str) -> None:
+        _log.error("For %s, %s. It will be read again.", self._name, cause)
+        with connect(self._shared.postgres) as db:
+            gaps.record(db, self._name, since, clock.now(), cause)
+        self._router.end_span()
+
+    def _look_at_the_tail(self) -> None:
+        if time.monotonic() > self._tail_due:
+            self._tail_due = time.monotonic() + _TAIL_SECONDS
+            checkpoint = self._on_present_topic(self._checkpoint)
+            if lost_tail.shortened(self._shared.admin, self._follower.topic, checkpoint):
+                raise LostEventsError
+
+    def _make_up_for_lost_events(self, checkpoint: Checkpoint) -> Checkpoint:
+        """Have the audit compare the whole log with the topic, if that lacks the last events."""
+        admin, topic = self._shared.admin, self._follower.topic
+        short = lost_tail.shortened(admin, topic, checkpoint)
+        if not (lost := {*short, *lost_tail.regrown(admin, self._shared.kafka, topic, checkpoint)}):
+            return checkpoint
+        if sum(short.values()) > _MOST_LOST_OFFSETS:
+            raise MessinaError(
+                f"Kafka has lost much of {topic}", "Run messina.stack.recovery.stream."
+            )
+        _log.error("Kafka has lost the last events of %s. They are read again.", topic)
+        # Another slice may have used those offsets again, which their readers had passed. And a
+        # TRUNCATE is in no log.
+        may_lack_truncation = checkpoint.truncated_at in self._truncations(checkpoint)
+        if self._slice.count > 1 or may_lack_truncation or not checkpoint.audit:
+            since = checkpoint.audit.audited.recent if checkpoint.audit else checkpoint.time
+            self._note_loss(since, "Kafka lost the last events of a partition")
+        ttl = self._follower.log_ttl * clock.SECOND
+        if short:
+            self._publisher.use_up(topic, short)  # so that no reader passes what is sent next
+        return self._router.commit(
+            replace(
+                checkpoint,
+                offsets={p: at for p, at in checkpoint.offsets.items() if int(p) not in lost},
+                sent_at={p: at for p, at in checkpoint.sent_at.items() if int(p) not in lost},
+                audit=checkpoint.audit and checkpoint.audit.in_doubt(self._clock.now(), ttl),
+            )
+        )
 
     def _divert(self, settled: int, cause: MessinaError) -> Checkpoint:
         """The checkpoint's own time stands still, so these events can be captured again later."""
+        self._auditor.stop()
         held = self._on_present_topic(self._checkpoint)
         if held.diverted is None:
             _log.error("Schema evolution blocked: %s Its events go to %s.", cause, SOURCE_QUEUE)
@@ -177,16 +180,21 @@ class SliceCapture:
         return replace(self._on_present_topic(checkpoint), diverted=None)
 
     def _on_present_topic(self, checkpoint: Checkpoint) -> Checkpoint:
-        version = self._follower.topic_version
-        offsets = checkpoint.offsets if checkpoint.topic_version == version else {}
-        return replace(checkpoint, topic_version=version, offsets=offsets)
+        if (version := self._follower.topic_version) == checkpoint.topic_version:
+            return checkpoint
+        return replace(checkpoint, topic_version=version, offsets={}, sent_at={}, audit=None)
 
     def _publish_truncations(self, checkpoint: Checkpoint, end: int) -> Checkpoint:
-        for at in sorted(self._shared.control_of(self._name).truncations):
+        for at in self._truncations(checkpoint):
             if checkpoint.truncated_at < at < end:
                 self._router.send(truncation(self._follower.table, at))
                 checkpoint = replace(checkpoint, truncated_at=at)
         return checkpoint
+
+    def _truncations(self, checkpoint: Checkpoint) -> list[int]:
+        """An old one, published now, would have a consumer empty its copy of a full table."""
+        seen = (at for at in self._follower.truncations if at > checkpoint.time - _STALE_TRUNCATION)
+        return sorted([*self._shared.control_of(self._name).truncations, *seen])
 
     def _read_window(self, start: Checkpoint, settled: int, *, truncations: bool) -> Checkpoint:
         """Send as much of the next window as fits in a transaction, and say how far that is."""
@@ -198,20 +206,20 @@ class SliceCapture:
             return start
         if truncations:
             start = self._publish_truncations(start, end)
-        first, last = split_ring(self._slice.count)[self._slice.index]
-        streams = [
-            stream
-            for stream in generation.streams
-            if first <= int.from_bytes(stream[:8], "big", signed=True) <= last
-        ]
+        streams = list(filter(self._slice.has, generation.streams))
         commit_by = time.monotonic() + SECONDS_PER_TRANSACTION
-        writes = self._follower.reader.writes(streams, start.time, end, start.partway)
-        for stream, written, events in writes:
-            for event in events:
+        rows, partway = 0, None
+        for write in self._follower.reader.writes(streams, start.time, end, start.partway):
+            rows += write.rows
+            for event in write.events:
                 self._router.send(event)
                 self._published = True
             if time.monotonic() > commit_by:
-                return replace(start, partway=Partway(end, stream.hex(), written.hex()))
+                partway = Partway(end, write.stream.hex(), write.time.hex())
+                break
+        start = replace(start, audit=start.audit and start.audit.counting(rows))
+        if partway:
+            return replace(start, partway=partway)
         grow = end < settled and not self._published
         self._longest_window = self._longest_window * 4 if grow else _BACKLOG_WINDOW
         return replace(start, time=end, partway=None, relayed=None)
@@ -236,7 +244,9 @@ class SliceCapture:
         resumed = max(min(safe, settled), sent_until)
         with connect(self._shared.postgres) as db:
             gaps.record(db, self._name, start.time, resumed, cause)
-        self._router.commit(replace(reached, time=resumed, partway=None, whole_from=resumed))
+        audit = reached.audit and Audit.beginning_at(resumed, Audited())
+        skipped = replace(reached, time=resumed, partway=None, whole_from=resumed, audit=audit)
+        self._router.commit(skipped)
         raise LogExpiredError(
             f"For {self._name}, {cause}",
             "The table will be read again; its history lacks the changes in between.",

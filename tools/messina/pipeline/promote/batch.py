@@ -20,6 +20,7 @@ from messina.pipeline.promote.writer import TargetWriter, Times, UnplannedRowsEr
 from messina.pipeline.schema import column_list, layout
 from messina.pipeline.schema.layout import Target
 from messina.pipeline.state import (
+    backfills,
     catalog,
     control,
     event_log,
@@ -76,6 +77,9 @@ class Promoter:
             else:
                 whole = not _defer_rest_of_truncation(db, table, claim.by_kind["truncation"])
                 done = bisect(db, claim.events, partial(self._promote, batch), self._refuse_one)
+                if claim.by_kind["truncation"]:
+                    # It took the writes that had landed, whatever their timestamps.
+                    backfills.request_reading(db, name, "it was truncated")
             for rows, error in refused:
                 done["quarantined"] += self._refuse(rows, error)
             batch.total.rows = self._unstage(claim.rows, emptied=whole and claim.is_all)
@@ -144,17 +148,37 @@ class Promoter:
         return done
 
     def _recheck_late(self, target: Target, staged: str) -> None:
-        """An event from before the horizon has nothing left to be ordered against."""
-        keys = commas(target.keys)
-        late = f"FROM {self._stage} WHERE {IN_BATCH} AND {TOO_LATE}"
+        """Ask the source about each row in which a late event cannot be put in its place.
+
+        One from before the horizon has nothing left to be ordered against. And what came after
+        its timestamp, but before it landed, outranks it wrongly: an observation, or a truncation.
+        """
+        keys, table = commas(target.keys), self._entry.table
+        outranked = f"""(
+            NOT ({backfills.none_under_way(table, "$3")})
+            OR EXISTS (
+                SELECT FROM {layout.deletes_table(self._name)}
+                WHERE partition = '' AND ts >= commit_timestamp
+            ) OR EXISTS (
+                SELECT FROM {target.journal} AS later
+                WHERE later.row_key >= staged.row_key AND later.ts >= commit_timestamp
+                    AND later.row_key < coalesce(staged.row_key_end, staged.row_key || '\\x00')
+                    AND later.origin <> 'stream'
+            )
+        )"""
         self._db.execute(
-            f"""INSERT INTO {target.rechecks} (due, {keys})
-            SELECT 0, {keys} {late} AND scope = '{target.scope}'
-            UNION SELECT 0, known.* FROM (SELECT row_key, row_key_end {late}) AS wide, LATERAL (
+            f"""WITH late AS MATERIALIZED (
+                SELECT scope, row_key, row_key_end, {keys} FROM {self._stage} AS staged
+                WHERE {IN_BATCH} AND CASE WHEN {TOO_LATE} THEN true
+                    WHEN arrived_at IS NOT NULL THEN {outranked} END
+            )
+            INSERT INTO {target.rechecks} (due, {keys})
+            SELECT 0, {keys} FROM late WHERE scope = '{target.scope}'
+            UNION SELECT 0, known.* FROM late AS wide, LATERAL (
                 SELECT {keys} FROM {target.journal}
                 WHERE row_key >= wide.row_key AND row_key < wide.row_key_end OFFSET 0
             ) AS known WHERE wide.row_key_end IS NOT NULL""",
-            [staged, self._times.horizon],
+            [staged, self._times.horizon, self._name.dotted],
             prepare=False,
         )
 

@@ -120,7 +120,7 @@ def _arrived(target: Target) -> str:
     return f"""
         SELECT {_event(target, ARRIVED, **given)} FROM (
             SELECT *, commit_timestamp AS ts, operation = 'DELETE' AS deleted,
-                (commit_timestamp / {SECOND} + ttl) * {SECOND} AS expiry,
+                (coalesce(arrived_at, commit_timestamp) / {SECOND} + ttl) * {SECOND} AS expiry,
                 elements::jsonb AS changes {"".join(flags)}
             FROM {target.stage}
             WHERE {IN_BATCH} AND scope = '{target.scope}' AND NOT {TOO_LATE}

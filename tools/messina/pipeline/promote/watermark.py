@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from threading import Lock
 
+from messina.model.audit import Audited
 from messina.model.checkpoint import Checkpoint, Slice
 
 _MOST_PENDING = 1000
@@ -31,9 +32,9 @@ class PendingCheckpoints:
 
     def watermark(
         self, slices: Iterable[Slice], topic_version: int, promoted: Mapping[str, int]
-    ) -> int | None:
-        """The time that every slice has reached, given the offsets promoted without a gap."""
-        times = []
+    ) -> tuple[int, Audited] | None:
+        """The times that every slice has reached, given the offsets promoted without a gap."""
+        times, audited = [], []
         with self._lock:
             for part in slices:
                 pending = self._pending[str(part)]
@@ -42,4 +43,5 @@ class PendingCheckpoints:
                     return None
                 del pending[: reached[-1]]
                 times.append(pending[0].time)
-        return min(times)
+                audited.append(audit.audited if (audit := pending[0].audit) else Audited())
+        return min(times), Audited.of_all(audited)

@@ -8,12 +8,13 @@ from messina.clients.postgres.connection import Connection, Reconnecting
 from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings, need
 from messina.model import clock
+from messina.model.audit import Audited
 from messina.model.names import TableName
 from messina.pipeline.promote.batch import BATCH_ROWS, Promoter
 from messina.pipeline.promote.continuity import Continuity, make_up_for_deleted_events
 from messina.pipeline.promote.retention import prune_journal, remove_expired_versions
 from messina.pipeline.promote.watermark import PendingCheckpoints
-from messina.pipeline.state import catalog, loads, migrate, offsets
+from messina.pipeline.state import audits, catalog, loads, migrate, offsets
 from messina.pipeline.state.run_lock import TableBusyError
 
 _JOURNAL_KEEPS = 24 * 3600 * clock.SECOND
@@ -34,6 +35,7 @@ class TableWorker:
         self._pending = pending
         self._db: Connection | None = None
         self._promoters: dict[TableName, Promoter] = {}
+        self._audited: dict[TableName, Audited] = {}
         self._prune_due = dict.fromkeys(self.slices, 0.0)
         self._retention_due = dict.fromkeys(self.slices, 0.0)
 
@@ -45,6 +47,7 @@ class TableWorker:
                 # The kernel answers keepalives for a frozen process, which may hold a table's lock.
                 db.execute("SET idle_session_timeout = '5min'")
                 self._db, self._promoters = db, {t: Promoter(db, t) for t in self.slices}
+                self._audited.clear()
                 self._continuity = Continuity(self._settings, db)
             try:
                 return self._work(db, name)
@@ -70,7 +73,8 @@ class TableWorker:
         if not self.slices[name]:
             loaded = loads.promoted_through(db, catalog.read(db, name).table)
             return self._reach(name, watermark, loaded)
-        reached = max(self._pending.watermark(self.slices[name], version, promoted) or 0, watermark)
+        found = self._pending.watermark(self.slices[name], version, promoted)
+        reached = max(found[0] if found else 0, watermark)
         # Also while it stands still: it may be waiting for an event that no longer exists.
         if reached > watermark or time.monotonic() > self._retention_due[name]:
             self._continuity.require_same_topic(name, version)
@@ -78,6 +82,9 @@ class TableWorker:
                 named = names.of(self._settings.kafka)
                 make_up_for_deleted_events(db, self._continuity.admin, named, name, version)
             self._retention_due[name] = time.monotonic() + _STILL_SECONDS
+        if found and found[1] != self._audited.get(name):
+            audits.publish(db, name, found[1])
+            self._audited[name] = found[1]
         return self._reach(name, watermark, reached)
 
     def _reach(self, name: TableName, watermark: int, reached: int) -> int:

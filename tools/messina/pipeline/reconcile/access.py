@@ -30,4 +30,7 @@ class Access:
     @cached_property
     def _session(self) -> RawSession:
         """A stale node may make a suspect in a scan, but never a verdict or a repair."""
-        return RawSession(self.cql, _AT_LEAST_A_QUORUM.get(self.consistency, self.consistency))
+        level = _AT_LEAST_A_QUORUM.get(self.consistency, self.consistency)
+        session = RawSession(self.cql, level)
+        # A write that was taken at ONE may be on one replica alone, and in the copy.
+        return session.at("ALL", or_else=level) if level == "QUORUM" else session

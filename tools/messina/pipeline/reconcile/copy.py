@@ -37,6 +37,9 @@ class Copy(ABC):
     def wait_past(self, moment: int) -> None:
         """Return once it should hold every write that the source had at `moment`."""
 
+    def note_differences(self) -> None:  # noqa: B027
+        """Call before logging some that outlasted `wait_past`. Raise if they may yet be lag."""
+
     def prove_running(self) -> None:  # noqa: B027
         """Raise if what fills it has stood still since it was opened, where that can be known."""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol
 
 from messina.clients.postgres.natural_types import wire_type
@@ -29,6 +30,8 @@ _USUAL_SHARE, _ALWAYS_ALLOWED = 0.1, 5
 _ENTRIES_AT_ONCE = 10_000
 _ERRORS_SHOWN = 5
 _COUNTS = {"insert": "inserted", "update": "updated", "delete": "deleted", "skip": "healed"}
+_WRITES, _DELETES = _IN_ORDER = "discrepancy_type <> 'extra'", "discrepancy_type = 'extra'"
+_NOT_KEPT = "History does not keep this row, so only `messina repair` deletes it"
 _UNVERIFIED = "A recheck was asked for, and its result has not been seen"
 _STILL_DIFFERS = "The row differs after its recheck; see `messina dlq list` and `messina doctor`"
 
@@ -36,14 +39,23 @@ _STILL_DIFFERS = "The row differs after its recheck; see `messina dlq list` and 
 class _ReplicaRepair:
     """By recheck, so that promote orders each repair among the other writes."""
 
-    def __init__(self, replica: Replica, pair_reader: RowPairReader) -> None:
+    def __init__(self, replica: Replica, pair_reader: RowPairReader, *, is_scheduled: bool) -> None:
         self._replica = replica
+        self._is_scheduled = is_scheduled
         self._pair_reader = pair_reader
         self._db = replica.db
         self._target = Target(pair_reader.mirror.shape)
 
     def consider(self, attempt: RepairAttempt) -> None:
         """A recheck is safe whatever has happened to the row since it was logged."""
+        if self._is_scheduled and attempt.action == "delete":
+            is_ours = len(attempt.pair.held) == 1 and self._alive([attempt.pair.row_key])
+            if not (self._keeps_history and is_ours):
+                attempt.action, attempt.error = "skip", _NOT_KEPT
+
+    @cached_property
+    def _keeps_history(self) -> bool:
+        return catalog.read(self._db, self._replica.name).keeps_history
 
     def fix(self, attempts: Sequence[RepairAttempt]) -> None:
         with self._db.transaction():
@@ -111,6 +123,8 @@ class Consent:
     dry_run: bool = False
     max_delete: float | None = None
     """The share of the rows that may go. None is a tenth, or a few rows of a small table."""
+    is_scheduled: bool = False
+    """Nobody is watching, so the limit stops only deletes, and a row must stay in history."""
 
 
 def repair(access: Access, copy: Copy, scope: Scope, consent: Consent) -> Repaired:
@@ -121,11 +135,14 @@ def repair(access: Access, copy: Copy, scope: Scope, consent: Consent) -> Repair
             if consent.dry_run:
                 for part in parts:
                     part.count_into(result)
+            elif consent.is_scheduled:
+                for part in parts:
+                    part.carry_out(result, [_WRITES])
             for part in parts:
                 part.check_deletes()
             if not consent.dry_run:
                 for part in parts:
-                    part.carry_out(result)
+                    part.carry_out(result, [_DELETES] if consent.is_scheduled else _IN_ORDER)
         except DataError as error:
             result.refused = str(error)
         except InconclusiveError as error:
@@ -144,7 +161,7 @@ class _Part:
         self._log = Log(copy, mirror)
         self._pair_reader = access.pair_reader(copy, mirror)
         self._method: _Method = (
-            _ReplicaRepair(copy, self._pair_reader)
+            _ReplicaRepair(copy, self._pair_reader, is_scheduled=consent.is_scheduled)
             if isinstance(copy, Replica)
             else ForeignRepair(self._pair_reader)
         )
@@ -172,9 +189,9 @@ class _Part:
             self._planned_deletes = sum(map(_deletes, self._plan()))
         self._allow(self._planned_deletes or 0)
 
-    def carry_out(self, result: Repaired) -> None:
+    def carry_out(self, result: Repaired, kinds: Sequence[str]) -> None:
         deletes = 0
-        for entries in self._entries("repairing"):
+        for entries in self._entries("repairing", kinds):
             made: list[RepairAttempt] = []
             for attempts in self._attempts(entries):
                 self._allow(deletes := deletes + _deletes(attempts))  # the source may have changed
@@ -188,13 +205,13 @@ class _Part:
                 _count(result, made)
 
     def _plan(self) -> Iterator[list[RepairAttempt]]:
-        for entries in self._entries("planning the repair"):
+        for entries in self._entries("planning the repair", _IN_ORDER):
             yield from self._attempts(entries)
 
-    def _entries(self, doing: str) -> Iterator[list[LogEntry]]:
+    def _entries(self, doing: str, kinds: Sequence[str]) -> Iterator[list[LogEntry]]:
         done, at_once = 0, min(_ENTRIES_AT_ONCE, batch_size(self._log.mirror.shape))
         step = f"{self._copy.name}: {doing}"
-        for which in ("discrepancy_type <> 'extra'", "discrepancy_type = 'extra'"):  # deletes last
+        for which in kinds:
             for entries in self._log.open_entries(self._within, at_once, which):
                 self._access.watch(step, done / max(self._open, 1), self._open)
                 yield entries

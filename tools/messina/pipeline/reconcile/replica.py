@@ -4,10 +4,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from messina.clients.postgres.connection import Connection
+from messina.clients.scylla.cdc import LEEWAY
 from messina.clients.scylla.cql import Cql
 from messina.config.settings import Settings
 from messina.core.errors import InconclusiveError
 from messina.model import clock
+from messina.model.audit import Asked
 from messina.model.names import TableName
 from messina.pipeline import evolution
 from messina.pipeline.compare import mirror as mirrors
@@ -16,7 +18,7 @@ from messina.pipeline.compare.mirror import Mirror
 from messina.pipeline.compare.window import Window
 from messina.pipeline.reconcile.copy import Copy
 from messina.pipeline.schema.layout import Target
-from messina.pipeline.state import catalog, progress
+from messina.pipeline.state import audits, catalog, progress
 
 
 @dataclass
@@ -28,6 +30,8 @@ class Replica(Copy):
     first_watermark: int | None
     """None if it moves only with each load."""
     window: Window | None
+    has_audit: bool
+    _audit_is_stalled: bool = False
 
     @classmethod
     def open(
@@ -45,13 +49,29 @@ class Replica(Copy):
             round(settings.capture.confidence_window * clock.SECOND),
             None if declared.is_compared else found.watermark,
             Window.of(declared, table),
+            declared.is_archived,
         )
 
     def wait_past(self, moment: int) -> None:
-        """A little further, since a writer's clock may run ahead."""
+        """A little further, since a writer's clock may run ahead, and for late writes too."""
         is_logged = self.first_watermark is not None
-        further = (self.confidence if is_logged else 0) + progress.clock_lag(self.db)
-        _wait(self.db, self.name, moment + further, self.timeout)
+        moment += (LEEWAY if is_logged else 0) + progress.clock_lag(self.db)
+        if audit := Asked(recent=moment) if self.has_audit and not self._audit_is_stalled else None:
+            audits.ask(self.db, self.name, audit)
+        _wait(self.db, self.name, moment, self.timeout)
+        try:
+            if audit:
+                progress.wait(self.db, self.name, moment, self.timeout / 4, audit=audit)
+        except InconclusiveError:  # which matters only if a row still differs
+            self._audit_is_stalled = True
+
+    def note_differences(self) -> None:
+        if self._audit_is_stalled:
+            raise InconclusiveError(
+                f"Rows of {self.name} differ, but its audit has not ended, so they may be late",
+                "The audit needs every replica. Check the nodes, or allow more with --timeout.",
+            )
+        audits.note_unlogged_change(self.db, self.name)
 
     def wait_for_rechecks(self) -> None:
         _wait(self.db, self.name, 0, self.timeout)

@@ -165,6 +165,8 @@ class _Run:
             self.tools.access.watch(f"{copy.name}: confirming differences", done / total, total)
             found = in_flight = 0
             for verdicts in judge.judge(keys):
+                if verdicts.confirmed:
+                    copy.note_differences()
                 log.record(checkpoint.run_id, verdicts.confirmed)
                 log.keep_open(checkpoint.run_id, verdicts.in_flight)
                 found += len(verdicts.confirmed)

@@ -8,6 +8,8 @@ from messina.clients.scylla.rows import SourceRows, WireKey
 from messina.model import clock, elements
 from messina.model.event import Event, Operation, Origin, join_elements, new_event
 
+_FURTHEST_AHEAD = 300 * clock.SECOND  # that a clock could explain
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -65,10 +67,15 @@ def present(source: SourceRows, row: RawRow, row_key: bytes, reading: Reading) -
 
 def _times(source: SourceRows, row: RawRow, reading: Reading) -> dict[str, tuple[int, int | None]]:
     """The write time and the expiry of each live cell."""
+
+    def believed(written: int) -> int:
+        """Nothing could ever correct a cell that is dated a year ahead."""
+        return written if written < reading.began + _FURTHEST_AHEAD else reading.settled
+
     times = row[len(source.columns) :]
     return {
         column.field: (
-            int.from_bytes(at, "big", signed=True),
+            believed(int.from_bytes(at, "big", signed=True)),
             clock.expiry(reading.began, int.from_bytes(ttl, "big")) if ttl else None,
         )
         for column, at, ttl in zip(source.timed, times[::2], times[1::2], strict=True)

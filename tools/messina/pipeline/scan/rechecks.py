@@ -36,7 +36,8 @@ def recheck_batch(db: Connection, session: RawSession, shape: RowShape, confiden
     Where no log will bring a later write, or the renewal of a TTL, a row is what is seen now.
     """
     target, is_logged = layout.Target(shape), not loads.is_compared(db, shape.table.name)
-    source = SourceRows(session, shape, with_times=is_logged)
+    # A write that was taken at ONE may be on one replica alone, and an observation outranks it.
+    source = SourceRows(session.at("ALL", or_else="QUORUM"), shape, with_times=is_logged)
     began = (session.cql.clock if is_logged else clock).now()
     reading = Reading(began, began - round((confidence if is_logged else 0) * clock.SECOND))
     with event_log.batch(db, shape.table.name, "recheck") as batch:

@@ -24,6 +24,7 @@ ENVELOPE = {
     "clustering_range": "text",
     "row_key": "bytea",
     "row_key_end": "bytea",
+    "arrived_at": "bigint",
     "kafka_topic": "text",
     "kafka_partition": "bigint",
     "kafka_offset": "bigint",

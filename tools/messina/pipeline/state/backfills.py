@@ -32,9 +32,16 @@ def request_first(db: Connection, name: TableName) -> None:
 
 
 def request_resync(db: Connection, name: TableName, reason: str) -> None:
+    """For a source that may have changed without its log showing it."""
+    with db.transaction():
+        row.update(db, name, "resync_requested_at = now()")
+        request_reading(db, name, reason)
+
+
+def request_reading(db: Connection, name: TableName, reason: str) -> None:
     """Have every row read again, replacing any backfill that is under way."""
     with db.transaction():
-        row.update(db, name, "resync_requested_at = now(), resync_reason = $2", reason)
+        row.update(db, name, "resync_reason = $2", reason)
         _request(db, name, clock.now())
 
 
@@ -50,12 +57,12 @@ def _request(db: Connection, name: TableName, resync_at: int | None) -> None:
     )
 
 
-def none_under_way(table: Table) -> str:
-    """SQL that is true once every range is read and promoted. $1 is the table's name."""
+def none_under_way(table: Table, name: str = "$1") -> str:
+    """SQL that is true once every range is read and promoted. `name` is SQL for the table's."""
     return f"""NOT EXISTS (SELECT FROM {layout.stage_table(table)} WHERE origin <> 'stream')
         AND NOT EXISTS (
             SELECT FROM cdc_metadata.backfill_ranges
-            WHERE table_name = $1 AND next_token IS NOT NULL
+            WHERE table_name = {name} AND next_token IS NOT NULL
         )"""
 
 

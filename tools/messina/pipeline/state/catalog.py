@@ -27,7 +27,11 @@ from messina.pipeline.schema.limits import check_replicable
 from messina.pipeline.state import backfills, row, run_lock
 
 _NAMES = "replica_table, history_table, stage_table"
-_READERS_SECONDS = 3
+READERS_SECONDS = 3
+
+
+class TableInUseError(UnavailableError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -116,11 +120,11 @@ def lock(db: Connection, name: TableName) -> None:
 def lock_out_readers(db: Connection, table: Table) -> None:
     """Call before altering replica or history. It gives up soon: new readers queue behind it."""
     usual = value(db, "SHOW lock_timeout")
-    db.execute(f"SET LOCAL lock_timeout = '{_READERS_SECONDS}s'")
+    db.execute(f"SET LOCAL lock_timeout = '{READERS_SECONDS}s'")
     try:
         db.execute(f"LOCK {commas(layout.shown_tables(table))}")
     except (LockNotAvailable, DeadlockDetected) as error:
-        raise UnavailableError(
+        raise TableInUseError(
             f"The replica and history of {table.name} must be altered, and a long query has them",
             "Try again when it has ended; pg_stat_activity shows it.",
         ) from error
@@ -206,6 +210,34 @@ def save(db: Connection, table: Table) -> None:
         ],
     )
     column_list.save(db, table)
+
+
+def await_columns(db: Connection, name: TableName, columns: Iterable[Column]) -> None:
+    """Promise to add them, whatever becomes of them at the source. No reader can hold this up."""
+    db.cursor().executemany(
+        """INSERT INTO cdc_metadata.awaited_columns VALUES ($1, $2, $3, $4, $5)
+        ON CONFLICT DO NOTHING""",
+        [
+            (name.dotted, c.name, c.kind.value, Jsonb(asdict(c.type)), c.last_dropped)
+            for c in columns
+        ],
+    )
+
+
+def awaited_columns(db: Connection, name: TableName) -> list[Column]:
+    rows = db.execute(
+        """SELECT column_name, cql_type, kind, last_dropped FROM cdc_metadata.awaited_columns
+        WHERE table_name = $1 ORDER BY column_name""",
+        [name.dotted],
+    )
+    return [Column(n, CqlType.from_dict(of), Kind(kind), False, at) for n, of, kind, at in rows]
+
+
+def stop_awaiting(db: Connection, name: TableName, columns: Iterable[Column]) -> None:
+    db.execute(
+        "DELETE FROM cdc_metadata.awaited_columns WHERE table_name = $1 AND column_name = ANY ($2)",
+        [name.dotted, [column.name for column in columns]],
+    )
 
 
 def left_out(table: Table) -> dict[str, int]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from psycopg.types.json import Jsonb
 
 from messina.clients.postgres.connection import Connection
+from messina.model.audit import Asked
 from messina.model.checkpoint import Checkpoint, Slice
 from messina.model.column_filter import ColumnFilter
 from messina.model.names import TableName
@@ -17,17 +18,21 @@ class TableControl:
     topic_version: int
     truncations: list[int]
     incarnation: str
+    asked: Asked
+    unlogged_at: int
 
 
 def read_controls(db: Connection) -> dict[str, TableControl]:
     """By each table's dotted name."""
     incarnation = offsets.incarnation(db)
     rows = db.execute(
-        "SELECT table_name, paused_at IS NOT NULL, topic_version, truncations"
-        " FROM cdc_metadata.tables"
+        """SELECT table_name, paused_at IS NOT NULL, topic_version, truncations,
+            unlogged_at, audit_asked_until, full_audit_asked_until
+        FROM cdc_metadata.tables"""
     )
     return {
-        name: TableControl(paused, version, at, incarnation) for name, paused, version, at in rows
+        name: TableControl(paused, version, truncations, incarnation, Asked(*asked), unlogged_at)
+        for name, paused, version, truncations, unlogged_at, *asked in rows
     }
 
 
@@ -86,4 +91,5 @@ def unblock(db: Connection, name: TableName) -> None:
 def start_over(db: Connection, name: TableName, *, capture_from: int) -> None:
     """For a table that changes how it is captured. Whatever blocked it is found again."""
     unblock(db, name)
-    row.update(db, name, "capture_from = $2, truncations = '{}'", capture_from)
+    changes = "capture_from = $2, truncations = '{}', audited_until = 0, fully_audited_until = 0"
+    row.update(db, name, changes, capture_from)

@@ -7,9 +7,12 @@ from messina.clients.postgres.connection import Connection, value
 from messina.core.errors import InconclusiveError
 from messina.core.waiting import attempts
 from messina.model import clock
+from messina.model.audit import Asked, Audited
 from messina.model.names import TableName
 from messina.pipeline.schema import layout
 from messina.pipeline.state import catalog, history, loads, problems
+
+_NO_AUDIT = Asked()
 
 
 @dataclass(frozen=True)
@@ -25,11 +28,13 @@ class Progress:
     paused: bool
     blocked: str | None
     diverted_until: int | None
+    audited: Audited
 
-    def has_reached(self, moment: int) -> bool:
+    def has_reached(self, moment: int, audit: Asked = _NO_AUDIT) -> bool:
         if self.diverted_until is not None:
             return self.diverted_until > moment
         pending = self.backfilling or self.observations_pending
+        pending |= self.audited.recent < audit.recent or self.audited.full < audit.full
         return not pending and self.watermark is not None and self.watermark > moment
 
     def describe(self) -> str:
@@ -64,12 +69,14 @@ def read(db: Connection, name: TableName, moment: int) -> Progress:
                 SELECT count(*) FROM cdc_metadata.quarantine
                 WHERE table_name = $1 AND resolution IS NULL
             ),
-            paused_at IS NOT NULL, coalesce(blocked, drift), diverted_until
+            paused_at IS NOT NULL, coalesce(blocked, drift), diverted_until,
+            audited_until, fully_audited_until
         FROM cdc_metadata.tables JOIN cdc_metadata.backfill_ranges USING (table_name)
         WHERE table_name = $1 GROUP BY tables.table_name""",
         [name.dotted, moment],
     ).fetchall()
-    return Progress(*rows[0])
+    *facts, recent, full = rows[0]
+    return Progress(*facts, audited=Audited(recent, full))  # type: ignore[misc]
 
 
 def clock_lag(db: Connection) -> int:
@@ -83,6 +90,7 @@ def wait(
     moment: int,
     seconds: float,
     watch: Callable[[TableName, Progress], None] | None = None,
+    audit: Asked = _NO_AUDIT,
 ) -> Progress:
     """Return once the backfill and the writes stamped up to `moment` are promoted or set aside."""
     loads.request(db, name, moment)
@@ -90,11 +98,13 @@ def wait(
         progress = read(db, name, moment)
         if watch:
             watch(name, progress)
-        if progress.has_reached(moment):
+        if progress.has_reached(moment, audit):
             return progress
         if progress.paused:
             raise InconclusiveError(f"{name} is paused", f"Run `messina resume {name}`.")
     causes = "".join(f"; {problem}" for problem in problems.of(db, name))
+    if progress.has_reached(moment):
+        causes += "; its audit has not ended, and needs every replica"
     raise InconclusiveError(
         f"{name} did not catch up in time: {progress.describe()}{causes}",
         "Allow more time with --timeout, or see `journalctl -u 'messina-*'` on the pipeline host.",

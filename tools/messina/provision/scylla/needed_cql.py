@@ -4,7 +4,12 @@ from collections.abc import Sequence
 
 from cassandra.encoder import Encoder
 
-from messina.clients.scylla.cdc import check_cdc_options, read_cdc_options, try_listing_streams
+from messina.clients.scylla.cdc import (
+    check_cdc_options,
+    read_cdc_options,
+    refused_writes,
+    try_listing_streams,
+)
 from messina.clients.scylla.cql import Cql, CqlRefusedError, grant_reading
 from messina.clients.scylla.schema import read_table
 from messina.config.pipeline import TableSettings
@@ -27,6 +32,8 @@ def require(
             if (wanted := table.cdc_options(found)) != found:
                 check_cdc_options(cql, table.name, wanted)
                 options = Encoder().cql_encode_all_types(wanted)
+                if found.get("enabled") != "true":
+                    changes.append(f"-- {refused_writes(table.name)}")
                 changes.append(f"ALTER TABLE {table.name.cql} WITH cdc = {options};")
     if statements := _for_login(pipeline, tables) + changes:
         raise MessinaError(

@@ -1,6 +1,6 @@
 """Declared tables: CDC switched on at the source, and their tables made in PostgreSQL."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -11,6 +11,7 @@ from messina.clients.scylla.cdc import (
     log_ttl,
     logs_everything,
     read_cdc_options,
+    refused_writes,
     set_cdc_options,
 )
 from messina.clients.scylla.cql import Cql
@@ -65,6 +66,11 @@ class _Found:
         table = evolution.merged(self.entry.table, self.table) if self.entry else self.table
         return indexes.resolve(table, self.declared.indexes)
 
+    @property
+    def notice(self) -> str | None:
+        is_switched_on = self.cdc.get("enabled") != self.wanted_cdc.get("enabled")
+        return refused_writes(self.table.name) if is_switched_on else None
+
     def flow(self, named: names.Names) -> StreamPlan:
         version = self.entry.topic_version if self.entry else 1
         blocked = self.refusal or (self.entry.blocked if self.entry else None)
@@ -73,7 +79,9 @@ class _Found:
         )
 
 
-def ensure(settings: Settings, sink_user: str, *, check: bool) -> tuple[Change, list[StreamPlan]]:
+def ensure(
+    settings: Settings, sink_user: str, warn: Callable[[str], None], *, check: bool
+) -> tuple[Change, list[StreamPlan]]:
     """Every table is checked before any is changed. One that is blocked holds up no other."""
     with (
         Cql(need(settings.scylla, "scylla")) as cql,
@@ -82,6 +90,8 @@ def ensure(settings: Settings, sink_user: str, *, check: bool) -> tuple[Change, 
         migrated = migrate.is_current(db)
         found = [_observe(cql, db if migrated else None, t, sink_user) for t in settings.tables]
         _check_names_are_free(db, found)
+        for notice in filter(None, (table.notice for table in found)):
+            warn(notice)
         before: dict[str, Any] = {str(f.table.name): _as_found(f) for f in found}
         after: dict[str, Any] = {str(f.table.name): _as_wanted(f) for f in found}
         if not migrated:

@@ -18,7 +18,7 @@ from messina.clients.scylla.raw import RawSession
 from messina.clients.scylla.schema import read_table
 from messina.core.errors import InconclusiveError, MessinaError
 from messina.model import clock, key_text
-from messina.model.event import Event
+from messina.model.event import Event, happened_at
 from messina.model.row_keys import AFTER_ALL, PARTITION_BYTES
 from messina.model.table import Table
 from messina.recovery.keys.write_back import WriteBack
@@ -98,7 +98,7 @@ class _Mistakes:
 def find_mistakes(keys: ChosenKeys, later: Sequence[Event], end: datetime | None) -> _Mistakes:
     """All up to `end`, or without one each key's first delete. It never guesses at an update."""
     if end:
-        wrong = [event for event in later if event["commit_timestamp"] <= clock.from_datetime(end)]
+        wrong = [event for event in later if happened_at(event) <= clock.from_datetime(end)]
         if not wrong:
             raise MessinaError(
                 "The archive has no write to those keys between the two times",
@@ -113,7 +113,7 @@ def find_mistakes(keys: ChosenKeys, later: Sequence[Event], end: datetime | None
             _END_HINT,
         )
     first: dict[bytes, int] = {}
-    for event in sorted(deletes, key=lambda event: event["commit_timestamp"]):
+    for event in sorted(deletes, key=happened_at):
         for key in keys.touched_by(event):
             first.setdefault(key, event["commit_timestamp"])
     ids = frozenset(
@@ -214,25 +214,27 @@ def _converge(
     ours = OwnTimestamps(cluster.repository, f"{asked} {sorted(keys.values)} {asked.mistake_until}")
     kinds = [WriteBack(session, tables, ours.new, static=shape.static) for shape in live.shapes]
     written: set[tuple[bytes, ...]] = set()
-    horizon = replayed = 0
+    replayed: set[str] = set()
+    audited = 0
     for _ in range(_MOST_ROUNDS):
         moment = clock.now()
-        await_events(leader, cluster.settings, [live.name], plan.live.tables)
+        await_events(leader, cluster, [live.name])
         present = _present(cluster, plan, moment)
-        new = timeline.later_than(present.route.stretches, horizon)
-        horizon = present.route.reached
-        good = (
+        new = timeline.later_than(present.route.stretches, audited)
+        horizon, audited = present.route.reached, moment - timeline.LANDING_DOUBT
+        good = [
             (shape, event)
             for shape, event in keys.events(present.index, new)
             if event["correlation_id"] not in mistakes.ids and event["commit_timestamp"] not in ours
-        )
-        replayed += apply_events(cluster.cql, right, good)
+        ]
+        apply_events(cluster.cql, right, good)
+        replayed.update(event["correlation_id"] for _, event in good)
         apply_events(cluster.cql, wrong, keys.events(present.index, new))
         prefixes = keys.values.values()
         corrected = {key for kind in kinds for p in prefixes for key in kind.correct(p, horizon)}
         if not corrected:
             ours.forget()
-            return len(written), replayed
+            return len(written), len(replayed)
         leader.tell(f"Wrote {len(corrected):,} row(s), and will check that no writer raced them")
         written |= corrected
     raise InconclusiveError(

@@ -31,7 +31,7 @@ class Shape:
 def read_events(
     index: EventIndex, stretches: Sequence[Stretch], damage: list[str] | None = None
 ) -> Iterator[tuple[Shape, Event]]:
-    """Those stamped in the stretches, in no order. Each file is checked against its hash.
+    """Those of the stretches, in no order. Each file is checked against its hash.
 
     Given a list for `damage`, it notes there a file that is damaged, and goes on.
     """
@@ -55,7 +55,7 @@ def read_events(
                 raise MessinaError(
                     f"A newer Messina archived events of {index.table}", "Upgrade Messina here."
                 )
-            if is_inside or any(event["commit_timestamp"] in stretch for stretch in touched):
+            if is_inside or any(stretch.has(event) for stretch in touched):
                 yield shape, event
 
 

@@ -7,7 +7,7 @@ from messina.clients.scylla.mutations import Mutations, Stamp
 from messina.clients.scylla.writer import Write
 from messina.core.errors import DataError
 from messina.model import clock, elements, nested
-from messina.model.event import Event
+from messina.model.event import Event, happened_at
 from messina.model.ordering import sort_key
 from messina.model.table import Column, Kind, Table
 from messina.recovery.replay.archive import Shape
@@ -95,7 +95,7 @@ class Translator:
     def _ttl_left(self, event: Event) -> int:
         if not event["ttl"]:
             return 0
-        left = clock.expiry(event["commit_timestamp"], event["ttl"]) // clock.SECOND
+        left = clock.expiry(happened_at(event), event["ttl"]) // clock.SECOND
         left -= clock.now() // clock.SECOND
         # An expired write must still hide the older value, so it is made, and expires at once.
         self.met_expired |= left < 1

@@ -1,18 +1,23 @@
 """Having the archive take the last events now, and not at its next turn."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
+from contextlib import suppress
 from datetime import timedelta
 
+from messina.backup.cluster.connection import Cluster
+from messina.backup.cluster.describe import read_catalog
 from messina.backup.cluster.leader import Leader
-from messina.backup.repository.catalog import CatalogTable
 from messina.backup.repository.documents import now
 from messina.backup.repository.event_index import EventIndex, Head
+from messina.clients.scylla.cdc import after_every_write
 from messina.config.settings import Settings, need
+from messina.core.errors import MessinaError
 from messina.core.waiting import attempts
 from messina.model import clock
 from messina.model.names import TableName
+from messina.pipeline import commands
 
-_PATIENCE_SECONDS = 60
+_PATIENCE_SECONDS, _AUDIT_SECONDS = 60, 900
 
 
 def usual_lag(settings: Settings) -> timedelta:
@@ -22,28 +27,49 @@ def usual_lag(settings: Settings) -> timedelta:
 
 
 def await_events(
-    leader: Leader,
-    settings: Settings,
-    names: Collection[TableName],
-    live: Mapping[str, CatalogTable],
+    leader: Leader, cluster: Cluster, names: Collection[TableName], until: int | None = None
 ) -> None:
-    """Wait a while for every write so far. The plan that follows tells how far the archive got."""
-    moment, repository = now(), leader.lock.repository
-    logged = {table.name.dotted for table in settings.tables if table.is_archived}
+    """Wait a while for every write so far, and for the audit to reach `until` or the present.
 
-    def is_awaited(table: str, head: Head) -> bool:
-        if head.archived_at and moment - head.archived_at > usual_lag(settings):
-            return False
-        if table not in live or not live[table].cdc:  # capture will get no further
-            return head.archived_at is not None and head.archived_at < moment
-        return not head.spans or head.spans[-1].end <= clock.from_datetime(moment)
-
-    if not (waiting := [name.dotted for name in names if name.dotted in logged]):
+    The plan that follows tells how far they got.
+    """
+    settings, repository, live = cluster.settings, cluster.repository, read_catalog(cluster.cql)
+    listed = {table.name for table in settings.tables if table.is_archived}
+    if not (archived := [name for name in names if name in listed]):
         return
-    leader.tell("Waiting for the archive to take the last changes")
-    leader.lock.update(events_wanted=tuple(waiting))
-    for _ in attempts(settings.capture.confidence_window + _PATIENCE_SECONDS, 0.5):
-        waiting = [t for t in waiting if is_awaited(t, EventIndex.read(repository, t).head)]
-        if not waiting:
-            break
+    logged = [name for name in archived if (t := live.tables.get(name.dotted)) and t.cdc]
+    called, moment = now(), after_every_write(cluster.cql, logged)
+    audited = _ask_for_audit(settings, logged, until or moment)
+
+    def is_behind(name: TableName, head: Head) -> bool:
+        if head.archived_at and called - head.archived_at > usual_lag(settings):
+            return False
+        if name not in logged:  # capture will get no further
+            return head.archived_at is not None and head.archived_at < called
+        return not head.spans or head.spans[-1].end <= moment
+
+    def is_being_audited(name: TableName, head: Head) -> bool:
+        is_running = bool(head.spans) and head.spans[-1].end > clock.ago(patience)
+        return name in audited and is_running and head.audited.full < (until or moment)
+
+    patience = settings.capture.confidence_window + _PATIENCE_SECONDS
+    leader.lock.update(events_wanted=tuple(name.dotted for name in archived))
+    for doing, is_awaited, seconds in (
+        ("the archive to take the last changes", is_behind, patience),
+        ("the audit to find any write that landed late", is_being_audited, _AUDIT_SECONDS),
+    ):
+        leader.tell(f"Waiting for {doing}")
+        waiting = archived
+        for _ in attempts(seconds, 0.5):
+            heads = ((name, EventIndex.read(repository, name.dotted).head) for name in waiting)
+            if not (waiting := [name for name, head in heads if is_awaited(name, head)]):
+                break
     leader.lock.update(events_wanted=())
+
+
+def _ask_for_audit(settings: Settings, names: list[TableName], until: int) -> list[TableName]:
+    """Return those for which it was asked. An outage of PostgreSQL stops no restore."""
+    with suppress(MessinaError):
+        commands.ask_for_audit(settings, names, until)
+        return names
+    return []

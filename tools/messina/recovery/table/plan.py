@@ -15,7 +15,7 @@ from messina.backup.repository.restores import PutBack, RestoreRecord
 from messina.core.errors import MessinaError
 from messina.recovery.table import cluster_schema, schema_plan, suitability
 from messina.recovery.table.choose import choose_backup, refuse_empty, tables_asked_for
-from messina.recovery.table.point import Point, find_point, shortfall
+from messina.recovery.table.point import Point, find_point, shortfall, unaudited
 from messina.recovery.table.request import UNTIL_HINT, Request
 
 
@@ -57,8 +57,12 @@ class Plan:
         return self.live.type_names(target.keyspace) if is_scratch(target) else []
 
     @property
+    def loads_files(self) -> bool:
+        return self.point.route.emptied_at is None
+
+    @property
     def size(self) -> int:
-        return self.manifest.table_bytes()[self.request.source.dotted]
+        return self.manifest.table_bytes()[self.request.source.dotted] if self.loads_files else 0
 
     @property
     def needs_repair(self) -> bool:
@@ -73,12 +77,12 @@ class Plan:
         """Each node loads its own files. Those of nodes that have gone are dealt out."""
         dealt: dict[str, tuple[Blob, ...]] = dict.fromkeys(self.live.nodes, ())
         heirs = cycle(sorted(dealt, key=lambda host: host in self.manifest.shares))
-        for host, share in self.manifest.shares.items():
+        for host, share in self.manifest.shares.items() if self.loads_files else ():
             dealt[host if host in dealt else next(heirs)] += (share.files,)
         return dealt
 
     def pieces(self) -> Iterator[Blob]:
-        for share in self.manifest.shares.values():
+        for share in self.manifest.shares.values() if self.loads_files else ():
             listed = self.holder.objects.read_document(FileList, share.files)
             for pieces in listed.tables[self.request.source.dotted].values():
                 yield from pieces
@@ -111,9 +115,13 @@ def make_plans(
         plan = make_plan(repository, live, one, dry_run=dry_run, expected_lag=expected_lag)
         # One table that is empty, or not archived, must not keep the others from their restore.
         plan.warnings.extend(shortfall(plan.point, one, may_stop_short=request.is_keyspace))
+        # While the log exists, the restore that this foresees brings the audit up to date.
+        source = live.tables.get(one.source.dotted)
+        if not (expected_lag and source and source.cdc):
+            plan.warnings.extend(unaudited(plan.point, one))
         if not request.is_keyspace:
             refuse_empty(plan.manifest, one)
-        elif not plan.size:
+        elif plan.loads_files and not plan.size:
             plan.warnings.append(f"{one.source} is empty in backup {plan.manifest.id}.")
         plans.append(plan)
     if request.in_place:

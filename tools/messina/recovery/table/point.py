@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from messina.backup.repository.catalog import CatalogTable
+from messina.backup.repository.catalog import CatalogTable, is_scratch
 from messina.backup.repository.documents import now
 from messina.backup.repository.event_index import EventIndex, Head, Span
 from messina.backup.repository.manifest import Manifest
@@ -13,9 +13,10 @@ from messina.backup.repository.repository import Repository
 from messina.backup.repository.restores import RestoreRecord, into
 from messina.core.errors import MessinaError
 from messina.model import clock
+from messina.model.names import TableName
 from messina.recovery.replay import timeline
 from messina.recovery.replay.archive import EventSummary, read_events, summarise
-from messina.recovery.replay.timeline import Route, Stretch
+from messina.recovery.replay.timeline import LANDING_DOUBT, Route, Stretch
 from messina.recovery.table.request import Request
 
 _CURRENT_SECONDS = 30
@@ -30,6 +31,8 @@ class Point:
     """The writes that the live table has, and the restored one will not."""
     unarchived_from: int | None = None
     """When some of those begin to be missing from the archive."""
+    undone_before: frozenset[int] = frozenset()
+    """The truncations that earlier restores undid."""
     _damage: list[str] = field(default_factory=list)
 
     @property
@@ -41,6 +44,10 @@ class Point:
         """Reads, and so verifies, every file that the replay will."""
         started = clock.from_datetime(self.backup.started_at)
         return summarise(self.index, self.route.stretches, started)
+
+    @property
+    def undone_truncations(self) -> list[int]:
+        return [at for at in self.event_summary.truncations if at not in self.undone_before]
 
     @cached_property
     def later_writes(self) -> int:
@@ -66,8 +73,9 @@ class Point:
             ),
             *(
                 f"{name} was emptied at {_spell(at)}. That is not repeated, so older rows return."
-                for at in found.truncations
+                for at in self.undone_truncations
             ),
+            *self._races(name),
             *(
                 f"The archive lacks writes to {name} after {_spell(at)}. They are discarded, but"
                 " not counted or exported: only the safety snapshot keeps them."
@@ -75,6 +83,19 @@ class Point:
                 if at and live and live.cdc
             ),
             *(f"Some later writes cannot be exported: {cause}." for cause in self._damage[:1]),
+        ]
+
+    def _races(self, name: TableName) -> list[str]:
+        if (at := self.route.emptied_at) is None:
+            return []
+        near = read_events(
+            self.index, [Stretch(at - LANDING_DOUBT, at + LANDING_DOUBT)], self._damage
+        )
+        if not (count := sum(event["operation"] != "TRUNCATE" for _, event in near)):
+            return []
+        return [
+            f"{name} was emptied at {_spell(at)}. The {count:,} write(s) within two seconds of that"
+            " are placed by their times, and the TRUNCATE may have kept or taken others."
         ]
 
 
@@ -88,6 +109,7 @@ def find_point(
     """With `expected_lag`, an archive that is no further behind is taken to have caught up."""
     present = clock.now()
     head, route = _caught_up(index.head, expected_lag), timeline.no_replay(backup)
+    undone: frozenset[int] = frozenset()
     if request.replays:
         until = request.until
         moment = clock.from_datetime(until) if isinstance(until, datetime) else present
@@ -99,13 +121,21 @@ def find_point(
                 f"Backup {backup.id} holds writes to {request.source} that a restore undid",
                 "Name another backup or none, or give a time before that restore.",
             )
-        route = timeline.route(backup, stretches, head)
+        undone = frozenset(at for stretch in stretches for at in stretch.undone)
+        # `latest` is how a TRUNCATE is undone. A copy that is compared with the table must not be.
+        repeats = isinstance(until, datetime) or is_scratch(request.target) or bool(request.keys)
+        route = timeline.after_truncations(
+            backup,
+            timeline.route(backup, stretches, head),
+            {*head.truncations} - undone,
+            repeats=repeats,
+        )
     later = timeline.later_than(timeline.lineage(restores, present), route.reached)
     if not (request.in_place and later):
-        return Point(index, backup, route, [])
+        return Point(index, backup, route, [], None, undone)
     archived = max(later[-1].first, timeline.archived_through(later[-1], head))
     is_behind = head.spans and archived < present - _CURRENT_SECONDS * clock.SECOND
-    return Point(index, backup, route, later, archived if is_behind else None)
+    return Point(index, backup, route, later, archived if is_behind else None, undone)
 
 
 def latest_point(repository: Repository, backup: Manifest, request: Request) -> Point:
@@ -136,6 +166,28 @@ def shortfall(point: Point, request: Request, *, may_stop_short: bool) -> list[s
         not has_gap and head.spans and now() - point.reached < timedelta(seconds=_CURRENT_SECONDS)
     )
     return [] if is_current else [f"{why}: later writes are not restored."]
+
+
+def unaudited(point: Point, request: Request) -> list[str]:
+    """Say where a write that landed late may be missing from the replay."""
+    head, route = point.index.head, point.route
+    if not route.stretches:
+        return []
+    # `latest` owes the writes from before it was asked for, and may get a few more.
+    (recent, full), since, end = (
+        head.audited,
+        head.audited_from,
+        min(route.reached, request.made_at),
+    )
+    if since is None or since > route.stretches[0].first + head.confidence_window:
+        part = "are not audited" + (f" before {_spell(since)}" if since else "")
+    elif recent < end:
+        part = f"are not audited after {_spell(recent)}"
+    elif full < end:
+        part = f"are audited only for lateness of up to a minute after {_spell(full)}"
+    else:
+        return []
+    return [f"The writes to {request.source} {part}: one that landed late there may be missing."]
 
 
 def _caught_up(head: Head, lag: timedelta | None) -> Head:

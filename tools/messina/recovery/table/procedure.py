@@ -14,6 +14,7 @@ from messina.backup.repository.manifest import Blob
 from messina.backup.repository.restores import RestoreRecord
 from messina.clients.scylla.raw import RawSession
 from messina.clients.scylla.schema import read_table
+from messina.clients.scylla.survey import ask_nodes
 from messina.core.errors import MessinaError
 from messina.model.table import Column
 from messina.recovery.replay import columns, discarded
@@ -25,6 +26,7 @@ from messina.recovery.table.replica import RestoredReplica
 from messina.recovery.table.sequences import SequenceGaps
 
 _Action = Callable[[Leader], None]
+_SURVEY_SECONDS = 10
 
 
 class Procedure:
@@ -101,8 +103,9 @@ class Procedure:
             is_whole = target.keyspace not in plan.live.replication
             yield f"Create {target}{' and its keyspace' if is_whole else ''}", self._create
         yield _as_sentence(table_state.describe_strip(target, plan.existing)), self._empty
-        yield "Load the files, and repair" if plan.needs_repair else "Load the files", self._load
-        yield "Read rows back", self._read_back
+        if plan.loads_files:
+            yield f"Load the files{', and repair' if plan.needs_repair else ''}", self._load
+            yield "Read rows back", self._read_back
         if events := plan.point.event_summary.events:
             known = {*(plan.existing or plan.saved_table).columns, *plan.dropped_columns}
             for column in plan.point.event_summary.columns:
@@ -151,6 +154,10 @@ class Procedure:
             reached=plan.point.reached,
             started_at=self._continued.started_at if self._continued else now(),
             put_back=plan.put_back,
+            undone_truncations=(
+                *(self._continued.undone_truncations if self._continued else ()),
+                *(plan.point.undone_truncations if plan.request.in_place else ()),
+            ),
             discarded=files,
             discarded_writes=count,
             # Only the first attempt saw the table as it was, unless someone has fixed it since.
@@ -179,7 +186,11 @@ class Procedure:
         views = table_state.view_names(self._cql, self._target)
         with automatic_snapshots.adopted(leader, self._plan.live.nodes, self._target, views):
             table_state.strip(self._cql, table)
-            self._replica.announce_truncation()
+            self._replica.announce()
+        # By the nodes' own clocks, which may put it outside the time that this restore undoes.
+        nodes = ask_nodes(self._cql, _SURVEY_SECONDS).values()
+        own = {at for node in nodes if (at := node.truncated_at.get(table.ref.id))}
+        self._save(undone_truncations=(*self._record.undone_truncations, *own))
 
     def _load(self, leader: Leader) -> None:
         filling.load(leader, self._plan, self._emptied)

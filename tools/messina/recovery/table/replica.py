@@ -1,5 +1,7 @@
 """Keeping a table's replica in step with a restore. An outage of the replica never stops one."""
 
+from contextlib import suppress
+
 from messina.backup.cluster.connection import Cluster
 from messina.backup.cluster.leader import Leader
 from messina.clients.scylla.cdc import read_cdc_options, set_cdc_options
@@ -33,12 +35,11 @@ class RestoredReplica:
                 " last changes."
             )
 
-    def announce_truncation(self) -> None:
-        try:
-            if self.exists:
-                commands.announce_truncation(self._settings, self._name)
-        except MessinaError as error:
-            self._warnings.append(f"The topic of {self._name} has no TRUNCATE event. {error}")
+    def announce(self) -> None:
+        """At once, in case the restore is cut short. `realign` says so again, or warns."""
+        if self.exists:
+            with suppress(MessinaError):
+                commands.announce_restore(self._settings, self._name)
 
     def realign(self, leader: Leader) -> None:
         self._switch_cdc_on()

@@ -3,13 +3,13 @@
 import json
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal
 
 from messina.backup.repository.documents import now, spell_time
 from messina.core.errors import MessinaError
-from messina.model import key_text
+from messina.model import clock, key_text
 from messina.model.names import TableName, parse_identifier, spell
 from messina.model.time_text import parse_instant
 
@@ -34,6 +34,7 @@ class Request:
     """Each is some words of the form COLUMN=VALUE."""
     mistake_until: datetime | None = None
     ignore_writers: bool = False
+    made_at: int = field(default_factory=clock.now, compare=False)
 
     @classmethod
     def parse(

@@ -51,8 +51,9 @@ def copies(
             leader.tell(f"Loading {source} into {plan.request.target}")
             table = read_catalog(cql).tables[plan.request.target.dotted]
             table_state.open_for_loading(cql, table)
-            filling.load(leader, plan, table)
-            filling.read_back(cql, plan, table)
+            if plan.loads_files:
+                filling.load(leader, plan, table)
+                filling.read_back(cql, plan, table)
         yield plans
     except BaseException:
         with suppress(MessinaError):  # the first failure is the one to report

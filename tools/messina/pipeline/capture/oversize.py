@@ -1,0 +1,61 @@
+"""Making a write fit into Kafka's records when its event, as usually spelt, would not."""
+
+import json
+from collections.abc import Iterator
+
+from messina.model.event import Event, empty_update, join_elements, part_id
+from messina.model.table import Table
+
+_ELEMENT_BYTES = 4 * 2**20
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
+
+
+def in_parts(table: Table, event: Event) -> list[Event]:
+    """Events of one timestamp that have each value once: no images, and elements in `elements`."""
+    scalars = {column.field for column in table.cells if not column.type.multi_cell}
+    after = event["after"] and event["primary_key"] | {
+        field: event["after"][field] for field in scalars.intersection(event["touched"])
+    }
+    parts: list[Event] = []
+    emptied = {}
+    for field, text in _members(event["elements"] or "{}").items():
+        change = _members(text)
+        for put in _in_runs(_members(change["put"])):
+            part = empty_update(event)
+            part["touched"], part["elements"] = [field], join_elements({field: f'{{"put":{put}}}'})
+            parts.append(part)
+        emptied[field] = _object(change | {"put": "{}"})
+    first = event.copy()
+    first["before"], first["after"], first["elements"] = None, after, join_elements(emptied)
+    parts.insert(0, first)
+    # The last keeps the id, so a topic that has that one has them all.
+    for number, part in enumerate(parts[:-1]):
+        part["correlation_id"] = part_id(event, number)
+    return parts
+
+
+def _in_runs(elements: dict[str, str]) -> Iterator[str]:
+    run: dict[str, str] = {}
+    size = 0
+    for element_id, element in elements.items():
+        own = len(element_id) + len(element.encode())
+        if run and size + own > _ELEMENT_BYTES:
+            yield _object(run)
+            run, size = {}, 0
+        run[element_id], size = element, size + own
+    if run:
+        yield _object(run)
+
+
+def _members(text: str) -> dict[str, str]:
+    """Of a JSON object without spaces, each as it is spelt: parsing would round its numbers."""
+    found, at = {}, 1
+    while at < len(text) - 1:
+        name, colon = _DECODER.raw_decode(text, at)
+        _, end = _DECODER.raw_decode(text, colon + 1)
+        found[name], at = text[colon + 1 : end], end + 1
+    return found
+
+
+def _object(members: dict[str, str]) -> str:
+    return join_elements(members) or "{}"
