@@ -5,9 +5,11 @@ from collections import Counter
 from contextlib import ExitStack, contextmanager
 from random import Random
 
+from cassandra import ConsistencyLevel
+from cassandra.query import SimpleStatement
 from tests.soak import verdict
 from tests.soak.chores import Chores
-from tests.soak.faults import every_fault, movable_clock
+from tests.soak.faults import change_generation, every_fault, movable_clock, nodes_of
 from tests.soak.workload import COLUMNS, LONGEST_OUTAGE, Workload
 from tests.support.archive import back_up_under_the_archive
 from tests.support.background import repeating
@@ -19,7 +21,6 @@ from messina.health.readings import host
 
 WEIGHTS = {"kill": 6, "freeze": 6, "cut": 5, "skew": 3, "fill": 2, "reboot": 1, "crash": 1}
 _FAULTS_BETWEEN_CALMS = 12
-_REPLAYED_WRITES = 500
 _USUAL_OUTAGE = 40
 _WRITE_PAUSE, _CHORE_PAUSE, _RECONCILE_PAUSE = 0.02, 8, 25
 
@@ -29,8 +30,8 @@ class Campaign:
         self.faults = Counter()
         self.recoveries = []
         """The seconds from the end of a fault until the replica had caught up."""
-        self.kept_backups = {}
-        """Some that were taken among the faults, and the number of writes made by their end."""
+        self.calms = []
+        """For each, a backup from among the faults before it, and a mark in it."""
         self._lab, self._table, self._workload, self._random = lab, table, workload, random
         self._chores = chores
         self._began = time.monotonic()
@@ -41,11 +42,18 @@ class Campaign:
             burst = self._choose(faults, left)
             self._hold(burst)
             since_calm += len(burst)
-            if since_calm >= _FAULTS_BETWEEN_CALMS or len(burst) == left:
-                kept = self._chores.pin_the_newest_backup()
-                self._await_recovery()
-                self.kept_backups.setdefault(kept, len(self._workload.record.writes))
+            if since_calm >= min(_FAULTS_BETWEEN_CALMS, count // 2) or len(burst) == left:
+                self._calm(is_last=len(burst) == left)
                 since_calm = 0
+
+    def _calm(self, *, is_last):
+        """A TRUNCATE and a new generation need every node."""
+        kept = self._chores.pin_the_newest_backup()
+        self._await_recovery()
+        self.calms.append((kept, self._workload.mark()))
+        if not is_last and len(self.calms) % 3 == 1:
+            self._workload.truncate()
+            change_generation(self._lab)
 
     def _choose(self, faults, most):
         """Each kind once, and then by their weights."""
@@ -85,11 +93,12 @@ class Campaign:
 
     def _restart_a_node_that_cut_itself_off(self):
         """ScyllaDB does that on purpose when its disk fills. Messina must tell the operator."""
-        node = host.fetch(load(self._lab.config).exporters, "scylla1")
-        if node.units["scylla-server"] and "serves no clients" in (node.scylla_problem or ""):
-            self.say(f"restarting scylla1: {node.scylla_problem}")
-            # Without its commit log, the stand-in takes five minutes to stop cleanly.
-            self._lab.exec("scylla1", "systemctl", "kill", "--signal=KILL", "scylla-server")
+        for name in nodes_of(self._lab):
+            node = host.fetch(load(self._lab.config).exporters, name)
+            if node.units["scylla-server"] and "serves no clients" in (node.scylla_problem or ""):
+                self.say(f"restarting {name}: {node.scylla_problem}")
+                # Without its commit log, the stand-in takes five minutes to stop cleanly.
+                self._lab.exec(name, "systemctl", "kill", "--signal=KILL", "scylla-server")
 
     def say(self, text):
         print(f"{time.monotonic() - self._began:6.0f} s {text}", flush=True)
@@ -98,8 +107,8 @@ class Campaign:
 def soak(lab, scratch, *, seed, faults, restores, choose=lambda fault: True, keep_evidence=False):
     """Return how the backups, prunes and reconciliations ended."""
     with _replicated_ledger(lab, keep_evidence) as (cql, table, first_backup):
-        window = load(lab.config).capture.confidence_window
-        workload = Workload(cql, table, window, Random(f"writes {seed}"))
+        earlier_generations = _generations(cql)
+        workload = Workload(cql, table, lab.server, Random(f"writes {seed}"))
         chores = Chores(lab, table, scratch, Random(f"chores {seed}"))
         campaign = Campaign(lab, table, workload, chores, Random(seed))
         with (
@@ -107,33 +116,45 @@ def soak(lab, scratch, *, seed, faults, restores, choose=lambda fault: True, kee
             repeating(chores.back_up_or_prune, _CHORE_PAUSE),
             repeating(chores.reconcile, _RECONCILE_PAUSE),
         ):
-            campaign.inflict(faults, list(filter(choose, every_fault(lab, workload))))
-        record = workload.record
+            campaign.inflict(faults, list(filter(choose, every_fault(lab))))
+        record, generations = workload.record, _generations(cql) - earlier_generations
         campaign.say(
             f"{dict(campaign.faults)}, {workload.schema_changes} schema changes,"
+            f" {len(record.truncations)} truncations, {generations} new generations,"
             f" {len(record.writes):,} writes, {dict(chores.outcomes)}."
             f" The slowest recovery took {max(campaign.recoveries):.0f} s"
         )
-        lab.messina("wait", table)
+        assert record.truncations
+        assert generations or not lab.server.is_standin
+        lab.messina("wait", table, "--audited")
         verdict.assert_source_agrees(cql, table, record)
         verdict.assert_replica_agrees(lab, table, record)
-        verdict.assert_history_agrees(lab, table, record)
+        verdict.assert_topic_agrees(lab, table, record)
+        corrected = verdict.assert_history_agrees(lab, table, record)
         lab.messina("reconcile", table)
         verdict.assert_backups_are_whole(lab, chores.config)
-        starts = _spread(campaign.kept_backups, restores, len(record.writes))
-        starts = [(first_backup, len(record.writes)), *starts]
+        # One through every truncation, and some from all over the campaign.
+        calms = campaign.calms
+        starts = [
+            (first_backup, calms[-1][1]),
+            *calms[:: max(len(calms) // restores, 1)][:restores],
+        ]
         verdict.assert_restores_agree(lab, cql, table, record, starts)
         assert chores.complaints == []
-        for backup in {first_backup, *campaign.kept_backups}:
+        for backup in {first_backup, *(kept for kept, _ in calms)}:
             lab.messina("backup", "unpin", backup)
-        campaign.say(f"source, replica, history and {len(starts)} restores agree with the record")
+        campaign.say(
+            f"source, replica, topic, history and {len(starts)} restores agree with the record."
+            f" History has corrections for {corrected} keys"
+        )
     return chores.outcomes
 
 
-def _spread(kept_backups, count, writes):
-    """Backups from all over the campaign, each with a later write, among the faults that follow."""
-    chosen = list(kept_backups.items())[:: -max(len(kept_backups) // max(count, 1), 1)][:count]
-    return [(backup, min(made + _REPLAYED_WRITES, writes)) for backup, made in chosen]
+def _generations(cql):
+    listed = "system_distributed.cdc_generation_timestamps WHERE key = 'timestamps'"
+    return cql.execute(
+        SimpleStatement(f"SELECT count(*) FROM {listed}", consistency_level=ConsistencyLevel.ONE)
+    ).one()[0]
 
 
 @contextmanager

@@ -13,9 +13,9 @@ from messina_lab.programs import run, succeeds
 DISK_BYTES = 8 << 30
 _PIPELINE = ("messina-capture", "messina-promote", "messina-scan", "messina-archive")
 _UNITS = {
-    "scylla1": ("scylla-server", "messina-agent"),
-    "stream1": ("kafka", "kafka-connect", "schema-registry"),
-    "warehouse1": ("postgresql@15-main", *_PIPELINE),
+    "scylla": ("scylla-server", "messina-agent"),
+    "kafka": ("kafka", "kafka-connect", "schema-registry"),
+    "postgres": ("postgresql@15-main", *_PIPELINE),
 }
 _CLOCK = "/opt/skewed-clock"
 _DROP_IN = "/etc/systemd/system/messina-.service.d"
@@ -32,18 +32,18 @@ class Fault(NamedTuple):
         return f"{self.kind} {self.place} {self.what}".strip()
 
 
-def every_fault(lab, workload):
+def every_fault(lab):
     layout = state.load(lab.name)
     peers = {host.name: layout.address(host) for host in layout.hosts}
     peers["s3"] = layout.bridge_address
     for host in layout.hosts:
         on_host = partial(_fault, layout, host)
-        for unit in _UNITS[host.name]:
+        for unit in _UNITS[host.groups[0]]:
             run(*hosts.entry_command(layout, host), "systemctl", "is-active", unit)
             yield on_host("kill", unit, _killed, unit)
             yield on_host("freeze", unit, _frozen, unit)
         for peer in sorted(peers.keys() - {host.name}):
-            if {host.name, peer} not in ({"stream1", "s3"}, {"stream1", "scylla1"}):  # unused
+            if "stream1" not in (host.name, peer) or "warehouse1" in (host.name, peer):  # in use
                 yield on_host("cut", f"to {peer}", _cut, peers[peer])
         yield on_host("reboot", "", _rebooted)
         yield on_host("crash", "", _crashed)
@@ -51,7 +51,17 @@ def every_fault(lab, workload):
         if "pipeline" in host.groups:
             for seconds in (-60, -4, 4, 20):
                 yield on_host("skew", f"{seconds:+} s", _skewed, seconds)
-    yield Fault("skew", "writer", "-1 s", partial(_behind, workload, 1))
+
+
+def change_generation(lab):
+    """ScyllaDB itself makes one only when the ring changes."""
+    if lab.server.is_standin:
+        post = "import sys, urllib.request as r; r.urlopen(sys.argv[1], b'', 120)"
+        lab.exec("scylla1", "python3", "-c", post, "http://127.0.0.1:10000/standin/cdc/generation")
+
+
+def nodes_of(lab):
+    return [host.name for host in state.load(lab.name).hosts if "scylla" in host.groups]
 
 
 def _fault(layout, host, kind, what, holding, *arguments):
@@ -143,12 +153,3 @@ def _skewed(layout, host, seconds):
         yield
     finally:
         run(*set_to, "0")
-
-
-@contextmanager
-def _behind(workload, seconds):
-    workload.seconds_behind = seconds
-    try:
-        yield
-    finally:
-        workload.seconds_behind = 0

@@ -12,12 +12,12 @@ from messina_lab import hosts, topology
 
 SEED = int(os.environ.get("MESSINA_SOAK_SEED") or 1)
 FAULTS = int(os.environ.get("MESSINA_SOAK_FAULTS") or 200)
-# With one node and a periodic commit log, the source itself would lose acknowledged writes.
+# With a periodic commit log, the source itself would lose writes that it took at ONE.
 DURABLE = "scylla_settings: {commitlog_sync: batch}\n"
 
 
 def make_disks(lab):
-    for host in topology.hosts(scylla_nodes=1, brokers=1):
+    for host in topology.hosts(scylla_nodes=3, brokers=1):
         hosts.limit_disk(lab.name, host, DISK_BYTES)
 
 
@@ -27,7 +27,7 @@ def make_durable(lab):
 
 @pytest.mark.timeout(3600 + 60 * FAULTS)
 def test_nothing_is_lost(tmp_path):
-    with own_lab("soak", before_up=make_disks, prepare=make_durable) as lab:
+    with own_lab("soak", "--scylla-nodes=3", before_up=make_disks, prepare=make_durable) as lab:
         outcomes = soak(lab, tmp_path, seed=SEED, faults=FAULTS, restores=4, keep_evidence=True)
     # Otherwise none of them could have found anything wrong.
     for chore in ("backup create", "backup prune", "reconcile"):

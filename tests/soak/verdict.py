@@ -1,21 +1,26 @@
 """Holding the source, the replica, history and restores to the record."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import psycopg
+from cassandra import ConsistencyLevel
+from cassandra.query import SimpleStatement
+from tests.support.consumer import committed_events
 
 from messina.core.waiting import attempts
 from messina.model import clock
 
 
-def assert_source_agrees(cql, table, record, until=None):
+def assert_source_agrees(cql, table, record, count=None):
     """A restored table lacks the columns that nothing had been written to by then."""
     found = {
         (row.account, row.seq): tuple(getattr(row, column, None) for column in record.columns)
-        for row in cql.execute(f"SELECT * FROM {table}")
+        for row in cql.execute(
+            SimpleStatement(f"SELECT * FROM {table}", consistency_level=ConsistencyLevel.ALL)
+        )
     }
-    _assert_same(table, found, record.rows(until))
+    _assert_same(table, found, record.rows(count))
 
 
 def assert_replica_agrees(lab, table, record):
@@ -23,29 +28,72 @@ def assert_replica_agrees(lab, table, record):
     _assert_same("The replica", {row[:2]: row[2:] for row in rows}, record.rows())
 
 
+def assert_topic_agrees(lab, table, record):
+    """Every write, no other, and no event twice. A write that was sent twice may have two."""
+
+    def of_write(write):
+        if write.account is None:
+            return [None]
+        if write.values:
+            return [str(write.values["amount"])]
+        return [(write.account, stamp) for stamp in write.stamps]
+
+    def of_event(event):
+        if event["operation"] == "DELETE":
+            return event["primary_key"]["account"], event["commit_timestamp"]
+        return event["after"] and event["after"]["amount"]
+
+    events = committed_events(lab, table)
+    assert Counter(event["correlation_id"] for event in events).most_common(1)[0][1] == 1
+    found = Counter(map(of_event, events))
+    assert [w for w in record.writes if not any(found[name] for name in of_write(w))] == []
+    assert found.keys() - {name for write in record.writes for name in of_write(write)} == set()
+    assert found[None] == len(record.truncations)
+
+
 def assert_history_agrees(lab, table, record):
-    """Each write is one version, dated by one of its attempts, that ends where the next begins."""
-    query = f"""SELECT account, seq, _valid_from, _valid_to, _deleted, {", ".join(record.columns)}
-        FROM {table.replace(".", "_history.")} ORDER BY _valid_from"""
+    """Each write is one version, dated by one of its attempts, that ends where the next begins.
+
+    Where timestamps alone would have given a wrong row, history has the source's correction too.
+    Return how many such keys there are.
+    """
+    query = f"""SELECT account, seq, _valid_from, _valid_to, _deleted, _origin,
+        {", ".join(record.columns)} FROM {table.replace(".", "_history.")} ORDER BY _valid_from"""
     found, spans, expected = defaultdict(list), defaultdict(list), record.versions()
-    for account, seq, start, end, deleted, *values in _query(lab, query):
+    corrected = set()
+    for account, seq, start, end, deleted, origin, *values in _query(lab, query):
         found[account, seq].append(None if deleted else tuple(values))
         spans[account, seq].append((start, end))
-    _assert_same("History", found, {k: [state for _, state in had] for k, had in expected.items()})
+        if origin != "stream":
+            corrected.add((account, seq))
+    for write in record.writes:
+        if write.account is not None and any(map(write.straddles, record.truncations)):
+            corrected.update(
+                key for key in found if key[0] == write.account and key[1] in write.seqs
+            )
+    assert len(corrected) < len(expected) / 4
+    current = {key: states[-1] for key, states in found.items() if states[-1]}
+    _assert_same("History's present", current, record.rows())
+    expected = {key: had for key, had in expected.items() if key not in corrected}
+    _assert_same(
+        "History",
+        {key: states for key, states in found.items() if key not in corrected},
+        {key: [state for _, state in had] for key, had in expected.items()},
+    )
     for key, had in expected.items():
         starts, ends = zip(*spans[key], strict=True)
         assert ends == (*starts[1:], None), key
         for (write, _), start in zip(had, starts, strict=True):
-            assert clock.from_datetime(start) in write.stamps, (key, start, write)
+            assert write.may_be_dated(clock.from_datetime(start)), (key, start, write)
+    return len(corrected)
 
 
 def assert_restores_agree(lab, cql, table, record, starts):
-    """Each start is a backup, and the number of writes to which it is brought forward."""
-    for number, (backup, writes) in enumerate(starts):
-        instant = record.writes[writes - 1].stamps[-1]
+    """Each start is a backup, and the mark to which it is brought forward."""
+    for number, (backup, (instant, writes)) in enumerate(starts):
         until, into = clock.as_datetime(instant).isoformat(), f"{table}_restored_{number}"
         lab.messina("restore", table, "--into", into, "--until", until, "--backup", backup)
-        assert_source_agrees(cql, into, record, instant)
+        assert_source_agrees(cql, into, record, writes)
 
 
 def assert_backups_are_whole(lab, config):
