@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from benchmarks import (
+    audit_cost,
     backfill,
     capture,
     capture_memory,
@@ -69,6 +70,7 @@ BENCHMARKS = [
     Benchmark(["capture"], capture.run, 10**5, 10**6),
     Benchmark(["pipeline"], pipeline.run, 10**5, 10**6),
     _unsized("capture_memory", capture_memory.run),
+    _unsized("audit_cost", audit_cost.run),
     _unsized("latency", latency.run),
     _unsized("many_streams", latency.run_with_many_streams),
     _unsized("false_alarms", false_alarms.run),

@@ -12,7 +12,7 @@ from messina.core.errors import DataError
 from messina.model import clock
 from messina_lab.state import Lab
 
-_USUAL_STREAMS, _MANY_STREAMS = 64, 6000
+_USUAL_STREAMS, _MANY_STREAMS = 64, 12_000
 _IDLE_SECONDS, _WARMING_SECONDS, _WRITE_SECONDS = 10, 20, 30
 _WRITES_PER_SECOND = 1000
 _LONGEST_SECONDS = 300
@@ -24,10 +24,10 @@ def run(labs: Labs) -> list[Result]:
 
 
 def run_with_many_streams(labs: Labs) -> list[Result]:
-    return [_measure(labs.whole(), "many_streams", _MANY_STREAMS, None)]
+    return [_measure(labs.whole(), "many_streams", _MANY_STREAMS, 5)]
 
 
-def _measure(lab: Lab, name: str, streams: int, target: float | None) -> Result:
+def _measure(lab: Lab, name: str, streams: int, target: float) -> Result:
     """The ratio is the seconds by which the 99th percentile exceeds the confidence window."""
     with replicated(lab, new_table(lab, BLOBS)) as flow:
         capture = flow.service("capture")
@@ -39,7 +39,7 @@ def _measure(lab: Lab, name: str, streams: int, target: float | None) -> Result:
             (delays, rate), window = _delays(flow), flow.settings.capture.confidence_window
         finally:
             _publish_generation(flow, _USUAL_STREAMS)
-    if target and rate < 0.98 * _WRITES_PER_SECOND:
+    if rate < 0.98 * _WRITES_PER_SECOND:
         raise DataError("The writer did not keep its rate")
     p99 = quantiles(delays, n=100)[98]
     raw = {"p99": p99, "median": median(delays), "window": window, "idle_capture_cores": idle}
