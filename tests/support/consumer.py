@@ -30,6 +30,10 @@ def committed_records(lab, topic):
     try:
         unfinished = set(consumer.list_topics(topic, timeout=30).topics[topic].partitions)
         consumer.assign([TopicPartition(topic, p, OFFSET_BEGINNING) for p in unfinished])
+        # A busy partition never reports its end.
+        ends = {
+            p: consumer.get_watermark_offsets(TopicPartition(topic, p), 30)[1] for p in unfinished
+        }
         records = []
         while unfinished:
             record = consumer.poll(60)
@@ -39,6 +43,8 @@ def committed_records(lab, topic):
                 unfinished.discard(record.partition())
             else:
                 records.append(record)
+                if record.offset() >= ends[record.partition()]:
+                    unfinished.discard(record.partition())
         return records
     finally:
         consumer.close()
