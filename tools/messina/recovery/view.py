@@ -18,9 +18,9 @@ from messina.clients.scylla.raw import RawSession
 from messina.clients.scylla.schema import read_columns, read_views
 from messina.config.settings import Settings, need
 from messina.core.errors import DataError, MessinaError
+from messina.model.cql_text import real_conditions
 from messina.model.names import TableName, quote
 from messina.recovery.connection import connect
-from messina.recovery.cql_text import real_conditions
 from messina.recovery.table import automatic_snapshots, preparation, table_state
 
 _DROP_SECONDS = 600

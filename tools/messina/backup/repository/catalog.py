@@ -1,5 +1,6 @@
 """The schema and topology that a backup keeps beside its files."""
 
+from collections.abc import Sequence
 from typing import Literal, get_args
 from uuid import UUID
 
@@ -7,7 +8,9 @@ from pydantic import Field
 
 from messina.backup.repository.documents import Document, Part
 from messina.clients.scylla.release import Release
+from messina.model import cql_text
 from messina.model.names import TableName
+from messina.model.types import CqlType, UserTypes, parse_type
 
 SCRATCH_KEYSPACE = "messina_scratch"
 """Holds copies for a drill or for putting keys back, and the self-test's tables."""
@@ -80,6 +83,28 @@ class CatalogTable(Part):
         return sorted(names, key=lambda name: self.columns[name].position)
 
 
+class Definition(Part):
+    """All that it takes to make one table again."""
+
+    table: CatalogTable
+    cql: str
+    """Its CREATE TABLE, and the ALTER TABLE statements that tell of dropped columns."""
+    types: tuple[Statement, ...]
+    """The user types that it needs, each after those that it uses."""
+
+    @property
+    def user_types(self) -> UserTypes:
+        return {row.name: cql_text.type_fields(row.cql) for row in self.types}
+
+    @property
+    def drop_times(self) -> dict[str, int]:
+        """By column. A cell that is stamped no later went with it."""
+        return cql_text.drop_times(self.cql)
+
+    def type_of(self, column: str) -> CqlType:
+        return parse_type(self.table.columns[column].type, self.user_types)
+
+
 class Node(Part):
     address: str
     datacenter: str | None
@@ -126,6 +151,22 @@ class Catalog(Document):
     def find(self, keyspace: str, kind: str) -> list[Statement]:
         return [row for row in self.statements if (row.keyspace, row.type) == (keyspace, kind)]
 
+    def definition(self, name: TableName) -> Definition | None:
+        if (table := self.tables.get(name.dotted)) is None:
+            return None
+        return definition_among(self.statements, table)
+
     def type_names(self, keyspace: str) -> list[str]:
         """Each user type comes after those that it uses."""
         return [row.name for row in self.find(keyspace, "type")]
+
+
+def definition_among(statements: Sequence[Statement], table: CatalogTable) -> Definition:
+    name = table.ref.name
+    near = [row for row in statements if row.keyspace == name.keyspace]
+    cql = "".join(row.cql for row in near if (row.type, row.name) == ("table", name.table))
+    types, needed = [row for row in near if row.type == "type"], cql_text.names_in(cql)
+    for row in reversed(types):
+        if row.name in needed:
+            needed |= cql_text.names_in(row.cql)
+    return Definition(table=table, cql=cql, types=tuple(r for r in types if r.name in needed))

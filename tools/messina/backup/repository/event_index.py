@@ -10,10 +10,12 @@ from datetime import datetime
 
 from pydantic import Field
 
+from messina.backup.repository import schema_history
 from messina.backup.repository.documents import Document, Part, id_at, new_id, new_unique_id
 from messina.backup.repository.manifest import Blob
 from messina.backup.repository.objects import DamagedObjectError, Objects
 from messina.backup.repository.repository import Repository
+from messina.backup.repository.schema_history import SchemaVersion
 from messina.clients.s3.store import PutOptions
 from messina.core.errors import DataError, UnavailableError
 from messina.model import clock
@@ -80,6 +82,10 @@ class Head(Document):
     """Those among the files, but for any from before the audit."""
     audited_from: int | None = None
     audited: Audited = Audited()
+    schemas: tuple[SchemaVersion, ...] = ()
+    """Oldest first."""
+    exact_from: int | None = None
+    """Before this, events lost empty values, and nobody noted the table's definition."""
 
     def usable_from(self, span: Span) -> datetime:
         """A backup that begins then or later leads into the span."""
@@ -166,6 +172,7 @@ class EventIndex:
         self.change(
             trimmed_before=max(before, self.head.trimmed_before),
             truncations=tuple(at for at in self.head.truncations if at >= before),
+            schemas=schema_history.trimmed(self.head.schemas, before),
             pages=tuple(page for page in self.head.pages if page.newest >= before),
             files=tuple(file for file in self.head.files if file.newest >= before),
         )
@@ -216,6 +223,8 @@ class EventIndex:
             "truncations",
             "audited_from",
             "audited",
+            "schemas",
+            "exact_from",
         )
         self.change(**{name: getattr(original.head, name) for name in kept})
         self.commit()

@@ -1,15 +1,18 @@
 """The record of each restore, written before it changes anything."""
 
+import shlex
 from datetime import datetime
 
 from pydantic import Field
 
-from messina.backup.repository.catalog import Statement
+from messina.backup.repository.catalog import Definition, Statement
 from messina.backup.repository.documents import Document, Part, id_at
 from messina.backup.repository.manifest import Blob
 from messina.backup.repository.objects import Objects
 from messina.backup.repository.repository import Repository
+from messina.model.names import TableName
 
+SAFETY_PREFIX = "before_restore_"
 _FOLDER = "restores"
 _DISCARDED = "discarded"
 
@@ -31,6 +34,8 @@ class RestoreRecord(Document):
     backup: str
     source: str
     target: str
+    until: str | None = None
+    """As the operator gave it. The first release did not keep it."""
     reached: datetime
     """The table goes back to this time: its writes from then until `resumed_at` are undone."""
     started_at: datetime
@@ -48,6 +53,20 @@ class RestoreRecord(Document):
     """Tags by node address."""
     retry_snapshots: dict[str, str] = Field(default_factory=dict)
     """The same for the latest attempt, if there was more than one."""
+    replaced: Definition | None = None
+    """The table that `safety_snapshots` hold."""
+
+    @property
+    def safety_id(self) -> str:
+        """Names the safety snapshot in the place of a backup."""
+        return f"{SAFETY_PREFIX}{self.id}"
+
+    def completing_command(self, cluster: str) -> str:
+        until = self.until or self.reached.isoformat()
+        return _command(self.source, self.target, self.backup, until, cluster)
+
+    def reverting_command(self, cluster: str) -> str:
+        return _command(self.target, self.target, self.safety_id, "backup", cluster)
 
     def undone(self) -> dict[str, str | None]:
         until = self.resumed_at.isoformat() if self.resumed_at else None
@@ -57,12 +76,24 @@ class RestoreRecord(Document):
         return self.started_at <= moment and (self.finished_at is None or moment < self.finished_at)
 
 
+def _command(source: str, target: str, backup: str, until: str, cluster: str) -> str:
+    name, into = (str(TableName(*dotted.split("."))) for dotted in (source, target))
+    words = ["messina", "restore", name, *(("--into", into) if into != name else ())]
+    return shlex.join([*words, "--backup", backup, "--until", until, "--confirm", cluster])
+
+
 def save(repository: Repository, record: RestoreRecord) -> None:
     repository.write(f"{_FOLDER}/{record.target}/{record.id}.json", record)
 
 
 def read_all(repository: Repository) -> list[RestoreRecord]:
     return list(repository.read_folder(RestoreRecord, _FOLDER).values())
+
+
+def unfinished(repository: Repository) -> list[RestoreRecord]:
+    """Each table's last restore, if that is running or was interrupted."""
+    last = {record.target: record for record in sorted(read_all(repository), key=lambda r: r.id)}
+    return [record for record in last.values() if record.finished_at is None]
 
 
 def into(repository: Repository, target: str) -> list[RestoreRecord]:

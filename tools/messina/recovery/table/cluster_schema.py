@@ -8,8 +8,8 @@ from cassandra.encoder import Encoder
 from messina.backup.repository.catalog import Catalog, Statement
 from messina.clients.scylla.cql import Cql, CqlRefusedError
 from messina.core.errors import MessinaError
+from messina.model.cql_text import split_statements, with_option, without_options
 from messina.model.names import spell
-from messina.recovery.cql_text import split_statements, with_option, without_options
 
 ROLES = ("role", "grant_role", "service_level", "service_level_attachment")
 THE_REST = ("keyspace", "type", "function", "aggregate", "grant_permission")

@@ -3,14 +3,14 @@
 from messina.backup.repository.catalog import Catalog, CatalogTable, Statement, is_scratch
 from messina.backup.repository.restores import PutBack
 from messina.core.errors import MessinaError
-from messina.model.names import TableName
-from messina.recovery.cql_text import (
+from messina.model.cql_text import (
     granted_on,
     names_in,
     renamed,
     split_statements,
     without_options,
 )
+from messina.model.names import TableName
 from messina.recovery.table.cluster_schema import fitted_keyspace
 from messina.recovery.table.request import Request
 

@@ -4,8 +4,8 @@ from messina.backup.repository.catalog import Catalog
 from messina.backup.repository.manifest import Manifest
 from messina.clients.scylla.release import Release
 from messina.core.errors import MessinaError
+from messina.model.cql_text import names_in
 from messina.model.names import TableName, spell
-from messina.recovery.cql_text import names_in
 from messina.recovery.table.request import Request
 
 

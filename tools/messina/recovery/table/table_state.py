@@ -5,8 +5,8 @@ from messina.backup.repository.restores import PutBack
 from messina.clients.scylla.cdc import set_cdc_options
 from messina.clients.scylla.cql import Cql, CqlRefusedError
 from messina.clients.scylla.schema import read_views
+from messina.model.cql_text import split_statements, without_options
 from messina.model.names import TableName
-from messina.recovery.cql_text import split_statements, without_options
 
 _TRUNCATE_SECONDS = 600  # left to itself, ScyllaDB gives up after a minute
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from messina.model.cql_lexer import Token, tokenise
-from messina.model.names import TableName, parse_identifier, quote
+from messina.model.names import TableName, parse_identifier, quote, unquote
 
 _NAME = re.compile(r'".+"|[A-Za-z]\w*', re.ASCII)
 _BEFORE_A_TABLE = ("TABLE", "COLUMNFAMILY", "EXISTS", "ON", "FROM")
@@ -86,6 +86,29 @@ def granted_on(statement: str) -> TableName | str | None:
 def names_in(text: str) -> set[str]:
     """Every name and keyword in it, as stored."""
     return {_name(token[0]) for token in tokenise(text)} - {""}
+
+
+def type_fields(statement: str) -> list[tuple[str, str]]:
+    """The name and the type's spelling of each field of a CREATE TYPE."""
+    fields: list[list[Token]] = []
+    depth = 0
+    for token in tokenise(statement):
+        depth += (token[0] in "(<") - (token[0] in ")>")
+        if depth == 1 and token[0] in "(,":
+            fields.append([])
+        elif depth:
+            fields[-1].append(token)
+    return [(unquote(name[0]), _span(spelling)) for name, *spelling in fields]
+
+
+def drop_times(text: str) -> dict[str, int]:
+    """When each column was dropped, in microseconds, as DESCRIBE's ALTER TABLE statements say."""
+    endings = ([token[0] for token in tokenise(one)][-5:] for one in split_statements(text))
+    return {
+        unquote(words[1]): int(words[4])
+        for words in endings
+        if [word.upper() for word in (*words[:1], *words[2:4])] == ["DROP", "USING", "TIMESTAMP"]
+    }
 
 
 def with_option(statement: str, option: str, value: str) -> str:

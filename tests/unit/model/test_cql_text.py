@@ -1,13 +1,13 @@
 import pytest
 
-from messina.model.names import TableName
-from messina.recovery.cql_text import (
+from messina.model.cql_text import (
     granted_on,
     real_conditions,
     renamed,
     split_statements,
     without_options,
 )
+from messina.model.names import TableName
 
 
 def test_semicolons_in_text_and_comments_do_not_split():
