@@ -17,6 +17,7 @@ from benchmarks.source_ledger import create_keyspace
 from messina.backup.events.archiver import EventFiles
 from messina.backup.repository.event_index import EventIndex
 from messina.backup.repository.repository import Repository
+from messina.backup.timeline import Stretch
 from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.schema import read_table
 from messina.config.backup import BackupSettings
@@ -28,7 +29,6 @@ from messina.model.names import TableName
 from messina.model.table import Table
 from messina.recovery.replay.apply import apply_events
 from messina.recovery.replay.archive import read_events
-from messina.recovery.replay.timeline import Stretch
 
 _NAME = TableName("bench", "replayed")
 _EVENTS_IN_ALL_ROUNDS, _CONCURRENCY = 300_000, 100

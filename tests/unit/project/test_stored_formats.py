@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 from tests.formats import sample
 
+from messina.backup import timeline
 from messina.backup.repository import pins
 from messina.backup.repository.catalog import Catalog
 from messina.backup.repository.event_index import EventIndex
@@ -18,7 +19,6 @@ from messina.clients.kafka.framing import EventDecoder
 from messina.config.settings import Settings
 from messina.model import clock
 from messina.model.checkpoint import Checkpoint
-from messina.recovery.replay import timeline
 from messina.recovery.replay.archive import read_events
 
 WRITES = [

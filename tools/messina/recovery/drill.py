@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
+from messina.backup import timeline
 from messina.backup.cluster.connection import Cluster, quiet
 from messina.backup.cluster.describe import read_catalog
 from messina.backup.cluster.leader import Leader, Tell
@@ -31,7 +32,6 @@ from messina.model.row_keys import MAX_TOKEN, MIN_TOKEN
 from messina.model.table import Table
 from messina.recovery import rows
 from messina.recovery.connection import connect
-from messina.recovery.replay import timeline
 from messina.recovery.replay.archive import read_events
 from messina.recovery.table import filling, preparation, scratch
 from messina.recovery.table.archive_wait import await_events

@@ -8,12 +8,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
+from messina.backup import timeline
 from messina.backup.cluster.connection import Cluster
 from messina.backup.cluster.leader import Leader
 from messina.backup.repository.catalog import ScratchTable
 from messina.backup.repository.documents import Document
 from messina.backup.repository.event_index import EventIndex
 from messina.backup.repository.repository import Repository
+from messina.backup.timeline import Stretch
 from messina.clients.scylla.raw import RawSession
 from messina.clients.scylla.schema import read_table
 from messina.core.errors import InconclusiveError, MessinaError
@@ -22,10 +24,8 @@ from messina.model.event import Event, happened_at
 from messina.model.row_keys import AFTER_ALL, PARTITION_BYTES
 from messina.model.table import Table
 from messina.recovery.keys.write_back import WriteBack
-from messina.recovery.replay import timeline
 from messina.recovery.replay.apply import apply_events
 from messina.recovery.replay.archive import Shape, read_events
-from messina.recovery.replay.timeline import Stretch
 from messina.recovery.result import KeysOutcome, RestoreResult
 from messina.recovery.steps import Step, thaws
 from messina.recovery.table import scratch

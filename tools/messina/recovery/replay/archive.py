@@ -11,11 +11,11 @@ import fastavro
 
 from messina.backup.repository.event_index import EventIndex
 from messina.backup.repository.objects import DamagedObjectError
+from messina.backup.timeline import Stretch, later_than
 from messina.core.errors import MessinaError
 from messina.model.event import FORMAT_VERSION, Event
 from messina.model.table import Column, Kind
 from messina.model.types import parse_type
-from messina.recovery.replay.timeline import Stretch, later_than
 
 _HINT = "Restore from the second copy, or to a time before that file's events."
 

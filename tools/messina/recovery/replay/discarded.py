@@ -10,6 +10,7 @@ from messina.backup.repository.event_index import EventIndex
 from messina.backup.repository.manifest import Blob
 from messina.backup.repository.objects import Objects
 from messina.backup.repository.repository import Repository
+from messina.backup.timeline import Stretch
 from messina.core.errors import MessinaError
 from messina.model import clock
 from messina.model.event import Event
@@ -17,7 +18,6 @@ from messina.model.names import TableName
 from messina.model.nested import json_string, to_json
 from messina.model.table import Column
 from messina.recovery.replay.archive import Shape, read_events
-from messina.recovery.replay.timeline import Stretch
 
 _LINES_PER_FILE = 20_000
 

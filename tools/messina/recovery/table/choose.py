@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
+from messina.backup import timeline
 from messina.backup.repository.documents import spell_time
 from messina.backup.repository.manifest import Manifest
 from messina.backup.repository.repository import Repository
@@ -10,7 +11,6 @@ from messina.backup.repository.restores import RestoreRecord
 from messina.core.errors import MessinaError
 from messina.model import clock
 from messina.model.names import TableName
-from messina.recovery.replay import timeline
 from messina.recovery.table.request import Request
 
 _NAME_ONE = "Name one with recovery_backup (--backup); `messina backup list` shows them."

@@ -5,18 +5,18 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 
+from messina.backup import timeline
 from messina.backup.repository.catalog import CatalogTable, is_scratch
 from messina.backup.repository.documents import now
 from messina.backup.repository.event_index import EventIndex, Head, Span
 from messina.backup.repository.manifest import Manifest
 from messina.backup.repository.repository import Repository
 from messina.backup.repository.restores import RestoreRecord, into
+from messina.backup.timeline import LANDING_DOUBT, Route, Stretch
 from messina.core.errors import MessinaError
 from messina.model import clock
 from messina.model.names import TableName
-from messina.recovery.replay import timeline
 from messina.recovery.replay.archive import EventSummary, read_events, summarise
-from messina.recovery.replay.timeline import LANDING_DOUBT, Route, Stretch
 from messina.recovery.table.request import Request
 
 _CURRENT_SECONDS = 30

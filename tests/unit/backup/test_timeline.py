@@ -7,8 +7,8 @@ import pytest
 from messina.backup.repository.event_index import Head, Span
 from messina.backup.repository.manifest import Instant
 from messina.backup.repository.restores import PutBack, RestoreRecord
+from messina.backup.timeline import after_backup, after_truncations, lineage, route
 from messina.model.clock import as_datetime
-from messina.recovery.replay.timeline import after_backup, after_truncations, lineage, route
 
 WHOLE = Head(spans=[Span(start=0, end=10**6)], confidence_window=25)
 
