@@ -23,6 +23,14 @@ _WIDER = {
     "ascii": "text",
     "timeuuid": "uuid",
 }
+_SAME_BYTES = {
+    "text": ("ascii",),
+    "uuid": ("timeuuid",),
+    "varint": ("tinyint", "smallint", "int", "bigint"),
+    "bigint": ("timestamp",),
+    "timestamp": ("bigint",),
+    "blob": NATIVE_TYPES,
+}
 _PART_COUNTS = {"frozen": 1, "list": 1, "set": 1, "map": 2}
 
 UserTypes = Mapping[str, Sequence[tuple[str, str]]]
@@ -80,6 +88,22 @@ class CqlType:
             == (older.kind, older.dimension, older.multi_cell, older.field_names)
             and (self.kind == "udt" or len(self.parts) == len(older.parts))
             and all(new.can_read(old) for new, old in zip(self.parts, older.parts, strict=False))
+        )
+
+    def can_succeed(self, older: "CqlType") -> bool:
+        """Whether ALTER could have made this of `older`, whose bytes then keep their meaning.
+
+        A field can be renamed. But one that has taken another's name is in another type.
+        """
+        if not self.parts:
+            return older.kind in (self.kind, *_SAME_BYTES.get(self.kind, ()))
+        places = {name: place for place, name in enumerate(self.field_names)}
+        return (
+            (self.kind, self.dimension, self.multi_cell)
+            == (older.kind, older.dimension, older.multi_cell)
+            and len(self.parts) >= len(older.parts)
+            and all(places.get(name, at) == at for at, name in enumerate(older.field_names))
+            and all(new.can_succeed(old) for new, old in zip(self.parts, older.parts, strict=False))
         )
 
 

@@ -1,7 +1,7 @@
 """Writing events to a table. Order and repetition make no difference to the result."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.writer import Writer
@@ -19,14 +19,18 @@ def apply_events(
     table: Table,
     events: Iterable[tuple[Shape, Event]],
     report: Callable[[int], None] | None = None,
+    drop_times: Mapping[str, int] | None = None,
 ) -> int:
-    """Return how many there were. The table must have CDC off: it would refuse old timestamps."""
+    """Return how many there were. The table must have CDC off: it would refuse old timestamps.
+
+    A write to a column that was dropped later is left out, also if the name is in use again.
+    """
     translators: dict[Shape, Translator] = {}
     count = 0
     with Writer(cql) as writer:
         for count, (shape, event) in enumerate(events, 1):
             if shape not in translators:
-                translators[shape] = Translator(table, shape)
+                translators[shape] = Translator(table, shape, drop_times or {})
             for write in translators[shape].writes(event):
                 writer.add(write)
             if report and count % _EVENTS_PER_REPORT == 0:

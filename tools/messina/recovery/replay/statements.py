@@ -1,6 +1,6 @@
 """The writes that repeat an event, with its timestamp and what is left of its TTL."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from messina.clients.scylla.mutations import Mutations, Stamp
@@ -56,11 +56,15 @@ def range_conditions(
 class Translator:
     """For the events of one shape."""
 
-    def __init__(self, table: Table, shape: Shape) -> None:
+    def __init__(self, table: Table, shape: Shape, drop_times: Mapping[str, int]) -> None:
         self._table = table
         self._shape = shape
         self._mutations = Mutations(table)
         self._cells = {c.field: c for c in shape.cells if fits(c, table.cells)}
+        self._drop_times = {
+            c.field: drop_times[c.name] for c in shape.cells if c.name in drop_times
+        }
+        self._present = {column.name: column for column in table.cells}
         self.met_expired = False
 
     def writes(self, event: Event) -> Iterator[Write]:
@@ -79,18 +83,21 @@ class Translator:
 
     def _changes(self, event: Event, key: Sequence[bytes], stamp: Stamp) -> Iterator[Write]:
         after = event["after"] or {}
-        touched = [self._cells[field] for field in event["touched"] if field in self._cells]
+        kept = self._cells
+        if dropped := {field for field, at in self._drop_times.items() if stamp.written <= at}:
+            kept = {field: column for field, column in kept.items() if field not in dropped}
+        touched = [kept[field] for field in event["touched"] if field in kept]
         cells = {c.name: c.codec.write(after[c.field]) for c in touched if not c.type.multi_cell}
         if event["operation"] == "INSERT":
             yield self._mutations.insert(key, cells, stamp)
         elif cells:
             yield self._mutations.update(key, cells, stamp)
         for field, change in nested.load(event["elements"]).items() if event["elements"] else ():
-            if column := self._cells.get(field):
+            if column := kept.get(field):
                 if change.get("clear"):  # the log dates that one microsecond late
                     yield self._mutations.clear(key, column, stamp.written - 1)
                 put = elements.in_cql(column.type, change["put"])
-                yield from self._mutations.elements(key, column, put, stamp)
+                yield from self._mutations.elements(key, self._present[column.name], put, stamp)
 
     def _ttl_left(self, event: Event) -> int:
         if not event["ttl"]:
@@ -123,6 +130,7 @@ class Translator:
 def fits(column: Column, columns: Sequence[Column]) -> bool:
     """Whether one of the columns can take its values."""
     return any(
-        (other.name, other.kind) == (column.name, column.kind) and other.type.can_read(column.type)
+        (other.name, other.kind) == (column.name, column.kind)
+        and other.type.can_succeed(column.type)
         for other in columns
     )
