@@ -18,9 +18,22 @@ from messina.backup.cluster.orders import (
 )
 from messina.backup.cluster.worker import Handlers, NodeContext
 from messina.backup.create import disk
+from messina.backup.create.expiry import expiry_spans
 from messina.backup.create.local_snapshots import LocalSnapshots
-from messina.backup.create.sstables import is_encrypted, list_components, read_pieces
-from messina.backup.repository.manifest import FileList, Fingerprint, LocalSnapshot, Upload, size_of
+from messina.backup.create.sstables import (
+    is_encrypted,
+    list_components,
+    read_pieces,
+    snapshot_stamp,
+)
+from messina.backup.repository.manifest import (
+    FileList,
+    Fingerprint,
+    LocalSnapshot,
+    Span,
+    Upload,
+    size_of,
+)
 from messina.backup.repository.objects import Objects, SourceChangedError
 from messina.backup.repository.transfers import TransferLimit, in_parallel, read_file
 from messina.backup.repository.uploader import Uploader
@@ -131,6 +144,7 @@ def _upload_snapshot(context: NodeContext, order: UploadSnapshot) -> Upload:
         NodeState(context.node.state_directory), context.repository.objects, reading
     )
     pieces = memory.of([path for paths in components.values() for path in paths], threads)
+    expiries = _expiries(context.node.data_directory, order, components)
     snapshots.require(order.attempt.backup, order.tag)
 
     sending = TransferLimit(rate, context.stop_if_withdrawn)
@@ -151,7 +165,19 @@ def _upload_snapshot(context: NodeContext, order: UploadSnapshot) -> Upload:
         encrypted_tables=tuple(
             n for n, paths in components.items() if any(map(is_encrypted, paths))
         ),
+        expiries=expiries,
     )
+
+
+def _expiries(
+    data_directory: Path, order: UploadSnapshot, components: dict[str, list[Path]]
+) -> dict[str, tuple[Span, ...]]:
+    found = {}
+    for table in order.tables:
+        taken = snapshot_stamp(data_directory / table.directory, order.tag) or 0
+        if spans := expiry_spans(components[table.name.dotted], since=taken // 10**9):
+            found[table.name.dotted] = spans
+    return found
 
 
 def _sources(pieces: dict[Path, tuple[Fingerprint, ...]]) -> dict[Fingerprint, Source]:

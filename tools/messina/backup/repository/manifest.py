@@ -1,6 +1,7 @@
 """What a backup consists of. docs/backup-format.md describes the same for people."""
 
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, Field, FiniteFloat
@@ -56,6 +57,10 @@ class LocalSnapshot(Part):
     finished_at: AwareDatetime
 
 
+Span = tuple[int, int]
+"""A first and a last second since the epoch, both included."""
+
+
 class Upload(Part):
     files: Blob
     """Holds a `FileList`."""
@@ -63,6 +68,8 @@ class Upload(Part):
     bytes_sent: int
     encrypted_tables: tuple[str, ...] = ()
     """Those with files that ScyllaDB encrypted, which were not checked against its digests."""
+    expiries: dict[str, tuple[Span, ...]] = Field(default_factory=dict)
+    """When cells may expire, for each table that is known to have some that will."""
 
 
 class Share(Upload):
@@ -128,6 +135,14 @@ class Manifest(Document, Instant):
     def can_restore(self, table: str) -> bool:
         held = any(table in share.table_bytes for share in self.shares.values())
         return held and table.split(".")[0] not in self.short_keyspaces
+
+    def expires_between(self, table_dotted: str, after: datetime, until: datetime) -> bool:
+        """Whether a cell of the table may be live at `after`, and have expired by `until`."""
+        return any(
+            max(first, int(after.timestamp()) + 1) <= min(last, until.timestamp())
+            for share in self.shares.values()
+            for first, last in share.expiries.get(table_dotted, ())
+        )
 
     @property
     def is_restorable(self) -> bool:
