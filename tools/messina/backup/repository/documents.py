@@ -9,6 +9,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from messina.core.errors import DataError, MessinaError
 from messina.model import clock
 
+PUT_BACK = "Put back its last sound version. Without one, see docs/backup.md#damage."
+
 
 class Part(BaseModel):
     """A piece of a document."""
@@ -36,10 +38,7 @@ def decode(kind: type[D], body: bytes, origin: str) -> D:
                 f"{origin} is in a format that this release cannot read", "Upgrade Messina here."
             ) from None
         where = ".".join(map(str, problem["loc"])) or "content"
-        raise DataError(
-            f"{origin} is damaged ({where}: {problem['msg']})",
-            "Bring back an earlier version of it, or remove it.",
-        ) from None
+        raise DataError(f"{origin} is damaged ({where}: {problem['msg']})", PUT_BACK) from None
 
 
 def now() -> datetime:

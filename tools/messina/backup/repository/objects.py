@@ -45,6 +45,9 @@ class Objects:
     def key(self, blob: Blob) -> str:
         return f"{self._folder}/{blob.hash[:2]}/{blob.hash}.{blob.origin}"
 
+    def holds(self, key: str) -> bool:
+        return key.startswith(f"{self._folder}/")
+
     def identify(self, chunks: Iterable[bytes]) -> Fingerprint:
         digest, size = self._keyring.cipher.digest(), 0
         for chunk in chunks:

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from messina.backup.repository.cipher import SALT_BYTES, ForgedError
-from messina.backup.repository.documents import D, Document, decode, new_id, now
+from messina.backup.repository.documents import PUT_BACK, D, Document, decode, new_id, now
 from messina.backup.repository.keyring import Keyring
 from messina.backup.repository.manifest import Manifest
 from messina.backup.repository.objects import Objects
@@ -82,8 +82,24 @@ class Repository:
 
     def read_folder(self, kind: type[D], folder: str) -> dict[str, D]:
         """The folder's documents by key."""
+        documents = {}
+        for key, found in self.read_each(kind, folder).items():
+            if isinstance(found, DataError):
+                raise found
+            documents[key] = found
+        return documents
+
+    def read_each(self, kind: type[D], folder: str) -> dict[str, D | DataError]:
+        """The same, but one that is damaged does not hide the others."""
+
+        def read(key: str) -> D | DataError | None:
+            try:
+                return self.read(kind, key)
+            except DataError as error:
+                return error
+
         keys = [key for key, _ in self.store.entries(folder) if key.endswith(".json")]
-        found = zip(keys, in_parallel(lambda key: self.read(kind, key), keys), strict=True)
+        found = zip(keys, in_parallel(read, keys), strict=True)
         return {key: document for key, document in found if document}
 
     def write(self, key: str, document: Document, put_options: PutOptions = DEFAULT_PUT) -> None:
@@ -159,7 +175,7 @@ class Repository:
         except ForgedError:
             raise DataError(
                 f"{self.store.url(key)} is damaged, or was not written with this repository's key",
-                "Bring back an earlier version of it, or remove it.",
+                PUT_BACK,
             ) from None
         return decode(kind, body, self.store.url(key))
 

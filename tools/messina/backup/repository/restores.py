@@ -10,6 +10,7 @@ from messina.backup.repository.documents import Document, Part, id_at
 from messina.backup.repository.manifest import Blob
 from messina.backup.repository.objects import Objects
 from messina.backup.repository.repository import Repository
+from messina.core.errors import DataError
 from messina.model.names import TableName
 
 SAFETY_PREFIX = "before_restore_"
@@ -57,6 +58,11 @@ class RestoreRecord(Document):
     """The table that `safety_snapshots` hold."""
 
     @property
+    def knows_what_it_replaced(self) -> bool:
+        """The first release did not note the definition of the table in its snapshots."""
+        return self.replaced is not None or not self.safety_snapshots
+
+    @property
     def safety_id(self) -> str:
         """Names the safety snapshot in the place of a backup."""
         return f"{SAFETY_PREFIX}{self.id}"
@@ -91,9 +97,16 @@ def read_all(repository: Repository) -> list[RestoreRecord]:
 
 
 def unfinished(repository: Repository) -> list[RestoreRecord]:
-    """Each table's last restore, if that is running or was interrupted."""
-    last = {record.target: record for record in sorted(read_all(repository), key=lambda r: r.id)}
-    return [record for record in last.values() if record.finished_at is None]
+    """Each table's last restore, if that is running or was interrupted. See also `damaged`."""
+    found = repository.read_each(RestoreRecord, _FOLDER)
+    last = {key.split("/")[1]: found[key] for key in sorted(found)}
+    return [r for r in last.values() if isinstance(r, RestoreRecord) and r.finished_at is None]
+
+
+def damaged(repository: Repository) -> list[DataError]:
+    """Why each record that cannot be read cannot."""
+    found = repository.read_each(RestoreRecord, _FOLDER).values()
+    return [error for error in found if isinstance(error, DataError)]
 
 
 def into(repository: Repository, target: str) -> list[RestoreRecord]:
