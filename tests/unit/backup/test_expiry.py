@@ -24,16 +24,15 @@ def sstable(request, tmp_path):
         ttls = [0 if ttl == DELETE else ttl for _, ttl in writes]
         stamps = [(NOW - ago) * 10**6 for ago, _ in writes]
         if request.param == "me":
-            head, entry, points = struct.pack(">III", 1, 2, 12), ">dQ", ends
+            head, entry, step = struct.pack(">III", 1, 2, 12), ">dQ", 1
         else:
-            head, entry = struct.pack(">IIIII", 1, 0, 2, 20, 0), ">qI"
-            points = [-(-end // 60) * 60 for end in ends]
+            head, entry, step = struct.pack(">IIIII", 1, 0, 2, 20, 0), ">qI", 60
         latest = 2**31 - 1 if LIVE in ttls else max(ends)
-        histogram = at_most_100(points)
+        histogram = at_most_100(ends, step)
         content = head + (struct.pack(">I", 2) + bytes(32)) * 2 + bytes(12)
         content += struct.pack(">qqII", min(stamps), max(stamps), min(ends), latest)
         content += struct.pack(">IIdII", min(ttls), max(ttls), 0.5, 100, len(histogram))
-        content += b"".join(struct.pack(entry, round(at), count) for at, count in histogram)
+        content += b"".join(struct.pack(entry, at, count) for at, count in histogram)
         path = tmp_path / f"{request.param}-{len(list(tmp_path.iterdir()))}-big-Statistics.db"
         path.write_bytes(content)
         os.utime(path, (NOW, NOW))
@@ -42,15 +41,18 @@ def sstable(request, tmp_path):
     return write
 
 
-def at_most_100(points):
+def at_most_100(seconds, step):
+    def rounded_up(second):
+        return int(-(-second // step) * step)
+
     bins = {}
-    for point in points:
+    for point in map(rounded_up, seconds):
         bins[point] = bins.get(point, 0) + 1
         if len(bins) > 100:
             order = sorted(bins)
             a, b = min(pairwise(order), key=lambda pair: pair[1] - pair[0])
             m, n = bins.pop(a), bins.pop(b)
-            bins[(a * m + b * n) / (m + n)] = m + n
+            bins[rounded_up((a * m + b * n) / (m + n))] = m + n
     return sorted(bins.items())
 
 
