@@ -74,6 +74,7 @@ def test_a_file_saved_on_windows_reads_the_same(read, encoding):
         ("version:\u00a01\ncluster_name: a", "Line 1 has a no-break space"),
         ("scylla:\n\u00a0hosts: [a]", r"'\xa0hosts': unknown key"),
         ("limits: {memory: 512}", "limits.memory"),
+        ("capture: {confidence_window: 5ms}", "confidence_window: Input should be greater"),
         ("capture: {confidence_window: soon}", "'soon' is not a duration"),
         ("scylla: {hosts: [a], password: 12345678}", "give the secret as quoted text"),
         ("scylla:\n  password: 12345678: x", "is not YAML at line 2"),
@@ -131,3 +132,11 @@ def test_a_missing_section_or_table_is_named(read):
         need(settings.postgres, "postgres")
     with pytest.raises(MessinaError, match=r"a\.c is not a replicated table \(those are: a\.b\)"):
         settings.select_tables("a.c")
+
+
+def test_aliases_may_repeat_a_value_but_not_multiply_it(read):
+    shared = read("tables: [{name: a.b, columns: &c [id, v]}, {name: a.c, columns: *c}]")
+    assert shared.tables[1].columns == ("id", "v")
+    levels = ", ".join(f"&a{n} [{', '.join([f'*a{n - 1}'] * 9)}]" for n in range(1, 7))
+    with pytest.raises(MessinaError, match="its aliases make it far longer"):
+        read(f"tables: [{{name: a.b, log_ttl: [&a0 x, {levels}]}}]")

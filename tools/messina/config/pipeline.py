@@ -136,7 +136,7 @@ class TableSettings(Section):
 
 
 class CaptureSettings(Section):
-    confidence_window: Seconds = Field(default=5, gt=0)
+    confidence_window: Seconds = Field(default=5, ge=1)
     """How long the first pass waits for a write to land. The audit finds any that is later."""
     max_reads_per_second: int = Field(default=10_000, gt=0)
     """Of partitions, by one process. A window reads each stream, so this makes windows longer."""

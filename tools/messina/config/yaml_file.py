@@ -1,6 +1,7 @@
 """Reading a YAML file, without the guesses by which YAML changes what a person meant."""
 
 import re
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,17 @@ import yaml
 from messina.core.errors import MessinaError
 
 _NO_BREAK_SPACE = "\u00a0".encode()
+_MOST_GROWTH = 100
 _INTEGER, _FLOAT, _TIME = (f"tag:yaml.org,2002:{kind}" for kind in ("int", "float", "timestamp"))
 
 
 class _Loader(yaml.SafeLoader):
+    def construct_document(self, node: yaml.Node) -> Any:
+        """Aliases of aliases let a few lines stand for gigabytes."""
+        if _full_length(node, {}) > _MOST_GROWTH * (node.end_mark.index + 1):
+            raise yaml.MarkedYAMLError(problem="its aliases make it far longer than any settings")
+        return super().construct_document(node)
+
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         """PyYAML would keep the last of two equal keys, and drop the first in silence."""
         node, seen = super().compose_mapping_node(anchor), set()
@@ -29,6 +37,15 @@ class _Loader(yaml.SafeLoader):
         if node.tag in (_INTEGER, _FLOAT) and re.fullmatch(r"[-+]?0\d+|.*:.*", str(node.value)):
             return node.value
         return node.value if node.tag == _TIME else super().construct_object(node, deep)
+
+
+def _full_length(node: yaml.Node, known: dict[yaml.Node, int]) -> int:
+    if isinstance(node, yaml.ScalarNode):
+        return len(node.value) + 1
+    if node not in known:
+        parts = chain(*node.value) if isinstance(node, yaml.MappingNode) else node.value
+        known[node] = 1 + sum(_full_length(part, known) for part in parts)
+    return known[node]
 
 
 def read(path: Path) -> Any:
