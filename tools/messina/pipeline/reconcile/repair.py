@@ -237,7 +237,7 @@ class _Part:
 
 def _allowed(rows: int, shards: int, share: float | None) -> int:
     if share is None:
-        return max(int(rows * _USUAL_SHARE), min(_ALWAYS_ALLOWED, (rows - 1) // 2), 0) // shards
+        return max(int(rows * _USUAL_SHARE), _ALWAYS_ALLOWED) // shards
     return rows if share == 1 else int(rows * share) // shards
 
 
