@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from messina.model import framing, nested
+from messina.model.exact import survival_check
 from messina.model.nested import json_string, member_name, to_json
 from messina.model.ordering import sort_key
 from messina.model.scalars import escape_text
@@ -38,6 +39,27 @@ def logged_change(
     return _change(put, '"clear":true,' if cleared else "")
 
 
+def exact_elements(cql_type: CqlType, added: bytes) -> dict[str, list[str]]:
+    """The logged elements that JSON cannot give back: by id, the bytes of the id and the value."""
+    if cql_type.kind == "list":
+        cql_type = CqlType("map", (_LIST_ID, *cql_type.parts))
+    if survival_check(cql_type)(added):
+        return {}
+    parts, id_type = framing.split(cql_type, added), _id_type(cql_type)
+    if cql_type.kind == "udt":
+        ids: list[bytes | None] = [struct.pack(">h", index) for index in range(len(parts))]
+        types = list(cql_type.parts)
+    else:
+        ids, parts = (parts[::2], parts[1::2]) if cql_type.kind == "map" else (parts, parts)
+        types = [cql_type.parts[-1]] * len(parts)
+    return {
+        sort_key(id_type, id_).hex(): [id_.hex(), value.hex()]
+        for id_, value, value_type in zip(ids, parts, types, strict=False)
+        if id_ is not None and value is not None
+        if not (survival_check(id_type)(id_) and survival_check(value_type)(value))
+    }
+
+
 def observed_change(cql_type: CqlType, whole: bytes | None, at: int) -> str:
     """The change that makes a column what a SELECT showed at the time `at`."""
     put = {i: _element(v, k, None) for i, k, v in _elements(cql_type, whole)}
@@ -57,13 +79,22 @@ def logged_value(cql_type: CqlType, cell: bytes) -> bytes | None:
     return framing.join(cql_type, framing.split(as_map, cell)[1::2])
 
 
-def in_cql(cql_type: CqlType, put: Mapping[str, Any]) -> dict[bytes, bytes | None]:
-    """A logged change's `put` in CQL's bytes: each element's id, and its value or null."""
+def in_cql(
+    cql_type: CqlType, put: Mapping[str, Any], exact: Mapping[str, list[str]]
+) -> dict[bytes, bytes | None]:
+    """A logged change's `put` in CQL's bytes: each element's id, and its value or null.
+
+    `exact` is the column's member of the event's `exact_bytes`.
+    """
     found: dict[bytes, bytes | None] = {}
     for spelt_id, element in put.items():
         element_id = value_of(_id_type(cql_type), bytes.fromhex(spelt_id)) or b""
         if element is None:
             found[element_id] = None
+            continue
+        if spelt_id in exact:
+            element_id, value = map(bytes.fromhex, exact[spelt_id])
+            found[element_id] = value
             continue
         index = int.from_bytes(element_id, "big") if cql_type.kind == "udt" else -1
         value = nested.encode(cql_type.parts[index], element["v"]) or b""

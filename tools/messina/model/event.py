@@ -40,6 +40,7 @@ class Event(TypedDict):
     row_key: bytes
     row_key_end: bytes | None
     arrived_at: int | None
+    exact_bytes: str | None
 
 
 def new_event(
@@ -73,6 +74,7 @@ def new_event(
         "row_key": row_key,
         "row_key_end": None,
         "arrived_at": None,
+        "exact_bytes": None,
     }
 
 
@@ -148,6 +150,7 @@ def avro_schema(table: Table) -> dict[str, Any]:
             {"name": "row_key", "type": "bytes"},
             _optional("row_key_end", "bytes"),
             _optional("arrived_at", "long"),
+            _optional("exact_bytes", "string"),
         ],
     }
 

@@ -41,7 +41,7 @@ EVENTS = st.fixed_dictionaries(
         "touched": st.lists(st.sampled_from([column.field for column in TABLE.cells])),
         "hidden_value": st.booleans(),
         **dict.fromkeys(["ttl", "arrived_at"], st.none() | LONGS),
-        **dict.fromkeys(["elements", "clustering_range"], st.none() | TEXTS),
+        **dict.fromkeys(["elements", "clustering_range", "exact_bytes"], st.none() | TEXTS),
         "row_key": st.binary(),
         "row_key_end": st.none() | st.binary(),
     }

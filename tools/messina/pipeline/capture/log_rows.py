@@ -3,12 +3,13 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from messina.clients.scylla.raw import RawRow
 from messina.clients.scylla.timeuuid import microseconds
 from messina.core.errors import MessinaError
-from messina.model import clock, elements
+from messina.model import clock, elements, exact
 from messina.model.event import Event, Operation, Scope, happened_at, join_elements, new_event
 from messina.model.nested import to_json
 from messina.model.row_keys import AFTER_ALL, BEFORE_ALL, clustering_suffix, partition_prefix
@@ -33,6 +34,10 @@ class _Cell:
     at: int
     """Where its value is in a row. Its deleted flag follows, then a collection's removed ids."""
 
+    @cached_property
+    def survives(self) -> exact.Check:
+        return exact.survival_check(self.column.type)
+
 
 class LogRows:
     """Knows which columns to select from one table's log, and what their rows mean."""
@@ -43,6 +48,7 @@ class LogRows:
         self._partition = slice(len(_POSITION), len(_POSITION) + len(table.partition_key))
         self._clustering = slice(self._partition.stop, len(self.columns))
         self._key = slice(self._partition.start, self._clustering.stop)
+        self._key_cells = [_Cell(c, at) for at, c in enumerate(table.primary_key, len(_POSITION))]
         self._cells: dict[bool, list[_Cell]] = {False: [], True: []}
         for column in table.cells:
             self._cells[column.kind is Kind.STATIC].append(_Cell(column, len(self.columns)))
@@ -115,6 +121,9 @@ class LogRows:
         position = stream + time + (row[_SEQUENCE] or b"")
         event = new_event(table, position, microseconds(time), operation, scope, key, row_key)
         event["arrived_at"] = arrived_at
+        for cell in self._key_cells[: len(columns)]:
+            if (value := row[cell.at]) is not None and not cell.survives(value):
+                exact.add(event, cell.column.field, value.hex())
         return event
 
     def _write(self, origin: _Origin, row: RawRow, operation: Operation) -> Event:
@@ -136,8 +145,13 @@ class LogRows:
                 changes[column.field] = elements.logged_change(
                     column.type, value, removed, deleted, expiry or None
                 )
-            elif value is None and not deleted:
-                continue
+                if value and (inexact := elements.exact_elements(column.type, value)):
+                    exact.add(event, column.field, inexact)
+            elif value is None:
+                if not deleted:
+                    continue
+            elif not cell.survives(value):
+                exact.add(event, column.field, value.hex())
             event["touched"].append(column.field)
             after[column.field] = _read(column, value)
             if value == b"" and after[column.field] is None and not static:
@@ -163,6 +177,14 @@ class LogRows:
             f'{{"start":{self._bound(lower)},"start_inclusive":{json.dumps(with_start)},'
             f'"end":{self._bound(upper)},"end_inclusive":{json.dumps(with_end)}}}'
         )
+        for cell in self._key_cells[len(self._table.partition_key) :]:
+            ends = {"start": start[cell.at], "end": end[cell.at]}
+            if inexact := {
+                side: value.hex()
+                for side, value in ends.items()
+                if value is not None and not cell.survives(value)
+            }:
+                exact.add(event, cell.column.field, inexact)
         return event
 
     def _bound(self, values: Sequence[bytes]) -> str:

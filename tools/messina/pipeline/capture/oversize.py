@@ -1,8 +1,9 @@
 """Making a write fit into Kafka's records when its event, as usually spelt, would not."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
+from messina.model import exact
 from messina.model.event import Event, empty_update, join_elements, part_id
 from messina.model.table import Table
 
@@ -18,15 +19,20 @@ def in_parts(table: Table, event: Event) -> list[Event]:
     }
     parts: list[Event] = []
     emptied = {}
+    exact_bytes = exact.read(event)
+    of_key = {field: exact_bytes[field] for field in event["primary_key"] if field in exact_bytes}
     for field, text in _members(event["elements"] or "{}").items():
-        change = _members(text)
-        for put in _in_runs(_members(change["put"])):
-            part = empty_update(event)
+        change, of_elements = _members(text), exact_bytes.pop(field, {})
+        for run in _in_runs(_members(change["put"]), of_elements):
+            part, put = empty_update(event), _object(run)
+            own = {id_: of_elements[id_] for id_ in run if id_ in of_elements}
+            part["exact_bytes"] = exact.spell(of_key | ({field: own} if own else {}))
             part["touched"], part["elements"] = [field], join_elements({field: f'{{"put":{put}}}'})
             parts.append(part)
         emptied[field] = _object(change | {"put": "{}"})
     first = event.copy()
     first["before"], first["after"], first["elements"] = None, after, join_elements(emptied)
+    first["exact_bytes"] = exact.spell(exact_bytes)
     parts.insert(0, first)
     # The last keeps the id, so a topic that has that one has them all.
     for number, part in enumerate(parts[:-1]):
@@ -34,17 +40,21 @@ def in_parts(table: Table, event: Event) -> list[Event]:
     return parts
 
 
-def _in_runs(elements: dict[str, str]) -> Iterator[str]:
+def _in_runs(
+    elements: dict[str, str], exact_bytes: Mapping[str, list[str]]
+) -> Iterator[dict[str, str]]:
     run: dict[str, str] = {}
     size = 0
     for element_id, element in elements.items():
         own = len(element_id) + len(element.encode())
+        if element_id in exact_bytes:
+            own += len(element_id) + sum(map(len, exact_bytes[element_id]))
         if run and size + own > _ELEMENT_BYTES:
-            yield _object(run)
+            yield run
             run, size = {}, 0
         run[element_id], size = element, size + own
     if run:
-        yield _object(run)
+        yield run
 
 
 def _members(text: str) -> dict[str, str]:

@@ -83,7 +83,9 @@ class EventRouter:
 
         letter = None if isinstance(cause, EventTooLargeError) else letter_of(event)
         if letter is None or len(encoded := letter.encode()) > MAX_EVENT_BYTES - len(key):
-            letter = letter_of({**event, "before": None, "after": None, "elements": None})
+            letter = letter_of(
+                {**event, "before": None, "after": None, "elements": None, "exact_bytes": None}
+            )
             encoded = letter.encode()
         self._publisher.send_dead_letter(SOURCE_QUEUE, key, encoded)
         self._held.append(letter)

@@ -112,7 +112,7 @@ def _sink(flow: StreamPlan) -> dict[str, Any]:
         "errors.tolerance": "none",
         "transforms": "trim,flatten,dedupe,locate",
         "transforms.trim.type": f"{_TRANSFORMS}.ReplaceField$Value",
-        "transforms.trim.exclude": ["before", "table_name", "schema_version"],
+        "transforms.trim.exclude": ["before", "table_name", "schema_version", "exact_bytes"],
         "transforms.flatten.type": f"{_TRANSFORMS}.Flatten$Value",
         "transforms.flatten.delimiter": "_",
         "transforms.dedupe.type": f"{_TRANSFORMS}.ReplaceField$Value",

@@ -14,6 +14,7 @@ from messina.backup.timeline import Stretch
 from messina.core.errors import MessinaError
 from messina.model import clock
 from messina.model.event import Event
+from messina.model.exact import written_cell
 from messina.model.names import TableName
 from messina.model.nested import json_string, to_json
 from messina.model.table import Column
@@ -47,25 +48,24 @@ def of_restore(repository: Repository, table: TableName, restore_id: str | None)
 
 
 def _line(shape: Shape, event: Event) -> str:
-    def members(columns: Sequence[Column], values: dict[str, object]) -> str:
-        pairs = (f"{json_string(c.name)}:{_value(c, values[c.field])}" for c in columns)
+    def members(columns: Sequence[Column]) -> str:
+        pairs = (
+            f"{json_string(c.name)}:{to_json(c.type, written_cell(c, event))}" for c in columns
+        )
         return "{" + ",".join(pairs) + "}"
 
-    key = [c for c in shape.key if event["primary_key"][c.field] is not None]
+    key = [c for c in shape.key if written_cell(c, event) is not None]
     cells = [c for c in shape.cells if c.field in event["touched"] and not c.type.multi_cell]
     fields = {
         "at": json.dumps(clock.as_datetime(event["commit_timestamp"]).isoformat()),
         "operation": json.dumps(event["operation"]),
         "scope": json.dumps(event["scope"]),
-        "key": members(key, event["primary_key"]),
-        "values": members(cells, event["after"] or {}),
+        "key": members(key),
+        "values": members(cells),
         "ttl": json.dumps(event["ttl"]),
         "elements": event["elements"] or "null",
         "clustering_range": event["clustering_range"] or "null",
+        "exact_bytes": event.get("exact_bytes") or "null",
         "correlation_id": json.dumps(event["correlation_id"]),
     }
     return "{" + ",".join(f'"{name}":{value}' for name, value in fields.items()) + "}\n"
-
-
-def _value(column: Column, wire: object) -> str:
-    return to_json(column.type, column.codec.write(wire))

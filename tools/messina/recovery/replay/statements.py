@@ -6,7 +6,7 @@ from typing import NamedTuple
 from messina.clients.scylla.mutations import Mutations, Stamp
 from messina.clients.scylla.writer import Write
 from messina.core.errors import DataError
-from messina.model import clock, elements, nested
+from messina.model import clock, elements, exact, nested
 from messina.model.event import Event, happened_at
 from messina.model.ordering import sort_key
 from messina.model.table import Column, Kind, Table
@@ -70,10 +70,8 @@ class Translator:
     def writes(self, event: Event) -> Iterator[Write]:
         scope, written = event["scope"], event["commit_timestamp"]
         length = len(self._shape.key if scope == "ROW" else self._table.partition_key)
-        # A key is never null: that stands for a value of no bytes.
-        key = [
-            c.codec.write(event["primary_key"][c.field]) or b"" for c in self._shape.key[:length]
-        ]
+        # A key is never null: in an older event that stands for a value of no bytes.
+        key = [exact.written_cell(c, event) or b"" for c in self._shape.key[:length]]
         if scope == "RANGE":
             yield from self._range_deletes(event, key)
         elif event["operation"] == "DELETE":
@@ -82,12 +80,11 @@ class Translator:
             yield from self._changes(event, key, Stamp(written, self._ttl_left(event)))
 
     def _changes(self, event: Event, key: Sequence[bytes], stamp: Stamp) -> Iterator[Write]:
-        after = event["after"] or {}
         kept = self._cells
         if dropped := {field for field, at in self._drop_times.items() if stamp.written <= at}:
             kept = {field: column for field, column in kept.items() if field not in dropped}
         touched = [kept[field] for field in event["touched"] if field in kept]
-        cells = {c.name: c.codec.write(after[c.field]) for c in touched if not c.type.multi_cell}
+        cells = {c.name: exact.written_cell(c, event) for c in touched if not c.type.multi_cell}
         if event["operation"] == "INSERT":
             yield self._mutations.insert(key, cells, stamp)
         elif cells:
@@ -96,7 +93,7 @@ class Translator:
             if column := kept.get(field):
                 if change.get("clear"):  # the log dates that one microsecond late
                     yield self._mutations.clear(key, column, stamp.written - 1)
-                put = elements.in_cql(column.type, change["put"])
+                put = elements.in_cql(column.type, change["put"], exact.read(event).get(field, {}))
                 yield from self._mutations.elements(key, self._present[column.name], put, stamp)
 
     def _ttl_left(self, event: Event) -> int:
@@ -113,9 +110,14 @@ class Translator:
             return
         bounds, columns = nested.load(event["clustering_range"] or ""), self._shape.key[len(key) :]
 
+        def cell(column: Column, value: object, side: str) -> bytes:
+            if (spelt := exact.read(event).get(column.field, {}).get(side)) is not None:
+                return bytes.fromhex(spelt)
+            return nested.encode(column.type, value) or b""
+
         def bound(side: str) -> Bound:
             pairs = zip(columns, bounds[side], strict=False)
-            values = [nested.encode(column.type, value) or b"" for column, value in pairs]
+            values = [cell(column, value, side) for column, value in pairs]
             return Bound(values, bounds[f"{side}_inclusive"])
 
         for condition in range_conditions(self._table.clustering, bound("start"), bound("end")):
