@@ -1,3 +1,5 @@
+import re
+
 import psycopg
 import pytest
 from tests.support.lab import hosts_of
@@ -71,6 +73,13 @@ def test_a_bad_setting_never_reaches_the_server(lab, host):
     assert run.returncode != 0
     assert 'invalid value for parameter "work_mem"' in run.output
     assert settings.content_string == before
+
+
+def test_waiting_wal_may_take_a_quarter_of_the_disk(host):
+    blocks, block_size = host.check_output("stat -f -c '%b %S' /var/lib/postgresql").split()
+    settings = host.file("/etc/pgbackrest.conf").content_string
+    (limit,) = re.findall(r"^archive-push-queue-max=(\d+)GB$", settings, re.M)
+    assert int(limit) == pytest.approx(int(blocks) * int(block_size) / 2**30 / 4, abs=1)
 
 
 def test_switching_backups_off_removes_their_schedule(lab, host):

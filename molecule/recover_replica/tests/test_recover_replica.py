@@ -1,5 +1,6 @@
 import json
 import re
+from datetime import datetime
 
 import pytest
 from tests.support import runbook
@@ -26,6 +27,30 @@ def tables(lab):
 
 def as_postgres(lab, script):
     return lab.exec("warehouse1", "runuser", "-u", "postgres", "--", "sh", "-c", script).stdout
+
+
+def sql(lab, statement):
+    return as_postgres(lab, f'psql -Atc "{statement}"').strip()
+
+
+def now(lab):
+    return datetime.fromisoformat(sql(lab, "SELECT now()"))
+
+
+def commit(lab, statement):
+    """Return a time just before it, and one just after."""
+    before = now(lab)
+    sql(lab, statement)
+    return before, now(lab)
+
+
+def time_reached(output):
+    return datetime.fromisoformat(re.search(r"It reached (\S+), the time", output)[1])
+
+
+def restore(lab, until="latest", **options):
+    asked = {"recovery_until": until, "recovery_confirm": lab.info["cluster_name"]}
+    return lab.playbook("playbooks/recovery/replica.yml", variables=asked, **options)
 
 
 def schemas(lab, table):
@@ -56,14 +81,17 @@ def assert_nothing_is_lost(lab, tables, column, known_schemas):
 
 
 def test_a_lost_disk_with_a_column_and_rows_after_the_last_wal(lab, cql, tables):
+    began = commit(lab, "SELECT pg_current_xact_id()")[0]
     as_postgres(lab, ARCHIVE_NO_MORE)
     known_schemas = go_on_without_a_backup(lab, cql, tables, "note")
+    lost = now(lab)
     lab.exec("warehouse1", "sh", "-c", LOSE_THE_DISK)
     for table in tables:
         table.write()
 
-    runbook.follow(lab, "PostgreSQL is lost")
+    output = runbook.follow(lab, "PostgreSQL is lost")
 
+    assert began <= time_reached(output) <= lost
     assert_nothing_is_lost(lab, tables, "note", known_schemas)
 
 
@@ -102,22 +130,102 @@ def test_a_mistake_in_postgresql_is_undone_to_a_time(lab, tables):
     as_postgres(lab, "pgbackrest --stanza=messina check")
     tables[1].write()
 
-    asked = {"recovery_until": before.isoformat(), "recovery_confirm": lab.info["cluster_name"]}
-    lab.playbook("playbooks/recovery/replica.yml", variables=asked)
+    restore(lab, before.isoformat())
 
     for table in tables:
         table.assert_whole()
 
 
+def backups(lab):
+    (stanza,) = json.loads(as_postgres(lab, "pgbackrest --output=json info"))
+    return [backup["label"] for backup in stanza["backup"]]
+
+
 def newest_backup(lab):
-    return json.loads(as_postgres(lab, "pgbackrest --output=json info"))[0]["backup"][-1]["label"]
+    return backups(lab)[-1]
+
+
+def cron_command(lab, having):
+    jobs = lab.exec("warehouse1", "cat", "/etc/cron.d/messina-postgres").stdout
+    commands = re.findall(r"^[^#](?:\S* ){5}postgres (.*)", jobs, re.M)
+    (command,) = (command for command in commands if having in command)
+    return f"(PATH=/usr/bin:/bin; {command})"
 
 
 def run_the_scheduled_command(lab):
     """Return the exit status that the exporter reads."""
-    jobs = lab.exec("warehouse1", "cat", "/etc/cron.d/messina-postgres").stdout
-    (command,) = re.findall(r"^[^#](?:\S* ){5}postgres (.*)", jobs, re.M)
-    return int(as_postgres(lab, f"(PATH=/usr/bin:/bin; {command}); cat {STATUS}"))
+    return int(as_postgres(lab, f"{cron_command(lab, '--type=full')}; cat {STATUS}"))
+
+
+@pytest.mark.long
+def test_one_time_is_tried_after_another(lab, tables):
+    sql(lab, "CREATE TABLE tries (n int)")
+    first, second, _ = (commit(lab, f"INSERT INTO tries VALUES ({n})") for n in (1, 2, 4))
+    kept = backups(lab)
+
+    for (before, after), total in [(first, "1"), (second, "3"), (first, "1")]:
+        run = restore(lab, after.isoformat())
+        assert sql(lab, "SELECT sum(n) FROM tries") == total
+        assert before <= time_reached(run.output) <= after
+
+    as_postgres(lab, "pgbackrest --stanza=messina expire")
+    assert set(kept) <= set(backups(lab))
+    sql(lab, "DROP TABLE tries")
+    for table in tables:
+        table.assert_whole()
+
+
+def drop_a_segment(lab, statement):
+    """The one with that statement. As when pgBackRest's queue is full, it counts as archived."""
+    as_postgres(lab, "pgbackrest --stanza=messina check")
+    sql(lab, "ALTER SYSTEM SET archive_command = 'true'")
+    sql(lab, "SELECT pg_reload_conf()")
+    sql(lab, statement)
+    name = sql(lab, "SELECT pg_walfile_name(pg_switch_wal())")
+    is_dropped = f"SELECT last_archived_wal >= '{name}' FROM pg_stat_archiver"
+    assert any(sql(lab, is_dropped) == "t" for _ in attempts(30, 0.5))
+    sql(lab, "ALTER SYSTEM RESET archive_command")
+    sql(lab, "SELECT pg_reload_conf()")
+    as_postgres(lab, "pgbackrest --stanza=messina check")
+
+
+@pytest.fixture
+def no_cron(lab):
+    """Its job would close a hole at a time of its own."""
+    lab.exec("warehouse1", "systemctl", "stop", "cron")
+    yield
+    lab.exec("warehouse1", "systemctl", "start", "cron")
+
+
+@pytest.mark.usefixtures("no_cron")
+def test_dropped_wal_is_followed_by_one_backup(lab):
+    job, before = cron_command(lab, "check-postgres-wal"), backups(lab)
+    drop_a_segment(lab, "SELECT pg_current_xact_id()")
+
+    as_postgres(lab, job)
+    as_postgres(lab, job)
+
+    assert len(set(backups(lab)) - set(before)) == 1
+
+
+@pytest.mark.long
+@pytest.mark.usefixtures("no_cron")
+def test_a_hole_in_the_wal_is_refused_with_a_time_that_works(lab, tables):
+    sql(lab, "CREATE TABLE holed AS SELECT 1 n")
+    drop_a_segment(lab, "INSERT INTO holed VALUES (2)")
+
+    refused = restore(lab, check=False)
+
+    assert refused.returncode != 0
+    assert "The archived WAL has a hole" in refused.output
+    assert sql(lab, "SELECT sum(n) FROM holed") == "3"
+
+    restore(lab, re.search(r"-e recovery_until=(\S+) restores", refused.output)[1])
+
+    assert sql(lab, "SELECT sum(n) FROM holed") == "1"
+    sql(lab, "DROP TABLE holed")
+    for table in tables:
+        table.assert_whole()
 
 
 @pytest.mark.long
@@ -137,8 +245,7 @@ def test_a_damaged_page_fails_the_backup_and_is_not_restored(lab, tables):
 
     assert run_the_scheduled_command(lab) == 1
 
-    asked = {"recovery_confirm": lab.info["cluster_name"]}
-    run = lab.playbook("playbooks/recovery/replica.yml", variables=asked)
+    run = restore(lab)
     assert f"Restored PostgreSQL from {sound}." in run.output
     assert as_postgres(lab, "psql -Atc 'SELECT sum(n) FROM rotting'").strip() == "45"
     assert run_the_scheduled_command(lab) == 0

@@ -17,6 +17,20 @@
       Or, to let Messina replace its pg_hba.conf and its superuser's password, create an empty {{ _postgres_mark }}.
     quiet: true
 
+- name: preflight | Measure the disk that holds the WAL, or will
+  ansible.builtin.command:
+    argv:
+      - sh
+      - -c
+      - >-
+        for place in /var/lib/postgresql/*/main/pg_wal /var/lib/postgresql/*/main /var/lib/postgresql /var/lib;
+        do [ -e "$place" ] && exec df --output=size --block-size=1G "$place"; done
+    expand_argument_vars: false
+  register: _postgres_disk
+  changed_when: false
+  check_mode: false
+  when: postgres_backup | bool
+
 - name: preflight | Refuse what cannot work
   ansible.builtin.assert:
     that: item.holds

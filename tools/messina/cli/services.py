@@ -69,6 +69,15 @@ def check_postgres_backup(config: Config = None, as_json: Json = False) -> None:
     emit({"sound": True}, "", as_json=as_json)
 
 
+@app.command(hidden=True)
+def check_postgres_wal(config: Config = None, as_json: Json = False) -> None:
+    """Fail if a hole in PostgreSQL's archived WAL calls for a backup now."""
+    from messina.clients.postgres import wal_archive
+
+    wal_archive.require_no_hole()
+    emit({"backup_is_due": False}, "", as_json=as_json)
+
+
 def _serve(serve: Callable[["Settings", Flag], None], settings: "Settings", as_json: bool) -> None:
     from messina.pipeline import service
 

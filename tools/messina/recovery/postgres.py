@@ -2,21 +2,24 @@
 
 import shutil
 from dataclasses import dataclass
-from datetime import datetime, timezone
+from datetime import datetime
 from pathlib import Path
 
 from messina.backup.repository.documents import new_id
 from messina.clients.postgres import pgbackrest
-from messina.core.errors import MessinaError
+from messina.clients.postgres.wal_archive import WalArchive
+from messina.core.errors import DataError, MessinaError
 from messina.core.files import lock_if_free, locked, replace_file
 from messina.core.programs import run_program
 from messina.core.waiting import attempts
-from messina.recovery import data_directory
+from messina.model.time_text import parse_instant
+from messina.recovery import data_directory, postgres_point
+from messina.recovery.postgres_point import Point
 
 _SIGNS_OF_A_RESTORE = {"backup.manifest", "recovery.signal"}
 _LOCK = Path("/run/messina-postgres-restore.lock")
 _ASK_SECONDS, _STOP_SECONDS, _RESTORE_SECONDS = 300, 3700, 3 * 24 * 3600
-_PSQL = (*pgbackrest.AS_POSTGRES, "psql", "--no-psqlrc", "-Atc")
+_LAST_REPLAYED = "SELECT pg_last_wal_replay_lsn(), to_json(pg_last_xact_replay_timestamp())"
 # Only the timelines' histories, so that it takes a free number and replays nothing of the archive.
 _FETCH_HISTORIES = (
     'case %f in *.history) pgbackrest --stanza=messina archive-get %f "%p"'
@@ -49,12 +52,12 @@ class PostgresRestore:
         return f"postgresql@{self.version}-main.service"
 
     def plan(self) -> list[str]:
-        backup, remarks = self._choose()
-        reach = self.until.isoformat() if self.until else "the end of the archived WAL"
+        point = self._choose()
         return [
             f"Stop PostgreSQL, and set the files in {self._data} aside.",
-            f"Restore {backup.size:,} bytes of {backup.label}, up to {reach}.",
-            *remarks,
+            f"Restore {point.backup.size:,} bytes of {point.backup.label}, and the WAL of timeline"
+            f" {point.timeline} up to {point.time.isoformat()}.",
+            *point.remarks,
         ]
 
     def apply(self) -> list[str]:
@@ -63,7 +66,7 @@ class PostgresRestore:
             if is_ours:
                 return self._restore()
         with locked(_LOCK, _RESTORE_SECONDS):
-            if self._is_promoted() and not self._unfinished.exists():
+            if pgbackrest.is_server_open() and not self._unfinished.exists():
                 return ["The restore that was running has ended."]
             return self._restore()
 
@@ -75,7 +78,7 @@ class PostgresRestore:
         """
         with locked(_LOCK, _RESTORE_SECONDS):
             for name, value in _RECOVERY_SETTINGS.items():
-                run_program(*_PSQL, f"ALTER SYSTEM SET {name} = {value}", seconds=_ASK_SECONDS)
+                pgbackrest.query(f"ALTER SYSTEM SET {name} = {value}")
             run_program("systemctl", "stop", self._unit, seconds=_STOP_SECONDS)
             for refused in self._data.glob("pg_wal/archive_status/*.ready"):
                 refused.rename(refused.with_suffix(".done"))
@@ -84,36 +87,64 @@ class PostgresRestore:
             shutil.chown(signal, "postgres", "postgres")
             self._start_and_await_promotion()
             for name in _RECOVERY_SETTINGS:
-                run_program(*_PSQL, f"ALTER SYSTEM RESET {name}", seconds=_ASK_SECONDS)
-            pgbackrest.run("--type=full", "backup", seconds=_RESTORE_SECONDS)
-        return ["PostgreSQL is on a new timeline, and has a full backup."]
+                pgbackrest.query(f"ALTER SYSTEM RESET {name}")
+            _back_up()
+        return ["PostgreSQL is on a new timeline, and has a backup."]
 
     def _restore(self) -> list[str]:
-        backup, remarks = self._choose()
+        point = self._choose()
         run_program("systemctl", "stop", self._unit, seconds=_STOP_SECONDS)
         kept_in = self._set_aside()
         # A rerun fetches only the files that differ.
-        options = [f"--set={backup.label}", "--delta"]
-        if self.until:
-            target = self.until.astimezone(timezone.utc).strftime("%Y-%m-%d %H:%M:%S.%f+00")
-            options += ["--type=time", f"--target={target}", "--target-action=promote"]
-        pgbackrest.run(*options, "restore", seconds=_RESTORE_SECONDS)
+        pgbackrest.run(*point.options, "--delta", "restore", seconds=_RESTORE_SECONDS)
         self._start_and_await_promotion()
         self._unfinished.unlink()
-        # Later backups are of a timeline that has now been left, or are damaged.
-        if self.until or remarks:
-            pgbackrest.run("--type=full", "backup", seconds=_RESTORE_SECONDS)
-        return [
-            f"Restored PostgreSQL from {backup.label}.",
-            *remarks,
+        summary = [
+            f"Restored PostgreSQL from {point.backup.label}.",
+            self._check_reach(point, kept_in),
+            *point.remarks,
             f"Whatever it held is in {kept_in}.",
         ]
+        # Later backups are of a timeline that has now been left, or are damaged.
+        if point.target or point.remarks:
+            try:
+                _back_up()
+            except MessinaError as error:
+                raise MessinaError(
+                    f"{' '.join(summary)} The backup after that failed: {error.cause}",
+                    "Fix that, and run this again with -e recovery_postgres_restored=true.",
+                ) from error
+        return summary
 
-    def _choose(self) -> tuple[pgbackrest.Backup, list[str]]:
-        backup, remarks = pgbackrest.listing().choose(self.until)
+    def _choose(self) -> Point:
+        backups = postgres_point.backups_before(pgbackrest.listing(), self.until)
+        if pgbackrest.is_server_open():
+            # Have it archive what it has, with a commit that shows any earlier time to be past.
+            pgbackrest.query("SELECT pg_current_xact_id()", check=False)
+            pgbackrest.run("--archive-timeout=20", "check", check=False)
+        point = postgres_point.find(backups, WalArchive(backups[-1]), self.until)
         if not self._is_resuming():
-            data_directory.require_room(self._data, backup.size)
-        return backup, remarks
+            data_directory.require_room(self._data, point.backup.size)
+        return point
+
+    def _check_reach(self, point: Point, kept_in: Path) -> str:
+        """With no target, PostgreSQL takes a record that it cannot read for the end, and opens."""
+        lsn, time = pgbackrest.query(_LAST_REPLAYED).replace('"', "").split("|")
+        times = [parse_instant(time)] if time else []
+        is_short = point.last and pgbackrest.parse_lsn(lsn) <= point.last.lsn
+        if point.last and not is_short:
+            times.append(point.last.time)  # PostgreSQL does not note that of an LSN it stops at
+        reached = "It is as the backup had it."
+        if times:
+            reached = f"It reached {max(times).isoformat()}, the time of its last transaction."
+        if is_short:
+            raise DataError(
+                f"PostgreSQL opened without the WAL up to {point.time.isoformat()}. {reached}",
+                f"Its log in /var/log/postgresql says why, and whatever it held is in {kept_in}."
+                f" To try again, add -e recovery_until={point.time.isoformat()}. To go on without"
+                " that WAL, add -e recovery_postgres_restored=true.",
+            )
+        return reached
 
     def _is_resuming(self) -> bool:
         """Not if someone has since put other files there, which must then be kept too."""
@@ -133,22 +164,23 @@ class PostgresRestore:
         replace_file(self._unfinished, [str(kept_in).encode()])
         return kept_in
 
-    def _is_promoted(self) -> bool:
-        query = "SELECT pg_is_in_recovery()"
-        return run_program(*_PSQL, query, seconds=_ASK_SECONDS, check=False) == "f"
-
     def _start_and_await_promotion(self) -> None:
         run_program("systemctl", "reset-failed", self._unit, seconds=_ASK_SECONDS, check=False)
         run_program("systemctl", "start", self._unit, seconds=_RESTORE_SECONDS, check=False)
         restarts = ("systemctl", "show", "--value", "--property=NRestarts", self._unit)
         for _ in attempts(_RESTORE_SECONDS, interval=1):
-            if self._is_promoted():
+            if pgbackrest.is_server_open():
                 return
             if run_program(*restarts, seconds=_ASK_SECONDS) != "0":
                 run_program("systemctl", "stop", self._unit, seconds=_STOP_SECONDS)
                 break
         raise MessinaError(
             "PostgreSQL did not get through the archived WAL",
-            "Its log in /var/log/postgresql says why. If the WAL ends before recovery_until, leave"
-            " that out. Then run this again.",
+            "Its log in /var/log/postgresql says why. Run this again. If a segment is damaged for"
+            " good, give a recovery_until before the last transaction that the log names.",
         )
+
+
+def _back_up() -> None:
+    """Not a full one, which would count towards retention: the next try may need the oldest."""
+    pgbackrest.run("--type=diff", "--no-expire-auto", "backup", seconds=_RESTORE_SECONDS)

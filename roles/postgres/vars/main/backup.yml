@@ -22,7 +22,9 @@ _postgres_backup_in_bucket:
   repo1-storage-ca-file: "{{ _postgres_backup_store.ca | default(none) }}"
 _postgres_backup_anywhere:
   repo1-bundle: true
-  repo1-retention-full: 2
+  # By days, so that extra backups push out no older one. A number of the user's own is a count, as in pgBackRest.
+  repo1-retention-full: 7
+  repo1-retention-full-type: "{{ 'count' if 'repo1-retention-full' in postgres_backup_settings else 'time' }}"
   repo1-cipher-type: "{{ 'aes-256-cbc' if postgres_backup_passphrase else 'none' }}"
   repo1-cipher-pass: "{{ postgres_backup_passphrase or none }}"
   compress-type: zst
@@ -30,7 +32,8 @@ _postgres_backup_anywhere:
   process-max: 2
   start-fast: true
   # In a long outage of the store, drop WAL rather than fill the disk and stop the replica.
-  archive-push-queue-max: 16GB
+  # It is a quarter of the disk's size: the free space would differ at each run.
+  archive-push-queue-max: "{{ _postgres_disk.stdout_lines[-1] | int // 4 or 1 }}GB"
   # PostgreSQL takes any status below 126 for the end of the WAL, and would open without the rest.
   # pgBackRest gives 1 for that, and 25 to 125 for an error.
   recovery-option: >-
