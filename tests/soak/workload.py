@@ -138,6 +138,8 @@ class Workload:
         columns = self.record.columns
         self.schema_changes += 1
         if len(columns) > 4:
+            if self._server.is_standin:  # which cannot read a cell that is stamped after its DROP
+                time.sleep(5)
             self._alter(f"DROP {columns.pop(3)}")  # the first that was added stays to the end
         else:
             self._alter(f"ADD {(column := f'extra_{self.schema_changes}')} bigint")
