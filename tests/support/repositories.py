@@ -2,7 +2,7 @@
 
 from uuid import uuid4
 
-from messina.backup.repository import claims
+from messina.backup.repository import claims, restores
 from messina.backup.repository.catalog import (
     Catalog,
     CatalogColumn,
@@ -11,7 +11,7 @@ from messina.backup.repository.catalog import (
     Statement,
     TableRef,
 )
-from messina.backup.repository.documents import now
+from messina.backup.repository.documents import id_at, now
 from messina.backup.repository.manifest import FileList, LocalSnapshot, Manifest, Share
 from messina.backup.repository.repository import Repository
 from messina.config.settings import Settings
@@ -77,8 +77,8 @@ def publish(repository, backup_id, saved, content=b"rows", **fields):
         id=backup_id,
         cluster=repository.cluster,
         status="degraded" if fields.get("missing") else "complete",
-        started_at=now(),
-        snapshot_ended_at=now(),
+        started_at=fields.pop("started_at", now()),
+        snapshot_ended_at=fields.pop("snapshot_ended_at", now()),
         finished_at=now(),
         catalog=store_bytes(repository, saved.encode()),
         shares={host: share(host) for host in saved.nodes},
@@ -87,3 +87,18 @@ def publish(repository, backup_id, saved, content=b"rows", **fields):
     )
     claims.publish(repository, attempt, manifest)
     return manifest
+
+
+def record_restore(repository, backup, started_at, name="ks.t", **fields):
+    """It is unfinished, unless `fields` say otherwise."""
+    usual = {"reached": started_at, "put_back": restores.PutBack(tombstone_gc={})}
+    record = restores.RestoreRecord(
+        id=id_at(started_at),
+        backup=backup,
+        source=name,
+        target=name,
+        started_at=started_at,
+        **(usual | fields),
+    )
+    restores.save(repository, record)
+    return record

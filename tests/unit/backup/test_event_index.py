@@ -5,11 +5,12 @@ from pathlib import Path
 
 import pytest
 from tests.support.interruptions import Watched
+from tests.support.repositories import record_restore
 
 from messina.backup.create import unprotected
 from messina.backup.events.archiver import covered_spans
 from messina.backup.listing import overview
-from messina.backup.repository import event_index
+from messina.backup.repository import damage, event_index, restores
 from messina.backup.repository.documents import now
 from messina.backup.repository.event_index import (
     ArchivePosition,
@@ -18,6 +19,7 @@ from messina.backup.repository.event_index import (
     HeadMovedError,
     Span,
 )
+from messina.backup.spans import Holdings
 from messina.backup.verify import verify
 from messina.cli.backup_output import restorable
 from messina.clients.kafka.names import Names
@@ -178,7 +180,8 @@ def test_both_ends_of_a_span_are_shown_inside_it():
 def test_a_table_needs_a_backup_while_none_leads_into_its_newest_span(cluster):
     def verdict():
         needy = unprotected.needing_backup(cluster.repository, ["ks.t", "ks.unarchived"], 60)
-        return needy, unprotected.is_protected(EventIndex.read(cluster.repository, "ks.t"))
+        index = EventIndex.read(cluster.repository, "ks.t")
+        return needy, Holdings.read(cluster.repository).protects(index)
 
     def cover(start, end):
         index = EventIndex.read(cluster.repository, "ks.t")
@@ -193,3 +196,95 @@ def test_a_table_needs_a_backup_while_none_leads_into_its_newest_span(cluster):
     assert verdict() == (["ks.t"], False)
     cluster.back_up()
     assert verdict() == ([], True)
+
+
+def file_of(cluster, content):
+    files = Path(cluster.repository.url, "events/ks.t").glob("*/*")
+    return next(path for path in files if path.read_bytes() == content)
+
+
+@pytest.mark.parametrize(("wrong", "depth"), [(b"day 9", "bytes"), (b"d", "size"), (None, "size")])
+def test_a_span_stops_at_a_damaged_file_until_it_is_put_back(new_cluster, wrong, depth):
+    cluster = new_cluster({"keep_at_least": 2})
+    archive(cluster, range(8))
+    first = cluster.back_up(at=day(1.5))
+    cluster.back_up(at=day(6.5))
+    path = file_of(cluster, b"day 4")
+    path.write_bytes(wrong) if wrong else path.unlink()
+    assert len(verify(cluster.repository, first, depth).problems) == 1
+    cluster.prune()
+    assert spans(cluster) == [between(1.5, 4), between(6.5, 8)]
+    path.write_bytes(b"day 4")
+    assert verify(cluster.repository, first, depth).problems == []
+    assert spans(cluster) == [between(1.5, 8)]
+
+
+def test_damage_is_forgotten_with_its_file(cluster):
+    archive(cluster, range(8))
+    first = cluster.back_up(at=day(1.5))
+    file_of(cluster, b"day 1").write_bytes(b"day 9")
+    assert verify(cluster.repository, first, "bytes").problems
+    cluster.back_up(at=day(6.5))
+    cluster.prune()
+    assert damage.known(cluster.repository) == set()
+
+
+def test_a_damaged_page_of_the_index_ends_the_spans_that_need_it(cluster):
+    archive(cluster, range(8))
+    first = cluster.back_up(at=day(1.5))
+    cluster.back_up(at=day(6.5))
+    index = EventIndex.read(cluster.repository, "ks.t")
+    Path(cluster.repository.url, index.objects.key(index.head.pages[1].blob)).write_bytes(b"{")
+    assert "The index of the events" in verify(cluster.repository, first, "size").problems[0]
+    assert spans(cluster) == [between(6.5, 8)]
+
+
+def test_a_missing_head_is_reported(cluster):
+    archive(cluster, [0])
+    manifest = cluster.back_up(at=day(0.5))
+    cluster.repository.store.delete("events/ks.t/head.json")
+    [problem] = verify(cluster.repository, manifest, "size").problems
+    assert "events/ks.t/head.json is missing" in problem
+    assert "events/ks.t/head.json is missing" in overview(cluster.repository)["problems"][0]
+
+
+def test_a_damaged_restore_record_is_reported_and_nothing_is_offered_across_it(cluster):
+    archive(cluster, range(3))
+    manifest = cluster.back_up(at=day(0.5))
+    record = record_restore(cluster.repository, manifest.id, day(1))
+    Path(cluster.repository.url, f"restores/ks.t/{record.id}.json").write_bytes(b"{")
+    record_restore(cluster.repository, manifest.id, day(1), "ks.other")
+    [listed] = overview(cluster.repository)["problems"]
+    [verified] = verify(cluster.repository, manifest, "size").problems
+    for problem in (listed, verified):
+        assert f"{record.id}.json is damaged" in problem
+        assert "remove" not in problem
+    assert spans(cluster) == []
+    assert [found.target for found in restores.unfinished(cluster.repository)] == ["ks.other"]
+
+
+def test_an_unfinished_restore_keeps_its_events(new_cluster):
+    cluster = new_cluster({"keep_events": "2d"})
+    archive(cluster, range(20))
+    old = cluster.back_up(at=day(4))
+    cluster.back_up(at=day(16))
+    record_restore(cluster.repository, old.id, day(10), reached=day(6))
+    cluster.prune()
+    assert {3, 4, 5, 6} <= set(days_in(cluster))
+    record_restore(cluster.repository, old.id, day(10), resumed_at=day(11), finished_at=day(11))
+    cluster.prune()
+    assert days_in(cluster) == list(range(15, 20))
+
+
+def test_a_backup_is_needed_once_a_file_after_the_newest_is_damaged(cluster):
+    def needy():
+        return unprotected.needing_backup(cluster.repository, ["ks.t"], 86400)
+
+    archive(cluster, range(20))
+    manifest = cluster.back_up(at=day(17.5))
+    assert needy() == []
+    file_of(cluster, b"day 18").write_bytes(b"day 81")
+    verify(cluster.repository, manifest, "bytes")
+    assert needy() == ["ks.t"]
+    cluster.back_up()
+    assert needy() == []

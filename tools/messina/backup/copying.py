@@ -117,7 +117,7 @@ class Copier:
 
     def _sound(self) -> list[Manifest]:
         readable = [m for m in self.source.manifests().values() if isinstance(m, Manifest)]
-        affected = damage.backups_affected(self.source, readable)
+        affected = damage.tables_affected(self.source, readable, damage.known(self.source))
         return [manifest for manifest in readable if manifest.id not in affected]
 
 

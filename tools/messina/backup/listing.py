@@ -1,14 +1,17 @@
 """Backups, as `messina backup` and the modules report them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any
 
-from messina.backup.repository import damage, pins
+from messina.backup.repository import pins, restores
 from messina.backup.repository.event_index import EventIndex
 from messina.backup.repository.manifest import Manifest
 from messina.backup.repository.repository import Repository
+from messina.backup.spans import Holdings
+from messina.backup.verify import read_index
 from messina.core.errors import DataError
 from messina.model import clock
+from messina.model.names import TableName
 
 _AS_STORED = {
     *("id", "status", "started_at", "snapshot_ended_at", "finished_at", "locked_until"),
@@ -17,7 +20,7 @@ _AS_STORED = {
 _DAMAGED = {
     "status": "damaged",
     "restorable": False,
-    "problems": ["A deep verification found one of its objects wrong"],
+    "problems": ["A verification found one of its objects wrong or missing"],
 }
 
 
@@ -34,26 +37,27 @@ def summarise(manifest: Manifest) -> dict[str, Any]:
     }
 
 
-def overview(repository: Repository) -> dict[str, Any]:
-    """Newest first."""
-    manifests = repository.manifests()
-    sound = [found for found in manifests.values() if isinstance(found, Manifest)]
-    affected = damage.backups_affected(repository, sound)
-    sound = [manifest for manifest in sound if manifest.id not in affected]
-    spans, audited, problems = {}, {}, []
+def overview(repository: Repository, tables: Iterable[TableName] = ()) -> dict[str, Any]:
+    """Newest first. It names those of the `tables` that no backup holds."""
+    holdings, pinned = Holdings.read(repository), pins.read(repository)
+    spans, audited = dict[str, list[dict[str, str]]](), {}
+    problems = [str(error) for error in restores.damaged(repository)]
     for table in EventIndex.tables(repository):
         try:
-            index = EventIndex.read(repository, table)
-            spans[table], until = restorable_spans(index, sound), index.head.audited.recent
-            audited[table] = clock.as_datetime(until).isoformat() if until else None
+            index = read_index(repository, table)
+            spans[table], until = [], index.head.audited.recent
+            audited[table] = _spell(until) if until else None
+            for span in holdings.spans(index):
+                spans[table].append({"from": _spell(span.start), "until": _spell(span.end)})
         except DataError as error:
-            problems.append(error.cause)
+            problems.append(str(error))
+    held = holdings.tables()
     return {
         "backups": [
-            _entry(backup_id, found) | (_DAMAGED if backup_id in affected else {})
-            for backup_id, found in manifests.items()
+            _entry(backup_id, found) | (_DAMAGED if backup_id in holdings.damaged_tables else {})
+            for backup_id, found in holdings.manifests.items()
         ],
-        "pins": {backup: str(pin) for backup, pin in pins.read(repository).items()},
+        "pins": {backup: str(pin) for backup, pin in pinned.items()},
         "archives": [
             _entry(*found) | {"month": archive.month}
             for archive in repository.archives()
@@ -61,23 +65,14 @@ def overview(repository: Repository) -> dict[str, Any]:
         ],
         "restorable_spans": spans,
         "audited_until": audited,
-        "problems": problems,
+        "held": sorted(held),
+        "unprotected": [str(name) for name in tables if name.dotted not in held],
+        "problems": list(dict.fromkeys(problems)),
     }
 
 
-def restorable_spans(index: EventIndex, manifests: Sequence[Manifest]) -> list[dict[str, str]]:
-    """Any instant in these has a backup before it, and every event in between."""
-    spans = []
-    for span in index.head.spans:
-        usable = [
-            manifest.snapshot_ended_at
-            for manifest in manifests
-            if manifest.can_restore(index.table)
-            and manifest.started_at >= index.head.usable_from(span)
-        ]
-        if usable and min(usable) < (end := clock.as_datetime(span.end)):
-            spans.append({"from": min(usable).isoformat(), "until": end.isoformat()})
-    return spans
+def _spell(stamp: int) -> str:
+    return clock.as_datetime(stamp).isoformat()
 
 
 def _entry(backup_id: str, found: Manifest | DataError) -> dict[str, Any]:

@@ -73,7 +73,10 @@ def verify(
         read = repository.objects.read_document
         lists = (read(FileList, share.files) for share in manifest.shares.values())
         cold.thaw(repository, (piece for found in lists for *_, piece in found.pieces()), 0, tell)
-    return verify_backup(repository, manifest, depth)
+    # A monthly archive has no events, and the copy may be yet to get a table's first.
+    has_events = settings.postgres and not (copy or repository.month)
+    archived = [table.name.dotted for table in settings.tables if has_events and table.is_archived]
+    return verify_backup(repository, manifest, depth, archived)
 
 
 def pin(settings: Settings, backup_id: str, reason: str, *, copy: bool) -> None:

@@ -46,7 +46,8 @@ def list_(copy: _Copy = False, config: Config = None, as_json: Json = False) -> 
     from messina.backup.listing import overview
     from messina.backup.repository.repository import Repository
 
-    found = overview(Repository.open(load_settings(config), copy=copy))
+    settings = load_settings(config)
+    found = overview(Repository.open(settings, copy=copy), (t.name for t in settings.tables))
     emit(found, backup_output.overview(found), as_json=as_json)
 
 

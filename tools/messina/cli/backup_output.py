@@ -33,14 +33,21 @@ def overview(found: Mapping[str, Any]) -> str:
     lines = lines or ["There is no backup yet."]
     if found["archives"]:
         lines += ["", "Monthly archives:", *(_line(b, found["pins"]) for b in found["archives"])]
-    if found["restorable_spans"]:
+    covered = {t: spans for t, spans in found["restorable_spans"].items() if t in found["held"]}
+    if covered:
         lines += ["", "Backups and archived events cover every instant of:"]
-    for table, spans in found["restorable_spans"].items():
+    for table, spans in covered.items():
         shown = [restorable(span, "%Y-%m-%dT%H:%M:%SZ") for span in spans]
         until = found["audited_until"][table]
         audited = f"audited until {until[:19]}Z" if until else "not audited"
         lines.append(f"{table}  {', '.join(shown) or _NO_SPAN}; {audited}")
+    if found["unprotected"]:
+        lines += ["", f"Unprotected: {unheld(found['unprotected'])}"]
     return "\n".join(map(printable, [*lines, *found["problems"]]))
+
+
+def unheld(tables: Sequence[str]) -> str:
+    return f"{', '.join(tables)}: in no backup. Run `messina backup create`."
 
 
 def restorable(span: Mapping[str, str], form: str) -> str:

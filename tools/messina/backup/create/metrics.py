@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import chain, islice
 
 from prometheus_client import Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
@@ -15,13 +14,14 @@ from messina.backup.cluster.lock import read_lock
 from messina.backup.cluster.node_state import NodeState
 from messina.backup.create import disk
 from messina.backup.create.schedule import PURPOSE
-from messina.backup.create.unprotected import is_protected, readable_backups
 from messina.backup.repository import drills
 from messina.backup.repository.documents import Document, now
 from messina.backup.repository.drills import Drill
 from messina.backup.repository.event_index import EventIndex
 from messina.backup.repository.manifest import Manifest
 from messina.backup.repository.repository import Repository
+from messina.backup.spans import Holdings
+from messina.backup.unfinished import unfinished_restores
 from messina.config.backup import NodeSettings
 from messina.core.errors import DataError, MessinaError
 from messina.core.files import locked, replace_file
@@ -42,6 +42,8 @@ class _Known(Document):
     is_running: bool = False
     archived_until: dict[str, datetime] = Field(default_factory=dict)
     protected: dict[str, bool] = Field(default_factory=dict)
+    interrupted: dict[str, str] = Field(default_factory=dict)
+    """By table, the command that completes its restore."""
     checked_at: datetime | None = None
     pinned_bytes: int = 0
     disk_bytes: int = 0
@@ -59,13 +61,14 @@ class Metrics:
     cluster: str
 
     def note_backups(self, repository: Repository, archived: Sequence[TableName] = ()) -> None:
-        readable = readable_backups(repository)
-        recent = list(islice(readable, 1))
-        complete = list(islice((m for m in chain(recent, readable) if m.status == "complete"), 2))
+        holdings = Holdings.read(repository)
+        recent = holdings.readable
+        complete = [manifest for manifest in recent if manifest.status == "complete"]
         drill, run = drills.latest(repository), read_lock(repository).live
         indexes = {str(n): EventIndex.read(repository, n.dotted, or_empty=True) for n in archived}
         ends = {table: index.archived_until for table, index in indexes.items()}
-        protected = {table: is_protected(index) for table, index in indexes.items()}
+        protected = {table: holdings.protects(index) for table, index in indexes.items()}
+        interrupted = [r for r in unfinished_restores(repository) if not r.is_running]
         with self._updating() as changes:
             known = self._known.archived_until  # an archive that never begins must age too
             changes |= _of_backup(complete[0] if complete else None) | {
@@ -73,6 +76,7 @@ class Metrics:
                 "is_degraded": bool(recent) and recent[0].status != "complete",
                 "archived_until": {t: end or known.get(t) or now() for t, end in ends.items()},
                 "protected": protected,
+                "interrupted": {restore.table: restore.command for restore in interrupted},
                 "is_running": bool(run and run.purpose == PURPOSE),
                 "drill": drill,
                 "checked_at": now(),
@@ -144,6 +148,13 @@ class Metrics:
         for table, is_so in known.protected.items():
             restorable.add_metric([self.cluster, table], is_so)
         yield restorable
+        meaning = "1 for a table whose restore was interrupted. The command completes it."
+        waiting = gauge(
+            "snapshot_restore_unfinished", meaning, labels=["cluster", "table", "command"]
+        )
+        for table, command in known.interrupted.items():
+            waiting.add_metric([self.cluster, table, command], 1)
+        yield waiting
 
     @contextmanager
     def _updating(self) -> Iterator[dict[str, object]]:

@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection, Iterable
 from datetime import timedelta
 from itertools import islice
 
-from messina.backup.repository import claims
+from messina.backup.repository import claims, damage
 from messina.backup.repository.claims import ANNOUNCEMENTS, MARKS, Marks
-from messina.backup.repository.documents import id_at, now
+from messina.backup.repository.documents import PUT_BACK, id_at, now
 from messina.backup.repository.manifest import Blob, FileList, Manifest
 from messina.backup.repository.repository import TOMBSTONE_BYTES, Repository, manifest_key
 from messina.backup.repository.transfers import in_parallel
@@ -55,8 +55,10 @@ class GarbageCollector:
         left = set(map(key_of, stored)) - set(map(key_of, unused))
         for key, marks in earlier_marks.items():
             # Their prune may be frozen, and yet delete any of them that no manifest names.
-            if not (left - self._referenced if marks.reason == "unused" else left) & {*marks.keys}:
+            if marks.reason == "unused" and not (left - self._referenced) & {*marks.keys}:
                 repository.store.delete(key)
+        damaged = (key for m in earlier_marks.values() if m.reason == "damaged" for key in m.keys)
+        damage.forget(repository, {*filter(self._objects.holds, damaged)} - left - self._referenced)
         self._delete_old_tombstones()
         return unused
 
@@ -85,9 +87,7 @@ class GarbageCollector:
                 listed = self._objects.read_document(FileList, share.files)
             except DataError as error:
                 raise DataError(
-                    f"Prune cannot tell what backup {manifest.id} needs. {error.cause}",
-                    "Bring that back, or remove the backup's manifest, "
-                    + self._repository.store.url(manifest_key(manifest.id)),
+                    f"Prune cannot tell what backup {manifest.id} needs. {error.cause}", PUT_BACK
                 ) from error
             blobs = (share.files, *(piece for *_, piece in listed.pieces()))
             self._referenced.update(map(self._objects.key, blobs))

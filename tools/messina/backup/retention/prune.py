@@ -9,6 +9,7 @@ from messina.backup.repository.documents import now
 from messina.backup.repository.event_index import EventIndex, IndexPage
 from messina.backup.repository.manifest import Blob, Manifest, size_of
 from messina.backup.repository.repository import Repository, manifest_key
+from messina.backup.repository.restores import RestoreRecord
 from messina.backup.repository.transfers import in_parallel
 from messina.backup.retention import rules
 from messina.backup.retention.garbage import GarbageCollector, readable_manifests
@@ -40,16 +41,19 @@ def prune(
     repository: Repository, policy: BackupSettings, require_lock: Callable[[], None] | None
 ) -> Pruned:
     """Without a lock to require, it is a dry run."""
-    done, at, held = Pruned(repository.url), now(), _held(repository)
+    done, at = Pruned(repository.url), now()
+    unfinished = [record for record in restores.read_all(repository) if not record.finished_at]
+    held = _held(repository, unfinished)
     manifests = readable_manifests(repository)
-    damaged = damage.backups_affected(repository, manifests)
+    damaged = damage.tables_affected(repository, manifests, damage.known(repository))
     done.backups = rules.judge(manifests, policy, held, at, damaged)
     _require_a_whole_backup(repository, manifests)
     done.count(_apply(repository, done.backups, require_lock))
 
     kept_ids = {verdict.backup for verdict in done.backups if verdict.keep}
     kept = [manifest for manifest in manifests if manifest.id in kept_ids]
-    for table in EventIndex.tables(repository):
+    restoring = {table for record in unfinished for table in (record.source, record.target)}
+    for table in sorted({*EventIndex.tables(repository)} - restoring):
         done.count(_trim_events(repository, table, kept, policy, dry_run=not require_lock))
     for archive in repository.archives():
         verdicts = [rules.judge_archived(m, policy, held, at) for m in readable_manifests(archive)]
@@ -63,8 +67,7 @@ def prune(
     return done
 
 
-def _held(repository: Repository) -> Mapping[str, str]:
-    unfinished = (record for record in restores.read_all(repository) if not record.finished_at)
+def _held(repository: Repository, unfinished: Sequence[RestoreRecord]) -> Mapping[str, str]:
     held = {record.backup: f"the restore of {record.target} needs it" for record in unfinished}
     return held | {backup: str(pin) for backup, pin in pins.read(repository).items()}
 
@@ -102,6 +105,7 @@ def _trim_events(
     dry_run: bool,
 ) -> list[Blob]:
     """List, then replace the head: a file that was listed and not yet committed never can be."""
+    damaged = damage.known(repository)
     stored = list(EventIndex.read(repository, table).objects.stored())
     index = EventIndex.read(repository, table)
     # Without a backup that has the table, its events are of use only to the next one.
@@ -115,7 +119,9 @@ def _trim_events(
             key_of(f.blob) for f in index.objects.read_document(IndexPage, page.blob).files
         )
     unused = [b for b in stored if key_of(b) not in needed and index.can_judge(b)]
-    if unused and not dry_run:
+    unlisted = {*filter(index.objects.holds, damaged)} - needed if index.version else set()
+    if (unused or unlisted) and not dry_run:
         index.commit()
         in_parallel(repository.store.delete, map(key_of, unused))
+        damage.forget(repository, unlisted)
     return unused
