@@ -36,7 +36,7 @@ def status(
     is_narrow = bool(table) or tables_only
     if is_narrow or not settings.backup:
         need(settings.postgres, "postgres")
-    sections = ["postgres"] if is_narrow else EVERYTHING
+    sections = ["postgres", "restores"] if is_narrow else EVERYTHING
     reader = StatusReader(settings, settings.select_tables(table), sections)
     while watch:
         status = reader.read()

@@ -1,13 +1,13 @@
 """The screen of `messina status`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
 import typer
 
 from messina.backup.repository.documents import now
-from messina.cli.backup_output import restorable
+from messina.cli.backup_output import restorable, unheld
 from messina.cli.common import emit, printable
 from messina.cli.table_status import describe, exit_if_incomplete
 from messina.core.errors import ExitStatus, MessinaError
@@ -16,13 +16,14 @@ from messina.health.readings.backups import Backups, time_of
 from messina.health.readings.host import Host
 from messina.health.readings.replicas import ReplicaState
 from messina.health.status import Status
+from messina.model.names import TableName
 
 
 def require_something(status: Status) -> None:
     replicas = status.replicas
     has_replicas = replicas and (replicas.tables or not replicas.unreadable)
     has_hosts = any(isinstance(host, Host) for host in status.hosts.values())
-    if not (has_replicas or status.backups or has_hosts):
+    if not (has_replicas or status.backups or status.restores or has_hosts):
         raise next(iter(_failures(status).values()))
 
 
@@ -32,14 +33,17 @@ def show(status: Status, *, as_json: bool) -> None:
     result = {
         "tables": _tables(status),
         "backups": status.backups,
+        "unfinished_restores": status.restores,
+        "unprotected": list(map(str, status.unprotected)),
         "hosts": {name: host.model_dump() for name, host in hosts.items()},
         "unavailable": {name: str(error) for name, error in failures.items()},
     }
-    parts = [
+    parts: list[Iterable[str]] = [
         _of_tables(status) if status.replicas else [],
-        _of_backups(status.backups) if status.backups else [],
+        _of_backups(status.backups, status.unprotected) if status.backups else [],
         _of_hosts(status.hosts) if status.hosts else [],
         [f"{name}: {error}" for name, error in failures.items()],
+        map(str, status.restores),
     ]
     text = "\n\n".join(filter(None, ("\n".join(map(printable, lines)) for lines in parts)))
     emit(result, text, as_json=as_json)
@@ -48,6 +52,9 @@ def show(status: Status, *, as_json: bool) -> None:
 def exit_if_troubled(status: Status) -> None:
     tables = _tables(status)
     exit_if_incomplete(tables)
+    is_interrupted = any(not restore.is_running for restore in status.restores)
+    if is_interrupted or (status.backups and status.backups.problems):
+        raise typer.Exit(ExitStatus.DATA_PROBLEM)
     if _failures(status) or any(table.problems for table in tables):
         raise typer.Exit(ExitStatus.INCONCLUSIVE)
 
@@ -79,7 +86,7 @@ def _of_tables(status: Status) -> Iterator[str]:
     )
 
 
-def _of_backups(found: Backups) -> Iterator[str]:
+def _of_backups(found: Backups, unprotected: Sequence[TableName]) -> Iterator[str]:
     rows = [("Backup", _of_backup(found.newest) if found.newest else "none yet")]
     if found.newest_complete and found.newest_complete != found.newest:
         rows.append(("Last complete", _of_backup(found.newest_complete)))
@@ -91,7 +98,11 @@ def _of_backups(found: Backups) -> Iterator[str]:
         told = [restorable(last, "%Y-%m-%d %H:%M:%S") + " UTC" for last in spans[-1:]]
         if len(spans) > 1:
             told.append(f"and {len(spans) - 1} earlier span(s)")
-        rows.append(("Restorable", f"{table}: {', '.join(told) or 'only as a backup holds it'}"))
+        if table not in map(str, unprotected):
+            rows.append(
+                ("Restorable", f"{table}: {', '.join(told) or 'only as a backup holds it'}")
+            )
+    rows += [("Unprotected", unheld(list(map(str, unprotected))))] if unprotected else []
     rows += [("Last try", found.failure)] if found.failure else []
     rows += [("Running", found.running)] if found.running else []
     yield from _columns([*rows, *(("Problem", problem) for problem in found.problems)])

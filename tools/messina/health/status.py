@@ -4,8 +4,9 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
+from messina.backup.unfinished import UnfinishedRestore
 from messina.clients.kafka.registry import Registry
 from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings, need
@@ -15,7 +16,9 @@ from messina.health.readings.backups import Backups
 from messina.health.readings.poller import Poller
 from messina.health.readings.replicas import Replicas
 from messina.health.readings.stream import Connectors, Stream, StreamReader, read_connectors
+from messina.model.names import TableName
 
+T = TypeVar("T")
 PATIENCE_SECONDS = 15
 SERVICES = {
     "postgres": "PostgreSQL",
@@ -26,7 +29,8 @@ SERVICES = {
 }
 """By their sections of the configuration."""
 PIPELINE = ("postgres", "kafka", "registry", "connect")
-EVERYTHING = (*SERVICES, "exporters")
+EVERYTHING = (*SERVICES, "exporters", "restores")
+_SECONDS_FOR_EXTRAS = 5
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,9 @@ class Status:
     failures: dict[str, MessinaError | None]
     """For each service that was asked."""
     hosts: dict[str, host.Host | MessinaError] = field(default_factory=dict)
+    restores: list[UnfinishedRestore] = field(default_factory=list)
+    unprotected: list[TableName] = field(default_factory=list)
+    """The tables that no backup holds. It has unlisted ones only if ScyllaDB answered."""
 
 
 class StatusReader:
@@ -61,18 +68,29 @@ class StatusReader:
         self._services = {
             s: Poller(SERVICES[s], read) for s, read in reads.items() if s in sections
         }
+        self._tables = [table.name for table in tables]
+        self._restores = self._source = None
+        if settings.backup and "restores" in sections:
+            self._restores = Poller("restores", partial(backups.read_unfinished, settings))
+        if settings.scylla and "backup" in self._services:
+            self._source = Poller("ScyllaDB", partial(backups.read_source_tables, settings.scylla))
         self._hosts = []
         if (exporters := settings.exporters) and "exporters" in sections:
             self._hosts = [Poller(n, partial(host.fetch, exporters, n)) for n in exporters.urls]
 
     def ask(self) -> None:
-        for source in (*self._services.values(), *self._hosts):
-            source.ask()
+        for source in (*self._services.values(), *self._hosts, self._restores, self._source):
+            if source:
+                source.ask()
 
     def status(self, deadline: float) -> Status:
         answers = {name: source.answer(deadline) for name, source in self._services.items()}
         failures = {n: a if isinstance(a, MessinaError) else None for n, a in answers.items()}
         given: dict[str, Any] = {n: a for n, a in answers.items() if not failures[n]}
+        restores, unprotected = self._unfinished_restores(deadline, failures), []
+        if found := given.get("backup"):
+            tables = dict.fromkeys([*self._tables, *_if_answered(self._source, deadline)])
+            unprotected = [name for name in tables if name.dotted not in found.held]
         return Status(
             replicas=given.get("postgres"),
             stream=given.get("kafka"),
@@ -80,7 +98,21 @@ class StatusReader:
             backups=given.get("backup"),
             failures=failures,
             hosts={source.name: source.answer(deadline) for source in self._hosts},
+            restores=restores,
+            unprotected=unprotected,
         )
+
+    def _unfinished_restores(
+        self, deadline: float, failures: dict[str, MessinaError | None]
+    ) -> list[UnfinishedRestore]:
+        if "backup" not in self._services:
+            named = set(map(str, self._tables))
+            return [r for r in _if_answered(self._restores, deadline) if r.table in named]
+        found = self._restores.answer(deadline) if self._restores else []
+        if isinstance(found, MessinaError):
+            failures["backup"] = failures["backup"] or found
+            return []
+        return found
 
     def last_known(self, section: str) -> tuple[Any, float] | None:
         """The service's last good answer, and its age in seconds."""
@@ -92,6 +124,12 @@ class StatusReader:
     def read(self) -> Status:
         self.ask()
         return self.status(time.monotonic() + PATIENCE_SECONDS)
+
+
+def _if_answered(source: Poller[list[T]] | None, deadline: float) -> list[T]:
+    """For what only adds to the picture, so that its silence is no failure."""
+    found = source.answer(min(deadline, time.monotonic() + _SECONDS_FOR_EXTRAS)) if source else []
+    return [] if isinstance(found, MessinaError) else found
 
 
 def ask_registry(settings: Settings) -> None:

@@ -53,7 +53,7 @@ class _Inspection:
             fix = "Correct _valid_to of those versions, or put back the ones that were deleted."
             yield self._check("no overlaps", lambda: self._breaks(overlaps=True), fix)
             yield self._check("no gaps", lambda: self._breaks(overlaps=False), fix)
-            fix = f"Delete any row that was put into the replica by hand; for the rest, run {mend}."
+            fix = f"Move any row that was put into the replica by hand elsewhere, then run {mend}."
             yield self._check("replica agrees", self._disagreements, fix)
 
     def _check(self, name: str, look: Callable[[], Iterator[str]], fix: str) -> Check:

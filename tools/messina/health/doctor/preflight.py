@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
 
+from messina.backup.unfinished import UnfinishedRestore
 from messina.clients.kafka import topics
 from messina.clients.kafka.client import connect_admin
 from messina.clients.postgres.connection import connect
@@ -25,7 +26,7 @@ from messina.clients.scylla.schema import read_default_ttl, read_table
 from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings, need
 from messina.core.errors import MessinaError
-from messina.health.doctor import expiry
+from messina.health.doctor import expiry, restore_checks
 from messina.health.doctor.check import Check, judge, of_error, size, span
 from messina.health.doctor.run import of_cluster
 from messina.health.readings import backups
@@ -85,11 +86,12 @@ def _estimate_size(session: RawSession, table: Table) -> _Estimate:
 def examine(settings: Settings, spelling: str | None) -> list[Check]:
     need(settings.scylla, "scylla")
     tables = settings.select_tables(spelling)
+    restores: list[UnfinishedRestore] = []
     looks: dict[str, Callable[[], object]] = {
         "postgres": partial(_of_postgres, settings),
         "kafka": partial(_of_kafka, settings),
         "registry": partial(ask_registry, settings),
-        "backup": partial(backups.read, settings),
+        "backup": partial(_of_repository, settings, restores),
     }
     sources = [Poller[object]("ScyllaDB", partial(_of_scylla, settings, tables))]
     sources += [Poller(SERVICES[s], look) for s, look in looks.items() if getattr(settings, s)]
@@ -101,7 +103,12 @@ def examine(settings: Settings, spelling: str | None) -> list[Check]:
         found = source.answer(deadline)
         failure = found if isinstance(found, MessinaError) else None
         checks += found if isinstance(found, list) else [of_error("answers", source.name, failure)]
-    return checks
+    return restore_checks.put_first(restores, checks)
+
+
+def _of_repository(settings: Settings, restores: list[UnfinishedRestore]) -> None:
+    restores += backups.read_unfinished(settings)
+    backups.read(settings)
 
 
 def _of_scylla(settings: Settings, tables: Sequence[TableSettings]) -> list[Check]:

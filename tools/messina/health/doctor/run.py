@@ -15,7 +15,7 @@ from messina.clients.scylla.schema import read_table, read_tablet_keyspaces
 from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings, need
 from messina.core.errors import MessinaError
-from messina.health.doctor import expiry, history_checks, table_checks
+from messina.health.doctor import expiry, history_checks, restore_checks, table_checks
 from messina.health.doctor.check import Check, judge, of_error, size, span
 from messina.health.readings.backups import time_of
 from messina.health.readings.host import Host
@@ -39,7 +39,7 @@ def examine(settings: Settings, spelling: str | None, *, deep: bool) -> list[Che
     tables = settings.select_tables(spelling)
     if not settings.scylla:
         need(settings.postgres, "postgres")
-    reader = StatusReader(settings, tables, PIPELINE if spelling else EVERYTHING)
+    reader = StatusReader(settings, tables, (*PIPELINE, "restores") if spelling else EVERYTHING)
     source = Poller("ScyllaDB", partial(_of_source, settings, tables))
     deadline = time.monotonic() + _PATIENCE_SECONDS
     source.ask()
@@ -47,7 +47,7 @@ def examine(settings: Settings, spelling: str | None, *, deep: bool) -> list[Che
     status, of_source = reader.status(deadline), source.answer(deadline)
     if isinstance(of_source, MessinaError):
         of_source = [of_error("answers", "ScyllaDB", of_source)]
-    return [
+    checks = [
         *_check_hosts(status.hosts),
         *_of_services(status),
         *of_source,
@@ -55,6 +55,7 @@ def examine(settings: Settings, spelling: str | None, *, deep: bool) -> list[Che
         *(_of_integrity(settings, tables, deep=deep) if status.replicas else ()),
         *(_check_backups(settings, status) if status.backups else ()),
     ]
+    return restore_checks.put_first(status.restores, checks)
 
 
 def _of_services(status: Status) -> Iterator[Check]:
@@ -118,7 +119,8 @@ def _of_log(cql: Cql, table: TableSettings) -> Check:
         return of_error("source", table.name, error)
     is_logged = table.is_compared or logs_everything(read_cdc_options(cql, table.name) or {})
     problem = "" if is_logged else "CDC is off, or logs keys only"
-    return judge("source", table.name, problem, "Unless a restore is running, run site.yml.")
+    fix = "Run site.yml --tags tables, which leaves alone a table that may be half restored."
+    return judge("source", table.name, problem, fix)
 
 
 def _of_integrity(
@@ -152,12 +154,26 @@ def _check_backups(settings: Settings, status: Status) -> Iterator[Check]:
     if (newest := found.newest) and newest["status"] != "complete":
         problems.append(f"The newest backup is {newest['status']}: {'; '.join(newest['problems'])}")
     yield judge("whole", _BACKUPS, "; ".join(problems), f"Put that right. {_BACK_UP}")
+    yield from _of_protection(status)
     if found.drill:
         verdict = found.drill["verdict"]
         problem = f"The last drill's verdict is: {verdict}" if verdict != "passed" else ""
         fix = "Read `messina backup log`, and run `messina drill`."
         yield judge("drill", _BACKUPS, problem, fix, ok=verdict != "failed")
     yield from _of_archive(settings, status)
+
+
+def _of_protection(status: Status) -> Iterator[Check]:
+    """A new table has until the next night's backup. Only a replicated one's age is known."""
+    replicas = status.replicas.tables if status.replicas else {}
+    overdue = [
+        name
+        for name in status.unprotected
+        if name in replicas and now() - replicas[name].replicated_since > _OLD_BACKUP
+    ]
+    names = ", ".join(map(str, status.unprotected))
+    problem = names and f"These tables are unprotected, as no backup holds them: {names}"
+    yield judge("every table", _BACKUPS, problem, _BACK_UP, ok=not overdue)
 
 
 def _of_archive(settings: Settings, status: Status) -> Iterator[Check]:

@@ -4,13 +4,18 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from messina.backup.cluster.describe import read_catalog
 from messina.backup.cluster.lock import read_lock
 from messina.backup.create.run import failed_backup
 from messina.backup.listing import overview
 from messina.backup.repository import drills
 from messina.backup.repository.event_index import EventIndex
 from messina.backup.repository.repository import Repository
+from messina.backup.unfinished import UnfinishedRestore, unfinished_restores
+from messina.clients.scylla.cql import Cql
+from messina.config.services import ScyllaSettings
 from messina.config.settings import Settings
+from messina.model.names import TableName
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,8 @@ class Backups:
     newest_complete: dict[str, Any] | None
     drill: dict[str, Any] | None
     restorable_spans: dict[str, list[dict[str, str]]]
+    held: list[str]
+    """The tables that some backup can bring back."""
     archived_until: dict[str, datetime | None]
     running: str | None
     failure: str | None
@@ -32,7 +39,7 @@ def read(settings: Settings) -> Backups:
     archived = [table.name for table in settings.tables if table.is_archived]
     if not repository.keyring.exists:  # reading a document would set it up
         repository.backup_ids()
-        return Backups(None, None, None, {}, dict.fromkeys(map(str, archived)), None, None, [])
+        return Backups(None, None, None, {}, [], dict.fromkeys(map(str, archived)), None, None, [])
     listed, drill = overview(repository), drills.latest(repository)
     seen = read_lock(repository)
     run, last = seen.live, seen.record
@@ -41,6 +48,7 @@ def read(settings: Settings) -> Backups:
         newest_complete=next((b for b in listed["backups"] if b["status"] == "complete"), None),
         drill=drill.model_dump(include={"started_at", "verdict"}) if drill else None,
         restorable_spans={str(n): listed["restorable_spans"].get(n.dotted, []) for n in archived},
+        held=listed["held"],
         archived_until={
             str(name): EventIndex.read(repository, name.dotted, or_empty=True).archived_until
             for name in archived
@@ -49,6 +57,16 @@ def read(settings: Settings) -> Backups:
         failure=(last.error or "It died") if last and failed_backup(last) else None,
         problems=listed["problems"],
     )
+
+
+def read_unfinished(settings: Settings) -> list[UnfinishedRestore]:
+    return unfinished_restores(Repository.open(settings))
+
+
+def read_source_tables(scylla: ScyllaSettings) -> list[TableName]:
+    """Those that a backup taken now would hold."""
+    with Cql(scylla) as cql:
+        return [table.ref.name for table in read_catalog(cql).without_scratch().tables.values()]
 
 
 def time_of(backup: dict[str, Any]) -> datetime:

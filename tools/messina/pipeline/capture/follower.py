@@ -127,7 +127,6 @@ class Follower:
                 backfills.request_resync(db, self._name, "CDC was off")
             raise LogIncompleteError(
                 f"CDC is off on {self._name}, or logs keys only",
-                "Unless a restore is running, site.yml --tags tables switches it on; the table is"
-                " then read again.",
+                f"`messina doctor {self._name}` says whether a restore has yet to switch it on.",
             )
         self.log_ttl = log_ttl(options)
