@@ -7,11 +7,13 @@ description:
   - Switches CDC on, makes each table's stage, replica and history, and asks for its first backfill.
   - Refuses, before changing anything, a list with a table that cannot be replicated.
   - Warns of a table that has changed in a way that its replica cannot follow.
+  - Leaves alone, with a warning, a table whose restore is unfinished.
   - Returns what the modules for topics, subjects and connectors need.
   - It is private to the roles, and may change in any release.
 author: The Messina project
 extends_documentation_fragment:
   - messina.stack.shared
+  - messina.stack.shared.config
   - messina.stack.shared.scylla
   - messina.stack.shared.replication
 notes:
@@ -47,6 +49,10 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+left_alone:
+  description: The tables whose restore is unfinished.
+  returned: success
+  type: list
 topics:
   description: For M(messina.stack.kafka_topic).
   returned: success
@@ -66,15 +72,17 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from messina.clients.kafka.names import Names
-from messina.provision.kafka.options import REPLICATION, replication_settings
+from messina.provision.kafka.options import CONFIG, REPLICATION, replication_settings
 from messina.provision.module import run
 from messina.provision.tables import replicated, source_plan, stream_plan
+from messina.provision.tables.restoring import Restoring
 
 
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
             **REPLICATION,
+            "config": CONFIG,
             "sink_user": {"type": "str", "required": True},
             "sink_settings": {"type": "dict", "default": {}},
             "source_settings": {"type": "dict", "default": {}},
@@ -85,13 +93,20 @@ def main() -> None:
 
     def work() -> dict[str, Any]:
         settings, check = replication_settings(params), module.check_mode
-        change, flows = replicated.ensure(settings, params["sink_user"], module.warn, check=check)
+        change, flows, left_alone = replicated.ensure(
+            settings,
+            params["sink_user"],
+            module.warn,
+            Restoring.read(params["config"]),
+            check=check,
+        )
         confidence = settings.capture.confidence_window
         sources = source_plan.connectors(flows, confidence, params["source_settings"])
         for flow in flows:
             if flow.blocked:
                 module.warn(flow.blocked)
         return change.as_result() | {
+            "left_alone": list(map(str, left_alone)),
             "topics": stream_plan.topics(Names(params["kafka_prefix"]), flows),
             "subjects": stream_plan.subjects(flows),
             "connectors": stream_plan.connectors(flows, params["sink_settings"]) + sources,

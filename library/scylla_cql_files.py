@@ -8,9 +8,11 @@ description:
     C(messina_provision). A failed file resumes, and an appended statement is applied alone.
   - A statement is known by its file's base name and its words. Layout and comments do not count.
   - Nothing is run again because its table was dropped since.
+  - A statement that names a table whose restore is unfinished waits for a later run.
 author: The Messina project
 extends_documentation_fragment:
   - messina.stack.shared
+  - messina.stack.shared.config
   - messina.stack.shared.scylla
   - messina.stack.shared.cql_files
 notes:
@@ -36,22 +38,31 @@ diff:
   type: dict
 """
 
+from functools import partial
+
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.provision.kafka.options import CQL_FILES, SCYLLA, named_texts, scylla_settings
+from messina.provision.kafka.options import CONFIG, CQL_FILES, SCYLLA, named_texts, scylla_settings
 from messina.provision.module import run
 from messina.provision.scylla import cql_files
+from messina.provision.tables.restoring import Restoring
 
 
 def main() -> None:
     module = AnsibleModule(
-        argument_spec={"scylla": SCYLLA, "files": CQL_FILES}, supports_check_mode=True
+        argument_spec={"scylla": SCYLLA, "files": CQL_FILES, "config": CONFIG},
+        supports_check_mode=True,
     )
     given = module.params
+    restoring = partial(Restoring.read, given["config"])
     run(
         module,
         lambda: cql_files.apply(
-            scylla_settings(given), named_texts(given), check=module.check_mode
+            scylla_settings(given),
+            named_texts(given),
+            restoring,
+            module.warn,
+            check=module.check_mode,
         ).as_result(),
     )
 

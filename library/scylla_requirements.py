@@ -9,6 +9,7 @@ description:
 author: The Messina project
 extends_documentation_fragment:
   - messina.stack.shared.without_diff
+  - messina.stack.shared.config
   - messina.stack.shared.scylla
 options:
   user: {description: The pipeline's role., type: str, required: true}
@@ -33,15 +34,17 @@ from ansible.module_utils.basic import AnsibleModule
 
 from messina.config.fields import Secret
 from messina.config.settings import Settings, parse
-from messina.provision.kafka.options import REPLICATION, SCYLLA, scylla_settings
+from messina.provision.kafka.options import CONFIG, REPLICATION, SCYLLA, scylla_settings
 from messina.provision.module import run
 from messina.provision.scylla import needed_cql
+from messina.provision.tables.restoring import Restoring
 
 
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
             "scylla": SCYLLA,
+            "config": CONFIG,
             "user": {"type": "str", "required": True},
             "password": {"type": "str", "required": True, "no_log": True},
             "tables": REPLICATION["tables"],
@@ -54,7 +57,8 @@ def main() -> None:
         admin = scylla_settings(given)
         login = {"user": given["user"], "password": Secret.model_validate(given["password"])}
         tables = parse(Settings, {"tables": given["tables"]}, "The task").tables
-        needed_cql.require(admin, admin.model_copy(update=login), tables)
+        restoring = Restoring.read(given["config"])
+        needed_cql.require(admin, admin.model_copy(update=login), tables, restoring)
         return {"changed": False}
 
     run(module, work)

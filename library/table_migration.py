@@ -13,6 +13,7 @@ description:
 author: The Messina project
 extends_documentation_fragment:
   - messina.stack.shared
+  - messina.stack.shared.config
   - messina.stack.shared.scylla
   - messina.stack.shared.replication
 options:
@@ -51,15 +52,17 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.provision.kafka.options import REPLICATION, replication_settings
+from messina.provision.kafka.options import CONFIG, REPLICATION, replication_settings
 from messina.provision.module import run
 from messina.provision.tables import migration
+from messina.provision.tables.restoring import Restoring
 
 
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
             **REPLICATION,
+            "config": CONFIG,
             "table": {"type": "str", "required": True},
             "timeout": {"type": "int", "default": 600},
         },
@@ -72,6 +75,7 @@ def main() -> None:
             replication_settings(params),
             params["table"],
             params["timeout"],
+            Restoring.read(params["config"]),
             check=module.check_mode,
         )
         return change.as_result() | {"plan": change.after}

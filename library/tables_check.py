@@ -5,11 +5,13 @@ module: tables_check
 short_description: Require that some tables exist, or that CQL files will create them
 description:
   - Fails, naming each table that does neither. It changes nothing.
+  - A table that an unfinished restore will make again counts as present.
   - It passes if the cluster cannot be asked, so that a run can go on to start it.
   - It is private to the roles, and may change in any release.
 author: The Messina project
 extends_documentation_fragment:
   - messina.stack.shared.without_diff
+  - messina.stack.shared.config
   - messina.stack.shared.scylla
   - messina.stack.shared.cql_files
 options:
@@ -39,18 +41,22 @@ RETURN = r"""
 
 """
 
+from functools import partial
+
 from ansible.module_utils.basic import AnsibleModule
 
 from messina.model.names import TableName
-from messina.provision.kafka.options import CQL_FILES, SCYLLA, named_texts, scylla_settings
+from messina.provision.kafka.options import CONFIG, CQL_FILES, SCYLLA, named_texts, scylla_settings
 from messina.provision.module import run
 from messina.provision.tables import missing
+from messina.provision.tables.restoring import Restoring
 
 
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
             "scylla": SCYLLA,
+            "config": CONFIG,
             "files": CQL_FILES,
             "tables": {"type": "list", "elements": "str", "required": True},
             "installed": {"type": "bool", "default": True},
@@ -61,7 +67,8 @@ def main() -> None:
     def check() -> dict[str, bool]:
         given = module.params
         scylla = scylla_settings(given) if given["installed"] else None
-        missing.refuse([*map(TableName.parse, given["tables"])], named_texts(given), scylla)
+        tables = [*map(TableName.parse, given["tables"])]
+        missing.refuse(tables, named_texts(given), scylla, partial(Restoring.read, given["config"]))
         return {"changed": False}
 
     run(module, check)

@@ -85,7 +85,7 @@ def history_of(name):
 def test_a_small_table_is_compared_whole_and_its_counts_are_guarded(tables, loads):
     name = tables.new_source("(id int PRIMARY KEY, v int)")
     tables.insert(name, "id, v", [(n, 0) for n in range(40)])
-    _, flows = loads.declare({"name": name})
+    flows = loads.declare({"name": name}).flows
     assert flows == []
     assert loads.declare({"name": name})[0].as_result()["changed"] is False
     versions = f"SELECT id, v, _deleted, _origin FROM {history_of(name)} WHERE id IN (1, 2, 3, 40)"

@@ -41,6 +41,7 @@ SCYLLA = {
         "local_datacenter": {"type": "str"},
     },
 }
+CONFIG = {"type": "path", "default": "/etc/messina/messina.yml"}
 CQL_FILES = {
     "type": "list",
     "elements": "dict",

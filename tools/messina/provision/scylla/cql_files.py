@@ -5,7 +5,7 @@ import json
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import PurePath
@@ -18,11 +18,16 @@ from messina.core.errors import MessinaError
 from messina.model.cql_lexer import TOKEN, Token, tokenise
 from messina.model.names import TableName, unquote
 from messina.provision.change import Change
-from messina.provision.scylla.cql_ledger import AppliedStatement, Ledger
+from messina.provision.scylla.cql_ledger import LEDGER, AppliedStatement, Ledger
+from messina.provision.tables.restoring import Restoring, Warn
 
 _STATEMENT_SECONDS = 300
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _SUMMARY_LENGTH = 72
+_BEFORE_A_NAME = {
+    *("table", "columnfamily", "view", "index", "exists"),
+    *("on", "from", "into", "update", "truncate"),
+}
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,18 @@ class _ScriptStatement:
             case (table, *_) if self.keyspace:
                 return TableName(unquote(self.keyspace), unquote(table))
         return None
+
+    @property
+    def relations(self) -> set[TableName]:
+        """The tables, views and indexes that it names."""
+        found = set()
+        for at, word in enumerate(self.words):
+            match self.words[at + 1 : at + 4] if word in _BEFORE_A_NAME else ():
+                case (keyspace, ".", name):
+                    found.add(TableName(unquote(keyspace), unquote(name)))
+                case (name, *_) if self.keyspace and name not in ("if", "on", "table"):
+                    found.add(TableName(unquote(self.keyspace), unquote(name)))
+        return {name for name in found if re.fullmatch(r"\w+", name.table)}
 
     @property
     def digest(self) -> str:
@@ -138,13 +155,22 @@ def _never_closed(path: str, opening: Token, what: str) -> MessinaError:
     )
 
 
-def apply(settings: ScyllaSettings, files: Sequence[tuple[str, str]], *, check: bool) -> Change:
+def apply(
+    settings: ScyllaSettings,
+    files: Sequence[tuple[str, str]],
+    restoring: Callable[[], Restoring] = Restoring,
+    warn: Warn = print,
+    *,
+    check: bool,
+) -> Change:
     """Run, in order, the statements of `files` (path and text) that have not run before."""
     statements = read(files)
     with Cql(settings) as cql:
         ledger = Ledger(cql)
         known = ledger.read()
         pending = {entry: s for entry, s in statements.items() if not known.get(entry)}
+        if pending:
+            pending = without_waiting(pending, _held(cql, pending.values(), restoring()), warn)
         if pending and not check:
             ledger.create()
             # A session cannot take back a USE, so each keyspace gets a new one.
@@ -154,6 +180,30 @@ def apply(settings: ScyllaSettings, files: Sequence[tuple[str, str]], *, check: 
                         _run(session, ledger, entry, pending[entry], resumed=entry in known)
     applied = [f"{statement.place}: {statement.summary}" for statement in pending.values()]
     return Change({"applied": []}, {"applied": applied})
+
+
+def _held(
+    cql: Cql, statements: Iterable[_ScriptStatement], restoring: Restoring
+) -> dict[TableName, str]:
+    named = {LEDGER, *(name for statement in statements for name in statement.relations)}
+    # A host's first run must apply the files, whatever options the tables have.
+    suspects = {name: restoring.suspicion(cql, name) for name in named if restoring.is_set_up}
+    return {name: why for name, why in suspects.items() if why} | restoring.reasons
+
+
+def without_waiting(
+    pending: Mapping[AppliedStatement, _ScriptStatement], held: Mapping[TableName, str], warn: Warn
+) -> dict[AppliedStatement, _ScriptStatement]:
+    """A statement waits if it names a `held` table, or one that a waiting statement names."""
+    held, ready = dict(held), {}
+    for entry, statement in pending.items():
+        # While the ledger is half restored, statements that have run seem not to have.
+        if why := next((held[n] for n in (LEDGER, *statement.relations) if n in held), None):
+            held = dict.fromkeys(statement.relations, why) | held
+            warn(f"{statement.place} waits for a later run. {why}")
+        else:
+            ready[entry] = statement
+    return ready
 
 
 def read(files: Sequence[tuple[str, str]]) -> dict[AppliedStatement, _ScriptStatement]:

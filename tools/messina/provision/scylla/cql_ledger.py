@@ -5,10 +5,12 @@ from typing import NamedTuple
 from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.keyspaces import create_own_keyspace
 from messina.clients.scylla.schema import read_table_ids
+from messina.model.names import TableName
 
 _KEYSPACE = "messina_provision"
 _TABLE = "statements_v1"
 _NAME = f"{_KEYSPACE}.{_TABLE}"
+LEDGER = TableName(_KEYSPACE, _TABLE)
 
 
 class AppliedStatement(NamedTuple):

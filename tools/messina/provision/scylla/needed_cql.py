@@ -16,15 +16,19 @@ from messina.config.pipeline import TableSettings
 from messina.config.services import ScyllaSettings
 from messina.core.errors import MessinaError, UnavailableError
 from messina.model.names import quote
+from messina.provision.tables.restoring import NOTHING, Restoring
 
 # Not in quotes, so that ScyllaDB refuses it if it is pasted as it is.
 _PLACEHOLDER = "<messina_scylla_pipeline_password, in quotes>"
 
 
 def require(
-    admin: ScyllaSettings, pipeline: ScyllaSettings, tables: Sequence[TableSettings]
+    admin: ScyllaSettings,
+    pipeline: ScyllaSettings,
+    tables: Sequence[TableSettings],
+    restoring: Restoring = NOTHING,
 ) -> None:
-    changes = []
+    tables, changes = [table for table in tables if table.name not in restoring.reasons], []
     with Cql(admin) as cql:
         for table in tables:
             read_table(cql, table.name)
@@ -34,7 +38,10 @@ def require(
                 options = Encoder().cql_encode_all_types(wanted)
                 if found.get("enabled") != "true":
                     changes.append(f"-- {refused_writes(table.name)}")
-                changes.append(f"ALTER TABLE {table.name.cql} WITH cdc = {options};")
+                change = f"ALTER TABLE {table.name.cql} WITH cdc = {options};"
+                if suspicion := restoring.suspicion(cql, table.name):
+                    change = f"-- {suspicion}\n-- Only if no restore is unfinished: {change}"
+                changes.append(change)
     if statements := _for_login(pipeline, tables) + changes:
         raise MessinaError(
             "Messina does not manage this cluster, so it has changed nothing there",

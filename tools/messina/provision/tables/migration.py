@@ -13,9 +13,17 @@ from messina.pipeline import evolution, next_version
 from messina.pipeline.schema.limits import check_replicable
 from messina.pipeline.state import backfills, catalog, migrate, offsets
 from messina.provision.change import Change
+from messina.provision.tables.restoring import NOTHING, Restoring
 
 
-def ensure(settings: Settings, spelling: str, timeout: float, *, check: bool) -> Change:
+def ensure(
+    settings: Settings,
+    spelling: str,
+    timeout: float,
+    restoring: Restoring = NOTHING,
+    *,
+    check: bool,
+) -> Change:
     """Change PostgreSQL. Applying the table list then makes the topic and points the sink at it."""
     (declared,) = settings.select_tables(spelling)
     name, named = declared.name, names.of(settings.kafka)
@@ -23,6 +31,8 @@ def ensure(settings: Settings, spelling: str, timeout: float, *, check: bool) ->
         Cql(need(settings.scylla, "scylla")) as cql,
         migrate.database(settings) as db,
     ):
+        if reason := restoring.reasons.get(name) or restoring.suspicion(cql, name):
+            raise MessinaError(f"{name} cannot be moved yet", reason)
         entry = catalog.read(db, name)
         source = evolution.read_source(cql, entry)
         check_replicable(source)

@@ -1,6 +1,6 @@
 """Finding, before any change, a listed table that neither exists nor is about to be created."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.schema import NoSuchTableError, read_relation_names
@@ -9,10 +9,14 @@ from messina.core.errors import MessinaError
 from messina.model.names import TableName
 from messina.provision.scylla import cql_files
 from messina.provision.scylla.cql_ledger import AppliedStatement, Ledger
+from messina.provision.tables.restoring import Restoring
 
 
 def refuse(
-    tables: Sequence[TableName], files: Sequence[tuple[str, str]], scylla: ScyllaSettings | None
+    tables: Sequence[TableName],
+    files: Sequence[tuple[str, str]],
+    scylla: ScyllaSettings | None,
+    restoring: Callable[[], Restoring] = Restoring,
 ) -> None:
     """`scylla` is None for a cluster that is still to be installed."""
     statements = cql_files.read(files)
@@ -21,7 +25,9 @@ def refuse(
     except MessinaError:
         return  # This run may be what starts the nodes. The tables are looked for again after that.
     coming = {s.created_table for entry, s in statements.items() if not applied.get(entry)}
-    if missing := [str(table) for table in tables if table not in present | coming]:
+    absent = [table for table in tables if table not in present | coming]
+    awaited = restoring().reasons if absent and scylla else {}
+    if missing := [str(table) for table in absent if table not in awaited]:
         raise NoSuchTableError(
             f"ScyllaDB has no table {', '.join(missing)}, and scylla_cql_files will not create one",
             "Check the spelling in messina_tables (quote a mixed-case name), restore the table,"

@@ -1,8 +1,8 @@
 """Declared tables: CDC switched on at the source, and their tables made in PostgreSQL."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from messina.clients.kafka import names
 from messina.clients.postgres.connection import Connection, connect, value
@@ -19,7 +19,7 @@ from messina.clients.scylla.schema import read_default_ttl, read_table
 from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings, need
 from messina.core.errors import MessinaError
-from messina.model.names import spell
+from messina.model.names import TableName, spell
 from messina.model.table import Column, Table
 from messina.pipeline import evolution
 from messina.pipeline.compare.window import Window
@@ -27,7 +27,14 @@ from messina.pipeline.schema import indexes, layout
 from messina.pipeline.schema.limits import check_destination, check_relayable, check_replicable
 from messina.pipeline.state import backfills, catalog, control, history, loads, migrate
 from messina.provision.change import Change
+from messina.provision.tables.restoring import NOTHING, Restoring, Warn, left_alone
 from messina.provision.tables.stream_plan import StreamPlan
+
+
+class Outcome(NamedTuple):
+    change: Change
+    flows: list[StreamPlan]
+    left_alone: list[TableName]
 
 
 @dataclass(frozen=True)
@@ -80,17 +87,25 @@ class _Found:
 
 
 def ensure(
-    settings: Settings, sink_user: str, warn: Callable[[str], None], *, check: bool
-) -> tuple[Change, list[StreamPlan]]:
+    settings: Settings,
+    sink_user: str,
+    warn: Warn,
+    restoring: Restoring = NOTHING,
+    *,
+    check: bool,
+) -> Outcome:
     """Every table is checked before any is changed. One that is blocked holds up no other."""
+    named = names.of(settings.kafka)
     with (
         Cql(need(settings.scylla, "scylla")) as cql,
         connect(need(settings.postgres, "postgres")) as db,
     ):
         migrated = migrate.is_current(db)
-        found = [_observe(cql, db if migrated else None, t, sink_user) for t in settings.tables]
+        alone = dict(_to_leave_alone(cql, db if migrated else None, settings.tables, restoring))
+        ours = [table for table in settings.tables if table.name not in alone]
+        found = [_observe(cql, db if migrated else None, table, sink_user) for table in ours]
         _check_names_are_free(db, found)
-        for notice in filter(None, (table.notice for table in found)):
+        for notice in filter(None, (*alone.values(), *(table.notice for table in found))):
             warn(notice)
         before: dict[str, Any] = {str(f.table.name): _as_found(f) for f in found}
         after: dict[str, Any] = {str(f.table.name): _as_wanted(f) for f in found}
@@ -100,10 +115,28 @@ def ensure(
             migrate.migrate(db)
             for table in found:
                 _apply(cql, db, table, sink_user, settings.capture.confidence_window)
+        flows = [table.flow(named) for table in found if not table.declared.is_compared]
+        # Their topics and connectors stay as they are declared, or the connectors would be removed.
+        for name, why in alone.items() if migrated or not check else ():
+            if (entry := catalog.find(db, name)) and not loads.is_compared(db, name):
+                has_source = settings.table(name).capture == "connector"
+                flows.append(StreamPlan(named, entry.table, entry.topic_version, why, has_source))
     differing = [name for name in after if before[name] != after[name]]
     change = Change({n: before[n] for n in differing}, {n: after[n] for n in differing})
-    named = names.of(settings.kafka)
-    return change, [table.flow(named) for table in found if not table.declared.is_compared]
+    return Outcome(change, flows, list(alone))
+
+
+def _to_leave_alone(
+    cql: Cql, db: Connection | None, tables: Sequence[TableSettings], restoring: Restoring
+) -> Iterator[tuple[TableName, str]]:
+    for table in tables:
+        name, reason = table.name, restoring.reasons.get(table.name)
+        # A table that is new to PostgreSQL, or has no log, has other reasons to have CDC off.
+        if not (reason or table.is_compared) and (suspicion := restoring.suspicion(cql, name)):
+            is_known = catalog.find(db, name) if db else restoring.is_set_up
+            reason = suspicion if is_known else None
+        if reason:
+            yield name, left_alone(name, reason)
 
 
 def _observe(cql: Cql, db: Connection | None, declared: TableSettings, sink_user: str) -> _Found:
