@@ -25,3 +25,7 @@ def from_datetime(moment: datetime) -> int:
 def expiry(written_at: int, ttl: int) -> int:
     """When a cell expires. CQL counts a TTL in whole seconds."""
     return (written_at // SECOND + ttl) * SECOND
+
+
+def spell(stamp: int) -> str:
+    return as_datetime(stamp).isoformat()

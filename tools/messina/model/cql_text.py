@@ -23,6 +23,13 @@ def split_statements(text: str) -> list[str]:
 
 def without_options(statement: str, options: Collection[str]) -> str:
     """Remove options from a statement's WITH clause."""
+    head, clauses = split_options(statement)
+    kept = [text for name, text in clauses if name not in options]
+    return f"{head} WITH {' AND '.join(kept)}" if kept else head
+
+
+def split_options(statement: str) -> tuple[str, list[tuple[str, str]]]:
+    """What comes before WITH, and each clause after it with its first word."""
     parts: list[list[Token]] = [[]]
     depth = 0
     for token in tokenise(statement):
@@ -33,9 +40,8 @@ def without_options(statement: str, options: Collection[str]) -> str:
             parts[-1].append(token)
     head, *clauses = parts
     if not (head and clauses):
-        return statement
-    kept = [_span(clause) for clause in clauses if clause and clause[0][0].lower() not in options]
-    return f"{_span(head)} WITH {' AND '.join(kept)}" if kept else _span(head)
+        return statement, []
+    return _span(head), [(clause[0][0].lower(), _span(clause)) for clause in clauses if clause]
 
 
 def renamed(statement: str, old: TableName, new: TableName) -> str:

@@ -3,19 +3,22 @@
 import json
 import re
 from collections import defaultdict
+from collections.abc import Collection
 
 from messina.backup.cluster.roles import describe_roles
 from messina.backup.repository.catalog import (
     Catalog,
     CatalogColumn,
     CatalogTable,
+    Definition,
     Node,
     Statement,
     TableRef,
+    definition_among,
 )
 from messina.clients.scylla import schema
 from messina.clients.scylla.cql import Cql
-from messina.clients.scylla.release import Release, read_release
+from messina.clients.scylla.release import read_release
 from messina.core.errors import MessinaError
 from messina.model.names import TableName, parse_identifier, quote
 
@@ -48,7 +51,9 @@ def check_cluster_name(cql: Cql, configured: str) -> None:
 
 def read_catalog(cql: Cql, *, with_passwords: bool = False) -> Catalog:
     release = read_release(cql)
-    statements = _read_statements(cql, release, with_passwords=with_passwords)
+    statements = _read_statements(cql, with_passwords=with_passwords and release.describes_roles)
+    if not release.describes_roles:
+        statements += tuple(describe_roles(cql, with_passwords=with_passwords))
     replication = {
         keyspace: options
         for keyspace, options in schema.read_replication(cql).items()
@@ -76,6 +81,17 @@ def read_catalog(cql: Cql, *, with_passwords: bool = False) -> Catalog:
         scylla_version=str(release),
         tablet_keyspaces=tuple(schema.read_tablet_keyspaces(cql)),
     )
+
+
+def read_definitions(cql: Cql, names: Collection[TableName]) -> dict[TableName, Definition]:
+    """Of those that exist. Unlike `read_catalog`, it needs no superuser."""
+    statements, found = _read_statements(cql, with_passwords=False), {}
+    for keyspace in {name.keyspace for name in names}:
+        derived = _derived(cql, keyspace, statements)
+        for table, table_id in schema.read_table_ids(cql, keyspace).items():
+            if (ref := TableRef(keyspace=keyspace, table=table, id=table_id)).name in names:
+                found[ref.name] = definition_among(statements, _table(cql, ref, derived[table]))
+    return found
 
 
 def _derived(
@@ -134,10 +150,10 @@ def _nodes(cql: Cql) -> dict[str, Node]:
     }
 
 
-def _read_statements(cql: Cql, release: Release, *, with_passwords: bool) -> tuple[Statement, ...]:
+def _read_statements(cql: Cql, *, with_passwords: bool) -> tuple[Statement, ...]:
     """What DESCRIBE prints, corrected where it would not make the same schema again."""
     query = "DESCRIBE SCHEMA WITH INTERNALS"
-    if with_passwords and release.describes_roles:
+    if with_passwords:
         query += " AND PASSWORDS"
     described = [_statement(*row) for row in cql.read_system(query)]
     whole_views, local_indexes = _views_of_every_column(cql), _local_indexes(cql)
@@ -152,10 +168,7 @@ def _read_statements(cql: Cql, release: Release, *, with_passwords: bool) -> tup
             return local_indexes.get(name, row.cql)
         return row.cql
 
-    statements = [row.model_copy(update={"cql": corrected(row)}) for row in described]
-    if not release.describes_roles:
-        statements += describe_roles(cql, with_passwords=with_passwords)
-    return tuple(statements)
+    return tuple(row.model_copy(update={"cql": corrected(row)}) for row in described)
 
 
 def _statement(keyspace: str | None, kind: str, name: str, text: str) -> Statement:

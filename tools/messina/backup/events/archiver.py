@@ -2,16 +2,19 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import reduce
 from io import BytesIO
 from typing import Any
 
 from confluent_kafka.admin import AdminClient
 from fastavro.write import Writer
 
+from messina.backup.repository import schema_history
 from messina.backup.repository.documents import now
 from messina.backup.repository.event_index import ArchivePosition, EventIndex, Head, Span
+from messina.backup.repository.schema_history import SchemaVersion
 from messina.clients.kafka import names, records, topics
 from messina.clients.kafka.framing import EventDecoder, UnreadableEventError, is_framed
 from messina.clients.kafka.names import Names
@@ -82,9 +85,15 @@ class Archiver:
         self._reported: set[str] = set()
         self._table = next(t.name for t in settings.tables if t.name.dotted == index.table)
 
+    def note_schemas(self, seen: Iterable[SchemaVersion]) -> None:
+        """They are stored with the next events."""
+        self._index.change(schemas=reduce(schema_history.extended, seen, self._index.head.schemas))
+
     def catch_up(self, checkpoints: Mapping[str, Checkpoint], stopping: Callable[[], bool]) -> None:
         """The checkpoints must have been read before this call, so that their events are there."""
         index, named = self._index, names.of(self._settings.kafka)
+        if index.head.exact_from is None:
+            index.change(exact_from=clock.now() if index.version else 0)
         for topic in _topics_of(named, self._table, checkpoints):
             self._archive_topic(topic, stopping)
             if stopping():

@@ -1,6 +1,6 @@
 """The service that archives each replicated table's events, about every minute.
 
-It needs neither PostgreSQL nor ScyllaDB, so it goes on through the loss of either.
+It only watches ScyllaDB's schema, and needs no PostgreSQL, so it outlasts the loss of either.
 """
 
 import logging
@@ -9,10 +9,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from threading import Event as Flag
+from threading import Thread
 
 from messina.backup.cluster.lock import read_lock
 from messina.backup.copying import copy_events
 from messina.backup.events.archiver import Archiver
+from messina.backup.events.schema_watch import SchemaWatch
 from messina.backup.repository.documents import now
 from messina.backup.repository.event_index import EventIndex, HeadMovedError
 from messina.backup.repository.repository import Repository
@@ -37,6 +39,8 @@ def serve(settings: Settings, stop: Flag) -> None:
         Job("archiving events for a restore", retry_seconds=_LOOK_SECONDS): service.archive_wanted,
     }
     if service.tables:
+        watching = need(settings.scylla, "scylla"), stop
+        Thread(target=service.schemas.watch, args=watching, daemon=True).start()
         take_turns(turns, stop)
     stop.wait()
 
@@ -45,6 +49,7 @@ class _Service:
     def __init__(self, settings: Settings, stop: Flag) -> None:
         self.interval = need(settings.backup, "backup").event_interval
         self.tables = [table.name.dotted for table in settings.tables if table.is_archived]
+        self.schemas = SchemaWatch([table.name for table in settings.tables if table.is_archived])
         self._settings, self._stop = settings, stop
         self._kafka = need(settings.kafka, "kafka")
         self._registry = need(settings.registry, "registry")
@@ -65,9 +70,14 @@ class _Service:
         return max(began + self.interval - time.monotonic(), _LOOK_SECONDS)
 
     def archive_wanted(self) -> float:
-        """A restore names in its run the tables whose last events it waits for."""
-        if self._repository and (wanted := _wanted(self._repository, self.tables)):
-            self._archive(self._repository, wanted, timedelta(0))
+        """A restore names in its run the tables whose last events it waits for.
+
+        A change of schema is stored at once too, since only this process knows of it.
+        """
+        if self._repository:
+            wanted = {*_wanted(self._repository, self.tables), *self.schemas.take_changed()}
+            if wanted:
+                self._archive(self._repository, sorted(wanted), timedelta(0))
         return _LOOK_SECONDS
 
     def _archive(self, repository: Repository, tables: list[str], fresh: timedelta) -> list[str]:
@@ -76,14 +86,14 @@ class _Service:
         latest = self._checkpoints.all()
         with KeptRegistry(self._registry, self._kafka) as registry:
             for table in tables:
-                with (
-                    log_context.about(TableName(*table.split("."))),
-                    _logged(f"Archiving the events of {table}"),
-                ):
+                name = TableName(*table.split("."))
+                with log_context.about(name), _logged(f"Archiving the events of {table}"):
                     index = EventIndex.read(repository, table)
                     if not (index.head.archived_at and now() - index.head.archived_at < fresh):
                         archiver = Archiver(self._settings, admin, registry, index)
+                        archiver.note_schemas(seen := self.schemas.seen(name))
                         archiver.catch_up(latest, self._stop.is_set)
+                        self.schemas.forget(name, len(seen))
                         archived.append(table)
                 if self._stop.is_set():
                     break

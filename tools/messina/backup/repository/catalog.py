@@ -13,8 +13,8 @@ from messina.model.names import TableName
 from messina.model.types import CqlType, UserTypes, parse_type
 
 SCRATCH_KEYSPACE = "messina_scratch"
-"""Holds copies for a drill or for putting keys back, and the self-test's tables."""
-ScratchTable = Literal["messina_scratch_drill", "messina_scratch_undone", "messina_scratch_present"]
+"""Holds copies for a drill or for an undo, and the self-test's tables."""
+ScratchTable = Literal["messina_scratch_drill", "messina_scratch_undone"]
 """The names of those copies. One that has a user type must be in its table's own keyspace."""
 
 
@@ -58,6 +58,10 @@ class CatalogColumn(Part):
     def in_key(self) -> bool:
         return self.kind in ("partition_key", "clustering")
 
+    @property
+    def place(self) -> tuple[str, int, str]:
+        return self.kind, self.position, self.order
+
 
 class CatalogTable(Part):
     ref: TableRef
@@ -79,7 +83,14 @@ class CatalogTable(Part):
 
     @property
     def partition_key(self) -> list[str]:
-        names = (name for name, column in self.columns.items() if column.kind == "partition_key")
+        return self._of_kind("partition_key")
+
+    @property
+    def primary_key(self) -> list[str]:
+        return self.partition_key + self._of_kind("clustering")
+
+    def _of_kind(self, kind: str) -> list[str]:
+        names = (name for name, column in self.columns.items() if column.kind == kind)
         return sorted(names, key=lambda name: self.columns[name].position)
 
 
@@ -100,6 +111,12 @@ class Definition(Part):
     def drop_times(self) -> dict[str, int]:
         """By column. A cell that is stamped no later went with it."""
         return cql_text.drop_times(self.cql)
+
+    @property
+    def options(self) -> dict[str, str]:
+        """Each clause of its CREATE TABLE, by the option's name."""
+        creation = cql_text.split_statements(self.cql)[:1]
+        return dict(pair for text in creation for pair in cql_text.split_options(text)[1])
 
     def type_of(self, column: str) -> CqlType:
         return parse_type(self.table.columns[column].type, self.user_types)

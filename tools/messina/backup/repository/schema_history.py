@@ -19,6 +19,9 @@ class SchemaVersion(Part):
     written: tuple[int, ...] = ()
     """The write times of its rows in `system_schema`. A change that was changed back moves them."""
 
+    def is_like(self, other: "SchemaVersion") -> bool:
+        return (self.definition, self.written) == (other.definition, other.written)
+
 
 Versions = tuple[SchemaVersion, ...]
 
@@ -30,7 +33,7 @@ def extended(versions: Versions, seen: SchemaVersion) -> Versions:
     *earlier, last = versions
     if seen.seen_until <= last.seen_until:
         return versions
-    if (seen.definition, seen.written) == (last.definition, last.written):
+    if seen.is_like(last):
         return *earlier, last.model_copy(update={"seen_until": seen.seen_until})
     # Dropping a view or a table leaves no time to read.
     changes = [at for at in {*seen.written} - {*last.written} if last.since < at <= seen.since] or [

@@ -1,7 +1,7 @@
 """The one reader of `system_schema`."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -14,6 +14,9 @@ from messina.model.types import UserTypes, parse_type
 SCHEMA_VERSION = "SELECT schema_version FROM system.local WHERE key = 'local'"
 _OF_TABLE = "WHERE keyspace_name = %s AND table_name = %s"
 _MAP_EXTENSIONS = ("cdc", "tombstone_gc", "per_partition_rate_limit")
+_OF_A_TABLE = {"tables": "id", "columns": "type", "dropped_columns": "type"}
+_TIMED = {**_OF_A_TABLE, "views": "id", "types": "field_names"}
+"""For each table of `system_schema`, a column that every change to a row writes."""
 _COLUMN_ORDER = {Kind.PARTITION_KEY: 0, Kind.CLUSTERING: 1, Kind.STATIC: 2, Kind.REGULAR: 2}
 
 
@@ -110,6 +113,26 @@ def read_drop_times(cql: Cql, name: TableName) -> dict[str, int]:
     query = "SELECT column_name, blobAsBigint(timestampAsBlob(dropped_time))"
     query += f" FROM system_schema.dropped_columns {_OF_TABLE}"
     return dict(cql.read_system(query, (name.keyspace, name.table)))
+
+
+def read_write_times(
+    cql: Cql, name: TableName, views: Iterable[TableName], types: Iterable[str]
+) -> list[int]:
+    """When the parts of a table's definition were last written, in order."""
+    parts = [
+        *((kept_in, "table_name", name.table) for kept_in in _OF_A_TABLE),
+        *(("views", "view_name", view.table) for view in views),
+        *(("types", "type_name", user_type) for user_type in types),
+    ]
+    queries = (
+        (
+            f"SELECT WRITETIME({_TIMED[kept_in]}) FROM system_schema.{kept_in}"
+            f" WHERE keyspace_name = %s AND {key} = %s",
+            (name.keyspace, value),
+        )
+        for kept_in, key, value in parts
+    )
+    return sorted({at for query in queries for (at,) in cql.read_system(*query) if at})
 
 
 def read_table(cql: Cql, name: TableName) -> Table:
