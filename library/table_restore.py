@@ -37,6 +37,10 @@ options:
     description: Go on though the table is being written to.
     type: bool
     default: false
+  accept_inexact:
+    description: Overwrite the table though the plan says that the result is not exact.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""
@@ -70,6 +74,7 @@ from ansible.module_utils.basic import AnsibleModule
 from messina.config.settings import load
 from messina.provision.module import run
 from messina.recovery.restore import restore
+from messina.recovery.result import RestoredKeys
 from messina.recovery.table.request import Request
 
 
@@ -84,6 +89,7 @@ def main() -> None:
             "only_keys": {"type": "raw", "no_log": False},
             "mistake_until": {"type": "str"},
             "ignore_writers": {"type": "bool", "default": False},
+            "accept_inexact": {"type": "bool", "default": False},
             "config": {"type": "path", "default": "/etc/messina/messina.yml"},
         },
         supports_check_mode=True,
@@ -96,7 +102,10 @@ def main() -> None:
         result = restore(settings, Request.parse(**asked), dry_run=module.check_mode)
         summary = result.as_lines()
         diff = {"prepared": "\n".join(summary)}
-        return {"changed": True, "restore": result.as_json(), "summary": summary, "diff": diff}
+        told = {"changed": True, "restore": result.as_json(), "summary": summary, "diff": diff}
+        if isinstance(result, RestoredKeys) and result.conflicts and not module.check_mode:
+            module.fail_json(f"{result.conflicts:,} row(s) are in conflict, and were left.", **told)
+        return told
 
     run(module, work)
 

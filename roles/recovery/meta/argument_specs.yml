@@ -32,6 +32,9 @@ argument_specs:
       recovery_ignore_writers:
         description: Go on though the table is being written to. Those writes are lost.
         type: bool
+      recovery_accept_inexact:
+        description: Overwrite the table though the plan says that the result is not exact.
+        type: bool
   view:
     short_description: Rebuild a materialized view from its base table
     options:

@@ -50,15 +50,18 @@ def plan(repository):
     return make
 
 
-def interrupt(repository, plan):
+def interrupt(repository, plan, **more):
     record = restores.RestoreRecord(
         id="1",
         backup="1",
         source="ks.t",
         target="ks.t",
+        until="backup",
         reached=now(),
         started_at=now(),
         put_back=plan.put_back,
+        replaced=plan.definitions.replaced,
+        **more,
     )
     restores.save(repository, record)
 
@@ -148,12 +151,12 @@ def test_a_lost_keyspace_gets_no_more_replicas_than_there_are_nodes(repository, 
     schema = [statement("keyspace", "ks", made), *SCHEMA[1:]]
     publish(repository, "2", catalog(SAVED, hosts="abc", factor=3, statements=schema, tablets=True))
     smaller = plan(catalog(hosts="xy", factor=0))
-    assert smaller.create[0] == (
+    assert smaller.schema.create[0] == (
         'CREATE KEYSPACE "ks" WITH durable_writes = true'
         " AND replication = {'class': 'NetworkTopologyStrategy', 'dc1': '2'}"
     )
     assert "too few nodes" in smaller.warnings[0]
-    assert "{'dc1': '3'}" in plan(catalog(hosts="wxyz", factor=0)).create[0]
+    assert "{'dc1': '3'}" in plan(catalog(hosts="wxyz", factor=0)).schema.create[0]
 
 
 def test_a_lost_keyspace_names_only_racks_that_the_cluster_has(repository, plan):
@@ -165,25 +168,35 @@ def test_a_lost_keyspace_names_only_racks_that_the_cluster_has(repository, plan)
     )
     same = catalog(factor=0)
     elsewhere = {"a": same.nodes["a"].model_copy(update={"rack": "other"})}
-    assert "{'dc1': ['r']}" in plan(same).create[0]
-    assert plan(same.model_copy(update={"nodes": elsewhere})).create[0].endswith("'dc1': '1'}")
+    assert "{'dc1': ['r']}" in plan(same).schema.create[0]
+    assert (
+        plan(same.model_copy(update={"nodes": elsewhere})).schema.create[0].endswith("'dc1': '1'}")
+    )
 
 
 def test_a_table_is_created_without_a_tombstone_mode_that_one_replica_refuses(repository, plan):
     made = "CREATE TABLE ks.t (id int) WITH comment = '' AND tombstone_gc = {'mode': 'repair'};"
     publish(repository, "2", catalog(SAVED, statements=[statement("table", "t", made)]))
-    assert plan(catalog()).create == ["""CREATE TABLE "ks"."t" (id int) WITH comment = ''"""]
+    assert plan(catalog()).schema.create == ["""CREATE TABLE "ks"."t" (id int) WITH comment = ''"""]
 
 
 def test_a_new_table_needs_no_consent_and_gets_neither_cdc_nor_views(plan):
     made = plan(catalog(SAVED, statements=SCHEMA), into="ks.copy", confirm=None, until=None)
-    assert made.create == ['CREATE TABLE "ks"."copy" (id int)', 'ALTER TABLE "ks"."copy" DROP old']
+    assert made.schema.create == [
+        'CREATE TABLE "ks"."copy" (id int)',
+        'ALTER TABLE "ks"."copy" DROP old',
+    ]
     assert (made.put_back.cdc, made.put_back.derived, made.put_back.optional) == (None, (), ())
 
 
 def test_a_dropped_keyspace_comes_back_with_types_views_cdc_and_grants(plan):
     made = plan(catalog(factor=0))
-    assert [text.split()[1] for text in made.create] == ["KEYSPACE", "TYPE", "TABLE", "TABLE"]
+    assert [text.split()[1] for text in made.schema.create] == [
+        "KEYSPACE",
+        "TYPE",
+        "TABLE",
+        "TABLE",
+    ]
     assert (made.put_back.cdc, made.put_back.tombstone_gc) == (CDC, {"mode": "repair"})
     assert [row.name for row in made.put_back.optional] == ["by_v", "GRANT SELECT ON ks.t TO app"]
 
@@ -202,6 +215,14 @@ def test_a_rerun_puts_back_what_the_first_attempt_took_off(repository, plan):
     assert again.put_back == restores.PutBack(
         cdc=CDC, tombstone_gc={"mode": "immediate"}, derived=[newer], optional=[VIEW]
     )
+
+
+def test_the_completing_command_touches_no_row_once_the_table_was_whole(repository, plan):
+    interrupt(repository, plan(), resumed_at=now())
+    assert [(made.size, bool(made.filled)) for made in (plan(backup="1"), plan())] == [
+        (0, True),
+        (4, False),
+    ]
 
 
 def test_the_default_passes_over_backups_without_the_table_or_a_quorum(repository, plan):
@@ -224,11 +245,20 @@ def test_a_backup_of_the_emptied_table_is_used_only_when_named(repository, plan)
     assert plan(backup="2").size == 0
 
 
-def test_a_backup_of_a_half_restored_table_is_not_the_default(repository, plan):
+def test_latest_serves_a_table_that_has_always_been_empty(tmp_path):
+    publish(repository := open_repository(tmp_path), "1", catalog(SAVED), content=b"")
+    request = Request.parse("ks.t", until="latest", confirm="prod")
+    assert make_plans(repository, catalog(SAVED), request, dry_run=False)[0].size == 0
+
+
+def test_a_backup_of_a_half_restored_table_is_passed_over_by_the_rerun_alone(repository, plan):
     interrupt(repository, plan())
     publish(repository, "2", catalog(SAVED))
-    with pytest.raises(MessinaError, match="from 1 was unfinished"):
-        plan()
+    assert plan().manifest.id == "1"
+    with pytest.raises(
+        MessinaError, match=r"restore ks.t --backup 1 --until backup --confirm prod"
+    ):
+        plan(until="latest")
 
 
 @pytest.mark.parametrize(
@@ -242,12 +272,6 @@ def test_a_backup_of_a_half_restored_table_is_not_the_default(repository, plan):
 def test_a_table_that_could_not_load_the_files_is_refused(plan, columns, message):
     with pytest.raises(MessinaError, match=message):
         plan(catalog(table(columns=columns)))
-
-
-def test_columns_added_or_dropped_since_do_not_stop_it(plan):
-    live = table(columns={"id": KEY, "w": TEXT}, dropped_columns=["v"])
-    [warning] = plan(catalog(live)).warnings
-    assert "column v was dropped" in warning
 
 
 @pytest.mark.parametrize("hosts", ["abc", "ab", "abd", "x", "vwxyz"])

@@ -1,11 +1,9 @@
 """What a second run of a recovery makes of the first one's traces."""
 
 import pytest
-from tests.support.repositories import open_repository
 
 from messina.config.backup import NodeSettings
 from messina.recovery import node as local
-from messina.recovery.keys.undo import OwnTimestamps
 
 
 @pytest.fixture
@@ -38,12 +36,3 @@ def test_a_node_that_is_lost_again_before_its_repair_is_replaced_anew(node):
     local.set_aside(node, "id")
     local.note_joined(node)
     assert local.unfinished(node) is None
-
-
-def test_writes_that_put_keys_back_are_known_to_a_rerun_of_that_request(tmp_path):
-    repository = open_repository(tmp_path)
-    stamp = OwnTimestamps(repository, "one").new()
-    assert stamp not in OwnTimestamps(repository, "another")
-    assert stamp in OwnTimestamps(repository, "one")
-    OwnTimestamps(repository, "one").forget()
-    assert stamp not in OwnTimestamps(repository, "one")

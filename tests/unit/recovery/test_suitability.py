@@ -72,12 +72,12 @@ def test_an_older_backup_tells_its_layout_by_its_text(plan, clause, refused):
         with pytest.raises(MessinaError, match="can drop rows"):
             plan(*asked)
     else:
-        assert plan(*asked).create[0].count("'enabled': false") == 1
+        assert plan(*asked).schema.create[0].count("'enabled': false") == 1
 
 
 def test_a_keyspace_keeps_its_vnodes_where_tablets_are_the_default(plan):
     made = plan(catalog(TABLE, version="6.2.3", statements=[KEYSPACE]), catalog(factor=0))
-    assert made.create[0].endswith("durable_writes = true AND tablets = {'enabled': false}")
+    assert made.schema.create[0].endswith("durable_writes = true AND tablets = {'enabled': false}")
 
 
 def test_a_newer_lines_backup_is_refused(plan):
@@ -112,7 +112,7 @@ def test_a_scratch_copy_gets_only_the_types_that_it_needs(repository):
     publish(repository, "1", with_column('frozen<"Home">'))
     request = Request.parse("ks.t", into="ks.messina_scratch_drill")
     made = make_plan(repository, catalog(), request, dry_run=False)
-    assert [text.split()[2] for text in made.create[:-1]] == ['"ks".zone', '"ks"."Home"']
+    assert [text.split()[2] for text in made.schema.create[:-1]] == ['"ks".zone', '"ks"."Home"']
 
 
 def test_a_scratch_name_is_not_a_users_to_take(plan):

@@ -28,6 +28,7 @@ from messina.cli import (
     secrets,
     services,
     trace,
+    undo,
 )
 from messina.cli.common import Config, note, remember_config
 from messina.core.errors import MessinaError
@@ -45,6 +46,7 @@ app.add_typer(reconcile.app)
 app.add_typer(control.app)
 app.add_typer(dead_letters.app, name="dlq")
 app.add_typer(history.app)
+app.add_typer(undo.app)
 app.add_typer(trace.app)
 app.add_typer(doctor.app)
 app.add_typer(services.app)

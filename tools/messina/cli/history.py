@@ -1,24 +1,21 @@
 """The commands that search history, and erase from it."""
 
 import json
-import re
-from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from messina.cli.common import Config, Json, emit, load_settings, note, printable
-from messina.cli.table_options import OneTable, table_names
+from messina.cli.table_options import OneTable, Since, Until, Where, instant, table_names
 from messina.core.errors import ExitStatus
 
 if TYPE_CHECKING:
-    from messina.pipeline.history.changes import RowChange
+    from messina.pipeline.history.changes import RowChange, Summary
     from messina.pipeline.history.commands import Erasure
 
 app = typer.Typer()
 
 _KEY = "COLUMN=VALUE"
-_TIME = "as 2026-03-01T12:00Z, or 15m for that long ago"
 
 
 @app.command()
@@ -27,23 +24,32 @@ def changes(
     key: Annotated[
         list[str] | None, typer.Argument(metavar=_KEY, help="Any columns of the primary key.")
     ] = None,
-    since: Annotated[str | None, typer.Option(metavar="TIME", help=f"The start, {_TIME}.")] = None,
-    until: Annotated[str | None, typer.Option(metavar="TIME", help=f"The end, {_TIME}.")] = None,
+    since: Since = None,
+    until: Until = None,
+    where: Where = None,
     column: Annotated[
         str | None, typer.Option(metavar="NAME", help="Only the changes of this column.")
     ] = None,
     limit: Annotated[
         int, typer.Option(metavar="N", min=1, max=1_000_000, help="How many changes to list.")
     ] = 50,
+    summary: Annotated[
+        bool, typer.Option("--summary", help="Count them by minute, and print the next step.")
+    ] = False,
     config: Config = None,
     as_json: Json = False,
 ) -> None:
     """List a table's changes, oldest first: the first from --since on, or else the latest."""
     from messina.pipeline.history import commands
 
-    settings, span = load_settings(config), (_instant(since), _instant(until))
+    settings = load_settings(config)
     (name,) = table_names(settings, table)
-    found, more = commands.list_changes(settings, name, key or (), span, column, limit)
+    asked = commands.Asked(key or (), instant(since), instant(until), where or (), column)
+    if summary:
+        counted = commands.summarise_changes(settings, name, asked)
+        emit(counted, "\n".join(map(printable, _describe_summary(counted))), as_json=as_json)
+        return
+    found, more = commands.list_changes(settings, name, asked, limit)
     lines = [line for change in found for line in _describe_change(change)] or ["No changes."]
     emit({"changes": found, "more": more}, "\n".join(lines), as_json=as_json)
     if more and not as_json:
@@ -78,22 +84,6 @@ def erase(
         raise typer.Exit(ExitStatus.INCONCLUSIVE)
 
 
-def _instant(given: str | None) -> datetime | None:
-    from messina.config.quantities import parse_seconds
-    from messina.model import clock
-    from messina.model.time_text import parse_instant
-
-    if given is None:
-        return None
-    span = re.sub(r"(?i)ago$", "", given.strip())
-    try:
-        if not span.strip().isdecimal():  # a bare number could be a year, or a count since 1970
-            return clock.as_datetime(clock.ago(parse_seconds(span)))
-    except (ValueError, OverflowError):
-        pass
-    return parse_instant(given)
-
-
 def _describe_change(change: "RowChange") -> list[str]:
     def shown(value: str | None) -> str:
         return "null" if value is None else printable(json.dumps(value, ensure_ascii=False))
@@ -108,6 +98,22 @@ def _describe_change(change: "RowChange") -> list[str]:
             f"  {printable(name)}: {before.get(name, '')}{shown(value)}"
             for name, value in change.after.items()
         ),
+    ]
+
+
+def _describe_summary(found: "Summary") -> list[str]:
+    if not (found.first and found.last):
+        return ["No changes."]
+    first, last = (at.isoformat(timespec="microseconds") for at in (found.first, found.last))
+    return [
+        f"{'MINUTE (UTC)':16}  {'INSERTS':>9}  {'UPDATES':>9}  {'DELETES':>9}",
+        *(
+            f"{m.minute:%Y-%m-%d %H:%M}  {m.inserts:>9,}  {m.updates:>9,}  {m.deletes:>9,}"
+            for m in found.by_minute
+        ),
+        f"{found.changes:,} change(s) of {found.rows:,} row(s), from {first} to {last}.",
+        *(f"  {name}: changed {count:,} time(s)" for name, count in found.columns.items()),
+        f"To see what undoing them would do: {found.undo_command}",
     ]
 
 

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from messina.cli.common import Config, Json, emit, load_settings, note
+from messina.cli.common import Config, Json, emit, load_settings, note, printable
+from messina.core.errors import ExitStatus
 
 app = typer.Typer()
 
@@ -46,12 +47,19 @@ def restore(
     ignore_writers: Annotated[
         bool, typer.Option("--ignore-writers", help="Go on under writes, which are then lost.")
     ] = False,
+    accept_inexact: Annotated[
+        bool,
+        typer.Option(
+            "--accept-inexact", help="Overwrite though the plan says that it is not exact."
+        ),
+    ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print the plan.")] = False,
     config: Config = None,
     as_json: Json = False,
 ) -> None:
     """Take a table back to a backup or an instant. Stop its writers, unless you name keys."""
     from messina.recovery.restore import restore as restore_table
+    from messina.recovery.result import RestoredKeys
     from messina.recovery.table.request import Request
 
     request = Request.parse(
@@ -63,9 +71,12 @@ def restore(
         keys=key or None,
         mistake_until=mistake_until,
         ignore_writers=ignore_writers,
+        accept_inexact=accept_inexact,
     )
     result = restore_table(load_settings(config), request, dry_run=dry_run, tell=note)
-    emit(result.as_json(), "\n".join(result.as_lines()), as_json=as_json)
+    emit(result.as_json(), "\n".join(map(printable, result.as_lines())), as_json=as_json)
+    if isinstance(result, RestoredKeys) and result.conflicts:
+        raise typer.Exit(ExitStatus.DATA_PROBLEM)
 
 
 @app.command()

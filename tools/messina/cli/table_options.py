@@ -1,5 +1,7 @@
 """The arguments that the commands about replicated tables share."""
 
+import re
+from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,6 +12,13 @@ if TYPE_CHECKING:
 
 OneTable = Annotated[str, typer.Argument(metavar="KS.T")]
 AnyTable = Annotated[str | None, typer.Argument(metavar="KS.T", help="Default: every table.")]
+_TIME = "as 2026-03-01T12:00Z, or 15m for that long ago"
+Since = Annotated[str | None, typer.Option(metavar="TIME", help=f"The start, {_TIME}.")]
+Until = Annotated[str | None, typer.Option(metavar="TIME", help=f"The end, {_TIME}.")]
+Where = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COLUMN=VALUE", help="Only the writes that set this value."),
+]
 Timeout = Annotated[str, typer.Option(metavar="DURATION", help="How long to wait, as 90s or 2h.")]
 
 
@@ -24,3 +33,19 @@ def seconds(given: str) -> float:
 
 def table_names(settings: "Settings", table: str | None) -> list["TableName"]:
     return [chosen.name for chosen in settings.select_tables(table)]
+
+
+def instant(given: str | None) -> datetime | None:
+    from messina.config.quantities import parse_seconds
+    from messina.model import clock
+    from messina.model.time_text import parse_instant
+
+    if given is None:
+        return None
+    span = re.sub(r"(?i)ago$", "", given.strip())
+    try:
+        if not span.strip().isdecimal():  # a bare number could be a year, or a count since 1970
+            return clock.as_datetime(clock.ago(parse_seconds(span)))
+    except (ValueError, OverflowError):
+        pass
+    return parse_instant(given)

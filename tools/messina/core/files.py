@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from messina.core.errors import MessinaError
 from messina.core.waiting import attempts
@@ -53,3 +54,25 @@ def locked(path: Path, seconds: float) -> Iterator[None]:
         if not is_ours:
             raise MessinaError(f"{path} stays locked", "End the process that holds it.")
         yield
+
+
+@contextmanager
+def open_report(path: Path, mode: str = "w") -> Iterator[IO[str]]:
+    def privately(name: str, flags: int) -> int:
+        return os.open(name, flags, 0o600)  # it holds rows' values
+
+    try:
+        with open(path, mode, encoding="utf-8", newline="", opener=privately) as file:
+            if path.is_file():
+                os.fchmod(file.fileno(), 0o600)
+            yield file
+    except OSError as error:
+        raise MessinaError(
+            f"Cannot write the report {path}: {error.strerror}", "Name another file."
+        ) from error
+
+
+def check_report_is_writable(path: Path) -> None:
+    """Before a long run. An earlier report stays until the new one is ready."""
+    with open_report(path, "a"):
+        pass

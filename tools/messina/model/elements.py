@@ -66,6 +66,10 @@ def observed_change(cql_type: CqlType, whole: bytes | None, at: int) -> str:
     return _change(put, f'"clear":true,"observed":{at},')
 
 
+def is_guessed(element_id: str) -> bool:
+    return element_id.startswith(_GUESSED_ID)
+
+
 def logged_value(cql_type: CqlType, cell: bytes) -> bytes | None:
     """A value from the CDC log as the base table would give it.
 

@@ -3,7 +3,8 @@
 import json
 import re
 import struct
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import takewhile
 from uuid import UUID
 
 from messina.core.errors import MessinaError
@@ -22,21 +23,44 @@ Key = Mapping[Column, bytes]
 
 
 def parse(table: Table, words: Iterable[str]) -> Key:
-    by_name = {column.name: column for column in table.primary_key}
-    hint = f"Write COLUMN=VALUE; the key of {table.name} is {', '.join(map(spell, by_name))}."
+    names = ", ".join(spell(column.name) for column in table.primary_key)
+    hint = f"Write COLUMN=VALUE; the key of {table.name} is {names}."
+    return _parse(table.primary_key, words, "the primary key", hint)
+
+
+def parse_values(table: Table, words: Iterable[str]) -> Key:
+    """Of any columns that hold one value."""
+    columns = [c for c in table.columns if not (c.type.multi_cell or c.retired)]
+    hint = f"Write COLUMN=VALUE, with one of {', '.join(spell(c.name) for c in columns)}."
+    return _parse(columns, words, f"the columns of {table.name} that hold one value", hint)
+
+
+def cell_named(table: Table, name: str) -> Column:
+    if (column := _named(table.cells, name)) is None:
+        raise MessinaError(
+            f"{table.name} replicates no column {name} outside its key", "Correct --column."
+        )
+    return column
+
+
+def _parse(columns: Sequence[Column], words: Iterable[str], among: str, hint: str) -> Key:
     given: dict[Column, bytes] = {}
     for word in words:
         name, equals, text = word.partition("=")
         if not equals:
             raise MessinaError("A part of the key has no `=`", hint)
-        # A shell takes the quotes off a mixed-case name.
-        column = by_name.get(name.strip()) or by_name.get(parse_identifier(name))
-        if column is None:
-            raise MessinaError(f"{name.strip()} is not in the primary key", hint)
+        if (column := _named(columns, name)) is None:
+            raise MessinaError(f"{name.strip()} is not in {among}", hint)
         if column in given:
             raise MessinaError(f"{spell(column.name)} is given twice", "Name one key at a time.")
         given[column] = _encode(column, text)
-    return {column: given[column] for column in table.primary_key if column in given}
+    return {column: given[column] for column in columns if column in given}
+
+
+def _named(columns: Sequence[Column], name: str) -> Column | None:
+    """A shell takes the quotes off a mixed-case name."""
+    by_name = {column.name: column for column in columns}
+    return by_name.get(name.strip()) or by_name.get(parse_identifier(name))
 
 
 def split_keys(words: Iterable[str]) -> list[tuple[str, ...]]:
@@ -59,6 +83,11 @@ def outermost(table: Table, keys: Iterable[Iterable[str]]) -> dict[bytes, tuple[
         if not kept or not prefix.startswith(kept[-1]):
             kept.append(prefix)
     return {prefix: by_prefix[prefix] for prefix in kept}
+
+
+def leading(table: Table, key: Key) -> list[bytes]:
+    """The values of the primary key's columns, up to the first that is not given."""
+    return [key[column] for column in takewhile(key.__contains__, table.primary_key)]
 
 
 def row_key_prefix(table: Table, key: Key) -> bytes:

@@ -143,7 +143,9 @@ def widened(known: Table, source: Table) -> list[tuple[Column, Column]]:
 
 def _can_follow(old: Column, new: Column) -> bool:
     same_role = (old.name, old.kind, old.descending) == (new.name, new.kind, new.descending)
-    return same_role and (new.type.can_read(old.type) or widening.fits_the_topic(old, new))
+    # A user type loses fields when a restore takes it back in time.
+    same_values = new.type.can_read(old.type) or old.type.can_read(new.type)
+    return same_role and (same_values or widening.fits_the_topic(old, new))
 
 
 def is_in_step(entry: ReplicatedTable, source: Table) -> bool:

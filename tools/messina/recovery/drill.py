@@ -206,14 +206,14 @@ def _drill_table(
     try:
         await_events(leader, cluster, [name])
         started = time.monotonic()
-        with scratch.copies(
+        with scratch.copy(
             leader,
             site,
             name,
             None,
-            ["messina_scratch_drill"],
+            "messina_scratch_drill",
             on_drill_hosts=site is not cluster.cql,
-        ) as [plan]:
+        ) as plan:
             filling.replay(leader, site, plan)
             seconds = time.monotonic() - started
             found = _compare(cluster, leader, site, plan)

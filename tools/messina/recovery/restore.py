@@ -1,4 +1,4 @@
-"""Restore tables or keys: observe, list the steps, and then print them or take them."""
+"""Restore tables: observe, list the steps, and then print them or take them."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -13,35 +13,33 @@ from messina.config.settings import Settings
 from messina.core.errors import MessinaError
 from messina.model import clock
 from messina.recovery.connection import connect
-from messina.recovery.keys.undo import KeysRestore
-from messina.recovery.result import JoinedRestore, RestoreResult
+from messina.recovery.result import JoinedRestore, RestoredKeys, RestoreResult
 from messina.recovery.steps import Step, thaws
 from messina.recovery.table import cluster_schema, preparation
 from messina.recovery.table.archive_wait import await_events, usual_lag
 from messina.recovery.table.plan import Plan, make_plans
 from messina.recovery.table.preparation import WriterWatch
 from messina.recovery.table.procedure import Procedure
-from messina.recovery.table.request import Request
+from messina.recovery.table.request import CONSENT_HINT, Request
+from messina.recovery.undo.request import UndoRequest
+from messina.recovery.undo.run import undo
 
 
 def restore(
     settings: Settings, request: Request, *, dry_run: bool = False, tell: Tell = quiet
-) -> RestoreResult | JoinedRestore:
+) -> RestoreResult | JoinedRestore | RestoredKeys:
+    if request.keys:
+        undone = undo(settings, UndoRequest.of_restore(request), dry_run=dry_run, tell=tell)
+        return RestoredKeys(undone, len(request.keys))
     with connect(settings) as cluster:
         repository = cluster.repository
-        joins = not (dry_run or request.keys)
-        if joins and (run := following.join(repository, str(request), tell)):
+        if not dry_run and (run := following.join(repository, str(request), tell)):
             return JoinedRestore(str(run), run.summary)
         # A request that will be refused should not wait for the lock first.
         live, lag = read_catalog(cluster.cql), usual_lag(settings)
         plans = make_plans(repository, live, request, dry_run=dry_run, expected_lag=lag)
-        foreseen = (
-            KeysRestore(cluster, *plans) if request.keys else _Restore(cluster, request, plans)
-        )
         if dry_run:
-            return foreseen.describe()
-        if request.keys:
-            foreseen.describe()  # refuses events that cannot be replayed
+            return _Restore(cluster, request, plans).describe()
         for thaw in thaws(plans):
             thaw.run(cluster.backup.time_limit, tell)
         with cluster.leading(str(request), tell) as leader:
@@ -55,10 +53,8 @@ def _plan_again_and_run(
     cluster: Cluster, leader: Leader, request: Request, foreseen: Sequence[Plan]
 ) -> RestoreResult:
     """Once the lock is ours and the archive has the last events, the plan stays true."""
-    moment = clock.now()
-    emptied = [plan.existing.ref for plan in foreseen if plan.existing]
-    is_watched = not (request.keys or request.ignore_writers)
-    writers = WriterWatch(leader, foreseen[0].live.nodes, emptied if is_watched else [])
+    emptied = [plan.existing.ref for plan in foreseen if plan.existing and not plan.filled]
+    writers = WriterWatch(leader, foreseen[0].live.nodes, [] if request.ignore_writers else emptied)
     if request.replays or request.in_place:
         # A copy as of an instant needs nothing that landed later.
         instant = None if request.in_place else request.until
@@ -66,8 +62,11 @@ def _plan_again_and_run(
         await_events(leader, cluster, [plan.request.source for plan in foreseen], until)
     writers.check()
     plans = make_plans(cluster.repository, read_catalog(cluster.cql), request, dry_run=False)
-    if request.keys:
-        return KeysRestore(cluster, *plans).run(leader, moment)
+    if reasons := [why for plan in plans if plan.lacks_consent for why in plan.differences]:
+        raise MessinaError(
+            f"Nothing was changed, as the restore would not be exact. {' '.join(reasons)}",
+            CONSENT_HINT,
+        )
     return _Restore(cluster, request, plans).run(leader, writers)
 
 
@@ -111,7 +110,8 @@ class _Restore:
             *(step for table in self._tables for step in table.checking()),
             *(step for table in self._tables for step in table.finishing()),
             Step("Delete the downloaded files", self._discard_downloads),
-            Step("Take a fresh backup", self._back_up),
+            # Later restores of the table start from it. A copy has no later ones.
+            *([Step("Take a fresh backup", self._back_up)] if self._request.in_place else []),
         ]
 
     def _completing(self, what: str, kinds: Sequence[str]) -> list[Step]:

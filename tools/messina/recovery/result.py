@@ -7,7 +7,9 @@ from typing import Any
 
 from messina.recovery.steps import Step, Thaw, texts_for
 from messina.recovery.table.plan import Plan
+from messina.recovery.table.request import CONSENT_HINT
 from messina.recovery.table.sequences import SequenceGaps
+from messina.recovery.undo.result import UndoResult
 
 _GAPS_SHOWN = 10
 _SAME_INSTANT = timedelta(seconds=1)
@@ -24,13 +26,6 @@ class TableOutcome:
 
 
 @dataclass(frozen=True)
-class KeysOutcome:
-    mistakes: int
-    rows_written: int
-    events: int
-
-
-@dataclass(frozen=True)
 class TableResult:
     table: str
     into: str
@@ -41,9 +36,8 @@ class TableResult:
     later_writes: int
     steps: list[str]
     warnings: list[str]
-    keys: int | None = None
-    """How many, if only some keys are put back."""
-    outcome: TableOutcome | KeysOutcome | None = None
+    exact: bool
+    outcome: TableOutcome | None = None
 
     def as_json(self) -> dict[str, Any]:
         fields = {name: value for name, value in asdict(self).items() if value is not None}
@@ -51,22 +45,14 @@ class TableResult:
         return {**fields, **outcome}
 
     def as_lines(self) -> Iterator[str]:
-        keys = f"{self.keys} key(s) of " if self.keys is not None else ""
         into = f" into {self.into}" if self.into != self.table else ""
-        what, done = f"{keys}{self.table}{into} from backup {self.backup}", self.outcome
+        what, done = f"{self.table}{into} from backup {self.backup}", self.outcome
         if done is None:
             yield f"Would restore {what}, as of {self.point_reached}:"
             yield from (f"{number}. {step}" for number, step in enumerate(self.steps, 1))
             return
-        events = done.events if isinstance(done, KeysOutcome) else self.events
         yield f"Restored {what}."
-        yield f"Point reached: {self.point_reached}, after {events:,} replayed write(s)."
-        if isinstance(done, KeysOutcome):
-            yield f"Undid {done.mistakes:,} write(s), by writing {done.rows_written:,} row(s)."
-        else:
-            yield from self._describe(done)
-
-    def _describe(self, done: TableOutcome) -> Iterator[str]:
+        yield f"Point reached: {self.point_reached}, after {self.events:,} replayed write(s)."
         yield f"Read back {done.partitions_checked} sampled partition(s)."
         if done.later_writes:
             yield (
@@ -100,13 +86,15 @@ class RestoreResult:
                 f"The tables reach different instants, from {points[0].isoformat()} to"
                 f" {points[-1].isoformat()}, so they may not agree with each other."
             )
-        keyspaces = tuple(f"{plan.request.source.keyspace}." for plan in plans)
-        skipped = [name for name in plans[0].manifest.skipped if name.startswith(keyspaces)]
+        if any(plan.lacks_consent for plan in plans):
+            warnings.append(f"As it is not exact, it needs consent. {CONSENT_HINT}")
+        derived = {name for plan in plans for name in _derived_from(plan)}
+        skipped = [name for name in plans[0].manifest.skipped if name in derived]
         return cls(tables, skipped, warnings)
 
     def done(
         self,
-        outcomes: Sequence[TableOutcome | KeysOutcome],
+        outcomes: Sequence[TableOutcome],
         warnings: Sequence[str],
         fresh_backup: str | None = None,
     ) -> "RestoreResult":
@@ -119,12 +107,13 @@ class RestoreResult:
         tables, outcome = [table.as_json() for table in self.tables], self.tables[0].outcome
         whole = {
             "restored": outcome is not None,
+            "exact": all(table.exact for table in self.tables),
             "tables": tables,
             "bytes": sum(table.bytes for table in self.tables),
             "skipped": self.skipped,
             "warnings": self.warnings,
         }
-        if isinstance(outcome, TableOutcome):
+        if outcome:
             whole["fresh_backup"] = self.fresh_backup
         return tables[0] | whole if len(tables) == 1 else whole
 
@@ -151,6 +140,26 @@ class JoinedRestore:
         return [f"That restore was already running, as {self.run}.", *self.summary]
 
 
+@dataclass(frozen=True)
+class RestoredKeys:
+    """An undo that was asked for as a restore."""
+
+    undo: UndoResult
+    keys: int
+
+    @property
+    def conflicts(self) -> int:
+        return len(self.undo.conflicts)
+
+    def as_json(self) -> dict[str, Any]:
+        return {"restored": not self.undo.dry_run, "keys": self.keys, **self.undo.as_json()}
+
+    def as_lines(self) -> list[str]:
+        verb = "Would restore" if self.undo.dry_run else "Restored"
+        origin = f" from backup {self.undo.backup}" if self.undo.backup else ""
+        return [f"{verb} {self.keys} key(s) of {self.undo.table}{origin}.", *self.undo.as_lines()]
+
+
 def _planned(plan: Plan, steps: Sequence[Thaw | Step]) -> TableResult:
     request = plan.request
     return TableResult(
@@ -159,8 +168,15 @@ def _planned(plan: Plan, steps: Sequence[Thaw | Step]) -> TableResult:
         backup=plan.manifest.id,
         point_reached=plan.point.reached.isoformat(),
         bytes=plan.size,
-        events=plan.point.event_summary.events,
-        later_writes=0 if request.keys else plan.point.later_writes,
+        events=0 if plan.filled else plan.point.event_summary.events,
+        later_writes=0 if plan.filled else plan.point.later_writes,
         steps=texts_for(request.target, steps),
         warnings=plan.all_warnings(),
+        exact=not plan.differences,
     )
+
+
+def _derived_from(plan: Plan) -> list[str]:
+    name, table = plan.request.source, plan.definitions.backed_up.table
+    views = (f"{name.keyspace}.{row.name}" for row in table.derived)
+    return [name.cdc_log.dotted, f"{name.dotted}$paxos", *views]

@@ -53,10 +53,18 @@ class UploadSnapshot(Order):
     tables: tuple[TableRef, ...]
 
 
+class SafetyFiles(Part):
+    """A snapshot on the node itself."""
+
+    table: TableRef
+    tag: str
+
+
 class TableFiles(Part):
     source: str
     """The table, as the backup names it."""
     file_lists: tuple[Blob, ...]
+    snapshot: SafetyFiles | None = None
 
 
 class StagedTable(TableFiles):

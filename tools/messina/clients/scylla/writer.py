@@ -38,13 +38,18 @@ class Writer:
             self._settle(down_to=0)
 
     def add(self, write: Write) -> None:
-        statement, values = write
-        if statement not in self._prepared:
-            self._prepared[statement] = prepare_for_bytes(self._cql.session, statement, "QUORUM")
-        size = sum(map(len, filter(None, values)))
+        self.add_together([write])
+
+    def add_together(self, writes: Sequence[Write]) -> None:
+        """Those of one partition are then applied as one."""
+        size = sum(len(value) for _, values in writes for value in values if value)
         if len(self._batch) >= _BATCH_WRITES or self._bytes + size > _BATCH_BYTES:
             self._send()
-        self._batch.add(self._prepared[statement], values)
+        for statement, values in writes:
+            if statement not in self._prepared:
+                session = self._cql.session
+                self._prepared[statement] = prepare_for_bytes(session, statement, "QUORUM")
+            self._batch.add(self._prepared[statement], values)
         self._bytes += size
 
     def _begin_batch(self) -> None:

@@ -1,13 +1,15 @@
 """What operators ask of a table's history."""
 
+import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from messina.config.settings import Settings
 from messina.core.errors import MessinaError
 from messina.model import key_text
-from messina.model.names import TableName, parse_identifier
+from messina.model.names import TableName
+from messina.model.table import Table
 from messina.pipeline.history import changes, erasure, mending
 from messina.pipeline.state import catalog
 from messina.pipeline.state.migrate import database
@@ -22,20 +24,41 @@ class Erasure:
     copies: list[erasure.RemainingCopy]
 
 
+@dataclass(frozen=True)
+class Asked:
+    """A search, in the operator's words."""
+
+    key: Sequence[str] = ()
+    since: datetime | None = None
+    until: datetime | None = None
+    where: Sequence[str] = ()
+    column: str | None = None
+
+    def search(self, table: Table) -> changes.Search:
+        column = key_text.cell_named(table, self.column).name if self.column else None
+        key, where = key_text.parse(table, self.key), key_text.parse_values(table, self.where)
+        return changes.Search(key, self.since, self.until, column, where=where)
+
+
 def list_changes(
-    settings: Settings,
-    name: TableName,
-    key: Sequence[str],
-    span: tuple[datetime | None, datetime | None],
-    column: str | None,
-    limit: int,
+    settings: Settings, name: TableName, asked: Asked, limit: int
 ) -> tuple[list[changes.RowChange], bool]:
     with database(settings) as db:
         entry = catalog.read(db, name)
-        if column and column not in {known.name for known in entry.table.cells}:
-            column = parse_identifier(column)
-        search = changes.Search(key_text.parse(entry.table, key), *span, column, limit)
-        return changes.find(db, entry, search)
+        return changes.find(db, entry, replace(asked.search(entry.table), limit=limit))
+
+
+def summarise_changes(settings: Settings, name: TableName, asked: Asked) -> changes.Summary:
+    with database(settings) as db:
+        entry = catalog.read(db, name)
+        found = changes.summarise(db, entry, asked.search(entry.table))
+    if not (found.first and found.last):
+        return found
+    words = ["messina", "undo", str(name), *asked.key]
+    words += ["--since", found.first.isoformat(), "--until", found.last.isoformat()]
+    words += [word for test in asked.where for word in ("--where", test)]
+    words += ["--column", asked.column] if asked.column else []
+    return replace(found, undo_command=shlex.join([*words, "--dry-run"]))
 
 
 def erase(

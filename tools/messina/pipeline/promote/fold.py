@@ -105,7 +105,7 @@ def _arrived(target: Target) -> str:
     given = _written(MARKER, "(operation = 'INSERT' AND origin = 'stream')", "ts", "expiry")
     seen = "(operation = 'INSERT' AND origin <> 'stream' OR hidden_value IS TRUE)"
     # Only a marker that never expires is sure to outlast a hidden value.
-    seen_until = f"CASE WHEN hidden_value THEN {_END_OF_TIME} ELSE ts END"
+    seen_until = f"CASE WHEN hidden_value THEN {layout.HIDDEN_FOR_EVER} ELSE ts END"
     given |= _written(SEEN, seen, seen_until, "expiry")
     flags = []
     for column in target.shape.cells:

@@ -12,6 +12,7 @@ from messina.model.table import Column
 from messina.pipeline.promote.fold import ARRIVED, BASE, NEW_VERSION, REFOLDED
 from messina.pipeline.schema import equality, layout
 from messina.pipeline.schema.layout import Slot, Target
+from messina.pipeline.state import undos
 
 
 class HistoryStatements(NamedTuple):
@@ -30,6 +31,7 @@ def write_history(target: Target, points: str, *, rewind_all: bool = False) -> H
         SELECT {key}, cdc_metadata.to_timestamptz(ts + (why = {BASE})::integer) AS moment
         FROM {points} WHERE place = 1 AND row_key IN (SELECT row_key FROM {points} WHERE {late})
     ) AS since"""
+    by_an_undo = undos.author(literal(target.source.dotted), "point.ts", "point.row_key")
     return HistoryStatements(
         undo=f"""
             DELETE FROM {history} WHERE ctid = ANY (ARRAY(
@@ -57,8 +59,9 @@ def write_history(target: Target, points: str, *, rewind_all: bool = False) -> H
             )
             SELECT {key}, {commas(_natural_values(target))}, cdc_metadata.to_timestamptz(ts),
                 cdc_metadata.to_timestamptz(lead(ts) OVER (PARTITION BY row_key ORDER BY ts)),
-                NOT alive, correlation_id, coalesce(origin, 'expiry')
-            FROM {points} WHERE {NEW_VERSION}""",
+                NOT alive, correlation_id,
+                CASE WHEN EXISTS ({by_an_undo}) THEN 'undo' ELSE coalesce(origin, 'expiry') END
+            FROM {points} AS point WHERE {NEW_VERSION}""",
     )
 
 

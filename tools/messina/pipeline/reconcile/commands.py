@@ -11,6 +11,7 @@ from messina.clients.scylla.cql import Cql, CqlRefusedError
 from messina.clients.scylla.schema import read_table
 from messina.config.settings import Settings, need
 from messina.core.errors import InconclusiveError, MessinaError
+from messina.core.files import check_report_is_writable
 from messina.model.names import TableName
 from messina.pipeline.compare import workers
 from messina.pipeline.reconcile import files
@@ -60,7 +61,7 @@ def reconcile(
     need(request.settings.scylla, "scylla")
     postgres = need(request.settings.postgres, "postgres")
     for path in filter(None, (output.csv, output.html)):
-        files.check_writable(path)
+        check_report_is_writable(path)
 
     def check(name: TableName) -> Report:
         with connect(postgres) as db:

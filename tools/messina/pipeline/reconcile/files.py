@@ -2,15 +2,12 @@
 
 import csv
 import json
-import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
-from typing import IO
 
 from messina.clients.postgres.connection import Connection
-from messina.core.errors import MessinaError
+from messina.core.files import open_report
 from messina.model import clock
 from messina.pipeline.reconcile import wording
 from messina.pipeline.reconcile.report import Report, differences
@@ -18,15 +15,9 @@ from messina.pipeline.reconcile.report import Report, differences
 _ROWS_ON_A_PAGE, _LONGEST_VALUE = 1000, 500
 
 
-def check_writable(path: Path) -> None:
-    """Before a long run. An earlier report stays until the new one is ready."""
-    with _opened(path, "a"):
-        pass
-
-
 def write_csv(db: Connection, reports: Sequence[Report], path: Path) -> None:
     """Whatever comes from a row is inside JSON, so no spreadsheet takes it for a formula."""
-    with _opened(path, "w") as file:
+    with open_report(path) as file:
         out = csv.writer(file)
         out.writerow(["table", "finding", "static", "key", "columns", "source", "target"])
         for report in reports:
@@ -53,21 +44,5 @@ def write_html(db: Connection, reports: Sequence[Report], path: Path) -> None:
         rows=rows,
         most=_ROWS_ON_A_PAGE,
     )
-    with _opened(path, "w") as file:
+    with open_report(path) as file:
         file.writelines(page)
-
-
-@contextmanager
-def _opened(path: Path, mode: str) -> Iterator[IO[str]]:
-    def privately(name: str, flags: int) -> int:
-        return os.open(name, flags, 0o600)  # it holds rows' values
-
-    try:
-        with open(path, mode, encoding="utf-8", newline="", opener=privately) as file:
-            if path.is_file():
-                os.fchmod(file.fileno(), 0o600)
-            yield file
-    except OSError as error:
-        raise MessinaError(
-            f"Cannot write the report {path}: {error.strerror}", "Name another file."
-        ) from error

@@ -119,6 +119,7 @@ def _create_target(target: Target) -> Iterator[str]:
             PRIMARY KEY (row_key, ts)
         );
         CREATE INDEX ON {target.journal} (prune_at) WHERE prune_at IS NOT NULL;
+        CREATE INDEX ON {target.journal} USING brin (ts) WITH (autosummarize = on);
 
         CREATE TABLE {target.expiries} (row_key bytea PRIMARY KEY, due bigint NOT NULL);
         CREATE INDEX ON {target.expiries} (due);

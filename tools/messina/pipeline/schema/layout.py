@@ -118,6 +118,8 @@ MARKER = Slot("$marker", "bigint")
 """When an INSERT last made the row live, which it then is even with every column null."""
 SEEN = Slot("$seen", "bigint")
 """When the row was last known to live by something unseen: a marker, or an excluded column."""
+HIDDEN_FOR_EVER = 2**63 - 1
+"""In its place, for a value that no event shows."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -66,6 +66,12 @@ def none_under_way(table: Table, name: str = "$1") -> str:
         )"""
 
 
+def ended_at(db: Connection, name: TableName) -> int:
+    """When the last row was read, in the first backfill or in a later one."""
+    query = "SELECT max(read_at) FROM cdc_metadata.backfill_ranges WHERE table_name = $1"
+    return clock.from_datetime(value(db, query, name.dotted))
+
+
 def claim(db: Connection, name: TableName) -> Range | None:
     """Take an unfinished range that no other session has. Closing `db` gives it up.
 
@@ -98,7 +104,7 @@ def advance_all(db: Connection, name: TableName, pending: Range, done: float, ro
     """Record that a share of the request is done, unless a newer one has replaced it."""
     db.execute(
         """UPDATE cdc_metadata.backfill_ranges
-        SET rows_read = rows_read + CASE WHEN first_token = $2 THEN $5 ELSE 0 END,
+        SET read_at = now(), rows_read = rows_read + CASE WHEN first_token = $2 THEN $5 ELSE 0 END,
         next_token = CASE
             WHEN $4::numeric < 1 THEN first_token + floor((last_token - first_token) * $4::numeric)
         END WHERE table_name = $1 AND resync_at IS NOT DISTINCT FROM $3""",
@@ -119,7 +125,8 @@ def advance(
 ) -> bool:
     """Record progress. False if the table is paused, or a newer request has replaced this one."""
     statement = """
-        UPDATE cdc_metadata.backfill_ranges SET next_token = $4, rows_read = rows_read + $5
+        UPDATE cdc_metadata.backfill_ranges
+        SET read_at = now(), next_token = $4, rows_read = rows_read + $5
         WHERE table_name = $1 AND first_token = $2 AND resync_at IS NOT DISTINCT FROM $3
         RETURNING (SELECT paused_at IS NULL FROM cdc_metadata.tables WHERE table_name = $1)"""
     wanted = value(db, statement, name.dotted, part.first_token, part.resync_at, next_token, rows)

@@ -13,7 +13,8 @@ from messina.backup.repository.event_index import EventIndex
 from messina.backup.repository.objects import DamagedObjectError
 from messina.backup.timeline import Stretch, later_than
 from messina.core.errors import MessinaError
-from messina.model.event import FORMAT_VERSION, Event
+from messina.model import clock
+from messina.model.event import FORMAT_VERSION, Event, happened_at
 from messina.model.table import Column, Kind
 from messina.model.types import parse_type
 
@@ -60,28 +61,53 @@ def read_events(
 
 
 @dataclass
+class ShapeSummary:
+    """Of the inserts and updates that have one shape. Times are microseconds."""
+
+    last_landed: int = 0
+    last_captured: int = 0
+    last_stamped: dict[str, int] = field(default_factory=dict)
+    """For each field that was written."""
+
+
+@dataclass
 class EventSummary:
     """What the events need, learnt by reading them once before any is applied."""
 
     stretches: Sequence[Stretch]
     events: int = 0
-    shapes: list[Shape] = field(default_factory=list)
+    shapes: dict[Shape, ShapeSummary] = field(default_factory=dict)
     """Oldest first."""
     truncations: list[int] = field(default_factory=list)
+    expired: int = 0
+    """How many writes had a TTL that ran past the last stretch, and has now passed."""
 
     @property
     def columns(self) -> list[Column]:
         """Each in the form that it last had."""
-        return list({c.name: c for shape in self.shapes for c in shape.key + shape.cells}.values())
+        return list({c.name: c for shape in self.shapes for c in shape.cells}.values())
+
+    def add(self, shape: Shape, event: Event) -> None:
+        self.events += 1
+        found = self.shapes.get(shape) or self.shapes.setdefault(shape, ShapeSummary())
+        if event["operation"] == "DELETE":
+            return
+        landed, stamp = happened_at(event), event["commit_timestamp"]
+        found.last_landed = max(found.last_landed, landed)
+        found.last_captured = max(found.last_captured, event["captured_at"] * 1000)
+        for written in event["touched"]:
+            if stamp > found.last_stamped.get(written, 0):
+                found.last_stamped[written] = stamp
+        if event["ttl"]:
+            expiry = clock.expiry(landed, event["ttl"])
+            self.expired += self.stretches[-1].last < expiry <= clock.now()
 
 
 def summarise(index: EventIndex, stretches: Sequence[Stretch], backup_started: int) -> EventSummary:
     found = EventSummary(stretches)
     for shape, event in read_events(index, stretches):
         if event["operation"] != "TRUNCATE":
-            found.events += 1
-            if shape not in found.shapes:
-                found.shapes.append(shape)
+            found.add(shape, event)
         elif (stamp := event["commit_timestamp"]) > backup_started:
             found.truncations.append(stamp)
         else:  # the backup lacks what came before it, and rightly

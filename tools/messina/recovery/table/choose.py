@@ -29,10 +29,12 @@ def choose_backup(
     newest = None
     for manifest in _candidates(repository, request):
         newest = newest or manifest
-        if manifest.can_restore(request.source.dotted):
-            _refuse_half_restored(manifest, request, restores)
-            if timeline.after_backup(manifest, lineage):
-                return repository, manifest
+        if not manifest.can_restore(request.source.dotted):
+            continue
+        if restores and restores[-1].was_running_at(manifest.started_at):
+            _require_a_rerun(repository, manifest, request, restores[-1])
+        elif timeline.after_backup(manifest, lineage):
+            return repository, manifest
     assert newest
     raise MessinaError(f"No complete backup holds {request.source}", _tables_hint(newest, request))
 
@@ -55,13 +57,17 @@ def tables_asked_for(repository: Repository, request: Request) -> list[TableName
     )
 
 
-def refuse_empty(manifest: Manifest, request: Request) -> None:
+def refuse_empty(repository: Repository, manifest: Manifest, request: Request) -> None:
     """The nightly job also backs up a table that was emptied."""
-    is_chosen = request.backup is not None or isinstance(request.until, datetime)
-    if not is_chosen and not manifest.table_bytes()[request.source.dotted]:
+    table = request.source.dotted
+    if request.backup or isinstance(request.until, datetime) or manifest.table_bytes()[table]:
+        return
+    older = (found for found in _candidates(repository, request) if found.id < manifest.id)
+    if with_rows := next((found for found in older if found.table_bytes().get(table)), None):
         raise MessinaError(
-            f"{request.source} is empty in the newest backup, {manifest.id}",
-            f"Give a time before it was emptied. Or: {_NAME_ONE}",
+            f"{request.source} is empty in the newest backup, {manifest.id}, and was not in"
+            f" {with_rows.id}",
+            "Give a time before it was emptied, or name either with recovery_backup (--backup).",
         )
 
 
@@ -84,7 +90,9 @@ def _candidates(repository: Repository, request: Request) -> Iterator[Manifest]:
 
 
 def _is_too_late(manifest: Manifest, request: Request) -> bool:
-    return isinstance(request.until, datetime) and request.until < manifest.snapshot_ended_at
+    """Its very start is the point that a restore with no replay reports."""
+    until = request.until
+    return isinstance(until, datetime) and manifest.started_at != until < manifest.snapshot_ended_at
 
 
 def _named(manifest: Manifest, request: Request) -> Manifest:
@@ -107,14 +115,15 @@ def _named(manifest: Manifest, request: Request) -> Manifest:
     return manifest
 
 
-def _refuse_half_restored(
-    manifest: Manifest, request: Request, restores: Sequence[RestoreRecord]
+def _require_a_rerun(
+    repository: Repository, manifest: Manifest, request: Request, running: RestoreRecord
 ) -> None:
-    if restores and restores[-1].was_running_at(manifest.started_at):
+    """The backup has the table half loaded, unless someone has long since fixed that by hand."""
+    if running.finished_at is None and running.until != request.until_text:
         raise MessinaError(
             f"The newest backup, {manifest.id}, was taken while a restore of {request.source} "
-            f"from {restores[-1].backup} was unfinished",
-            _NAME_ONE,
+            f"from {running.backup} was unfinished",
+            f"`{running.completing_command(repository.cluster)}` completes that. Or: {_NAME_ONE}",
         )
 
 

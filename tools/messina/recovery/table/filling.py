@@ -10,11 +10,9 @@ from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.release import Release
 from messina.clients.scylla.schema import read_table
 from messina.core.errors import DataError
-from messina.model.table import Column
 from messina.recovery.replay import columns
 from messina.recovery.replay.apply import apply_events
 from messina.recovery.replay.archive import read_events
-from messina.recovery.replay.statements import fits
 from messina.recovery.table.plan import Plan
 
 
@@ -25,6 +23,7 @@ def load(leader: Leader, plan: Plan, table: CatalogTable) -> None:
         host: LoadFiles(
             source=plan.request.source.dotted,
             file_lists=lists,
+            snapshot=plan.safety_files.get(host),
             archive=plan.holder.month,
             target=table.ref,
             primary_only=plan.needs_repair,
@@ -53,9 +52,7 @@ def replay(leader: Leader, cql: Cql, plan: Plan) -> list[str]:
     found, name = plan.point.event_summary, plan.request.target
     if not found.events:
         return []
-    dropped = plan.dropped_columns
-    wanted = [column for column in found.columns if column.name not in dropped]
-    warnings = columns.add_missing(cql, name, wanted, plan.shared_types)
+    warnings = columns.add_missing(cql, name, plan.guessed_columns, plan.shared_types)
     table = read_table(cql, name)
     leader.tell(f"Replaying {found.events:,} writes to {name}")
     apply_events(
@@ -63,14 +60,9 @@ def replay(leader: Leader, cql: Cql, plan: Plan) -> list[str]:
         table,
         read_events(plan.point.index, found.stretches),
         lambda done: leader.tell(f"Replayed {done:,} of {found.events:,} writes"),
+        plan.definitions.wanted.drop_times,
     )
-    written = [c for shape in found.shapes for c in shape.cells if c.name not in dropped]
-    return warnings + _misfits(written, table.cells)
-
-
-def _misfits(written: Sequence[Column], columns: Sequence[Column]) -> list[str]:
-    lost = {f"{column.name} as {column.type}" for column in written if not fits(column, columns)}
-    return [f"Writes to {what} were not replayed: it has another type." for what in sorted(lost)]
+    return warnings
 
 
 def repair(leader: Leader, hosts: Sequence[str], table: CatalogTable) -> None:

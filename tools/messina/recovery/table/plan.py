@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cached_property
 from itertools import cycle
 
+from messina.backup.cluster.orders import SafetyFiles
 from messina.backup.repository import restores
 from messina.backup.repository.catalog import Catalog, CatalogTable, is_scratch
 from messina.backup.repository.documents import spell_time
@@ -13,10 +15,20 @@ from messina.backup.repository.manifest import Blob, FileList, Manifest
 from messina.backup.repository.repository import Repository
 from messina.backup.repository.restores import PutBack, RestoreRecord
 from messina.core.errors import MessinaError
-from messina.recovery.table import cluster_schema, schema_plan, suitability
+from messina.model.table import Column
+from messina.recovery.table import (
+    cluster_schema,
+    definitions,
+    exactness,
+    schema_plan,
+    suitability,
+    way_back,
+)
 from messina.recovery.table.choose import choose_backup, refuse_empty, tables_asked_for
+from messina.recovery.table.definitions import Definitions
 from messina.recovery.table.point import Point, find_point, shortfall, unaudited
 from messina.recovery.table.request import UNTIL_HINT, Request
+from messina.recovery.table.schema_plan import SchemaChanges
 
 
 @dataclass(frozen=True)
@@ -27,10 +39,13 @@ class Plan:
     point: Point
     saved: Catalog
     live: Catalog
-    create: list[str]
+    definitions: Definitions
+    schema: SchemaChanges
     put_back: PutBack
     interrupted: RestoreRecord | None
     warnings: list[str]
+    safety_files: dict[str, SafetyFiles]
+    """By host id, if a safety snapshot takes the place of the backup."""
 
     @property
     def manifest(self) -> Manifest:
@@ -41,14 +56,12 @@ class Plan:
         return self.live.tables.get(self.request.target.dotted)
 
     @property
-    def saved_table(self) -> CatalogTable:
-        return self.saved.tables[self.request.source.dotted]
-
-    @property
-    def dropped_columns(self) -> set[str]:
-        """Those that the live table has lost. A replay does not bring them back."""
-        table = self.existing
-        return set(table.dropped_columns) - set(table.columns) if table else set()
+    def guessed_columns(self) -> list[Column]:
+        """Those to add or grow where only the events tell of them. A dropped one stays dropped."""
+        table = self.definitions.wanted.table
+        dropped = set(table.dropped_columns) - set(table.columns)
+        told = self.point.event_summary.columns if self.definitions.is_guessed else []
+        return [column for column in told if column.name not in dropped]
 
     @property
     def shared_types(self) -> list[str]:
@@ -58,11 +71,25 @@ class Plan:
 
     @property
     def loads_files(self) -> bool:
-        return self.point.route.emptied_at is None
+        return self.point.route.emptied_at is None and not self.filled
+
+    @property
+    def filled(self) -> RestoreRecord | None:
+        """An attempt that left the table whole, if this is the command that completes it.
+
+        The writers may be back, so no row is touched again.
+        """
+        earlier, request = self.interrupted, self.request
+        if not (earlier and earlier.resumed_at and self.existing):
+            return None
+        asked = request.source.dotted, request.backup, request.until_text
+        return earlier if (earlier.source, earlier.backup, earlier.until) == asked else None
 
     @property
     def size(self) -> int:
-        return self.manifest.table_bytes()[self.request.source.dotted] if self.loads_files else 0
+        """Of the files to download."""
+        sizes = self.manifest.table_bytes() if self.loads_files else {}
+        return sizes.get(self.request.source.dotted, 0)
 
     @property
     def needs_repair(self) -> bool:
@@ -87,10 +114,32 @@ class Plan:
             for pieces in listed.tables[self.request.source.dotted].values():
                 yield from pieces
 
+    @cached_property
+    def differences(self) -> list[str]:
+        """Why it is not exact. Reads the events, which takes a while."""
+        return [
+            *exactness.differences(self.request, self.point, self.definitions, self.live),
+            *self.schema.differences,
+            *schema_plan.taken_names(self.request, self.put_back, self.live),
+        ]
+
     def all_warnings(self) -> list[str]:
-        """Reads the events, which takes a while, and refuses those that cannot be replayed."""
-        live = self.live.tables.get(self.request.source.dotted)
-        return self.warnings + self.point.check_events(self.saved_table, live)
+        source = self.request.source
+        if self.filled:
+            return [
+                "The rows were restored already, so they and any later writes stay as they are."
+            ]
+        return [
+            *(f"Not exact: {difference}" for difference in self.differences),
+            *self.warnings,
+            *self.point.warnings(source, self.live.tables.get(source.dotted)),
+        ]
+
+    @property
+    def lacks_consent(self) -> bool:
+        """Only rows that it destroys need any. An interrupted restore has destroyed them."""
+        destroys = self.existing and not self.interrupted
+        return bool(destroys and self.differences and not self.request.accept_inexact)
 
 
 def make_plans(
@@ -120,11 +169,11 @@ def make_plans(
         if not (expected_lag and source and source.cdc):
             plan.warnings.extend(unaudited(plan.point, one))
         if not request.is_keyspace:
-            refuse_empty(plan.manifest, one)
+            refuse_empty(repository, plan.manifest, one)
         elif plan.loads_files and not plan.size:
             plan.warnings.append(f"{one.source} is empty in backup {plan.manifest.id}.")
         plans.append(plan)
-    if request.in_place:
+    if request.in_place and not request.is_way_back:
         plans[0].warnings.extend(_left_alone(plans, is_keyspace=request.is_keyspace))
     if request.is_cluster:
         plans[0].warnings.extend(suitability.password_warnings(plans[0].saved, live))
@@ -140,17 +189,19 @@ def make_plan(
     expected_lag: timedelta | None = None,
 ) -> Plan:
     source, target = request.source.dotted, request.target.dotted
-    existing = live.tables.get(target)
-    overwrites = request.in_place or existing is not None
+    overwrites = request.in_place or target in live.tables
     warnings = _check_consent(request, repository.cluster, overwrites=overwrites, dry_run=dry_run)
     past = restores.into(repository, source)
-    holder, manifest = choose_backup(repository, request, past)
+    if request.is_way_back:
+        holder, (manifest, saved, files) = repository, way_back.find(request, past, live)
+    else:
+        (holder, manifest), files = choose_backup(repository, request, past), {}
+        saved = holder.objects.read_document(Catalog, manifest.catalog)
     if manifest.missing:
         warnings.append(
             f"The backup lacks {len(manifest.missing)} node(s). It holds every write that was"
             " acknowledged at a quorum."
         )
-    saved = holder.objects.read_document(Catalog, manifest.catalog)
     earlier = (past if request.in_place else restores.into(repository, target))[-1:]
     interrupted = next((record for record in earlier if record.finished_at is None), None)
     if interrupted:
@@ -160,21 +211,28 @@ def make_plan(
     warnings += suitability.encryption_warnings(request.source, manifest)
     if request.target.keyspace not in live.replication:
         warnings += cluster_schema.replication_warnings(request.source.keyspace, saved, live)
-    if existing:
-        warnings += schema_plan.check_fit(saved.tables[source], existing)
     # A damaged archive must not stand in the way of a backup that needs none of it.
     index = EventIndex.read(repository, source, or_empty=not request.replays)
+    point = find_point(index, manifest, request, past, expected_lag)
+    found = definitions.choose(request, point, saved, live, interrupted)
+    if point.route.emptied_at is None:
+        schema_plan.check_fit(definitions.of_the_files(point, found), found.wanted)
+    schema = schema_plan.changes(request, found, saved, live)
     owed = interrupted.put_back if interrupted else None
     return Plan(
         request=request,
         holder=holder,
-        point=find_point(index, manifest, request, past, expected_lag),
+        point=point,
         saved=saved,
         live=live,
-        create=schema_plan.creation(request, saved, live),
-        put_back=schema_plan.put_back(request, saved, live, owed),
+        definitions=found,
+        schema=schema,
+        put_back=schema_plan.put_back(
+            request, found, saved, live, owed, dropped=schema.drops_table
+        ),
         interrupted=interrupted,
         warnings=warnings,
+        safety_files=files,
     )
 
 
@@ -188,12 +246,10 @@ def _check_consent(request: Request, cluster: str, *, overwrites: bool, dry_run:
         raise MessinaError(f"No point was given to take {request.target} back to", UNTIL_HINT)
     if not overwrites or request.confirm:
         return []
-    confirm = f"set recovery_confirm (--confirm) to {cluster}."
     refusal = MessinaError(
-        f"This replaces every row of {request.target}", f"Stop its writers, then {confirm}"
+        f"This replaces every row of {request.target}",
+        f"Stop its writers, then set recovery_confirm (--confirm) to {cluster}.",
     )
-    if request.keys:
-        refusal = MessinaError(f"This writes to {request.target}", f"To go on, {confirm}")
     if dry_run:
         return [str(refusal)]
     raise refusal

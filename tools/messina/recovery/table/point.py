@@ -54,38 +54,24 @@ class Point:
         events = read_events(self.index, self.later, self._damage)
         return sum(event["operation"] != "TRUNCATE" for _, event in events)
 
-    def check_events(self, saved: CatalogTable, live: CatalogTable | None) -> list[str]:
-        """Refuse events that cannot be replayed, and warn of what a replay will not bring."""
-        name, found = saved.ref.name, self.event_summary
-        key = {column for column in saved.columns if saved.columns[column].in_key}
-        if any({column.name for column in shape.key} != key for shape in found.shapes):
-            raise MessinaError(
-                f"{name} was made again with another primary key after backup {self.backup.id}",
-                "Restore to a time before that, or after the next backup.",
-            )
-        known = {*saved.columns, *(live.columns if live else ())}
-        excluded = known - {column.name for column in found.columns} if found.shapes else set()
+    def warnings(self, name: TableName, live: CatalogTable | None) -> list[str]:
+        """Of the truncations on the way, and of later writes that cannot be exported."""
         return [
             *(
-                f"The events of {name} lack the column {column}, which was excluded or dropped:"
-                " it keeps the backup's values."
-                for column in sorted(excluded)
-            ),
-            *(
-                f"{name} was emptied at {_spell(at)}. That is not repeated, so older rows return."
+                f"{name} was emptied at {clock.spell(at)}. That is not repeated, so older rows"
+                " return."
                 for at in self.undone_truncations
             ),
-            *self._races(name),
             *(
-                f"The archive lacks writes to {name} after {_spell(at)}. They are discarded, but"
-                " not counted or exported: only the safety snapshot keeps them."
+                f"The archive lacks writes to {name} after {clock.spell(at)}. They are discarded,"
+                " but not counted or exported: only the safety snapshot keeps them."
                 for at in [self.unarchived_from]
                 if at and live and live.cdc
             ),
             *(f"Some later writes cannot be exported: {cause}." for cause in self._damage[:1]),
         ]
 
-    def _races(self, name: TableName) -> list[str]:
+    def races(self, name: TableName) -> list[str]:
         if (at := self.route.emptied_at) is None:
             return []
         near = read_events(
@@ -94,8 +80,8 @@ class Point:
         if not (count := sum(event["operation"] != "TRUNCATE" for _, event in near)):
             return []
         return [
-            f"{name} was emptied at {_spell(at)}. The {count:,} write(s) within two seconds of that"
-            " are placed by their times, and the TRUNCATE may have kept or taken others."
+            f"{name} was emptied at {clock.spell(at)}. The {count:,} write(s) within two seconds"
+            " of that are placed by their times, and the TRUNCATE may have kept or taken others."
         ]
 
 
@@ -109,6 +95,7 @@ def find_point(
     """With `expected_lag`, an archive that is no further behind is taken to have caught up."""
     present = clock.now()
     head, route = _caught_up(index.head, expected_lag), timeline.no_replay(backup)
+    index = replace(index, head=index.head.model_copy(update={"schemas": head.schemas}))
     undone: frozenset[int] = frozenset()
     if request.replays:
         until = request.until
@@ -123,7 +110,7 @@ def find_point(
             )
         undone = frozenset(at for stretch in stretches for at in stretch.undone)
         # `latest` is how a TRUNCATE is undone. A copy that is compared with the table must not be.
-        repeats = isinstance(until, datetime) or is_scratch(request.target) or bool(request.keys)
+        repeats = isinstance(until, datetime) or is_scratch(request.target)
         route = timeline.after_truncations(
             backup,
             timeline.route(backup, stretches, head),
@@ -147,7 +134,7 @@ def latest_point(repository: Repository, backup: Manifest, request: Request) -> 
 
 def shortfall(point: Point, request: Request, *, may_stop_short: bool) -> list[str]:
     """Refuse a time that the archive does not reach, or else say where the table stops."""
-    name, head, reached = request.source, point.index.head, _spell(point.route.reached)
+    name, head, reached = request.source, point.index.head, clock.spell(point.route.reached)
     if point.route.is_whole:
         return []
     has_gap = any(span.end - 1 > point.route.reached for span in head.spans)
@@ -155,7 +142,8 @@ def shortfall(point: Point, request: Request, *, may_stop_short: bool) -> list[s
     if not head.spans:
         why = f"{name} has no archived events, so it stops at the backup, {reached}"
     elif (end := head.spans[-1].end) < point.route.reached:
-        why = f"The archived events of {name} end at {_spell(end)}, before the backup of {reached}"
+        why = f"The archived events of {name} end at {clock.spell(end)}"
+        why += f", before the backup of {reached}"
     if isinstance(request.until, datetime) and not (may_stop_short and not head.spans):
         raise MessinaError(
             why,
@@ -180,11 +168,11 @@ def unaudited(point: Point, request: Request) -> list[str]:
         min(route.reached, request.made_at),
     )
     if since is None or since > route.stretches[0].first + head.confidence_window:
-        part = "are not audited" + (f" before {_spell(since)}" if since else "")
+        part = "are not audited" + (f" before {clock.spell(since)}" if since else "")
     elif recent < end:
-        part = f"are not audited after {_spell(recent)}"
+        part = f"are not audited after {clock.spell(recent)}"
     elif full < end:
-        part = f"are audited only for lateness of up to a minute after {_spell(full)}"
+        part = f"are audited only for lateness of up to a minute after {clock.spell(full)}"
     else:
         return []
     return [f"The writes to {request.source} {part}: one that landed late there may be missing."]
@@ -194,8 +182,5 @@ def _caught_up(head: Head, lag: timedelta | None) -> Head:
     if not (lag and head.spans and now() - clock.as_datetime(head.spans[-1].end) < lag):
         return head
     spans = (*head.spans[:-1], Span(start=head.spans[-1].start, end=clock.now() + 1))
-    return head.model_copy(update={"spans": spans})
-
-
-def _spell(stamp: int) -> str:
-    return clock.as_datetime(stamp).isoformat()
+    watched = (last.model_copy(update={"seen_until": clock.now()}) for last in head.schemas[-1:])
+    return head.model_copy(update={"spans": spans, "schemas": (*head.schemas[:-1], *watched)})

@@ -104,6 +104,7 @@ def download(leader: Leader, plans: Sequence[Plan]) -> None:
                 StagedTable(
                     source=plan.request.source.dotted,
                     file_lists=plan.file_lists()[host],
+                    snapshot=plan.safety_files.get(host),
                     target=plan.existing.ref if plan.existing else None,
                 )
                 for plan in plans

@@ -9,18 +9,19 @@ from messina.backup.cluster.leader import Leader
 from messina.backup.cluster.orders import AwaitViews, TakeSnapshot
 from messina.backup.repository import restores
 from messina.backup.repository.catalog import CatalogTable
-from messina.backup.repository.documents import new_id, now, spell_time
+from messina.backup.repository.documents import new_id, now
 from messina.backup.repository.manifest import Blob
 from messina.backup.repository.restores import RestoreRecord
 from messina.clients.scylla.raw import RawSession
 from messina.clients.scylla.schema import read_table
 from messina.clients.scylla.survey import ask_nodes
 from messina.core.errors import MessinaError
+from messina.model.names import TableName, spell
 from messina.model.table import Column
 from messina.recovery.replay import columns, discarded
 from messina.recovery.result import TableOutcome
 from messina.recovery.steps import Step
-from messina.recovery.table import automatic_snapshots, filling, sequences, table_state
+from messina.recovery.table import automatic_snapshots, filling, sequences, table_state, way_back
 from messina.recovery.table.plan import Plan
 from messina.recovery.table.replica import RestoredReplica
 from messina.recovery.table.sequences import SequenceGaps
@@ -56,13 +57,18 @@ class Procedure:
         self._gaps: SequenceGaps | None = None
 
     def draining(self) -> Iterator[Step]:
-        if self._replica.has_log:
+        if self._replica.has_log and not self._plan.filled:
             text = f"Wait for the pipeline to take the last changes of {self._target}"
             yield self._step(text, self._replica.drain)
 
     def replacing(self) -> Iterator[Step]:
         """First keep the way back, and write down what will be owed. Only then change anything."""
         plan, target = self._plan, self._target
+        if plan.filled:
+            self._record = plan.filled
+            owed = table_state.describe_put_back(self._record.put_back)
+            yield self._step(_as_sentence(owed), self._put_back)
+            return
         yield self._step(f"Check that {target} is still as it was planned for", self._check)
         if later := plan.point.later_writes:
             text = f"Export the {later:,} later write(s) that this discards"
@@ -89,27 +95,36 @@ class Procedure:
             later_writes=self._record.discarded_writes,
             partitions_checked=self._partitions_checked,
             safety_snapshots=self._record.safety_snapshots,
-            way_back=_way_back(self._record),
+            way_back=self._way_back,
             sequence_gaps=self._gaps,
             undone=self._record.undone(),
         )
+
+    @property
+    def _way_back(self) -> str:
+        return way_back.advice(self._record, self._cluster.repository.cluster)
 
     def _step(self, text: str, action: _Action) -> Step:
         return Step(text, action, self._target)
 
     def _changes(self) -> Iterator[tuple[str, _Action]]:
         plan, target = self._plan, self._target
-        if plan.create:
+        kept = None if plan.schema.drops_table else plan.existing
+        if plan.existing and not kept:
+            text = _as_sentence(_describe_drop(plan, plan.existing))
+            yield text, partial(self._drop, plan.existing)
+        for name in plan.schema.dropped_types:
+            yield f"Drop the type {spell(name)}, which has changed", partial(self._drop_type, name)
+        if plan.schema.create:
             is_whole = target.keyspace not in plan.live.replication
             yield f"Create {target}{' and its keyspace' if is_whole else ''}", self._create
-        yield _as_sentence(table_state.describe_strip(target, plan.existing)), self._empty
+        yield _as_sentence(table_state.describe_strip(target, kept)), self._empty
         if plan.loads_files:
             yield f"Load the files{', and repair' if plan.needs_repair else ''}", self._load
             yield "Read rows back", self._read_back
         if events := plan.point.event_summary.events:
-            known = {*(plan.existing or plan.saved_table).columns, *plan.dropped_columns}
-            for column in plan.point.event_summary.columns:
-                if column.name not in known:
+            for column in plan.guessed_columns:
+                if column.name not in plan.definitions.wanted.table.columns:
                     yield f"Add the column {column.name}", partial(self._add_column, column)
             yield f"Replay {events:,} archived write(s)", self._replay
         yield _as_sentence(table_state.describe_put_back(plan.put_back)), self._put_back
@@ -118,8 +133,9 @@ class Procedure:
         try:
             change(leader)
         except MessinaError as error:
-            hint = f"{error.hint} {self._target} is partly restored: run the same restore again."
-            raise type(error)(error.cause, f"{hint} {_way_back(self._record)}".strip()) from error
+            rerun = self._record.completing_command(self._cluster.repository.cluster)
+            hint = f"{error.hint} {self._target} is partly restored, and `{rerun}` completes that."
+            raise type(error)(error.cause, f"{hint} {self._way_back}".strip()) from error
 
     def _check(self, _: Leader) -> None:
         if read_catalog(self._cql).tables.get(self._target.dotted) != self._plan.existing:
@@ -146,36 +162,51 @@ class Procedure:
     def _begin(self, leader: Leader) -> None:
         plan, earlier = self._plan, self._plan.interrupted
         files, count = self._discarded
+        first = self._continued
         self._record = RestoreRecord(
             id=self._id,
             backup=plan.manifest.id,
             source=plan.request.source.dotted,
             target=self._target.dotted,
+            until=plan.request.until_text,
             reached=plan.point.reached,
-            started_at=self._continued.started_at if self._continued else now(),
+            started_at=first.started_at if first else now(),
             put_back=plan.put_back,
             undone_truncations=(
-                *(self._continued.undone_truncations if self._continued else ()),
+                *(first.undone_truncations if first else ()),
                 *(plan.point.undone_truncations if plan.request.in_place else ()),
             ),
             discarded=files,
             discarded_writes=count,
             # Only the first attempt saw the table as it was, unless someone has fixed it since.
-            safety_snapshots=earlier.safety_snapshots if earlier else self._safety_tags,
-            retry_snapshots=self._safety_tags if earlier else {},
+            safety_snapshots=first.safety_snapshots if first else self._safety_tags,
+            retry_snapshots=self._safety_tags if first else {},
+            replaced=first.replaced if first else plan.live.definition(self._target),
         )
         self._save()
-        if earlier and not self._continued:
+        if earlier and not first:
             ended = earlier.model_copy(update={"finished_at": earlier.resumed_at})
             restores.save(self._cluster.repository, ended)
-        if advice := _way_back(self._record):
-            leader.tell(advice)
+        if self._way_back:
+            leader.tell(self._way_back)
+
+    def _drop(self, table: CatalogTable, leader: Leader) -> None:
+        views = table_state.view_names(self._cql, self._target)
+        with automatic_snapshots.adopted(leader, self._plan.live.nodes, self._target, views):
+            table_state.drop(self._cql, table)
+
+    def _drop_type(self, name: str, _: Leader) -> None:
+        if (
+            statement := f"DROP TYPE {TableName(self._target.keyspace, name).cql}"
+        ) not in self._created:
+            self._cql.execute(statement)
+            self._created.add(statement)
 
     def _create(self, _: Leader) -> None:
-        for statement in self._plan.create:
+        for statement in self._plan.schema.create:
             if statement not in self._created:
                 self._cql.execute(statement)
-        self._created.update(self._plan.create)
+        self._created.update(self._plan.schema.create)
 
     def _empty(self, leader: Leader) -> None:
         table = self._emptied = read_catalog(self._cql).tables[self._target.dotted]
@@ -207,7 +238,7 @@ class Procedure:
 
     def _put_back(self, leader: Leader) -> None:
         cql, target = self._cql, self._target
-        self._save(resumed_at=now())
+        self._save(resumed_at=self._record.resumed_at or now())
         self.warnings += table_state.put_back(cql, target, self._record.put_back)
         if views := table_state.view_names(cql, target):
             leader.tell(f"Building {', '.join(views)}")
@@ -236,22 +267,11 @@ def _as_sentence(clauses: Sequence[str]) -> str:
     return text[0].upper() + text[1:]
 
 
-def _way_back(record: RestoreRecord) -> str:
-    attempts = {
-        f"as it was at {spell_time(record.started_at)}": record.safety_snapshots,
-        "as this attempt found it": record.retry_snapshots,
-    }
-    kept = [
-        f"{when} in snapshots/{' or '.join(sorted(set(tags.values())))}"
-        for when, tags in attempts.items()
-        if tags
+def _describe_drop(plan: Plan, table: CatalogTable) -> list[str]:
+    wanted = plan.definitions.wanted.table.columns
+    later = [spell(name) for name in table.columns if name not in wanted]
+    return [
+        *(f"drop the {row.type} {row.name}" for row in table.derived),
+        f"drop {table.ref.name}, whose definition has changed since"
+        + (f", with its later column(s) {', '.join(later)}" if later else ""),
     ]
-    if not kept:
-        return ""
-    keyspace, table = record.target.split(".")
-    return (
-        f"The way back: each node's directory for the table keeps it {', and '.join(kept)}. "
-        "See that those files are still there, TRUNCATE the table, copy them to upload/ as the "
-        f"scylla user, and run `nodetool refresh {keyspace} {table} --load-and-stream` on each "
-        "node. If the table is replicated, then run `messina resync`."
-    )

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from messina.backup.repository.documents import now, spell_time
+from messina.backup.repository.restores import SAFETY_PREFIX
 from messina.core.errors import MessinaError
 from messina.model import clock, key_text
 from messina.model.names import TableName, parse_identifier, spell
@@ -16,6 +17,10 @@ from messina.model.time_text import parse_instant
 UNTIL_HINT = (
     "Set recovery_until (--until) to a time such as 2026-03-01T12:00:05Z, to `latest` for the"
     " newest state that the repository has, or to `backup` for the table as the backup holds it."
+)
+CONSENT_HINT = (
+    "To go on all the same, set recovery_accept_inexact (--accept-inexact). To look first, restore"
+    " beside the table with recovery_into (--into)."
 )
 _KEYS_HINT = 'Write recovery_keys as [{"account": 7}, {"account": 9, "seq": 4}].'
 _EVERY = "*"
@@ -34,6 +39,7 @@ class Request:
     """Each is some words of the form COLUMN=VALUE."""
     mistake_until: datetime | None = None
     ignore_writers: bool = False
+    accept_inexact: bool = False
     made_at: int = field(default_factory=clock.now, compare=False)
 
     @classmethod
@@ -48,6 +54,7 @@ class Request:
         keys: object = None,
         mistake_until: str | None = None,
         ignore_writers: bool = False,
+        accept_inexact: bool = False,
     ) -> "Request":
         """`KEYSPACE.*` is a whole keyspace, and `into` is then one too. `*.*` is every keyspace."""
         source, target = _names(table, into)
@@ -60,8 +67,14 @@ class Request:
             _keys(keys) if keys is not None else (),
             _past_instant(mistake_until) if mistake_until else None,
             ignore_writers,
+            accept_inexact,
         )
         request._check_keys()
+        if request.is_way_back and (request.replays or request.is_keyspace):
+            raise MessinaError(
+                "A safety snapshot holds one table at one time",
+                "Name that table, and set recovery_until (--until) to `backup`.",
+            )
         return request
 
     @property
@@ -80,6 +93,16 @@ class Request:
     def replays(self) -> bool:
         return self.until not in (None, "backup")
 
+    @property
+    def is_way_back(self) -> bool:
+        return bool(self.backup and self.backup.startswith(SAFETY_PREFIX))
+
+    @property
+    def until_text(self) -> str:
+        return (
+            self.until.isoformat() if isinstance(self.until, datetime) else self.until or "backup"
+        )
+
     def for_table(self, source: TableName) -> "Request":
         target = source if self.in_place else TableName(self.target.keyspace, source.table)
         return replace(self, source=source, target=target)
@@ -91,14 +114,13 @@ class Request:
             for name in (self.source, self.target)
         )
         source = "every keyspace" if self.is_cluster else source
-        until = self.until.isoformat() if isinstance(self.until, datetime) else self.until
         words = ["restore of", f"{len(self.keys)} key(s) of {source}" if self.keys else source]
         if not self.in_place:
             words.append(f"into {target}")
         if self.backup:
             words.append(f"from {self.backup}")
-        if until:
-            words.append(f"until {until}")
+        if self.until:
+            words.append(f"until {self.until_text}")
         return " ".join(words)
 
     def _check_keys(self) -> None:

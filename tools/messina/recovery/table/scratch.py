@@ -1,6 +1,6 @@
 """Copies of a table from its backup, under names that nothing replicates or backs up."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
@@ -15,7 +15,7 @@ from messina.model.names import TableName, quote
 from messina.model.table import Table
 from messina.recovery.replay import columns
 from messina.recovery.replay.statements import fits
-from messina.recovery.table import filling, preparation, schema_plan, table_state
+from messina.recovery.table import filling, preparation, table_state
 from messina.recovery.table.plan import Plan, make_plan
 from messina.recovery.table.request import Request
 from messina.recovery.table.suitability import OtherKeyspaceError
@@ -24,37 +24,36 @@ _DROP_SECONDS = 600
 
 
 @contextmanager
-def copies(
+def copy(
     leader: Leader,
     cql: Cql,
     source: TableName,
     backup: str | None,
-    names: Sequence[ScratchTable],
+    name: ScratchTable,
     *,
     on_drill_hosts: bool = False,
-) -> Iterator[list[Plan]]:
-    """Yield their plans, to `latest`, once they are loaded and before any replay."""
+) -> Iterator[Plan]:
+    """Yield its plan, to `latest`, once it is loaded and before any replay."""
     remove(leader, cql, on_drill_hosts=on_drill_hosts)  # what a killed run left
     live = read_catalog(cql)
-    plans = [_plan(leader, live, source, backup, name) for name in names]
+    plan = _plan(leader, live, source, backup, name)
 
     def tidy() -> None:
         preparation.discard_downloads(leader, live)
         remove(leader, cql, on_drill_hosts=on_drill_hosts)
-        _drop_types_made_for(plans[0], cql)
+        _drop_types_made_for(plan, cql)
 
     try:
-        preparation.download(leader, plans)
-        for statement in dict.fromkeys(statement for plan in plans for statement in plan.create):
+        preparation.download(leader, [plan])
+        for statement in plan.schema.create:
             cql.execute(statement)
-        for plan in plans:
-            leader.tell(f"Loading {source} into {plan.request.target}")
-            table = read_catalog(cql).tables[plan.request.target.dotted]
-            table_state.open_for_loading(cql, table)
-            if plan.loads_files:
-                filling.load(leader, plan, table)
-                filling.read_back(cql, plan, table)
-        yield plans
+        leader.tell(f"Loading {source} into {plan.request.target}")
+        table = read_catalog(cql).tables[plan.request.target.dotted]
+        table_state.open_for_loading(cql, table)
+        if plan.loads_files:
+            filling.load(leader, plan, table)
+            filling.read_back(cql, plan, table)
+        yield plan
     except BaseException:
         with suppress(MessinaError):  # the first failure is the one to report
             tidy()
@@ -82,10 +81,9 @@ def _drop_types_made_for(plan: Plan, cql: Cql) -> None:
     keyspace = plan.request.target.keyspace
     if keyspace not in plan.live.replication:
         return
-    created = {row.name for row in schema_plan.missing_types(plan.request, plan.saved, plan.live)}
     for name in reversed(read_catalog(cql).type_names(keyspace)):
         is_made_up = name.startswith(columns.MADE_UP_PREFIX) and name not in plan.shared_types
-        if name in created or is_made_up:
+        if name in plan.schema.made_types or is_made_up:
             with suppress(CqlRefusedError):  # someone has begun to use it
                 cql.execute(f"DROP TYPE {TableName(keyspace, name).cql}")
 

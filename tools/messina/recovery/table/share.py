@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+from collections import deque
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from itertools import accumulate
@@ -22,6 +23,7 @@ from messina.backup.cluster.orders import (
     WriteCounts,
 )
 from messina.backup.cluster.worker import Handlers, NodeContext
+from messina.backup.create import sstables
 from messina.backup.repository.catalog import TableRef, is_scratch
 from messina.backup.repository.documents import Document
 from messina.backup.repository.manifest import Blob, FileList, FileName, Pieces, size_of
@@ -37,6 +39,7 @@ _OUR_FILES = "*.object"
 _HANDOVER = "handover.json"
 _WORTH_LINKING = 1 << 20
 _DELETE_SECONDS = 60
+_PIECE_BYTES = 1 << 30
 
 
 class _Slot(NamedTuple):
@@ -196,12 +199,29 @@ def _stage_files(context: NodeContext, order: StageFiles) -> None:
     for table in order.tables:
         if table.target:
             _prepare_upload(context, table.target)
+        for path in _snapshot_files(context, table).values():
+            for piece in sstables.read_pieces(path, _PIECE_BYTES):
+                deque(piece, maxlen=0)  # for its check of the digest
         wanted += [pieces for files in _batches(objects, table) for pieces in files.values()]
     threads = context.settings.parallel_transfers
     Downloads(context.node).fill(wanted, objects, context.stop_if_withdrawn, threads)
 
 
+def _snapshot_files(context: NodeContext, table: TableFiles) -> dict[str, Path]:
+    if (snapshot := table.snapshot) is None:
+        return {}
+    data = context.node.data_directory
+    if sstables.snapshot_stamp(data / snapshot.table.directory, snapshot.tag) is None:
+        raise MessinaError(
+            f"The safety snapshot {snapshot.tag} has expired, or was cleared",
+            "Restore to a time just before the restore that took it.",
+        )
+    return {p.name: p for p in sstables.list_components(data, snapshot.table, snapshot.tag)}
+
+
 def _load_files(context: NodeContext, order: LoadFiles) -> None:
+    if kept := _snapshot_files(context, order):
+        load_into_table(context, order.target, kept, primary_only=order.primary_only)
     for files in _batches(_objects(context, order.archive), order):
         context.stop_if_withdrawn()
         paths = {name: Downloads(context.node).path(pieces) for name, pieces in files.items()}

@@ -17,7 +17,8 @@ def check_release(
     release: Release, request: Request, manifest: Manifest, saved: Catalog, live: Catalog
 ) -> None:
     """Refuse what a node of that release would fail to read, or would load only in part."""
-    writer = max(Release.parse(share.scylla_version) for share in manifest.shares.values())
+    versions = (share.scylla_version for share in manifest.shares.values())
+    writer = max(map(Release.parse, versions), default=release)
     if not release.reads_files_of(writer):
         raise MessinaError(
             f"Backup {manifest.id} is from ScyllaDB {writer}, whose files {release} may not read",

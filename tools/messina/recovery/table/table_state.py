@@ -1,5 +1,6 @@
 """Empty a table for a load, and give it back its options and views afterwards."""
 
+from messina.backup.cluster.describe import read_catalog
 from messina.backup.repository.catalog import CatalogTable, Statement
 from messina.backup.repository.restores import PutBack
 from messina.clients.scylla.cdc import set_cdc_options
@@ -13,15 +14,24 @@ _TRUNCATE_SECONDS = 600  # left to itself, ScyllaDB gives up after a minute
 
 def strip(cql: Cql, table: CatalogTable) -> None:
     name = table.ref.name
-    for row in table.derived:
-        kind = "INDEX" if row.type == "index" else "MATERIALIZED VIEW"
-        cql.execute(f"DROP {kind} IF EXISTS {TableName(name.keyspace, row.name).cql}")
+    _drop_derived(cql, table)
     open_for_loading(cql, table)
     if table.cdc:
         set_cdc_options(cql, name, {"enabled": "false"})
     # A load only merges: newer writes and deletes would win over the backup's rows.
     truncate = f"TRUNCATE {name.cql} USING TIMEOUT {_TRUNCATE_SECONDS}s"
     cql.execute(truncate, timeout=_TRUNCATE_SECONDS)
+
+
+def drop(cql: Cql, table: CatalogTable) -> None:
+    _drop_derived(cql, table)
+    cql.execute(f"DROP TABLE {table.ref.name.cql}", timeout=_TRUNCATE_SECONDS)
+
+
+def _drop_derived(cql: Cql, table: CatalogTable) -> None:
+    for row in table.derived:
+        kind = "INDEX" if row.type == "index" else "MATERIALIZED VIEW"
+        cql.execute(f"DROP {kind} IF EXISTS {TableName(table.ref.keyspace, row.name).cql}")
 
 
 def describe_strip(name: TableName, table: CatalogTable | None) -> list[str]:
@@ -47,9 +57,10 @@ def put_back(cql: Cql, name: TableName, owed: PutBack) -> list[str]:
         _set_rate_limit(cql, name, owed.rate_limit)
     if owed.cdc:
         set_cdc_options(cql, name, owed.cdc)
-    for row in owed.derived:
+    made = {row.name for row in read_catalog(cql).tables[name.dotted].derived}  # before a rerun
+    for row in (row for row in owed.derived if row.name not in made):
         create(cql, row)
-    for row in owed.optional:
+    for row in (row for row in owed.optional if row.name not in made):
         try:
             create(cql, row)
         except CqlRefusedError as error:

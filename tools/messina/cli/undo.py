@@ -1,0 +1,77 @@
+"""`messina undo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from messina.cli.common import Config, Json, emit, load_settings, note, printable
+from messina.cli.table_options import OneTable, Since, Until, Where, instant, table_names
+from messina.core.errors import ExitStatus
+
+app = typer.Typer()
+
+
+@app.command()
+def undo(
+    table: OneTable,
+    key: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="COLUMN=VALUE",
+            help="Only under this key. A column that comes again begins the next.",
+        ),
+    ] = None,
+    since: Since = None,
+    until: Until = None,
+    where: Where = None,
+    column: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Undo only what they did to this.")
+    ] = None,
+    keys: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="More keys, as CSV under a line of the columns' names."),
+    ] = None,
+    revert: Annotated[
+        str | None, typer.Option(metavar="ID", help="Undo the writes of that earlier undo.")
+    ] = None,
+    csv: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the rows here, as CSV.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only show each row as it is and as it will be.")
+    ] = False,
+    confirm: Annotated[
+        str | None,
+        typer.Option(metavar="CLUSTER_NAME", help="The cluster's name. Needed to write."),
+    ] = None,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Undo the writes between two times, while writers carry on. Exit 1 if a row is in conflict."""
+    from messina.core.files import check_report_is_writable, open_report
+    from messina.model.key_text import split_keys
+    from messina.recovery.undo import run
+    from messina.recovery.undo.request import UndoRequest, read_keys
+
+    settings = load_settings(config)
+    (name,) = table_names(settings, table)
+    request = UndoRequest(
+        name,
+        since=instant(since),
+        until=instant(until),
+        keys=(*split_keys(key or ()), *(read_keys(keys) if keys else ())),
+        where=tuple(where or ()),
+        columns=tuple(column or ()),
+        revert=revert,
+        confirm=confirm,
+    )
+    if csv:
+        check_report_is_writable(csv)
+    result = run.undo(settings, request, dry_run=dry_run, tell=note)
+    emit(result.as_json(), "\n".join(map(printable, result.as_lines())), as_json=as_json)
+    if csv:
+        with open_report(csv) as file:
+            result.write_csv(file)
+    if result.conflicts:
+        raise typer.Exit(ExitStatus.DATA_PROBLEM)

@@ -1,1 +1,0 @@
-"""Undo a mistake under some keys, while the table's writers carry on."""
