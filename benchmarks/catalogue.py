@@ -16,6 +16,7 @@ from benchmarks import (
     pipeline,
     promote,
     reconcile,
+    undo_growth,
 )
 from benchmarks.backup import contest as backup
 from benchmarks.history import contest as history
@@ -71,6 +72,7 @@ BENCHMARKS = [
     Benchmark(["pipeline"], pipeline.run, 10**5, 10**6),
     _unsized("capture_memory", capture_memory.run),
     _unsized("audit_cost", audit_cost.run),
+    _unsized("undo_growth", undo_growth.run),
     _unsized("latency", latency.run),
     _unsized("many_streams", latency.run_with_many_streams),
     _unsized("false_alarms", false_alarms.run),

@@ -13,6 +13,7 @@ from messina.clients.postgres.connection import connect
 from messina.clients.scylla.cql import Cql
 from messina.config.settings import load, need
 from messina.core.errors import DataError
+from messina.model import clock
 from messina_lab import info, lifecycle
 from messina_lab.demo import flights, ledger
 from messina_lab.demo.commands import Commands, Console
@@ -40,7 +41,9 @@ def run(lab_name: str, choices: Choices, flight_limit: int | None) -> None:
         demo = _Demo(lab, console, commands, cql)
         demo.load(flight_limit)
         demo.check()
-        demo.back_up_and_recover()
+        demo.back_up()
+        demo.undo_a_bad_deploy()
+        demo.restore_to_an_instant()
     console.step("Done. The lab keeps running.")
     print(f"\n{info.as_text(lab)}\n\n{_what_next()}")
 
@@ -80,26 +83,43 @@ class _Demo:
         self._console.say(f"The history of the ledger entry {ledger.CORRECTED}:")
         self._show_history()
 
-    def back_up_and_recover(self) -> None:
-        say, commands = self._console.say, self._commands
-        self._console.step("4. Back up, destroy the ledger, and recover it")
+    def back_up(self) -> None:
+        commands = self._commands
+        self._console.step("4. Back up")
         on_node = ("messina-lab", "exec", "scylla1", "--")
         job = commands.output(*on_node, "cat", _CRON_FILE)[-1]
         commands.run(*on_node, *shlex.split(job)[_CRON_FIELDS_BEFORE_COMMAND:])
         commands.run("messina", "backup", "list")
+
+    def undo_a_bad_deploy(self) -> None:
+        self._console.step("5. Undo a bad deploy, and keep the good write that came meanwhile")
+        writes = (ledger.TABLE, "--since", clock.spell(clock.now()), "--column", "avail")
+        count = self._ledger.deploy_badly()
+        self._console.say(f"Multiplied {count} balances by 100, and froze 1.00 of {ledger.FROZEN}.")
+        self._commands.run("messina", "undo", *writes, "--dry-run")
+        self._commands.run("messina", "undo", *writes, "--confirm", CLUSTER_NAME)
+        self._compare(ledger.TABLE, self._select(ledger.TABLE))
+
+    def restore_to_an_instant(self) -> None:
+        say, commands = self._console.say, self._commands
+        self._console.step("6. Destroy the ledger, and restore it to the instant before")
+        instant = clock.spell(clock.now())
         self._ledger.make_mistakes()
         say("Wrote three mistakes to the ledger, which the replica will have to unlearn too.")
         commands.run("messina", "wait", ledger.TABLE)
-        _dropped_mark(self._lab).touch()
+        _dropped_mark(self._lab).write_text(instant)
         for statement in (f"DROP MATERIALIZED VIEW {ledger.VIEW}", f"DROP TABLE {ledger.TABLE}"):
             say(f"cql> {statement}")
             self._cql.execute(statement)
         _recover(self._lab, commands)
         for name in (ledger.TABLE, ledger.VIEW):
-            self._compare(name, self._cql.execute(f"SELECT {ledger.COLUMNS} FROM {name}"))
+            self._compare(name, self._select(name))
         with connect(self._postgres) as db:
             columns = ledger.COLUMNS.replace("created_at", "created_at AT TIME ZONE 'UTC'")
             self._compare("The replica", db.execute(f"SELECT {columns} FROM {ledger.TABLE}"))
+
+    def _select(self, name: str) -> list[Any]:
+        return self._cql.execute(f"SELECT {ledger.COLUMNS} FROM {name}")
 
     def _compare(self, where: str, rows: Iterable[Sequence[Any]]) -> None:
         found, written = {tuple(row) for row in rows}, set(self._ledger.rows.values())
@@ -126,13 +146,15 @@ class _Demo:
 
 
 def _recover(lab: Lab, commands: Commands) -> None:
-    variables = {"table": ledger.TABLE, "until": "backup", "confirm": CLUSTER_NAME}
+    instant = _dropped_mark(lab).read_text()
+    variables = {"table": ledger.TABLE, "until": instant, "confirm": CLUSTER_NAME}
     options = (word for k, v in variables.items() for word in ("-e", f"recovery_{k}={v}"))
     commands.playbook("recovery.table", *options)
     _dropped_mark(lab).unlink()
 
 
 def _dropped_mark(lab: Lab) -> Path:
+    """It holds the last instant at which the ledger was right."""
     return lab.directory / "demo-dropped-the-ledger"
 
 

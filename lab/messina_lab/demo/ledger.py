@@ -11,7 +11,7 @@ from messina_lab.demo.writing import write
 TABLE = "trading.balance_ledger"
 VIEW = "trading.user_balances_by_user"
 COLUMNS = "user_id, asset_id, seq, avail, frozen, created_at"
-CORRECTED = (1001, "BTC", 10)
+CORRECTED, FROZEN = (1001, "BTC", 10), (1003, "BTC", 15)
 
 _USERS = range(1001, 1201)
 _ASSETS = ("BTC", "ETH", "USD")
@@ -30,15 +30,26 @@ class Ledger:
     def write_later_changes(self) -> None:
         """Five more entries for each account, two corrections to one, and some reversals."""
         self._insert(range(11, 16))
-        for column, index, amount in (("frozen", 4, "2.50000000"), ("avail", 3, "7.51001000")):
-            update = f"UPDATE {TABLE} SET {column} = ? {_WHERE}"
-            write(self._cql, update, [(Decimal(amount), *CORRECTED)])
-            row = self.rows[CORRECTED]
-            self.rows[CORRECTED] = (*row[:index], Decimal(amount), *row[index + 1 :])
+        self._correct(CORRECTED, "frozen", "2.50000000")
+        self._correct(CORRECTED, "avail", "7.51001000")
         reversed_entries = [(user, "USD", 15) for user in _USERS[::10]]
         write(self._cql, f"DELETE FROM {TABLE} {_WHERE}", reversed_entries)
         for key in reversed_entries:
             del self.rows[key]
+
+    def deploy_badly(self) -> int:
+        """Multiply some balances by 100, and meanwhile rightly freeze an amount in one of them."""
+        wrong = [
+            (self.rows[key][3] * 100, *key) for key in ((user, "BTC", 15) for user in _USERS[:3])
+        ]
+        write(self._cql, f"UPDATE {TABLE} SET avail = ? {_WHERE}", wrong)
+        self._correct(FROZEN, "frozen", "1.00")
+        return len(wrong)
+
+    def _correct(self, key: tuple[Any, ...], column: str, amount: str) -> None:
+        write(self._cql, f"UPDATE {TABLE} SET {column} = ? {_WHERE}", [(Decimal(amount), *key)])
+        row, index = self.rows[key], COLUMNS.split(", ").index(column)
+        self.rows[key] = (*row[:index], Decimal(amount), *row[index + 1 :])
 
     def make_mistakes(self) -> None:
         """An invented row, a wrong balance and a lost entry, none of them in `rows`."""

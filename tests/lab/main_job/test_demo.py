@@ -49,6 +49,7 @@ def expected_ledger():
                 created = datetime(2025, 1, 1, tzinfo=UTC) + timedelta(hours=seq)
                 rows[user, asset, seq] = [Decimal(f"1.00{user}") * seq, 0, created]
     rows[1001, "BTC", 10][:2] = Decimal("7.51001"), Decimal("2.5")
+    rows[1003, "BTC", 15][1] = 1
     for user in range(1001, 1201, 10):
         del rows[user, "USD", 15]
     return {(*key, *values) for key, values in rows.items()}
@@ -156,19 +157,14 @@ def test_history_keeps_the_mistakes_that_the_restore_undid(demo, postgres):
     assert versions(99)[-2:] == [wrong, deleted]
 
 
-def test_the_ledger_is_restored_to_an_instant(lab, demo, cql):
-    entry = "trading.balance_ledger WHERE user_id = 2 AND asset_id = 'BTC' AND seq = 1"
-    cql.execute(f"UPDATE {entry.replace('WHERE', 'SET avail = 5 WHERE')}")
-    instant = datetime.now(UTC)
-    cql.execute(f"DELETE FROM {entry}")
-
-    asked = ("--until", instant.isoformat(), "--into", "trading.at_the_instant")
-    lab.messina("restore", "trading.balance_ledger", *asked)
-
-    rows = list(cql.execute(f"SELECT {LEDGER} FROM trading.at_the_instant"))
-    cql.execute("DROP TABLE trading.at_the_instant")
-    found = {(*r[:5], r[5] and r[5].replace(tzinfo=UTC)) for r in rows}
-    assert found == expected_ledger() | {(2, "BTC", 1, 5, None, None)}
+def test_history_has_the_bad_deploy_and_its_undo(demo, postgres):
+    versions = postgres.execute(
+        "SELECT avail, frozen, _origin FROM trading_history.balance_ledger"
+        " WHERE (user_id, asset_id, seq) = (1003, 'BTC', 15) ORDER BY _valid_from"
+    ).fetchall()
+    right, wrong = Decimal("15.015045"), Decimal("1501.5045")
+    assert versions[-5:-2] == [(wrong, 0, "stream"), (wrong, 1, "stream"), (right, 1, "undo")]
+    assert 'avail: "1501.50450000" -> "15.01504500"' in demo
 
 
 def test_a_second_run_changes_nothing(lab, demo):

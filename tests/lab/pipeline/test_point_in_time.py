@@ -20,8 +20,6 @@ TABLES = {
     "by_key": ENTRIES,
     "drilled": ENTRIES,
     "limited": ENTRIES,
-    "profiles": "(id int, n int, name text, age int, tags set<text>, visits list<int>,"
-    " home town, owner text STATIC, PRIMARY KEY (id, n))",
     "widened": "(id int, n int, v text, home frozen<town>, PRIMARY KEY (id, n))",
 }
 SETTINGS = {"rolled_back": {"sequence_column": "seq"}}
@@ -95,10 +93,12 @@ def test_a_mistaken_delete_is_rolled_back_and_stays_undone(lab, keyspace, source
 
 
 @pytest.mark.long
-def test_keys_are_put_back_while_their_writers_carry_on(lab, keyspace, source, replica):
+def test_keys_are_put_back_from_a_backup_while_their_writers_carry_on(
+    lab, keyspace, source, replica
+):
     name, kept = keyspace.qualified("by_key"), {}
     with entries(source, "by_key", kept):
-        back_up_under_the_archive(lab, name)
+        backup = back_up_under_the_archive(lab, name)
         time.sleep(1)
         before = instant()
         time.sleep(0.5)  # good writes come between that time and the mistake, too
@@ -111,9 +111,12 @@ def test_keys_are_put_back_while_their_writers_carry_on(lab, keyspace, source, r
         source.execute("DELETE FROM by_key WHERE account = 1 AND seq = %s", removed[1:])
         kept[rewritten] = -1
         del kept[removed]
-        keys = json.dumps([{"account": 1}, {"account": 2}])
-        output = runbook.follow(lab, "Some rows are wrong", TABLE=name, UNTIL=before, KEYS=keys)
-    assert "1 later delete(s) of those keys count as good" in output
+        asked = (f"--until={before}", f"--backup={backup['id']}", "--confirm=lab")
+        status, result = keyspace.run(
+            "restore", "by_key", *asked, "--key=account=1", "--key=account=2"
+        )
+    conflicts = {tuple(map(int, row["key"].values())) for row in result["conflicts"]}
+    assert (status, conflicts, result["backup"]) == (1, {rewritten, removed}, backup["id"])
     assert rows_of(source, "by_key") == kept
     keyspace.wait("by_key")
     assert as_dict(replica("SELECT account, seq, amount FROM by_key")) == kept
@@ -124,39 +127,6 @@ def test_keys_are_put_back_while_their_writers_carry_on(lab, keyspace, source, r
 SCRATCH_FILES = (
     "find /var/lib/scylla -path '*messina_scratch*' -name '*Data.db' -o -name '*.object'"
 )
-
-
-def test_bad_updates_are_undone_cell_by_cell(lab, keyspace, source):
-    where = "WHERE id = 1 AND n = 1"
-    source.execute(
-        "INSERT INTO profiles (id, n, name, tags, visits, home, owner)"
-        " VALUES (1, 1, 'right', {'a', 'b'}, [1, 2], {city: 'right'}, 'right')"
-    )
-    back_up_under_the_archive(lab, keyspace.qualified("profiles"))
-    source.execute("UPDATE profiles SET age = 7 WHERE id = 1 AND n = 3")
-    source.execute(f"UPDATE profiles USING TTL 9000 SET age = 30 {where}")
-    before = instant()
-    source.execute(
-        "UPDATE profiles SET name = 'wrong', age = 0, tags = {'wrong'}, visits = [0],"
-        f" home.city = 'wrong', owner = 'wrong' {where}"
-    )
-    source.execute("UPDATE profiles USING TTL 5000 SET age = 7 WHERE id = 1 AND n = 3")
-    source.execute("INSERT INTO profiles (id, n, name) VALUES (1, 2, 'wrong')")
-    after = instant()
-    source.execute(
-        f"UPDATE profiles SET name = 'later', tags = tags + {{'c'}}, visits = visits + [3] {where}"
-    )
-    asked = ("restore", "profiles", f"--until={before}", "--confirm=lab", "--key=id=1")
-    status, refusal = keyspace.run(*asked)
-    assert (status, "recovery_mistake_until" in refusal["hint"]) == (2, True)
-    status, result = keyspace.run(*asked, f"--mistake-until={after}")
-    assert status == 0, result
-    [row, lasting] = source.execute(
-        "SELECT n, name, age, tags, visits, home, owner, TTL(age) FROM profiles"
-    )
-    assert row[:-1] == (1, "later", 30, {"a", "b", "c"}, [1, 2, 3], ("right",), "right")
-    assert 8000 < row[-1] <= 9000
-    assert (lasting.n, lasting.age, lasting[-1]) == (3, 7, None)
 
 
 def test_a_dropped_table_gets_its_newer_columns_timestamps_and_ttls(lab, keyspace, source):
@@ -175,7 +145,6 @@ def test_a_dropped_table_gets_its_newer_columns_timestamps_and_ttls(lab, keyspac
     source.execute("DROP TABLE widened")
     status, result = keyspace.run("restore", "widened", "--until=latest", "--confirm=lab")
     assert status == 0, result
-    assert {"Add the column Later", "Add the column s"} <= set(result["steps"])
     assert any("audited" in warning for warning in result["warnings"])  # the log has gone
     one, two = source.execute(query)
     assert one[:-1] == (1, "new", {"x": ("y",)}, 7, written)

@@ -2,8 +2,10 @@
 
 import json
 import os
+import shlex
 import signal
 import subprocess
+import time
 from contextlib import contextmanager
 from datetime import datetime
 from hashlib import sha256
@@ -72,6 +74,37 @@ def test_each_kind_of_damage_is_undone(lab, ledger, back_up):
         assert result["partitions_checked"] > 0
         assert f"{ledger.keyspace}.Ledger_scylla_cdc_log" in result["skipped"]
         newest = result["fresh_backup"]
+
+
+def test_the_way_back_is_the_command_that_the_restore_prints(lab, ledger, back_up):
+    back_up()
+    ledger.write([50, 51])
+    ledger.delete(7)
+    later = ledger.read()
+    result = json.loads(lab.messina(*restore_command(lab, ledger)).stdout)
+    assert ledger.read() != later
+    ledger.cql.execute(f"ALTER TABLE {ledger.name} ADD after_the_restore int")
+    lab.run(*shlex.split(result["way_back"].split("`")[1]))
+    ledger.assert_whole()
+    assert (
+        "after_the_restore" not in ledger.cql.execute(f"SELECT * FROM {ledger.name}").column_names
+    )
+
+
+def test_an_overwrite_that_would_lose_an_expired_row_needs_consent(lab, cql, ledger, back_up):
+    table = f"{ledger.keyspace}.t"
+    cql.execute(f"CREATE TABLE {table} (id int PRIMARY KEY)")
+    cql.execute(f"INSERT INTO {table} (id) VALUES (1) USING TTL 15")
+    expires = time.time() + 16
+    back_up()
+    cql.execute(f"INSERT INTO {table} (id) VALUES (1)")
+    time.sleep(max(expires - time.time(), 0))
+    asked = ("restore", table, "--until=backup", "--confirm", lab.info["cluster_name"])
+    refused = lab.messina(*asked, check=False)
+    assert (refused.returncode, "The TTL of cells of the backup" in refused.stderr) == (2, True)
+    assert list(cql.execute(f"SELECT * FROM {table}")) == [(1,)]
+    assert "Not exact" in lab.messina(*asked, "--accept-inexact").stdout
+    assert list(cql.execute(f"SELECT * FROM {table}")) == []
 
 
 def test_a_dropped_column_stays_dropped_in_a_vnode_keyspace(lab, cql, back_up):

@@ -16,6 +16,7 @@ from messina.model.names import TableName
 from messina.recovery.replay.apply import apply_events
 from messina.recovery.replay.archive import Shape
 from messina.recovery.table import schema_plan, table_state
+from messina.recovery.table.definitions import Definitions
 from messina.recovery.table.request import Request
 
 WITH_LOGS = [script for script in SCRIPTS if script not in ("refusals", "rest", "schema")]
@@ -91,8 +92,10 @@ def test_a_recorded_description_makes_the_same_tables_views_and_indexes(lab, rel
     with empty_keyspace(lab), Cql(load(lab.config).scylla) as cql:
         for table in saved.tables.values():
             request, live = Request(table.ref.name, table.ref.name), read_catalog(cql)
-            owed = schema_plan.put_back(request, saved, live, None)
-            for statement in schema_plan.creation(request, saved, live):
+            described = saved.definition(table.ref.name)
+            found = Definitions(backed_up=described, replaced=None, wanted=described)
+            owed = schema_plan.put_back(request, found, saved, live, None)
+            for statement in schema_plan.changes(request, found, saved, live).create:
                 cql.execute(statement)
             table_state.put_back(cql, table.ref.name, owed)
         made = read_catalog(cql).tables
