@@ -239,7 +239,8 @@ class Procedure:
     def _put_back(self, leader: Leader) -> None:
         cql, target = self._cql, self._target
         self._save(resumed_at=self._record.resumed_at or now())
-        self.warnings += table_state.put_back(cql, target, self._record.put_back)
+        made = [row.name for row in read_catalog(cql).tables[target.dotted].derived]
+        self.warnings += table_state.put_back(cql, target, self._record.put_back, made)
         if views := table_state.view_names(cql, target):
             leader.tell(f"Building {', '.join(views)}")
             order = AwaitViews(keyspace=target.keyspace, views=views)

@@ -1,6 +1,7 @@
 """Empty a table for a load, and give it back its options and views afterwards."""
 
-from messina.backup.cluster.describe import read_catalog
+from collections.abc import Collection
+
 from messina.backup.repository.catalog import CatalogTable, Statement
 from messina.backup.repository.restores import PutBack
 from messina.clients.scylla.cdc import set_cdc_options
@@ -50,14 +51,13 @@ def open_for_loading(cql: Cql, table: CatalogTable) -> None:
         _set_rate_limit(cql, table.ref.name, {})
 
 
-def put_back(cql: Cql, name: TableName, owed: PutBack) -> list[str]:
-    """Return a warning for each thing from the backup that no longer fits."""
+def put_back(cql: Cql, name: TableName, owed: PutBack, made: Collection[str] = ()) -> list[str]:
+    """Return a warning for each thing that no longer fits. An earlier attempt has `made` some."""
     warnings = _put_back_tombstone_gc(cql, name, owed.tombstone_gc)
     if owed.rate_limit:
         _set_rate_limit(cql, name, owed.rate_limit)
     if owed.cdc:
         set_cdc_options(cql, name, owed.cdc)
-    made = {row.name for row in read_catalog(cql).tables[name.dotted].derived}  # before a rerun
     for row in (row for row in owed.derived if row.name not in made):
         create(cql, row)
     for row in (row for row in owed.optional if row.name not in made):
