@@ -58,6 +58,7 @@ def outcome(pipeline, **asked):
         ),
         ([update(10, add=(3,)), update(20, add=(3,))], {1: ["s"]}),
         ([Write(10, "delete partition")], {1: AS_IT_WAS}),
+        ([Write(10, "delete"), Write(20, "delete partition")], {1: ["a", "b", "s"]}),
         ([Write(10, "delete range", c=0, before_c=5), update(20, a=7)], {1: ["a"]}),
         ([Write(10, "insert", cells={"a": 9})], {1: AS_IT_WAS}),
         ([Write(10, "insert", c=2, cells={"a": 9})], {2: None}),
@@ -66,7 +67,8 @@ def outcome(pipeline, **asked):
     ],
 )
 def test_each_cell_goes_back_unless_it_was_written_again(pipeline, writes, expected):
-    pipeline.promote(RIGHT, *writes)
+    for write in (RIGHT, *writes):
+        pipeline.promote(write)
     assert outcome(pipeline) == expected
 
 

@@ -40,10 +40,10 @@ def extended(versions: Versions, seen: SchemaVersion) -> Versions:
         max(seen.since, last.since + 1)
     ]
     was_watched = min(changes) - last.seen_until <= BLINK
-    until = min(changes) - 1 if was_watched else last.seen_until
+    until = max(last.seen_until, min(changes) - 1 if was_watched else 0)
     return (
         *earlier,
-        last.model_copy(update={"seen_until": until}),
+        last.model_copy(update={"seen_until": min(until, max(changes) - 1)}),
         seen.model_copy(update={"since": max(changes)}),
     )
 

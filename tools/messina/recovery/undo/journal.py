@@ -1,14 +1,16 @@
 """The chosen rows' timelines from promote's journal, which has the last day's writes by key."""
 
-from collections.abc import Iterator, Sequence
+from bisect import insort
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from messina.clients.postgres.connection import Connection
 from messina.clients.postgres.natural_types import natural_type, wire_type
 from messina.clients.postgres.sql import commas
 from messina.model import nested
-from messina.model.row_keys import AFTER_ALL
+from messina.model.row_keys import AFTER_ALL, PARTITION_BYTES
 from messina.model.table import Column
 from messina.pipeline.schema import layout
 from messina.pipeline.schema.layout import HIDDEN_FOR_EVER, Slot, Target
@@ -71,10 +73,27 @@ def read(db: Connection, target: Target, row_keys: Sequence[bytes], since: int) 
         prepare=False,
     ).fetchall()
     cells.require_few_enough(len(entries))
-    return [
-        _timeline(target, columns, list(own), since)
-        for _, own in groupby(entries, key=lambda entry: entry[0])
-    ]
+    by_row = groupby(entries, key=lambda entry: entry[0])
+    rows = {row_key: _timeline(target, columns, list(own), since) for row_key, own in by_row}
+    _add_wide_deletes(db, target, rows, since)
+    return list(rows.values())
+
+
+def _add_wide_deletes(
+    db: Connection, target: Target, rows: Mapping[bytes, Timeline], since: int
+) -> None:
+    """The journal lacks those that found a row gone already, and that must keep it gone."""
+    covering = db.execute(
+        f"""SELECT wanted, ts, correlation_id::text
+        FROM unnest($1::bytea[]) AS given(wanted) JOIN {layout.deletes_table(target.source)}
+            ON partition IN ('', substring(wanted FOR {PARTITION_BYTES}))
+            AND wanted >= row_key AND wanted < row_key_end AND ts >= $2""",
+        [list(rows), since],
+        prepare=False,
+    )
+    for row_key, at, id_ in covering:
+        if all(write.at != at for write in rows[row_key].writes):
+            insort(rows[row_key].writes, Write(at, id_, deletes=True), key=attrgetter("at"))
 
 
 def _selected(slot: Slot) -> tuple[str, str, str]:
