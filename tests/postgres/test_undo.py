@@ -136,6 +136,15 @@ def test_a_raced_row_is_given_back_to_the_racing_write(pipeline, racing, expecte
     assert (put, bool(correction.conflict)) == (expected, bool(expected))
 
 
+def test_a_rerun_finds_the_write_that_an_attempt_overwrote(pipeline):
+    pipeline.promote(RIGHT, update(10, a=100), update(29, a=99))
+    attempt = undo_at(pipeline, 30, update(30, a=1))
+    [correction] = corrections(pipeline)
+    assert correction.conflict
+    assert undos.unfinished(pipeline.db, TABLE.name, "") == {attempt}
+    assert ShownRow.of(races.taken_back(correction.row, {attempt}, NOW)).after["a"] == "99"
+
+
 @pytest.mark.parametrize(
     "saved",
     [b"p,c\n1,2\n3,4\n", b'\xef\xbb\xbf"p","c"\r\n"1","2"\r\n\r\n3,4', b"p, c\r1, 2\r3, 4\r,\r"],

@@ -93,8 +93,9 @@ class _Demo:
 
     def undo_a_bad_deploy(self) -> None:
         self._console.step("5. Undo a bad deploy, and keep the good write that came meanwhile")
-        writes = (ledger.TABLE, "--since", clock.spell(clock.now()), "--column", "avail")
-        count = self._ledger.deploy_badly()
+        since, count = clock.spell(clock.now()), self._ledger.deploy_badly()
+        until = clock.spell(clock.now())
+        writes = (ledger.TABLE, "--since", since, "--until", until, "--column", "avail")
         self._console.say(f"Multiplied {count} balances by 100, and froze 1.00 of {ledger.FROZEN}.")
         self._commands.run("messina", "undo", *writes, "--dry-run")
         self._commands.run("messina", "undo", *writes, "--confirm", CLUSTER_NAME)

@@ -58,7 +58,10 @@ def test_a_bad_deploy_is_undone_and_good_writes_stand(lab, keyspace, source, rep
     ]
     assert len(listed) == 11
 
-    status, result = keyspace.run("undo", "balances", *asked, "--confirm=lab")
+    for sliding in (["--since=1h", asked[1]], [asked[0]]):
+        assert keyspace.run("undo", "balances", *sliding, "--confirm=lab")[0] == 2
+    done = lab.run(*shlex.split(preview.stdout.split("To do that: ")[1]), "--json", check=False)
+    status, result = done.returncode, json.loads(done.stdout)
     [conflict] = result["conflicts"]
     assert (status, conflict["key"], conflict["now"]["balance"]) == (1, {"account": "3"}, "1049.00")
     assert rows_of(source.execute(query)) == rows_of(replica(query)) == right

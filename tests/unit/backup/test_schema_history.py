@@ -1,6 +1,6 @@
 from functools import reduce
 
-from tests.support.repositories import table
+from tests.support.repositories import statement, table
 
 from messina.backup.repository import schema_history
 from messina.backup.repository.catalog import Definition
@@ -40,6 +40,13 @@ def test_a_time_without_a_watcher_counts_only_if_nothing_changed_in_it():
 
 def test_the_time_between_two_changes_that_were_seen_as_one_is_unknown():
     assert spans(seen("a", 10, 20, 1), seen("c", 24, 30, 21, 23)) == [("a", 10, 21), ("c", 23, 30)]
+
+
+def test_a_view_that_went_while_nobody_watched_may_have_gone_at_any_time():
+    with_view = TABLE.model_copy(update={"derived": (statement("view", "v"),)})
+    first = seen("a", 10, 20, 1)
+    first = first.model_copy(update={"definition": Definition(table=with_view, cql="a", types=())})
+    assert spans(first, seen("b", 90, 95, 50)) == [("a", 10, 20), ("b", 90, 95)]
 
 
 def test_trimming_keeps_the_version_that_was_in_force():

@@ -219,10 +219,20 @@ def test_a_rerun_puts_back_what_the_first_attempt_took_off(repository, plan):
 
 def test_the_completing_command_touches_no_row_once_the_table_was_whole(repository, plan):
     interrupt(repository, plan(), resumed_at=now())
-    assert [(made.size, bool(made.filled)) for made in (plan(backup="1"), plan())] == [
-        (0, True),
-        (4, False),
-    ]
+    reruns = plan(backup="1"), plan(), plan(until="latest")
+    assert [(made.size, bool(made.filled)) for made in reruns] == [(0, True), (0, True), (4, False)]
+
+
+@pytest.mark.parametrize(
+    ("name", "asked", "rerun"),
+    [
+        ("ks.t", {"into": 'ks."U"'}, 'ks.t --into ks."U" --backup 1 --until backup'),
+        ("ks.*", {}, "ks.* --backup 1 --until backup"),
+        ("*.*", {"until": "latest", "accept_inexact": True}, "*.* --until latest --accept-inexact"),
+    ],
+)
+def test_a_rerun_is_for_every_table_that_was_asked_for(plan, name, asked, rerun):
+    assert " ".join(plan(name=name, **asked).request.rerun("1")) == rerun
 
 
 def test_the_default_passes_over_backups_without_the_table_or_a_quorum(repository, plan):

@@ -1,13 +1,22 @@
 """`messina undo`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from messina.cli.common import Config, Json, emit, load_settings, note, printable
-from messina.cli.table_options import OneTable, Since, Until, Where, instant, table_names
-from messina.core.errors import ExitStatus
+from messina.cli.table_options import (
+    OneTable,
+    Since,
+    Until,
+    Where,
+    instant,
+    is_relative,
+    table_names,
+)
+from messina.core.errors import ExitStatus, MessinaError
 
 app = typer.Typer()
 
@@ -66,10 +75,27 @@ def undo(
         revert=revert,
         confirm=confirm,
     )
+    if confirm and not dry_run and any(map(is_relative, (since, until))):
+        raise MessinaError(
+            "A duration moves with the clock, so this would undo other writes than its preview",
+            "Give times. With --dry-run it prints the command that has them.",
+        )
     if csv:
         check_report_is_writable(csv)
     result = run.undo(settings, request, dry_run=dry_run, tell=note)
-    emit(result.as_json(), "\n".join(map(printable, result.as_lines())), as_json=as_json)
+    fields, lines = result.as_json(), result.as_lines()
+    if dry_run:
+        words = [
+            "messina",
+            "undo",
+            str(name),
+            *(key or ()),
+            *(("--keys", str(keys)) if keys else ()),
+        ]
+        words += [*request.words(result.since, result.until), "--confirm", settings.cluster_name]
+        fields["command"] = shlex.join(words)
+        lines.append(f"To do that: {fields['command']}")
+    emit(fields, "\n".join(map(printable, lines)), as_json=as_json)
     if csv:
         with open_report(csv) as file:
             result.write_csv(file)

@@ -1,6 +1,7 @@
 """The record of each restore, written before it changes anything."""
 
 import shlex
+from collections.abc import Sequence
 from datetime import datetime
 
 from pydantic import Field
@@ -37,6 +38,8 @@ class RestoreRecord(Document):
     target: str
     until: str | None = None
     """As the operator gave it. The first release did not keep it."""
+    arguments: tuple[str, ...] = ()
+    """Those of `messina restore` that do the same again, for all the tables that it was for."""
     reached: datetime
     """The table goes back to this time: its writes from then until `resumed_at` are undone."""
     started_at: datetime
@@ -68,11 +71,14 @@ class RestoreRecord(Document):
         return f"{SAFETY_PREFIX}{self.id}"
 
     def completing_command(self, cluster: str) -> str:
-        until = self.until or self.reached.isoformat()
-        return _command(self.source, self.target, self.backup, until, cluster)
+        source, target = _spelt(self.source), _spelt(self.target)
+        names = source, *(("--into", target) if target != source else ())
+        point = "--backup", self.backup, "--until", self.until or self.reached.isoformat()
+        return _command(self.arguments or (*names, *point), cluster)
 
     def reverting_command(self, cluster: str) -> str:
-        return _command(self.target, self.target, self.safety_id, "backup", cluster)
+        point = "--backup", self.safety_id, "--until", "backup"
+        return _command((_spelt(self.target), *point), cluster)
 
     def undone(self) -> dict[str, str | None]:
         until = self.resumed_at.isoformat() if self.resumed_at else None
@@ -82,10 +88,12 @@ class RestoreRecord(Document):
         return self.started_at <= moment and (self.finished_at is None or moment < self.finished_at)
 
 
-def _command(source: str, target: str, backup: str, until: str, cluster: str) -> str:
-    name, into = (str(TableName(*dotted.split("."))) for dotted in (source, target))
-    words = ["messina", "restore", name, *(("--into", into) if into != name else ())]
-    return shlex.join([*words, "--backup", backup, "--until", until, "--confirm", cluster])
+def _command(arguments: Sequence[str], cluster: str) -> str:
+    return shlex.join(["messina", "restore", *arguments, "--confirm", cluster])
+
+
+def _spelt(dotted: str) -> str:
+    return str(TableName(*dotted.split(".")))
 
 
 def save(repository: Repository, record: RestoreRecord) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from messina.backup.repository.catalog import Definition
 from messina.backup.repository.documents import Part
 from messina.model import clock
+from messina.model.names import TableName
 
 BLINK = 3 * clock.SECOND
 """Between two looks that are no further apart, nothing changed but what the second one shows."""
@@ -39,6 +40,8 @@ def extended(versions: Versions, seen: SchemaVersion) -> Versions:
     changes = [at for at in {*seen.written} - {*last.written} if last.since < at <= seen.since] or [
         max(seen.since, last.since + 1)
     ]
+    if seen.since - last.seen_until > BLINK and _views(last) - _views(seen):
+        changes.append(seen.since)
     was_watched = min(changes) - last.seen_until <= BLINK
     until = max(last.seen_until, min(changes) - 1 if was_watched else 0)
     return (
@@ -46,6 +49,10 @@ def extended(versions: Versions, seen: SchemaVersion) -> Versions:
         last.model_copy(update={"seen_until": min(until, max(changes) - 1)}),
         seen.model_copy(update={"since": max(changes)}),
     )
+
+
+def _views(version: SchemaVersion) -> set[TableName]:
+    return set(version.definition.table.views) if version.definition else set()
 
 
 def at(versions: Sequence[SchemaVersion], moment: int) -> SchemaVersion | None:

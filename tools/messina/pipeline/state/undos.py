@@ -35,6 +35,16 @@ def finish(db: Connection, id_: str, writes: int, rows: int, conflicts: int) -> 
     )
 
 
+def unfinished(db: Connection, name: TableName, request: str) -> set[str]:
+    """The earlier attempts at that request that were cut short."""
+    rows = db.execute(
+        """SELECT id FROM cdc_metadata.undos
+        WHERE table_name = $1 AND request = $2 AND finished_at IS NULL""",
+        [name.dotted, request],
+    )
+    return {id_ for (id_,) in rows}
+
+
 def first_stamp(db: Connection, name: TableName, id_: str) -> int:
     query = "SELECT min(ts) FROM cdc_metadata.undo_writes WHERE table_name = $1 AND undo = $2"
     if (stamp := value(db, query, name.dotted, id_)) is None:

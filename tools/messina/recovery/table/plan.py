@@ -82,7 +82,9 @@ class Plan:
         earlier, request = self.interrupted, self.request
         if not (earlier and earlier.resumed_at and self.existing):
             return None
-        asked = request.source.dotted, request.backup, request.until_text
+        # A rerun to `latest` keeps those writes anyway, and may be meant for new damage.
+        backup = request.backup or (None if request.until == "latest" else earlier.backup)
+        asked = request.source.dotted, backup, request.until_text
         return earlier if (earlier.source, earlier.backup, earlier.until) == asked else None
 
     @property
@@ -117,6 +119,8 @@ class Plan:
     @cached_property
     def differences(self) -> list[str]:
         """Why it is not exact. Reads the events, which takes a while."""
+        if self.filled:
+            return []
         return [
             *exactness.differences(self.request, self.point, self.definitions, self.live),
             *self.schema.differences,
@@ -138,7 +142,8 @@ class Plan:
     @property
     def lacks_consent(self) -> bool:
         """Only rows that it destroys need any. An interrupted restore has destroyed them."""
-        destroys = self.existing and not self.interrupted
+        is_emptied = self.interrupted and not self.interrupted.resumed_at
+        destroys = self.existing and not is_emptied
         return bool(destroys and self.differences and not self.request.accept_inexact)
 
 

@@ -169,6 +169,7 @@ class Procedure:
             source=plan.request.source.dotted,
             target=self._target.dotted,
             until=plan.request.until_text,
+            arguments=plan.request.rerun(plan.manifest.id),
             reached=plan.point.reached,
             started_at=first.started_at if first else now(),
             put_back=plan.put_back,
@@ -211,7 +212,9 @@ class Procedure:
     def _empty(self, leader: Leader) -> None:
         table = self._emptied = read_catalog(self._cql).tables[self._target.dotted]
         leader.tell(f"Emptying {self._target} and loading the backup")
-        if table.rate_limit:  # a backup may have it in the table's definition alone
+        if (
+            table.rate_limit and self._plan.schema.create
+        ):  # a backup may have it in the table's definition alone
             owed = self._record.put_back.model_copy(update={"rate_limit": table.rate_limit})
             self._save(put_back=owed)
         views = table_state.view_names(self._cql, self._target)

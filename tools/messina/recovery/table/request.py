@@ -40,6 +40,8 @@ class Request:
     mistake_until: datetime | None = None
     ignore_writers: bool = False
     accept_inexact: bool = False
+    whole: "Request | None" = None
+    """The restore of a keyspace, or of all, that this is a part of."""
     made_at: int = field(default_factory=clock.now, compare=False)
 
     @classmethod
@@ -105,16 +107,29 @@ class Request:
 
     def for_table(self, source: TableName) -> "Request":
         target = source if self.in_place else TableName(self.target.keyspace, source.table)
-        return replace(self, source=source, target=target)
+        return replace(self, source=source, target=target, whole=self)
+
+    def rerun(self, backup: str) -> tuple[str, ...]:
+        """The arguments that ask for the same again, whatever is backed up meanwhile."""
+        asked = self.whole or self
+        source, target = asked._names()
+        words = [source, *(() if asked.in_place else ("--into", target))]
+        # The tables of a keyspace may each start from another backup.
+        if asked.backup or not (self.whole and self.replays):
+            words += ["--backup", backup]
+        return *words, "--until", self.until_text, *["--accept-inexact"] * self.accept_inexact
+
+    def _names(self) -> list[str]:
+        if self.is_cluster:
+            return ["*.*", "*.*"]
+        names = self.source, self.target
+        return [f"{spell(name.keyspace)}.*" if self.is_keyspace else str(name) for name in names]
 
     def __str__(self) -> str:
         """Two requests that read alike do the same."""
-        source, target = (
-            f"{spell(name.keyspace)}.*" if self.is_keyspace else str(name)
-            for name in (self.source, self.target)
-        )
+        source, target = self._names()
         source = "every keyspace" if self.is_cluster else source
-        words = ["restore of", f"{len(self.keys)} key(s) of {source}" if self.keys else source]
+        words = ["restore of", source]
         if not self.in_place:
             words.append(f"into {target}")
         if self.backup:

@@ -1,5 +1,6 @@
 """Giving a row back to a write that raced its correction. It reads and changes nothing."""
 
+from collections.abc import Collection
 from functools import reduce
 
 from messina.recovery.undo import cells
@@ -15,17 +16,24 @@ def withdrawal(written: Written, row: Timeline, undo: str, now: int) -> Correcti
     """
     correction = written.correction
     known = {write.at for write in correction.row.writes}
-    others = [write for write in row.writes if write.undo != undo]
-    racing = [w for w in others if w.at <= written.landed and not (w.at in known or w.is_observed)]
+    since = (w for w in row.writes if not (w.at in known or w.is_observed or w.undo == undo))
+    racing = [write for write in since if write.at <= written.landed]
     raced = [part for part in correction.parts if any(map(part.is_set_by, racing))]
     if not (raced or (racing and correction.removes_row)):
         return None
     correction.leave("was written again while the undo ran", raced)
-    # An observation since has the correction in it.
-    others = [write for write in others if not (write.is_observed and write.at not in known)]
+    back = taken_back(row, {undo}, now)
+    correction.now = back.after
+    return back
+
+
+def taken_back(row: Timeline, undos: Collection[str | None], now: int) -> Correction:
+    """What makes the row as it would be without those undos."""
+    first = min((write.at for write in row.writes if write.undo in undos), default=now)
+    # An observation since then has their writes in it.
+    others = [w for w in row.writes if not (w.undo in undos or (w.is_observed and w.at > first))]
     present, right = (
         cells.unexpired(reduce(cells.applied, writes, row.start), now)
         for writes in (row.writes, others)
     )
-    correction.now = right
     return Correction(row, present, {part: part.of(right) for part in differences(present, right)})

@@ -52,6 +52,14 @@ class UndoRequest:
             confirm=request.confirm,
         )
 
+    def words(self, since: str, until: str) -> list[str]:
+        """The options that choose the same writes, whenever they are run."""
+        repeated = {"--where": self.where, "--column": self.columns, "--revert": [self.revert]}
+        chosen = [
+            word for name, given in repeated.items() for one in given if one for word in (name, one)
+        ]
+        return ["--since", since, "--until", until, *chosen]
+
     def __str__(self) -> str:
         """With no value from a row, since the record outlasts an erasure."""
         where = [word.partition("=")[0] for word in self.where]

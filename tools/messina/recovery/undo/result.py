@@ -67,6 +67,8 @@ class UndoResult:
     id: str | None
     """None for a preview, and where nothing had to be written."""
     dry_run: bool
+    since: str
+    until: str
     mistakes: int
     """The chosen writes, but for those that are left in a conflict."""
     rows: list[ShownRow]

@@ -58,6 +58,12 @@ def _check_consent(request: UndoRequest, cluster: str, *, dry_run: bool) -> None
             f"The confirmation says {request.confirm!r}, but this cluster is {cluster!r}",
             "Check that this is the inventory or configuration that you meant.",
         )
+    is_told_apart = request.until or request.where or request.revert or request.first_deletes
+    if not (dry_run or is_told_apart):
+        raise MessinaError(
+            "Without an end, this would also undo every good write up to now",
+            "Give --until. With --dry-run it prints the whole command.",
+        )
     if not (dry_run or request.confirm):
         raise MessinaError(
             f"This writes to {request.table}",
@@ -97,6 +103,7 @@ class _Undo:
             choice = self._choice_in(self._source, moment)
             rows = self._from_the_archive(choice, why_not)
         choice, now = choice.narrowed(rows), clock.now()
+        self._until = choice.until
         found = [correction for row in rows if (correction := work_out(row, choice, now))]
         if not found:
             raise MessinaError(
@@ -121,9 +128,12 @@ class _Undo:
         return self._result(found, None, dry_run=True)
 
     def apply(self, found: Sequence[Correction]) -> UndoResult:
+        cut_short = undos.unfinished(self._db, self._name, str(self._request))
         record, written = Record(self._settings, self._db, self._request), list[Written]()
         for static, writer in self._writers.items():
-            written += writer.write(_of_kind(found, static=static), record.claim)
+            own = _of_kind(found, static=static)
+            list(writer.write(_raced_earlier(own, cut_short), record.claim))
+            written += writer.write(own, record.claim)
         if written:
             self._tell(f"Wrote {len(written):,} row(s), and will check that no writer raced them")
             self._withdraw_raced(written, record)
@@ -245,6 +255,8 @@ class _Undo:
             table=str(self._name),
             id=id_,
             dry_run=dry_run,
+            since=clock.spell(self._since),
+            until=clock.spell(self._until),
             mistakes=len({write for correction in undone for write in correction.mistakes}),
             rows=[ShownRow.of(correction) for correction in undone if correction.parts],
             conflicts=[ShownRow.of(correction) for correction in found if correction.conflict],
@@ -256,6 +268,12 @@ class _Undo:
 
 def _of_kind(found: Sequence[Correction], *, static: bool) -> list[Correction]:
     return [c for c in found if c.row.shape.static == static and (c.parts or c.conflict)]
+
+
+def _raced_earlier(found: Sequence[Correction], attempts: set[str]) -> list[Correction]:
+    """What takes back an attempt that was cut short before it looked for racing writes."""
+    backs = (races.taken_back(c.row, attempts, clock.now()) for c in found if c.conflict)
+    return [back for back in backs if back.parts] if attempts else []
 
 
 def _loses_values(row: Timeline, choice: Choice) -> bool:
