@@ -98,12 +98,13 @@ def test_it_is_named_left_alone_and_completed(lab, keyspace, source, replica):
             True,
         )
 
+        # Other hosts take the restore for running until its lease has ended.
+        assert any(command in "".join(metric_lines(lab, name)) for _ in attempts(90, 1))
         played = lab.playbook("site.yml", "--tags", "tables")
         said = " ".join(played.output.split())
         assert f"{name} is left as it is" in said
         assert f"messina restore {name}" in said
         assert options_of(source, keyspace) == half_restored
-        assert any(command in "".join(metric_lines(lab, name)) for _ in attempts(90, 1))
         lab.messina("backup", "create")
     finally:
         lab.run(*shlex.split(command))

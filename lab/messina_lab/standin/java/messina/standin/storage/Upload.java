@@ -11,6 +11,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import messina.standin.config.Release;
 import messina.standin.schema.Tablets;
 import org.apache.cassandra.db.ColumnFamilyStore;
@@ -132,12 +133,23 @@ public final class Upload {
         for (var columns : List.of(header.getStaticColumns(), header.getRegularColumns())) {
             columns.forEach((name, written) -> {
                 ColumnMetadata column = store.metadata().getColumn(name);
-                if (column != null && (!column.type.isValueCompatibleWith(written) || hasForeignUserType(written))) {
+                if (column != null && (column.type.isMultiCell() != written.isMultiCell()
+                        || !holds(column.type, written) || hasForeignUserType(written))) {
                     throw new IllegalStateException(
                             column.name + " definition in serialization header does not match schema");
                 }
             });
         }
+    }
+
+    /** Cassandra's own test fails where a header leaves "frozen" off a part of a frozen type. */
+    private static boolean holds(AbstractType<?> type, AbstractType<?> written) {
+        var parts = written.subTypes();
+        if (parts.isEmpty()) {
+            return type.isValueCompatibleWith(written);
+        }
+        return type.getClass() == written.getClass() && type.subTypes().size() >= parts.size()
+                && IntStream.range(0, parts.size()).allMatch(i -> holds(type.subTypes().get(i), parts.get(i)));
     }
 
     private boolean hasForeignUserType(AbstractType<?> type) {
