@@ -14,8 +14,11 @@ from tests.support.repositories import (
 from messina.backup.repository import restores
 from messina.backup.repository.documents import now
 from messina.backup.repository.event_index import EventIndex, Span
+from messina.config.settings import Settings
 from messina.core.errors import MessinaError
 from messina.model import clock
+from messina.model.names import TableName
+from messina.recovery.abandon import abandon_restore
 from messina.recovery.result import RestoreResult
 from messina.recovery.table.plan import make_plans
 from messina.recovery.table.request import Request
@@ -233,6 +236,19 @@ def test_the_completing_command_touches_no_row_once_the_table_was_whole(reposito
 )
 def test_a_rerun_is_for_every_table_that_was_asked_for(plan, name, asked, rerun):
     assert " ".join(plan(name=name, **asked).request.rerun("1")) == rerun
+
+
+def test_after_an_abandoned_restore_only_a_later_backup_serves(tmp_path, repository, plan):
+    interrupt(repository, plan())
+    settings = Settings(cluster_name="prod", backup={"repository": str(tmp_path)})
+    with pytest.raises(MessinaError, match="--backup 1 --until backup --confirm prod` completes"):
+        abandon_restore(settings, TableName("ks", "t"), None)
+    abandon_restore(settings, TableName("ks", "t"), "prod")
+    assert restores.unfinished(repository) == []
+    with pytest.raises(MessinaError, match="No complete backup holds"):
+        plan(until="latest")
+    publish(repository, "2", catalog(SAVED))
+    assert (plan().manifest.id, plan().interrupted) == ("2", None)
 
 
 def test_the_default_passes_over_backups_without_the_table_or_a_quorum(repository, plan):

@@ -73,7 +73,7 @@ def lineage(restores: Sequence[RestoreRecord], moment: int) -> list[Stretch]:
         clock.from_datetime(last.finished_at or last.resumed_at),
         undone=last.undone_truncations,
     )
-    if last.source != last.target:  # its rows came from another table's backup
+    if last.abandoned or last.source != last.target:  # its rows came from elsewhere
         return [since]
     return [*lineage(earlier, clock.from_datetime(last.reached)), since]
 

@@ -52,6 +52,24 @@ def watch(config: Config = None, as_json: Json = False) -> None:
 
 
 @app.command()
+def abandon(
+    table: Annotated[str, typer.Argument(metavar="KS.T")],
+    confirm: Annotated[
+        str | None, typer.Option(metavar="CLUSTER_NAME", help="The cluster's name. Needed.")
+    ] = None,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """End an unfinished restore of a table that you have dropped, or put right yourself."""
+    from messina.model.names import TableName
+    from messina.recovery.abandon import abandon_restore
+
+    record = abandon_restore(load_settings(config), TableName.parse(table), confirm)
+    text = f"Abandoned the restore {record.id}. If you keep the table, take a backup now."
+    emit({"abandoned": record.id}, text, as_json=as_json)
+
+
+@app.command()
 def discarded(
     table: Annotated[str, typer.Argument(metavar="KS.T")],
     restore: Annotated[

@@ -47,6 +47,8 @@ class RestoreRecord(Document):
     """When the table had its rows, just before it got CDC back."""
     finished_at: datetime | None = None
     """None while it runs, and after it was interrupted."""
+    abandoned: bool = False
+    """The operator ended it, having dealt with the table. No earlier backup leads past that."""
     put_back: PutBack
     undone_truncations: tuple[int, ...] = ()
     """Its own, and those before `reached` that it did not repeat. No later restore does."""
