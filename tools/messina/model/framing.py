@@ -48,6 +48,14 @@ def join(cql_type: CqlType, parts: Sequence[bytes | None]) -> bytes:
     return body
 
 
+def trimmed(cql_type: CqlType, cell: bytes | None) -> bytes | None:
+    """Without the fields that its user types have gained since they were as in `cql_type`."""
+    if not (cell and cql_type.parts):
+        return cell
+    parts = split(cql_type, cell)[: len(cql_type.parts) if cql_type.kind == "udt" else None]
+    return join(cql_type, [trimmed(part_type(cql_type, i), p) for i, p in enumerate(parts)])
+
+
 def part_type(cql_type: CqlType, index: int) -> CqlType:
     """The type of what `split` returns at `index`."""
     return cql_type.parts[index % len(cql_type.parts)]

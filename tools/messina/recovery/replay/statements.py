@@ -8,10 +8,13 @@ from messina.clients.scylla.writer import Write
 from messina.core.errors import DataError
 from messina.model import clock, elements, exact, nested
 from messina.model.event import Event, happened_at
+from messina.model.framing import trimmed
 from messina.model.ordering import sort_key
 from messina.model.table import Column, Kind, Table
+from messina.model.types import CqlType
 from messina.recovery.replay.archive import Shape
 
+_Elements = dict[bytes, bytes | None]
 _Condition = list[tuple[Column, str, bytes]]
 
 
@@ -65,13 +68,16 @@ class Translator:
             c.field: drop_times[c.name] for c in shape.cells if c.name in drop_times
         }
         self._present = {column.name: column for column in table.cells}
+        pairs = [*zip(shape.key, table.primary_key, strict=False)]
+        pairs += [(column, self._present[column.name]) for column in self._cells.values()]
+        self._smaller = {c.name: now.type for c, now in pairs if not now.type.can_succeed(c.type)}
         self.met_expired = False
 
     def writes(self, event: Event) -> Iterator[Write]:
         scope, written = event["scope"], event["commit_timestamp"]
         length = len(self._shape.key if scope == "ROW" else self._table.partition_key)
         # A key is never null: in an older event that stands for a value of no bytes.
-        key = [exact.written_cell(c, event) or b"" for c in self._shape.key[:length]]
+        key = [self._cell(c, event) or b"" for c in self._shape.key[:length]]
         if scope == "RANGE":
             yield from self._range_deletes(event, key)
         elif event["operation"] == "DELETE":
@@ -79,12 +85,18 @@ class Translator:
         elif event["operation"] != "TRUNCATE":
             yield from self._changes(event, key, Stamp(written, self._ttl_left(event)))
 
+    def _cell(self, column: Column, event: Event) -> bytes | None:
+        return self._fitted(column, exact.written_cell(column, event))
+
+    def _fitted(self, column: Column, cell: bytes | None) -> bytes | None:
+        return trimmed(self._smaller[column.name], cell) if column.name in self._smaller else cell
+
     def _changes(self, event: Event, key: Sequence[bytes], stamp: Stamp) -> Iterator[Write]:
         kept = self._cells
         if dropped := {field for field, at in self._drop_times.items() if stamp.written <= at}:
             kept = {field: column for field, column in kept.items() if field not in dropped}
         touched = [kept[field] for field in event["touched"] if field in kept]
-        cells = {c.name: exact.written_cell(c, event) for c in touched if not c.type.multi_cell}
+        cells = {c.name: self._cell(c, event) for c in touched if not c.type.multi_cell}
         if event["operation"] == "INSERT":
             yield self._mutations.insert(key, cells, stamp)
         elif cells:
@@ -94,6 +106,8 @@ class Translator:
                 if change.get("clear"):  # the log dates that one microsecond late
                     yield self._mutations.clear(key, column, stamp.written - 1)
                 put = elements.in_cql(column.type, change["put"], exact.read(event).get(field, {}))
+                if column.name in self._smaller:
+                    put = _trimmed_elements(self._smaller[column.name], put)
                 yield from self._mutations.elements(key, self._present[column.name], put, stamp)
 
     def _ttl_left(self, event: Event) -> int:
@@ -117,7 +131,9 @@ class Translator:
 
         def bound(side: str) -> Bound:
             pairs = zip(columns, bounds[side], strict=False)
-            values = [cell(column, value, side) for column, value in pairs]
+            values = [
+                self._fitted(column, cell(column, value, side)) or b"" for column, value in pairs
+            ]
             return Bound(values, bounds[f"{side}_inclusive"])
 
         for condition in range_conditions(self._table.clustering, bound("start"), bound("end")):
@@ -132,7 +148,21 @@ class Translator:
 def fits(column: Column, columns: Sequence[Column]) -> bool:
     """Whether one of the columns can take its values."""
     return any(
-        (other.name, other.kind) == (column.name, column.kind)
-        and other.type.can_succeed(column.type)
+        (other.name, other.kind) == (column.name, column.kind) and takes(other.type, column.type)
         for other in columns
     )
+
+
+def takes(stored: CqlType, captured: CqlType) -> bool:
+    """An event has the types of when it was captured, which may have grown since its write."""
+    return stored.can_succeed(captured) or bool(stored.parts and captured.can_succeed(stored))
+
+
+def _trimmed_elements(of: CqlType, put: _Elements) -> _Elements:
+    if of.kind == "udt":
+        fields = ((id_, int.from_bytes(id_, "big")) for id_ in put)
+        return {id_: trimmed(of.parts[n], put[id_]) for id_, n in fields if n < len(of.parts)}
+    return {
+        id_ if of.kind == "list" else trimmed(of.parts[0], id_) or b"": trimmed(of.parts[-1], value)
+        for id_, value in put.items()
+    }

@@ -10,6 +10,7 @@ from messina.model import clock
 from messina.model.names import TableName, spell
 from messina.model.table import Column
 from messina.recovery.replay.archive import Shape
+from messina.recovery.replay.statements import takes
 from messina.recovery.table.definitions import Definitions
 from messina.recovery.table.point import Point
 from messina.recovery.table.request import Request
@@ -34,7 +35,7 @@ def _require_the_same_key(name: TableName, point: Point, wanted: Definition) -> 
     key = list(map(wanted.type_of, wanted.table.primary_key))
     for shape in point.event_summary.shapes:
         if len(shape.key) != len(key) or not all(
-            now.can_succeed(column.type) for now, column in zip(key, shape.key, strict=True)
+            takes(now, column.type) for now, column in zip(key, shape.key, strict=True)
         ):
             raise MessinaError(
                 f"{name} was made again with another primary key after backup {point.backup.id}",
@@ -93,9 +94,7 @@ def _of_misfits(point: Point, found: Definitions) -> Iterator[str]:
         if (stored := wanted.table.columns.get(column.name)) is None:
             later = coming.get(column.name)
             return bool(later and later.kind is column.kind and later.type.can_succeed(column.type))
-        now = wanted.type_of(column.name)
-        grows = found.is_guessed and column.type.can_read(now)
-        return stored.kind == column.kind.value and (grows or now.can_succeed(column.type))
+        return stored.kind == column.kind.value and takes(wanted.type_of(column.name), column.type)
 
     lost = {
         f"{spell(column.name)} as {column.type}"
