@@ -92,6 +92,13 @@ def test_a_column_and_a_key_narrow_it(pipeline):
     assert outcome(pipeline, keys=(("c=1",),), columns=("a",)) == {1: AS_IT_WAS | {"b": "v1"}}
 
 
+def test_a_key_without_a_chosen_write_is_known(pipeline):
+    pipeline.promote(RIGHT, update(10, a=100))
+    keys = (("p=1", "c=1"), ("p=2",), ("p=1",))
+    choice = Choice.parse(TABLE, UndoRequest(TABLE.name, moment(10), keys=keys), 0, NOW)
+    assert choice.keys_without(found.row for found in corrections(pipeline, keys=keys)) == [2]
+
+
 def test_without_an_end_the_mistake_is_each_keys_first_delete(pipeline):
     second = Write(1, "insert", c=2, cells={"a": 2})
     pipeline.promote(RIGHT, second, update(10, a=7), Write(11, "delete"), Write(12, "delete", c=2))
@@ -147,7 +154,12 @@ def test_a_rerun_finds_the_write_that_an_attempt_overwrote(pipeline):
 
 @pytest.mark.parametrize(
     "saved",
-    [b"p,c\n1,2\n3,4\n", b'\xef\xbb\xbf"p","c"\r\n"1","2"\r\n\r\n3,4', b"p, c\r1, 2\r3, 4\r,\r"],
+    [
+        b"p,c\n1,2\n3,4\n",
+        b'\xef\xbb\xbf"p","c"\r\n"1","2"\r\n\r\n3,4',
+        b"p, c\r1, 2\r3, 4\r,\r",
+        b"p,c,\n1,2,\n  \n3,4,\n",
+    ],
 )
 def test_a_file_of_keys_reads_as_people_save_it(tmp_path, saved):
     (tmp_path / "keys").write_bytes(saved)

@@ -1,7 +1,7 @@
 """Which writes are the mistake."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -36,7 +36,7 @@ class Choice:
         until = clock.from_datetime(request.until) if request.until else now
         if since > now:
             raise MessinaError("--since has not come yet", "Check its time zone.")
-        keys = [key_text.parse(table, words) for words in request.keys]
+        keys = [_parse_key(table, words) for words in request.keys]
         for key in keys if request.first_deletes else ():
             key_text.row_key_prefix(table, key)
         return cls(
@@ -85,6 +85,11 @@ class Choice:
                     first[key] = min(first.get(key, write.at), write.at)
         return replace(self, first_deletes=first)
 
+    def keys_without(self, rows: Iterable[Timeline]) -> list[int]:
+        """The places, from 1, of the given keys that none of the rows is under."""
+        found = {key for row in rows for key in self._keys_of(row)}
+        return [n for n, key in enumerate(self.keys, 1) if _sorted(key, key) not in found]
+
     @cached_property
     def _by_columns(self) -> dict[tuple[Column, ...], set[_Sorted]]:
         """The shortest keys first."""
@@ -94,15 +99,23 @@ class Choice:
         return found
 
     def _key_of(self, row: Timeline) -> _Sorted | None:
-        """The given key that the row is under."""
+        return next(self._keys_of(row), None)
+
+    def _keys_of(self, row: Timeline) -> Iterator[_Sorted]:
+        """The given keys that the row is under."""
         own = dict(zip(row.shape.key, row.key, strict=True))
         asked = [column for column in self.where if column.is_key]
-        if not own.keys() >= {*asked} or _sorted(own, asked) != _sorted(self.where, asked):
-            return None
-        for columns, keys in self._by_columns.items():
-            if own.keys() >= {*columns} and (key := _sorted(own, columns)) in keys:
-                return key
-        return None
+        if own.keys() >= {*asked} and _sorted(own, asked) == _sorted(self.where, asked):
+            for columns, keys in self._by_columns.items():
+                if own.keys() >= {*columns} and (key := _sorted(own, columns)) in keys:
+                    yield key
+
+
+def _parse_key(table: Table, words: Sequence[str]) -> Key:
+    try:
+        return key_text.parse(table, words)
+    except MessinaError as error:
+        raise MessinaError(f"{error.cause}, in the key {' '.join(words)!r}", error.hint) from None
 
 
 def _sorted(values: Key, columns: Iterable[Column]) -> _Sorted:

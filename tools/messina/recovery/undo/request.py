@@ -79,7 +79,8 @@ class UndoRequest:
 def read_keys(path: Path) -> tuple[tuple[str, ...], ...]:
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            lines = [line for line in csv.reader(file, strict=True) if any(line)]
+            read = csv.reader(file, strict=True, skipinitialspace=True)
+            lines = [line for line in read if any(map(str.strip, line))]
     except OSError as error:
         raise MessinaError(f"Cannot read {path}: {error.strerror}", "Correct --keys.") from None
     except (UnicodeDecodeError, csv.Error) as error:
@@ -96,4 +97,5 @@ def read_keys(path: Path) -> tuple[tuple[str, ...], ...]:
                 f"Key {number} of {path} has {len(key)} value(s) for {len(names)} column(s)",
                 _FILE_HINT,
             )
-    return tuple(tuple(map("=".join, zip(names, key, strict=True))) for key in keys)
+    pairs = (zip(names, key, strict=True) for key in keys)
+    return tuple(tuple(f"{name}={value}" for name, value in key if name or value) for key in pairs)

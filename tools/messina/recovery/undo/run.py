@@ -112,6 +112,11 @@ class _Undo:
                 if self._request.first_deletes
                 else "Check the times and their zone. `messina changes` shows the writes.",
             )
+        if idle := choice.keys_without(correction.row for correction in found):
+            self._warnings.append(
+                f"{len(idle):,} of the keys had no such write, and are left. The first is"
+                f" {' '.join(self._request.keys[idle[0] - 1])!r}."
+            )
         self._doubt_the_first_load(found, choice)
         if left_out := ", ".join(spell(column.name) for column in self._replicated.excluded):
             self._warnings.append(
