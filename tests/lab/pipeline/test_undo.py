@@ -10,7 +10,7 @@ from tests.support.archive import instant
 from tests.support.background import repeating
 
 BALANCES = "(account int PRIMARY KEY, balance decimal, frozen_ boolean, updated_by text)"
-TABLES = {"balances": BALANCES, "raced": BALANCES}
+TABLES = {"balances": BALANCES, "paid_into": BALANCES}
 
 
 def before_replication(cql):
@@ -90,26 +90,27 @@ def test_a_bad_deploy_is_undone_and_good_writes_stand(lab, keyspace, source, rep
 def test_a_write_that_races_an_undo_wins(keyspace, source):
     began, last, numbers = instant(), {}, itertools.count(2000)
     for account in range(300):
-        pay(source, "raced", account, 1050, "v2")
+        pay(source, "paid_into", account, 1050, "v2")
 
     def keep_paying():
         """Some are stamped two seconds before they land, as if they had stalled."""
         account = (number := next(numbers)) * 7 % 300
         stamp = source.cluster.timestamp_generator() - number % 2 * 2_000_000
         source.execute(
-            f"UPDATE raced USING TIMESTAMP {stamp} SET balance = {number} WHERE account = {account}"
+            f"UPDATE paid_into USING TIMESTAMP {stamp} SET balance = {number}"
+            f" WHERE account = {account}"
         )
         last[account] = number
 
-    keyspace.wait("raced")
+    keyspace.wait("paid_into")
     with repeating(keep_paying, 0.1):
         status, result = keyspace.run(
-            "undo", "raced", f"--since={began}", "--where=updated_by=v2", "--confirm=lab"
+            "undo", "paid_into", f"--since={began}", "--where=updated_by=v2", "--confirm=lab"
         )
         paid = dict(last)
     rows = {
         a: (float(b), by)
-        for a, b, by in source.execute("SELECT account, balance, updated_by FROM raced")
+        for a, b, by in source.execute("SELECT account, balance, updated_by FROM paid_into")
     }
     assert {account: balance for account, (balance, _) in rows.items()} == (
         dict.fromkeys(range(300), 10.5) | last
