@@ -12,7 +12,7 @@ from messina.config.backup import NodeSettings
 from messina.core.waiting import attempts
 
 # While it lasts, the whole cluster's `status` fails and the agents take no backup.
-pytestmark = pytest.mark.lane("alone")
+pytestmark = [pytest.mark.long, pytest.mark.lane("alone")]
 
 TABLES = {"cut_short": "(id int PRIMARY KEY, v int)"}
 ROWS = {key: key * key for key in range(20)}
