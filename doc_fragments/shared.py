@@ -81,6 +81,7 @@ options:
     suboptions:
       dsn: {description: A connection string without the password., type: str, required: true}
       password: {description: The password., type: str}
+      hash_key: {description: The value of C(messina_hash_key)., type: str}
   tables:
     description: The tables, as in C(messina_tables).
     type: list

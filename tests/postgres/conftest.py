@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from psycopg.conninfo import make_conninfo
-from tests.support.promoting import Pipeline
+from tests.support.promoting import HASH_KEY, Pipeline
 
 from messina.clients.postgres.connection import connect
 from messina.config.services import PostgresSettings
@@ -52,7 +52,7 @@ def _free_port():
 def database(server):
     with connect(PostgresSettings(dsn=server)) as admin:
         admin.execute("CREATE DATABASE promote_test")
-        yield PostgresSettings(dsn=make_conninfo(server, dbname="promote_test"))
+        yield PostgresSettings(dsn=make_conninfo(server, dbname="promote_test"), hash_key=HASH_KEY)
         admin.execute("DROP DATABASE promote_test WITH (FORCE)")
 
 
@@ -63,11 +63,15 @@ def pipeline(database):
 
 
 @pytest.fixture
-def messina(database, tmp_path):
+def config(database, tmp_path):
+    postgres, path = {"dsn": database.dsn, "hash_key": HASH_KEY}, tmp_path / "messina.yml"
+    path.write_text(json.dumps({"postgres": postgres, "tables": [{"name": "ks.t"}]}))
+    return path
+
+
+@pytest.fixture
+def messina(config):
     """Runs a command on that database. Gives its status and JSON, or with `text` its output."""
-    config = tmp_path / "messina.yml"
-    settings = {"postgres": {"dsn": database.dsn}, "tables": [{"name": "ks.t"}]}
-    config.write_text(json.dumps(settings))
 
     def run(*words, text=False):
         command = [Path(sys.executable).with_name("messina"), *map(str, words), "--config", config]

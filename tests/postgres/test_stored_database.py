@@ -4,12 +4,16 @@ from decimal import Decimal
 
 import pytest
 from tests.formats import sample
+from tests.support.promoting import HASH_KEY
 from tests.support.writes import microseconds
 
 from messina.clients.postgres.connection import connect
 from messina.model import clock
+from messina.model.erasure import Register
+from messina.model.hash_key import HashKey
+from messina.model.row_keys import partition_prefix, token_of
 from messina.pipeline.promote.batch import Promoter
-from messina.pipeline.state import migrate
+from messina.pipeline.state import erasures, migrate
 
 
 def load_and_migrate(folder, database, pipeline, change=""):
@@ -52,3 +56,17 @@ def test_a_row_that_was_dated_in_the_far_future_can_be_corrected(database, pipel
     pipeline.assert_sound()
     assert pipeline.query("SELECT amount FROM ks_history.t WHERE c = 2") == [(5,)]
     assert pipeline.query("SELECT amount FROM ks.t WHERE c = 2") == [(5,)]
+
+
+def test_an_erasure_of_the_first_release_still_holds_under_keyed_hashes(database, pipeline):
+    prefix = partition_prefix([(9).to_bytes(4, "big")])
+    unkeyed = f""";INSERT INTO cdc_metadata.erasures VALUES (
+        'ks.t', '\\x{prefix.hex()}', 20, sha256('\\x{prefix.hex()}'), sha256('[9]'), {clock.now()}
+    )"""
+    load_and_migrate(sample.FOLDERS[0], database, pipeline, unkeyed)
+    now = (clock.now() - microseconds(0)) // clock.SECOND
+    pipeline.promote(*(pipeline.event(now - 9, p=p, c=1, amount="1") for p in (8, 9)))
+    assert pipeline.query("SELECT p FROM ks.t WHERE p > 7") == [(8,)]
+    register = Register(erasures.read(pipeline.db), HashKey(HASH_KEY))
+    assert list(register.by_token) == [token_of(prefix)]
+    assert register.covers(prefix + b"row", None, microseconds(now - 9))

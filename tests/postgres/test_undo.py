@@ -8,10 +8,11 @@ from messina.model import key_text
 from messina.pipeline.history import changes
 from messina.pipeline.schema import layout
 from messina.pipeline.state import undos
+from messina.recovery.key_file import read_keys
 from messina.recovery.undo import cells, journal, races
 from messina.recovery.undo.choice import Choice
 from messina.recovery.undo.correction import work_out
-from messina.recovery.undo.request import UndoRequest, read_keys
+from messina.recovery.undo.request import UndoRequest
 from messina.recovery.undo.result import ShownRow
 from messina.recovery.undo.write_back import Written
 

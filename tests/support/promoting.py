@@ -16,6 +16,7 @@ from messina.pipeline.promote.batch import Promoter
 from messina.pipeline.state import catalog, migrate, observations
 
 END = 60
+HASH_KEY = "a key for the tests"
 _KINDS = {"*": Kind.PARTITION_KEY, "+": Kind.CLUSTERING, "~": Kind.STATIC}
 
 

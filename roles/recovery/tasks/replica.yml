@@ -28,6 +28,18 @@
       ansible.builtin.debug:
         msg: "{{ _recovery_plan.summary }}"
 
+    - name: replica | Stop promote, until the erasures have been applied again
+      ansible.builtin.include_tasks:
+        file: stop.yml
+        apply:
+          delegate_to: "{{ _recovery_pipeline_host }}"
+      loop: "{{ messina_pipeline_hosts }}"
+      loop_control:
+        loop_var: _recovery_pipeline_host
+      vars:
+        _recovery_services: [messina-promote]
+      when: not ansible_check_mode
+
     - name: replica | Restore it, or join the restore that is running
       messina.stack.postgres_restore:
       register: _recovery_restored

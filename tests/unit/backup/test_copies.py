@@ -45,7 +45,7 @@ def copy_of(cluster):
 
 def copy_through(cluster, store):
     copy = copy_of(cluster)
-    copy = Repository(store, copy.cluster, copy.keyring, copy.settings)
+    copy = Repository(store, copy.cluster, copy.keyring, copy.settings, copy.hash_key)
     return Copier(cluster.repository, cluster.settings.backup, print).update_second_copy(copy)
 
 

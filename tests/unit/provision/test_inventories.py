@@ -11,7 +11,7 @@ import pytest
 import yaml
 from tests.support.lab import REPOSITORY
 
-from messina.provision.secrets.variables import CA_CERTIFICATE, CA_KEY, PASSWORDS
+from messina.provision.secrets.variables import CA_CERTIFICATE, CA_KEY, HASH_KEY, PASSWORDS
 
 EXAMPLES = sorted(path.name for path in (REPOSITORY / "inventories").iterdir())
 # A check that contacted a host would fail at once, and reach nothing.
@@ -22,7 +22,8 @@ NO_SSH = {"ANSIBLE_SSH_EXECUTABLE": "/bin/false", "ANSIBLE_INVENTORY_ANY_UNPARSE
 def validate(tmp_path):
     def run(example, *, of_pipeline=None, **variables):
         inventory = shutil.copytree(REPOSITORY / "inventories" / example, tmp_path / example)
-        passwords = dict.fromkeys([*PASSWORDS, CA_KEY], "sesame") | {CA_CERTIFICATE: "unread"}
+        passwords = dict.fromkeys([*PASSWORDS, CA_KEY, HASH_KEY], "sesame")
+        passwords[CA_CERTIFICATE] = "unread"
         (inventory / "group_vars/all/zz.yml").write_text(yaml.safe_dump(passwords | variables))
         (inventory / "group_vars/pipeline").mkdir(exist_ok=True)
         (inventory / "group_vars/pipeline/zz.yml").write_text(yaml.safe_dump(of_pipeline or {}))

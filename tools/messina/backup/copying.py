@@ -5,7 +5,7 @@ from functools import partial
 
 from messina.backup.cluster.leader import Tell
 from messina.backup.cluster.run_record import RunRecord
-from messina.backup.repository import claims, damage, pins
+from messina.backup.repository import claims, damage, erasures, pins
 from messina.backup.repository.catalog import Catalog
 from messina.backup.repository.documents import now
 from messina.backup.repository.event_index import EventIndex
@@ -105,7 +105,9 @@ class Copier:
         in_parallel(read, unproven, self.settings.parallel_transfers)
 
     def _copy_records(self, copy: Repository) -> None:
-        """A replay from the copy must know which intervals restores have undone."""
+        """A restore from the copy must know what earlier ones have undone, and what is erased."""
+        for erasure in set(erasures.read(self.source)) - set(erasures.read(copy)):
+            erasures.save(copy, erasure)
         put_options = PutOptions(copy.lock_end())
         there = copy.read_folder(RestoreRecord, "restores")
         for key, record in self.source.read_folder(RestoreRecord, "restores").items():

@@ -19,6 +19,7 @@ from messina.cli import (
     control,
     dead_letters,
     doctor,
+    erasure,
     history,
     node,
     reconcile,
@@ -47,6 +48,7 @@ app.add_typer(control.app)
 app.add_typer(dead_letters.app, name="dlq")
 app.add_typer(history.app)
 app.add_typer(undo.app)
+app.add_typer(erasure.app)
 app.add_typer(trace.app)
 app.add_typer(doctor.app)
 app.add_typer(services.app)

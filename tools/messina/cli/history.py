@@ -1,4 +1,4 @@
-"""The commands that search history, and erase from it."""
+"""`messina changes`."""
 
 import json
 from typing import TYPE_CHECKING, Annotated
@@ -7,22 +7,19 @@ import typer
 
 from messina.cli.common import Config, Json, emit, load_settings, note, printable
 from messina.cli.table_options import OneTable, Since, Until, Where, instant, table_names
-from messina.core.errors import ExitStatus
 
 if TYPE_CHECKING:
     from messina.pipeline.history.changes import RowChange, Summary
-    from messina.pipeline.history.commands import Erasure
 
 app = typer.Typer()
-
-_KEY = "COLUMN=VALUE"
 
 
 @app.command()
 def changes(
     table: OneTable,
     key: Annotated[
-        list[str] | None, typer.Argument(metavar=_KEY, help="Any columns of the primary key.")
+        list[str] | None,
+        typer.Argument(metavar="COLUMN=VALUE", help="Any columns of the primary key."),
     ] = None,
     since: Since = None,
     until: Until = None,
@@ -56,34 +53,6 @@ def changes(
         note(f"There are {'later' if since else 'earlier'} ones: raise --limit to see them.")
 
 
-@app.command()
-def erase(
-    table: OneTable,
-    key: Annotated[
-        list[str],
-        typer.Argument(
-            metavar=_KEY, help="A whole partition key, and any leading clustering columns."
-        ),
-    ],
-    confirm: Annotated[
-        str | None,
-        typer.Option(metavar="CLUSTER_NAME", help="The cluster's name. Needed to erase."),
-    ] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count what would go.")] = False,
-    config: Config = None,
-    as_json: Json = False,
-) -> None:
-    """Remove a key from the replica, history and every other PostgreSQL table of Messina's."""
-    from messina.pipeline.history import commands
-
-    settings = load_settings(config)
-    (name,) = table_names(settings, table)
-    erased = commands.erase(settings, name, key, confirm=confirm, dry_run=dry_run)
-    emit(erased, "\n".join(_describe_erasure(erased)), as_json=as_json)
-    if erased.not_searched:
-        raise typer.Exit(ExitStatus.INCONCLUSIVE)
-
-
 def _describe_change(change: "RowChange") -> list[str]:
     def shown(value: str | None) -> str:
         return "null" if value is None else printable(json.dumps(value, ensure_ascii=False))
@@ -115,15 +84,3 @@ def _describe_summary(found: "Summary") -> list[str]:
         *(f"  {name}: changed {count:,} time(s)" for name, count in found.columns.items()),
         f"To see what undoing them would do: {found.undo_command}",
     ]
-
-
-def _describe_erasure(erased: "Erasure") -> list[str]:
-    verb = "Would erase" if erased.dry_run else "Erased"
-    lines = [f"{verb} {count:,} rows in {table}" for table, count in erased.rows.items()]
-    lines = lines or ["PostgreSQL has nothing of that key."]
-    lines += [f"Not searched, since it has another key: {table}" for table in erased.not_searched]
-    lines.append("Copies elsewhere:")
-    for copy in erased.copies:
-        until = f"expires by {copy.expires_at.isoformat()}" if copy.expires_at else ""
-        lines.append(f"  {copy.place}: {', '.join(filter(None, (until, copy.note)))}")
-    return lines

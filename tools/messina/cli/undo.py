@@ -60,8 +60,9 @@ def undo(
     """Undo the writes between two times, while writers carry on. Exit 1 if a row is in conflict."""
     from messina.core.files import check_report_is_writable, open_report
     from messina.model.key_text import split_keys
+    from messina.recovery.key_file import read_keys
     from messina.recovery.undo import run
-    from messina.recovery.undo.request import UndoRequest, read_keys
+    from messina.recovery.undo.request import UndoRequest
 
     settings = load_settings(config)
     (name,) = table_names(settings, table)

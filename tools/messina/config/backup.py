@@ -80,6 +80,8 @@ class BackupSettings(StoreSettings):
     """A passphrase. It wraps the key with which everything in the repository is encrypted."""
     previous_encryption_key: Secret | None = None
     """Also opens the repository, until `messina backup rotate-key` has run."""
+    hash_key: Secret | None = None
+    """The same as `postgres.hash_key`. A restore needs it to apply erasures."""
 
     consistency: Annotated[Consistency, _ANY_CASE] = "eventual"
     marker_command: str | None = None

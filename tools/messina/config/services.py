@@ -47,3 +47,5 @@ class HttpSettings(Section):
 class PostgresSettings(Section):
     dsn: str
     password: Secret | None = None
+    hash_key: Secret | None = None
+    """Keys the hashes of erased rows and of history. The database never stores it."""

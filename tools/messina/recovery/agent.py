@@ -20,6 +20,7 @@ from messina.config.settings import Settings, need
 from messina.core.errors import MessinaError
 from messina.core.service import Job
 from messina.recovery.connection import HANDLERS
+from messina.recovery.node import expire_set_aside
 
 _IDLE_SECONDS = 1.0
 _BUSY_SECONDS = 0.1
@@ -51,6 +52,7 @@ def _serve_repository(settings: Settings) -> None:
             _beside("reading backups", partial(metrics.note_backups, repository, archived))
             if archived and worker.settings.when_unprotected:
                 _beside("backing up unasked", partial(create_if_needed, settings, repository))
+            _beside("removing files that were set aside", partial(expire_set_aside, worker.node))
             _beside("watching the disk", partial(_watch_the_disk, worker))
         Job("serving runs", retry_seconds=_IDLE_SECONDS).repeat(_Runs(worker).serve, _NEVER)
 

@@ -8,6 +8,8 @@ from pathlib import Path
 from messina.core.errors import MessinaError
 from messina.core.programs import run_program
 
+SET_ASIDE_DAYS = 14
+"""Then they go, since they hold rows that may have been erased. The postgres role has it too."""
 _MOVE_SECONDS = 24 * 3600
 
 

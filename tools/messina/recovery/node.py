@@ -1,5 +1,6 @@
 """Replacing a node from its peers: the steps on that node, and those on a peer."""
 
+import shutil
 import subprocess
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -10,7 +11,7 @@ from messina.backup.cluster.describe import read_catalog
 from messina.backup.cluster.lock import read_lock
 from messina.backup.cluster.node_state import NodeState
 from messina.backup.repository.catalog import Catalog
-from messina.backup.repository.documents import Document, new_id, now
+from messina.backup.repository.documents import Document, id_at, new_id, now
 from messina.clients.scylla.rest import Rest
 from messina.config.backup import NodeSettings
 from messina.config.settings import Settings
@@ -21,6 +22,7 @@ from messina.recovery.connection import connect
 from messina.recovery.table import filling, preparation
 
 _NOTICE_SECONDS = 180
+_SET_ASIDE = "before_replacement_"
 _STATE = "replacement.json"
 _STOP_SECONDS = 1000  # The vendor's unit allows 900 s.
 _REPAIR_TIME = timedelta(days=7)
@@ -72,7 +74,7 @@ def bytes_to_set_aside(node: NodeSettings) -> int:
 def set_aside(node: NodeSettings, host_id: str) -> Path:
     """Stop the node and leave it blank. Return where its files are kept."""
     state, home = NodeState(node.state_directory), node.data_directory.parent
-    new = _Replacement(host_id=host_id, kept_in=home / f"before_replacement_{new_id()}")
+    new = _Replacement(host_id=host_id, kept_in=home / f"{_SET_ASIDE}{new_id()}")
     if (found := unfinished(node) or new).is_emptied:
         return found.kept_in
     state.write(_STATE, found)
@@ -91,6 +93,14 @@ def note_joined(node: NodeSettings) -> None:
 
 def note_repaired(node: NodeSettings) -> None:
     NodeState(node.state_directory).delete(_STATE)
+
+
+def expire_set_aside(node: NodeSettings) -> None:
+    """Not while a replacement is under way, which may yet need them."""
+    oldest = f"{_SET_ASIDE}{id_at(now() - timedelta(days=data_directory.SET_ASIDE_DAYS))}"
+    for directory in node.data_directory.parent.glob(f"{_SET_ASIDE}[0-9]*Z"):
+        if directory.name < oldest and not unfinished(node):
+            shutil.rmtree(directory)
 
 
 def _stop() -> None:

@@ -104,6 +104,7 @@ class PostgresRestore:
             self._check_reach(point, kept_in),
             *point.remarks,
             f"Whatever it held is in {kept_in}.",
+            f"That is removed after {data_directory.SET_ASIDE_DAYS} days.",
         ]
         # Later backups are of a timeline that has now been left, or are damaged.
         if point.target or point.remarks:

@@ -128,7 +128,7 @@ def _out_of_reach(stretch: Stretch, end: datetime) -> MessinaError:
             f"The archived WAL has a hole after {end.isoformat()}, from the segment {stretch.hole}",
             "Nothing was changed. If PostgreSQL still runs, take a backup: any time after that"
             f" can be restored. Otherwise {way_on} restores all before the hole. Kafka then"
-            " refills the events, but not later erasures, repairs or tables of your own.",
+            " refills the events, but not later repairs or tables of your own.",
         )
     return MessinaError(
         f"The WAL that was archived of that time ends at {end.isoformat()}",

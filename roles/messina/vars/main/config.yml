@@ -1,7 +1,7 @@
 ---
 _messina_config_file: /etc/messina/messina.yml
 _messina_secrets_directory: /etc/messina/secrets
-_messina_secret_keys: [password, access_key, secret_key, encryption_key, previous_encryption_key]
+_messina_secret_keys: [password, access_key, secret_key, encryption_key, previous_encryption_key, hash_key]
 
 _messina_is_node: "{{ inventory_hostname in messina_scylla_hosts }}"
 _messina_is_drill: "{{ inventory_hostname in messina_drill_hosts }}"

@@ -62,6 +62,7 @@ _messina_postgres:
     postgresql://{{ _messina_database.pipeline_user | urlencode }}@{{ _messina_database_server }}/{{
       _messina_database.database | urlencode }}?{{ _messina_database_tls }}
   password: "{{ messina_postgres_pipeline_password }}"
+  hash_key: "{{ messina_hash_key }}"
 
 # With fewer than three brokers there is no room for both a spare replica and a quorum.
 _messina_kafka_replicas: "{{ [messina_kafka_hosts | length or 3, messina_topic_defaults.replication_factor | default(3) | int, 3] | min }}"

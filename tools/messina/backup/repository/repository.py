@@ -19,6 +19,7 @@ from messina.clients.s3.store import DEFAULT_PUT, Content, PutOptions, Store
 from messina.config.backup import StoreSettings
 from messina.config.settings import Settings, need
 from messina.core.errors import DataError, MessinaError
+from messina.model.hash_key import HashKey
 
 _ARCHIVES = "archives"
 
@@ -42,6 +43,7 @@ class Repository:
     cluster: str
     keyring: Keyring
     settings: StoreSettings
+    hash_key: HashKey
     month: str | None = None
     """Set in a monthly archive, which is a repository of its own under the same key."""
 
@@ -50,7 +52,8 @@ class Repository:
         backup = need(settings.backup, "backup")
         place = need(settings.backup_copy, "backup_copy") if copy else backup
         store = open_store(place, "clusters/" + quote(settings.cluster_name, safe=""))
-        return cls(store, settings.cluster_name, Keyring(store, backup), place)
+        hash_key = HashKey(backup.hash_key.reveal() if backup.hash_key else "")
+        return cls(store, settings.cluster_name, Keyring(store, backup), place, hash_key)
 
     def archive(self, month: str) -> "Repository":
         folder = f"{_ARCHIVES}/{quote(month, safe='')}"

@@ -10,6 +10,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from messina.config.services import PostgresSettings
 from messina.core.errors import MessinaError, UnavailableError
+from messina.model.hash_key import HashKey
 
 Connection = psycopg.Connection[tuple[Any, ...]]
 
@@ -75,9 +76,11 @@ def connect(settings: PostgresSettings) -> Iterator[Connection]:
         ) from None
     if settings.password is not None:
         options["password"] = settings.password.reveal()
+    key = HashKey(settings.hash_key.reveal() if settings.hash_key else "")
     try:
         with psycopg.connect(autocommit=True, cursor_factory=psycopg.RawCursor, **options) as db:
             db.execute(_SESSION)
+            db.execute("SELECT set_config('messina.hash_key', $1, false)", [key.derived.hex()])
             yield db
     except psycopg.Error as error:
         raise translated(error) from error

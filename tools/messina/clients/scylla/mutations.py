@@ -33,6 +33,7 @@ class Mutations:
     def __init__(self, table: Table) -> None:
         self._name = table.name.cql
         self._key = tuple(column.name for column in table.primary_key)
+        self._has_counters = any(column.type.kind == "counter" for column in table.columns)
 
     def insert(self, key: Key, cells: Cells, stamp: Stamp) -> Write:
         return _insert(self._name, (*self._key, *cells)), (*key, *cells.values(), *stamp.values)
@@ -43,6 +44,8 @@ class Mutations:
     def delete(
         self, key: Key, written: int, condition: Sequence[tuple[Column, str, bytes]] = ()
     ) -> Write:
+        if self._has_counters:  # which take no timestamp
+            return f"DELETE FROM {self._name} {self._where(key)}", key
         more = "".join(f" AND {quote(column.name)} {sign} ?" for column, sign, _ in condition)
         statement = f"DELETE FROM {self._name} USING TIMESTAMP ? {self._where(key)}{more}"
         return statement, (_LONG(written), *key, *(value for _, _, value in condition))

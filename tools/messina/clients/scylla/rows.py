@@ -54,6 +54,12 @@ class SourceRows:
         self._session = session
         self._queries: dict[str, RawQuery] = {}
 
+    def with_times(self) -> "SourceRows":
+        return SourceRows(self._session, self.shape, with_times=True)
+
+    def write_times(self, row: RawRow) -> list[int]:
+        return [int.from_bytes(at, "big", signed=True) for at in row[len(self.columns) :: 2] if at]
+
     def scan(self, first_token: int, last_token: int) -> Iterator[list[RawRow]]:
         query = self._query(range_statement(self.shape, self.timed))
         for page in query.pages(token_values(first_token, last_token)):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from messina.clients.postgres.connection import Connection, value
+from messina.clients.postgres.connection import Connection
 from messina.clients.postgres.sql import commas
 from messina.core.errors import DataError
 from messina.model.table import Table
@@ -61,8 +61,14 @@ class Claim:
 
 def claim(db: Connection, table: Table, limit: int) -> Claim:
     """Take whichever rows are visible, up to `limit`."""
-    name = table.name.dotted
-    has_erasures = "SELECT EXISTS (SELECT FROM cdc_metadata.erasures WHERE table_name = $1)"
+    while (found := _claim(db, table, limit)).by_kind["purged"]:
+        erasures.purge_staged(db, table)
+    return found
+
+
+def _claim(db: Connection, table: Table, limit: int) -> Claim:
+    name, columns = table.name.dotted, erasures.purged_columns(db, table)
+    purged = " OR ".join(erasures.holding(*column) for column in columns.items())
     erased = erasures.covering("staged", "$1", "commit_timestamp")
     keyed = "".join(
         f"""WHEN scope = '{target.scope}' THEN CASE
@@ -73,6 +79,7 @@ def claim(db: Connection, table: Table, limit: int) -> Claim:
     found = db.execute(
         f"""SELECT ctid::text, CASE
             WHEN num_nonnulls(correlation_id, scope, row_key) = 0 THEN 'position'
+            WHEN {purged or "false"} THEN 'purged'
             WHEN $2 AND {erased} THEN 'erased'
             WHEN num_nulls(commit_timestamp, operation, row_key, origin) > 0 THEN 'malformed'
             {keyed}
@@ -81,7 +88,7 @@ def claim(db: Connection, table: Table, limit: int) -> Claim:
             WHEN scope IN ('RANGE', 'PARTITION') THEN 'event'
             ELSE 'malformed'
         END FROM {layout.stage_table(table)} AS staged LIMIT {limit + 1}""",
-        [name, value(db, has_erasures, name)],
+        [name, erasures.has_erased_keys(db, name)],
         prepare=False,
     ).fetchall()
     by_kind = defaultdict(list)

@@ -16,9 +16,10 @@ from messina.model.scalars import INTEGER_WIDTHS
 from messina.model.table import RowShape
 from messina.pipeline.compare.cells import frame, unframe
 from messina.pipeline.compare.native import calls, library
+from messina.pipeline.scan import erased
 from messina.pipeline.scan.observation import Reading, present
 from messina.pipeline.schema.layout import staged_name
-from messina.pipeline.state import observations
+from messina.pipeline.state import erasures, observations
 
 _LONGEST_COMPILED = 2**22  # any longer page is a few huge values, of which C would need copies
 _LONG, _DAYS, _AS_IT_IS, _TEXT, _FLAG, _UUID, _DECIMAL, _VARINT, _OTHER = range(9)
@@ -112,11 +113,15 @@ def stage(db: Connection, source: SourceRows, page: Page, reading: Reading) -> l
     row_keys: list[bytes] = []
     rest = _rows(page, width)
     if 0 < len(page.data) <= _LONGEST_COMPILED and can_stage_compiled(shape):
-        columns, copied, row_keys, declined = stage_compiled(shape, page, reading)
-        observations.write_copied(db, shape.table, columns, copied)
-        rest = (cast(RawRow, unframe(page.data, width, at)[0]) for at in declined)
+        staged = stage_compiled(shape, page, reading)
+        if not erasures.erased_through(db, shape.table.name, staged.row_keys):
+            observations.write_copied(db, shape.table, staged.columns, staged.copied)
+            row_keys = staged.row_keys
+            rest = (cast(RawRow, unframe(page.data, width, at)[0]) for at in staged.declined)
     if rows := {source.row_key(row): row for row in rest if shape.shows(row)}:
-        events = (e for key, row in rows.items() for e in present(source, row, key, reading))
+        gone = erased.rows(db, source, rows)
+        kept = ((key, row) for key, row in rows.items() if key not in gone)
+        events = (event for key, row in kept for event in present(source, row, key, reading))
         observations.write(db, shape.table, reading.origin, events)
     return [*row_keys, *rows]
 

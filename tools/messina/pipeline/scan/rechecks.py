@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from messina.clients.postgres.connection import Connection, value
 from messina.clients.postgres.sql import commas
-from messina.clients.scylla.raw import RawSession
+from messina.clients.scylla.raw import RawRow, RawSession
 from messina.clients.scylla.rows import SourceRows, WireKey
 from messina.model import clock
 from messina.model.event import Event
 from messina.model.names import TableName
 from messina.model.table import RowShape
+from messina.pipeline.scan import erased
 from messina.pipeline.scan.observation import Reading, absent, present
 from messina.pipeline.schema import layout
 from messina.pipeline.state import catalog, event_log, loads, observations
@@ -51,12 +52,19 @@ def recheck_batch(db: Connection, session: RawSession, shape: RowShape, confiden
         ).fetchall()
         keys = list({repr(key): key for key in requests}.values())  # repr tells 0.0 from -0.0
         batch.total.rows = len(keys)
-        observations.write(db, shape.table, "repair", _observe(source, keys, reading))
+        read = list(zip(keys, source.fetch(keys), strict=True))
+        gone = erased.rows(db, source, {source.row_key(row): row for _, row in read if row})
+        observations.write(db, shape.table, "repair", _observe(source, read, gone, reading))
 
 
-def _observe(source: SourceRows, keys: Sequence[WireKey], reading: Reading) -> Iterator[Event]:
-    for key, row in zip(keys, source.fetch(keys), strict=True):
+def _observe(
+    source: SourceRows,
+    read: Sequence[tuple[WireKey, RawRow | None]],
+    gone: set[bytes],
+    reading: Reading,
+) -> Iterator[Event]:
+    for key, row in read:
         if row is None:
             yield absent(source, key, reading)
-        else:
-            yield from present(source, row, source.row_key(row), reading)
+        elif (row_key := source.row_key(row)) not in gone:
+            yield from present(source, row, row_key, reading)

@@ -57,6 +57,7 @@ _POSTGRES = {
     "required": True,
     "options": {
         "dsn": {"type": "str", "required": True},
+        "hash_key": {"type": "str", "no_log": True},
         "password": {"type": "str", "no_log": True},
     },
 }

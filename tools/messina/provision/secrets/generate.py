@@ -9,6 +9,7 @@ from messina.core.errors import MessinaError
 from messina.provision.secrets.variables import (
     CA_CERTIFICATE,
     CA_KEY,
+    HASH_KEY,
     NEXT_CA_KEY,
     PASSWORDS,
     PREVIOUS_SCYLLA_ADMIN,
@@ -24,7 +25,7 @@ def init(vault: Vault) -> list[str]:
     """Add each secret that no file of the inventory defines, and return the names added."""
     # The Vault file could outrank a definition elsewhere, such as a lookup, and so replace it.
     text = "\n".join(vault.plain_text(path) for path in _variable_files(vault.inventory))
-    new = {name: _password() for name in PASSWORDS if not _defines(text, name)}
+    new = {name: _password() for name in (*PASSWORDS, HASH_KEY) if not _defines(text, name)}
     if not (_defines(text, CA_CERTIFICATE) or _defines(text, CA_KEY)):
         new[CA_CERTIFICATE], new[CA_KEY] = authority.new()
     return vault.add(new)

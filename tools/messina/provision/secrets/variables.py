@@ -16,6 +16,9 @@ PASSWORDS = (
 )
 """`messina secrets init` generates these."""
 
+HASH_KEY = "messina_hash_key"
+"""It generates this too. It cannot be rotated, since what it has hashed is gone."""
+
 CA_CERTIFICATE, CA_KEY, NEXT_CA_KEY = (
     "messina_ca_certificate",
     "messina_ca_key",
@@ -24,6 +27,7 @@ CA_CERTIFICATE, CA_KEY, NEXT_CA_KEY = (
 SCYLLA_ADMIN, PREVIOUS_SCYLLA_ADMIN = PASSWORDS[0], "messina_scylla_admin_previous_passwords"
 
 OTHERS = (
+    HASH_KEY,
     CA_KEY,
     NEXT_CA_KEY,
     PREVIOUS_SCYLLA_ADMIN,

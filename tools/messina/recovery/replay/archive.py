@@ -9,6 +9,7 @@ from typing import Any, cast
 
 import fastavro
 
+from messina.backup.repository import erasures
 from messina.backup.repository.event_index import EventIndex
 from messina.backup.repository.objects import DamagedObjectError
 from messina.backup.timeline import Stretch, later_than
@@ -32,12 +33,13 @@ class Shape:
 def read_events(
     index: EventIndex, stretches: Sequence[Stretch], damage: list[str] | None = None
 ) -> Iterator[tuple[Shape, Event]]:
-    """Those of the stretches, in no order. Each file is checked against its hash.
+    """Those of the stretches, in no order, less the erased ones. Each file is checked by its hash.
 
     Given a list for `damage`, it notes there a file that is damaged, and goes on.
     """
     if not stretches:
         return
+    erased = erasures.register(index.repository, index.table)
     for file in index.files(since=stretches[0].first):
         touched = [s for s in stretches if s.first <= file.newest and file.oldest <= s.last]
         if not touched:
@@ -56,6 +58,8 @@ def read_events(
                 raise MessinaError(
                     f"A newer Messina archived events of {index.table}", "Upgrade Messina here."
                 )
+            if erased.covers(event["row_key"], event["row_key_end"], event["commit_timestamp"]):
+                continue
             if is_inside or any(stretch.has(event) for stretch in touched):
                 yield shape, event
 

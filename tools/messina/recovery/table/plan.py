@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import cycle
 
 from messina.backup.cluster.orders import SafetyFiles
-from messina.backup.repository import restores
+from messina.backup.repository import erasures, restores
 from messina.backup.repository.catalog import Catalog, CatalogTable, is_scratch
 from messina.backup.repository.documents import spell_time
 from messina.backup.repository.event_index import EventIndex
@@ -15,6 +15,7 @@ from messina.backup.repository.manifest import Blob, FileList, Manifest
 from messina.backup.repository.repository import Repository
 from messina.backup.repository.restores import PutBack, RestoreRecord
 from messina.core.errors import MessinaError
+from messina.model.erasure import Register
 from messina.model.table import Column
 from messina.recovery.table import (
     cluster_schema,
@@ -46,6 +47,7 @@ class Plan:
     warnings: list[str]
     safety_files: dict[str, SafetyFiles]
     """By host id, if a safety snapshot takes the place of the backup."""
+    erasures: Register
 
     @property
     def manifest(self) -> Manifest:
@@ -62,6 +64,13 @@ class Plan:
         dropped = set(table.dropped_columns) - set(table.columns)
         told = self.point.event_summary.columns if self.definitions.is_guessed else []
         return [column for column in told if column.name not in dropped]
+
+    @property
+    def purged_columns(self) -> list[str]:
+        """Those that come back empty, since they were dropped and then erased."""
+        wanted = self.definitions.wanted
+        has = {*wanted.table.columns, *(column.name for column in self.guessed_columns)}
+        return sorted(self.erasures.columns(wanted.drop_times) & has)
 
     @property
     def shared_types(self) -> list[str]:
@@ -238,6 +247,7 @@ def make_plan(
         interrupted=interrupted,
         warnings=warnings,
         safety_files=files,
+        erasures=erasures.register(repository, source),
     )
 
 

@@ -7,7 +7,7 @@ from messina.backup.cluster.connection import Cluster
 from messina.backup.cluster.describe import read_catalog
 from messina.backup.cluster.leader import Leader
 from messina.backup.cluster.orders import AwaitViews, TakeSnapshot
-from messina.backup.repository import restores
+from messina.backup.repository import erasures, restores
 from messina.backup.repository.catalog import CatalogTable
 from messina.backup.repository.documents import new_id, now
 from messina.backup.repository.manifest import Blob
@@ -18,6 +18,7 @@ from messina.clients.scylla.survey import ask_nodes
 from messina.core.errors import MessinaError
 from messina.model.names import TableName, spell
 from messina.model.table import Column
+from messina.recovery.erasure import source as erasure
 from messina.recovery.replay import columns, discarded
 from messina.recovery.result import TableOutcome
 from messina.recovery.steps import Step
@@ -127,6 +128,9 @@ class Procedure:
                 if column.name not in plan.definitions.wanted.table.columns:
                     yield f"Add the column {column.name}", partial(self._add_column, column)
             yield f"Replay {events:,} archived write(s)", self._replay
+        yield f"Delete what has been erased: {len(plan.erasures):,} key(s)", self._erase
+        for name in plan.purged_columns:
+            yield f"Empty the erased column {spell(name)}", partial(self._empty_column, name)
         yield _as_sentence(table_state.describe_put_back(plan.put_back)), self._put_back
 
     def _explaining_failure(self, change: _Action, leader: Leader) -> None:
@@ -238,6 +242,14 @@ class Procedure:
 
     def _replay(self, leader: Leader) -> None:
         self.warnings += filling.replay(leader, self._cql, self._plan)
+
+    def _erase(self, _: Leader) -> None:
+        """The register is read again, since a download and a load can take hours."""
+        register = erasures.register(self._cluster.repository, self._plan.request.source.dotted)
+        erasure.apply(self._cql, self._target, register)
+
+    def _empty_column(self, column: str, _: Leader) -> None:
+        erasure.empty_column(self._cql, self._target, column)
 
     def _put_back(self, leader: Leader) -> None:
         cql, target = self._cql, self._target

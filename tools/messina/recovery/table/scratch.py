@@ -13,6 +13,7 @@ from messina.clients.scylla.schema import read_table
 from messina.core.errors import MessinaError
 from messina.model.names import TableName, quote
 from messina.model.table import Table
+from messina.recovery.erasure import source as erasure
 from messina.recovery.replay import columns
 from messina.recovery.replay.statements import fits
 from messina.recovery.table import filling, preparation, table_state
@@ -53,6 +54,7 @@ def copy(
         if plan.loads_files:
             filling.load(leader, plan, table)
             filling.read_back(cql, plan, table)
+            erasure.apply(cql, plan.request.target, plan.erasures)
         yield plan
     except BaseException:
         with suppress(MessinaError):  # the first failure is the one to report

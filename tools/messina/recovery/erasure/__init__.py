@@ -1,0 +1,1 @@
+"""Erasure from every system, and the register that makes it last."""
