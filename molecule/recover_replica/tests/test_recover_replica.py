@@ -80,9 +80,14 @@ def assert_nothing_is_lost(lab, tables, column, known_schemas):
     assert schemas(lab, tables[0]) == known_schemas
 
 
-def test_a_lost_disk_with_a_column_and_rows_after_the_last_wal(lab, cql, tables):
+def test_a_lost_disk_with_a_column_rows_and_an_erasure_after_the_last_wal(lab, cql, tables):
+    cql.execute(f"INSERT INTO {tables[1].name} (id, v) VALUES (999, 0)")
+    tables[1].wait()
     began = commit(lab, "SELECT pg_current_xact_id()")[0]
     as_postgres(lab, ARCHIVE_NO_MORE)
+    lab.messina(
+        "erase", tables[1].name, "id=999", "--source", "--confirm", lab.info["cluster_name"]
+    )
     known_schemas = go_on_without_a_backup(lab, cql, tables, "note")
     lost = now(lab)
     lab.exec("warehouse1", "sh", "-c", LOSE_THE_DISK)

@@ -48,8 +48,8 @@ def test_an_erased_key_stays_gone_when_kafka_delivers_it_again(
         {"v": "1", "owner": "forget me"},
         {"v": "2"},
     ]
-    _, planned = keyspace.run("erase", "placed", "id=2", "--dry-run")
-    assert "still has it" in planned["copies"][0]["note"]
+    status, refusal = keyspace.run("erase", "placed", "id=2", "--dry-run")
+    assert (status, refusal["error"]) == (1, "ScyllaDB still has key 1")
 
     source.execute("DELETE FROM placed WHERE id = 2")
     status, done = keyspace.run("erase", "placed", "id=2", "--confirm", lab.info["cluster_name"])
@@ -65,7 +65,6 @@ def test_an_erased_key_stays_gone_when_kafka_delivers_it_again(
     assert hours["the CDC log ks.placed_scylla_cdc_log"] == 24
     assert hours["the Kafka topic ks.placed"] == 1 + week
     assert hours["snapshots on the ScyllaDB nodes"] == week
-    assert "the source table ks.placed" not in hours
 
     sink("placed", "PUT", "stop").raise_for_status()
     assert any(sink("placed", "DELETE", "offsets").is_success for _ in attempts(60, 1))

@@ -1,7 +1,11 @@
 """What a second run of a recovery makes of the first one's traces."""
 
+from datetime import timedelta
+
 import pytest
 
+from messina.backup.cluster.node_state import NodeState
+from messina.backup.repository.documents import id_at, now
 from messina.config.backup import NodeSettings
 from messina.recovery import node as local
 
@@ -36,3 +40,17 @@ def test_a_node_that_is_lost_again_before_its_repair_is_replaced_anew(node):
     local.set_aside(node, "id")
     local.note_joined(node)
     assert local.unfinished(node) is None
+
+
+def test_files_that_were_set_aside_expire_unless_a_replacement_is_under_way(tmp_path):
+    node = NodeSettings(data_directory=tmp_path / "data", state_directory=tmp_path / "state")
+    old, recent = (f"before_replacement_{id_at(now() - timedelta(days=n))}" for n in (15, 13))
+    for name in (old, recent, "before_replacement_0_of_my_own"):
+        (tmp_path / name / "data").mkdir(parents=True)
+    under_way = local._Replacement(host_id="id", kept_in=tmp_path / old)
+    NodeState(node.state_directory).write("replacement.json", under_way)
+    local.expire_set_aside(node)
+    assert old in names(tmp_path)
+    local.note_repaired(node)
+    local.expire_set_aside(node)
+    assert set(names(tmp_path)) == {recent, "before_replacement_0_of_my_own", "state"}
