@@ -14,7 +14,7 @@ _messina_needed_passwords: >-
      + (['postgres_admin', 'postgres_registry'] if messina_postgres_hosts else []) }}
 _messina_needed_secrets: >-
   {{ ['messina_'] | product(_messina_needed_passwords | unique, ['_password']) | map('join')
-     + (['messina_hash_key'] if _messina_has_backup or _messina_has_replica else [])
+     + (['messina_hash_key'] if _messina_has_replica else [])
      + (['messina_ca_certificate'] if _messina_has_own_services else [])
      + (['messina_host_key' if messina_host_certificate is defined else 'messina_ca_key'] if _messina_has_own_services else []) }}
 
