@@ -6,9 +6,17 @@ short_description: Apply each statement of some CQL files once
 description:
   - Runs the statements that have not run before, and records them in the keyspace
     C(messina_provision). A failed file resumes, and an appended statement is applied alone.
-  - A statement is known by its file's base name and its words. Layout and comments do not count.
+  - A statement is known by its file and its words. Layout, comments and passwords do not count.
+  - A file may be moved, renamed, split or joined. What may be a repeat is refused.
+  - Of cqlsh's commands, C(COPY), C(SOURCE), C(LOGIN), C(CAPTURE) and C(DEBUG) are refused.
   - Nothing is run again because its table was dropped since.
   - A statement that names a table whose restore is unfinished waits for a later run.
+options:
+  hash_key:
+    description:
+      - The inventory's C(messina_hash_key). What an earlier release recorded of statements that are
+        no longer listed is hashed with it, since they may have held a password.
+    type: str
 author: The Messina project
 extends_documentation_fragment:
   - messina.stack.shared
@@ -50,7 +58,12 @@ from messina.provision.tables.restoring import Restoring
 
 def main() -> None:
     module = AnsibleModule(
-        argument_spec={"scylla": SCYLLA, "files": CQL_FILES, "config": CONFIG},
+        argument_spec={
+            "scylla": SCYLLA,
+            "files": CQL_FILES,
+            "config": CONFIG,
+            "hash_key": {"type": "str", "no_log": True},
+        },
         supports_check_mode=True,
     )
     given = module.params
@@ -63,6 +76,7 @@ def main() -> None:
             restoring,
             module.warn,
             check=module.check_mode,
+            hash_key=given["hash_key"],
         ).as_result(),
     )
 

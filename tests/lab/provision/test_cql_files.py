@@ -1,15 +1,20 @@
 """`scylla_cql_files` and the logins, against the lab's cluster."""
 
+import json
 import uuid
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
+from cassandra import InvalidRequest
 
 from messina.config.services import ScyllaSettings
 from messina.core.errors import MessinaError
 from messina.model.names import TableName
 from messina.provision.scylla import cql_files, login
 from messina.provision.tables import missing
+
+LEDGER, FIRST = "messina_provision.statements_v2", "messina_provision.statements_v1"
 
 
 @pytest.fixture
@@ -24,8 +29,15 @@ def name(cql):
     yield name
     cql.execute(f"DROP KEYSPACE IF EXISTS {name}")
     cql.execute(f"DROP ROLE IF EXISTS {name}")
-    if "messina_provision" in cql.cluster.metadata.keyspaces:
-        cql.execute("DELETE FROM messina_provision.statements_v1 WHERE file = %s", [f"{name}.cql"])
+    for entry in entries(cql, name):
+        cql.execute(f"DELETE FROM {LEDGER} WHERE id = {entry.id}")
+
+
+def entries(cql, name):
+    made = "SELECT * FROM system_schema.tables WHERE keyspace_name = %s AND table_name = %s"
+    if not cql.execute(made, LEDGER.split(".")).one():
+        return []
+    return [entry for entry in cql.execute(f"SELECT * FROM {LEDGER}") if name in str(entry.paths)]
 
 
 @pytest.fixture
@@ -113,12 +125,54 @@ def test_a_file_that_failed_resumes(apply, cql, name, schema):
 
 def test_a_run_that_died_before_recording_a_table_resumes(apply, cql, name, schema):
     apply(schema)
-    ledger, file = "messina_provision.statements_v1", f"file = '{name}.cql'"
-    for (digest,) in list(cql.execute(f"SELECT digest FROM {ledger} WHERE {file}")):
-        key = f"{file} AND digest = '{digest}' AND occurrence = 1"
-        cql.execute(f"DELETE applied_at FROM {ledger} WHERE {key}")
+    for entry in entries(cql, name):
+        cql.execute(f"DELETE applied_at FROM {LEDGER} WHERE id = {entry.id}")
     assert apply(schema) == 2
     assert apply(schema) == 0
+
+
+def test_a_renamed_file_empties_no_table(admin, apply, cql, name, schema):
+    text = "CONSISTENCY ALL\n" + schema.replace(
+        "CREATE TABLE", "DROP TABLE IF EXISTS visits; CREATE TABLE"
+    )
+    apply(text)
+    cql.execute(f"INSERT INTO {name}.visits (k, pages) VALUES (1, ['kept'])")
+    cql_files.apply(admin, [(f"/b/{name}_renamed.cql", text + visit("new"))], check=False)
+    assert pages(cql, name) == ["kept", "new"]
+
+
+def test_the_first_releases_record_is_moved_without_its_passwords(admin, apply, cql, name):
+    """Its digests are made here as that release made them."""
+
+    def digest(*words):
+        return sha256(json.dumps([None, *words]).encode()).hexdigest()
+
+    def run(*passwords):
+        text = "".join(f"ALTER ROLE {name} WITH PASSWORD = '{word}';" for word in passwords)
+        files = [(f"/a/{name}.cql", text)]
+        change = cql_files.apply(admin, files, warn=warnings.append, check=False, hash_key="k")
+        return len(change.after["applied"])
+
+    apply(f"CREATE ROLE {name} WITH LOGIN = true AND PASSWORD = 'new'", directory="/other")
+    cql.execute(f"DROP TABLE {FIRST}")
+    cql.execute(
+        f"CREATE TABLE {FIRST} (file text, digest text, occurrence int, applied_at timestamp,"
+        " PRIMARY KEY (file, digest, occurrence))"
+    )
+    old = [digest("alter", "role", name, "with", "password", "=", w) for w in ("'old'", "'new'")]
+    for found in old:
+        cql.execute(
+            f"INSERT INTO {FIRST} (file, digest, occurrence, applied_at) VALUES (%s, %s, 1, 1)",
+            [f"{name}.cql", found],
+        )
+    warnings = []
+    assert (run("new"), warnings) == (0, [])
+    assert len(kept := entries(cql, name)) == 3
+    assert not any(found in str(kept) for found in old)
+    with pytest.raises(InvalidRequest):  # so that release cannot take the files for new
+        cql.execute(f"SELECT file, digest, occurrence, applied_at FROM {FIRST}")
+    assert run("edited") == 0
+    assert "append an ALTER ROLE" in warnings[0]
 
 
 def test_an_edited_table_is_refused_every_time(apply, schema):

@@ -9,7 +9,7 @@ from tests.support.fuzzing import fuzz, soup
 from messina.core.errors import MessinaError
 from messina.model import cql_text
 from messina.model.names import TableName
-from messina.provision.scylla.cql_files import split_script
+from messina.provision.scylla.cql_script import split_script
 
 TRAPS = [";", "'", '"', "--", "//", "/*", "$", " AND ", " WITH ", "(", "}", "ks.t", "\n", "é", "#"]
 INSIDE = st.lists(st.sampled_from(TRAPS), min_size=1, max_size=3).map("".join)

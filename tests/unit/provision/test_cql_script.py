@@ -1,9 +1,11 @@
+from hashlib import sha256
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from messina.core.errors import MessinaError
-from messina.provision.scylla.cql_files import split_script
+from messina.provision.scylla.cql_script import split_script
 
 
 def texts(script):
@@ -94,9 +96,56 @@ def test_a_value_does():
 
 def test_the_digest_is_the_one_that_clusters_have_recorded():
     # printf '[null, "drop", "table", "t"]' | sha256sum
+    (statement,) = split_script("a.cql", "DROP TABLE t")
+    recorded = "488c95c3fe2bfe6d2798f3ba785141b7ac19c2bad112c516ccc3f253c4e6efe7"
+    assert statement.first_digest == recorded
     assert (
-        digest("DROP TABLE t") == "488c95c3fe2bfe6d2798f3ba785141b7ac19c2bad112c516ccc3f253c4e6efe7"
+        digest("DROP TABLE t") == sha256(b'["destroys", "drop", ["table", null, "t"]]').hexdigest()
     )
+    assert digest("LIST ROLES") == sha256(b'[null, "list", "roles"]').hexdigest()
+
+
+@pytest.mark.parametrize(
+    ("statement", "password"),
+    [
+        ("CREATE ROLE app WITH PASSWORD = '{}' AND LOGIN = true", "it's"),
+        ("create role if not exists 'app' with login = true and password = '{}'", "it's"),
+        ("ALTER USER app WITH PASSWORD $${}$$ NOSUPERUSER", "it''s"),
+        ("CREATE ROLE app WITH HASHED PASSWORD = '{}'", None),
+        ("ALTER ROLE app WITH OPTIONS = {{'token': '{}'}}", None),
+    ],
+)
+def test_no_digest_is_made_of_a_password(statement, password):
+    assert digest(statement.format("hunter2")) == digest(statement.format("other"))
+    assert digest(statement.format("x")) != digest(statement.format("x").replace("app", "web"))
+    assert split_script("a.cql", statement.format("it''s"))[0].password == password
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["COPY t FROM STDIN;\n1,#\n\\.", "source 'b.cql'", "LOGIN a 'hunter2'", "CAPTURE 'x'", "DEBUG"],
+)
+def test_a_command_of_cqlsh_is_refused_by_name(command):
+    name = command.split()[0].upper()
+    with pytest.raises(MessinaError, match=rf"a\.cql, line 2: {name} is a command of cqlsh"):
+        split_script("a.cql", f"DROP TABLE t;\n{command}\nDROP TABLE u;")
+
+
+@pytest.mark.parametrize("end", [";", "", " -- a note"])
+def test_the_other_commands_are_followed(end):
+    lines = ["TRACING ON", "DROP TABLE a;", "consistency all", "DESC TABLE a", "DROP TABLE b;"]
+    lines += ["SERIAL CONSISTENCY LOCAL_SERIAL", "CONSISTENCY", "DROP TABLE copy;", "EXIT", "# x"]
+    found = split_script("a.cql", f"{end}\n".join(lines))
+    assert [(s.text, s.consistency, s.serial_consistency) for s in found] == [
+        ("DROP TABLE a", "QUORUM", "SERIAL"),
+        ("DROP TABLE b", "ALL", "SERIAL"),
+        ("DROP TABLE copy", "ALL", "LOCAL_SERIAL"),
+    ]
+
+
+def test_a_level_that_cannot_write_is_refused():
+    with pytest.raises(MessinaError, match="line 1: cannot follow this CONSISTENCY"):
+        split_script("a.cql", "CONSISTENCY SERIAL")
 
 
 @pytest.mark.parametrize("password", ["= 'hunter2'", "$$hunter2$$", "'hunter2'"])

@@ -11,7 +11,7 @@ from tests.support.repositories import open_repository, record_restore, statemen
 from messina.backup.repository.documents import now
 from messina.backup.repository.restores import PutBack
 from messina.model.names import TableName
-from messina.provision.scylla import cql_files
+from messina.provision.scylla import cql_files, cql_plan
 from messina.provision.tables import restoring
 from messina.provision.tables.restoring import Restoring
 
@@ -82,7 +82,7 @@ def test_in_doubt_a_table_is_judged_by_its_options(doubt, cdc, mode, is_suspect)
     ("held", "lines"), [(NAME, [3, 7, 9]), (TableName("messina_provision", "statements_v1"), [])]
 )
 def test_only_the_statements_that_touch_the_table_wait(held, lines):
-    pending, warnings = cql_files.read([("a.cql", SCRIPT)]), []
+    pending, warnings = cql_plan.Plan(cql_plan.read([("a.cql", SCRIPT)]), []).pending, []
     ready = cql_files.without_waiting(pending, {held: "Complete it."}, warnings.append)
-    assert [found.line for found in ready.values()] == lines
+    assert [found.line for found, _ in ready] == lines
     assert warnings[0] == "a.cql, line 2 waits for a later run. Complete it."

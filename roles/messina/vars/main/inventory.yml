@@ -68,7 +68,9 @@ _messina_checked_settings: >-
 _messina_cql_files: >-
   {%- set files = [] -%}
   {%- for path in scylla_cql_files | default([]) -%}
-  {%- set _ = files.append({'path': path, 'content': lookup('ansible.builtin.file', path, rstrip=false)}) -%}
+  {#- The same name on every controller. -#}
+  {%- set name = path | regex_replace('^' ~ (inventory_dir | default('', true) | regex_escape) ~ '/', '') -%}
+  {%- set _ = files.append({'path': name, 'content': lookup('ansible.builtin.file', path, rstrip=false)}) -%}
   {%- endfor -%}
   {{ files }}
 

@@ -7,8 +7,8 @@ from messina.clients.scylla.schema import NoSuchTableError, read_relation_names
 from messina.config.services import ScyllaSettings
 from messina.core.errors import MessinaError
 from messina.model.names import TableName
-from messina.provision.scylla import cql_files
-from messina.provision.scylla.cql_ledger import AppliedStatement, Ledger
+from messina.provision.scylla import cql_plan
+from messina.provision.scylla.cql_ledger import Entry, Ledger
 from messina.provision.tables.restoring import Restoring
 
 
@@ -19,12 +19,12 @@ def refuse(
     restoring: Callable[[], Restoring] = Restoring,
 ) -> None:
     """`scylla` is None for a cluster that is still to be installed."""
-    statements = cql_files.read(files)
+    scripts = cql_plan.read(files)
     try:
-        present, applied = _ask(scylla) if scylla else (set(), {})
+        present, applied = _ask(scylla) if scylla else (set(), [])
     except MessinaError:
         return  # This run may be what starts the nodes. The tables are looked for again after that.
-    coming = {s.created_table for entry, s in statements.items() if not applied.get(entry)}
+    coming = {statement.created_table for statement, _ in cql_plan.Plan(scripts, applied).pending}
     absent = [table for table in tables if table not in present | coming]
     awaited = restoring().reasons if absent and scylla else {}
     if missing := [str(table) for table in absent if table not in awaited]:
@@ -35,6 +35,6 @@ def refuse(
         )
 
 
-def _ask(scylla: ScyllaSettings) -> tuple[set[TableName], dict[AppliedStatement, bool]]:
+def _ask(scylla: ScyllaSettings) -> tuple[set[TableName], list[Entry]]:
     with Cql(scylla) as cql:
         return read_relation_names(cql), Ledger(cql).read()

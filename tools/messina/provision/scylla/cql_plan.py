@@ -1,0 +1,210 @@
+"""Which statements of the listed files have run before, wherever those files were then.
+
+A file is recognised by holding all that a recorded file held or, if it was edited, by its path.
+What cannot be told from a repeat is refused.
+"""
+
+import posixpath
+import uuid
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from messina.core.errors import MessinaError
+from messina.provision.scylla.cql_ledger import ANY_FOLDER, Entry, first_digests, forgetting
+from messina.provision.scylla.cql_script import split_script
+from messina.provision.scylla.cql_statement import Statement
+
+Scripts = Mapping[str, Sequence[Statement]]
+_Pairs = dict[int, Entry]
+"""By a statement's place in the whole list."""
+_PATHS_KEPT = 8
+
+
+def read(files: Iterable[tuple[str, str]]) -> Scripts:
+    """Of paths and texts. A file that is listed twice counts once."""
+    texts: dict[str, str] = {}
+    for path, text in files:
+        if texts.setdefault(posixpath.normpath(path), text) != text:
+            raise MessinaError(f"Two different files are listed as {path}", "Give each its path.")
+    return {path: split_script(path, text) for path, text in texts.items()}
+
+
+class Plan:
+    def __init__(self, scripts: Scripts, entries: Sequence[Entry], key: str | None = None) -> None:
+        self._entries, self._key = entries, key
+        self._statements = [statement for script in scripts.values() for statement in script]
+        self._places: dict[str, list[int]] = {path: [] for path in scripts}
+        for place, statement in enumerate(self._statements):
+            self._places[statement.path].append(place)
+        self._digests = [(s.digest, *first_digests(s.first_digest, key)) for s in self._statements]
+        files = defaultdict(list)
+        for entry in filter(lambda entry: entry.file, entries):
+            files[entry.file].append(entry)
+        self._recorded = sorted(files.values(), key=len, reverse=True)
+        self._found: _Pairs = {}
+        self._taken: set[uuid.UUID] = set()
+        self._recognise()
+        self._file_ids = self._choose_file_ids()
+
+    @property
+    def pending(self) -> list[tuple[Statement, Entry | None]]:
+        """In order. One has an entry if an earlier run began it."""
+        found = ((s, self._found.get(place)) for place, s in enumerate(self._statements))
+        return [(s, entry) for s, entry in found if not (entry and entry.applied_at)]
+
+    @property
+    def entries(self) -> list[Entry]:
+        """As they are to be stored, with where each statement is now."""
+        recognised = {entry.file for entry in self._found.values()}
+        # One that was taken out of its file would keep the file from being recognised.
+        others = [
+            replace(entry, file=None if entry.file in recognised else entry.file).keyed(self._key)
+            for entry in self._left(self._entries)
+        ]
+        return others + [self.entry_for(self._statements[p], e) for p, e in self._found.items()]
+
+    def entry_for(self, statement: Statement, earlier: Entry | None = None) -> Entry:
+        entry, path = earlier or Entry(uuid.uuid4(), "", None, ()), statement.path
+        paths = [found for found in entry.paths if not found.startswith(ANY_FOLDER)]
+        paths = paths if path in paths else [path, *paths][:_PATHS_KEPT]
+        return replace(entry, digest=statement.digest, file=self._file_ids[path], paths=(*paths,))
+
+    def refuse_repeats(self) -> None:
+        for refusal in (*self._in_doubt(), *self._seen_elsewhere(), *self._copies(), *self._late()):
+            raise refusal
+
+    def _recognise(self) -> None:
+        listed = self._places.items()
+        for file in self._recorded:  # in its place, and at most added to
+            for places in (places for path, places in listed if _was_at(file, path)):
+                self._take(self._pair_all(self._left(file), places))
+        for file in filter(self._left, self._recorded):  # moved, renamed, or joined to another
+            for places in sorted(self._places.values(), key=self._has_run):
+                self._take(self._pair_all(self._left(file), places))
+        for path, places in listed:
+            self._recognise_by_path(path, places)
+        for file in self._recorded:  # split, or parted from some of its statements
+            self._take(self._pair_all(self._left(file), range(len(self._statements))))
+
+    def _recognise_by_path(self, path: str, places: Sequence[int]) -> None:
+        if not self._has_run(places):
+            there = [file for file in self._recorded if _was_at(file, path)]
+            edited = (self._pair(self._left(file), places) for file in there)
+            self._take(max(edited, key=len, default={}))
+            # It was taken for another file of the same words, and now both are listed.
+            for file in (f for f in there if any(path in entry.paths for entry in f)):
+                if not self._has_run(places):
+                    self._take(self._pair_all([replace(e, id=uuid.uuid4()) for e in file], places))
+        # The first release kept files of one name together.
+        loose = [e for e in self._entries if e.file in (None, _unplaced(path))]
+        self._take(self._pair([e for e in self._left(loose) if _was_at([e], path)], places))
+
+    def _choose_file_ids(self) -> dict[str, str]:
+        ids: dict[str, str] = {}
+        for path, places in self._places.items():
+            had = (self._found[place].file for place in places if place in self._found)
+            free = (i for i in had if i and not i.startswith(ANY_FOLDER) and i not in ids.values())
+            ids[path] = next(free, str(uuid.uuid4()))
+        return ids
+
+    def _has_run(self, places: Iterable[int]) -> bool:
+        return any(place in self._found for place in places)
+
+    def _left(self, entries: Sequence[Entry]) -> list[Entry]:
+        return [entry for entry in entries if entry.id not in self._taken]
+
+    def _take(self, pairs: _Pairs) -> None:
+        self._found |= pairs
+        self._taken.update(entry.id for entry in pairs.values())
+
+    def _pair(self, entries: Sequence[Entry], places: Iterable[int]) -> _Pairs:
+        """Give each entry to the first statement of its words that has none."""
+        by_digest, pairs = defaultdict(list), {}
+        for entry in reversed(entries):
+            by_digest[entry.digest].append(entry)
+        for place in places if entries else ():
+            alike = next(filter(None, map(by_digest.get, self._digests[place])), None)
+            if alike and place not in self._found:
+                pairs[place] = alike.pop()
+        return pairs
+
+    def _pair_all(self, entries: Sequence[Entry], places: Iterable[int]) -> _Pairs:
+        pairs = self._pair(entries, places)
+        return pairs if len(pairs) == len(entries) else {}
+
+    def _new(self) -> list[int]:
+        return [
+            place
+            for place, statement in enumerate(self._statements)
+            if place not in self._found and not statement.is_preamble
+        ]
+
+    def _in_doubt(self) -> Iterator[MessinaError]:
+        for statement, begun in self.pending:
+            if begun and statement.adds_up:
+                yield MessinaError(
+                    f"{statement.place} was cut short, and would add to its row again if it ran",
+                    "Look at the row. If it has the change, take the statement out of the file."
+                    f" If not, run: {forgetting([begun])}",
+                )
+        if unknown := [entry for entry in self._entries if entry.needs_another_key(self._key)]:
+            for statement in (self._statements[place] for place in self._new()):
+                if alike := [e for e in unknown if _was_at([e], statement.path)]:
+                    yield MessinaError(
+                        f"{statement.place} may have run: some of that file's record was made"
+                        " with another messina_hash_key",
+                        f"Put that key back. Or, if the statement is new, run: {forgetting(alike)}",
+                    )
+
+    def _seen_elsewhere(self) -> Iterator[MessinaError]:
+        if pairs := self._pair(self._left(self._entries), self._new()):
+            statement, entry = self._statements[min(pairs)], pairs[min(pairs)]
+            others = f" So have {len(pairs) - 1} more." if len(pairs) > 1 else ""
+            yield MessinaError(
+                f"{statement.place}: {statement.summary} has run before, from"
+                f" {entry.paths[0].removeprefix(ANY_FOLDER)}, and nothing was applied.{others}",
+                "If this is that file, moved and edited, move it in one run and edit it in the"
+                " next. If it is another, list both, or have the statement run again with:"
+                f" {forgetting(pairs.values())}",
+            )
+
+    def _copies(self) -> Iterator[MessinaError]:
+        statements = self._statements
+        applied = {
+            path: [statements[place].digest for place in places if place in self._found]
+            for path, places in self._places.items()
+        }
+        for path in (path for path, ran in applied.items() if not ran):
+            for other, ran in applied.items():
+                opening = [statements[place] for place in self._places[path][: len(ran)]]
+                is_alike = [statement.digest for statement in opening] == ran[: len(opening)]
+                if is_alike and not all(statement.is_preamble for statement in opening):
+                    yield MessinaError(
+                        f"{path} repeats what has run from {other}, so it may be a copy",
+                        "List only one of them. To run statements again, append them to a file"
+                        " that is listed; nothing was applied.",
+                    )
+
+    def _late(self) -> Iterator[MessinaError]:
+        """In its place a DROP clears the way for a CREATE. Alone, it would only destroy."""
+        for place in self._new():
+            if not (drop := self._statements[place]).destroys:
+                continue
+            for later in sorted(filter(place.__lt__, self._found)):
+                if drop.undoes(made := self._statements[later]):
+                    yield MessinaError(
+                        f"{drop.place}: {drop.summary} is new, but comes before {made.place},"
+                        " which has run and will not run again",
+                        "Take it out. If you mean to drop that now, put it after; nothing was"
+                        " applied.",
+                    )
+
+
+def _unplaced(path: str) -> str:
+    return ANY_FOLDER + posixpath.basename(path)
+
+
+def _was_at(entries: Iterable[Entry], path: str) -> bool:
+    names = {path, _unplaced(path)}
+    return any(not names.isdisjoint(entry.paths) for entry in entries)
