@@ -1,13 +1,14 @@
 """Columns that come, go and widen; tables that move; and what users have built on them."""
 
 from dataclasses import replace
+from threading import Timer
 
 import pytest
 from tests.support.promoting import table_of
 from tests.support.writes import TABLE, Write, microseconds, moment
 
 from messina.clients.postgres.connection import connect
-from messina.config.pipeline import TableSettings
+from messina.config.pipeline import IndexSettings, TableSettings
 from messina.core.errors import MessinaError, UnavailableError
 from messina.model.checkpoint import Checkpoint, Slice
 from messina.model.column_filter import ColumnFilter
@@ -97,6 +98,40 @@ def test_what_blocks_widening_is_named(pipeline, obstacle, named):
             pipeline.follow(table_of(id="*int", v="double"))
     pipeline.follow(table_of(id="*int", v="double"))
     assert pipeline.last_run("migrate")[1]["widened"] == ["v"]
+
+
+@pytest.fixture
+def slow(pipeline):
+    """A function that takes longer than the session allows a statement."""
+    pipeline.reset(table_of(id="*int", v="float"))
+    pipeline.promote(pipeline.event(1, id=1, v=1.5))
+    pipeline.query(
+        "CREATE FUNCTION ks.slow(float8) RETURNS boolean IMMUTABLE LANGUAGE sql"
+        " AS 'SELECT pg_sleep(0.6) IS NOT NULL'"
+    )
+    yield
+    pipeline.query("SET statement_timeout = '30min'; SET lock_timeout = '2min'")
+
+
+def test_a_rewrite_may_outlast_the_limit_on_statements(pipeline, slow):
+    pipeline.query("ALTER TABLE ks_history.t ADD CHECK (ks.slow(v))")
+    pipeline.query("SET statement_timeout = '500ms'")
+    pipeline.follow(table_of(id="*int", v="double"))
+    assert pipeline.last_run("migrate")[1]["widened"] == ["v"]
+    assert pipeline.query("SHOW statement_timeout") == [("500ms",)]
+
+
+def test_so_may_the_building_of_an_index(pipeline, slow, database):
+    table = pipeline.entry.table
+    wanted = indexes.resolve(table, [IndexSettings(layer="history", columns=("v",))])
+    pipeline.query("SET statement_timeout = '300ms'; SET lock_timeout = '300ms'")
+    with connect(database) as writer:
+        writer.execute("BEGIN; LOCK ks_history.t IN ROW EXCLUSIVE MODE")
+        (ending := Timer(0.6, writer.execute, ["COMMIT"])).start()
+        indexes.apply(pipeline.db, table, wanted)
+        ending.join()
+    assert set(indexes.find(pipeline.db, table).values()) == wanted
+    assert pipeline.query("SHOW statement_timeout") == [("300ms",)]
 
 
 def test_a_new_column_gives_way_to_a_long_query(pipeline, database, monkeypatch):

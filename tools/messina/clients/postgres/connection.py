@@ -49,6 +49,9 @@ _SESSION = """
     SELECT set_config('synchronous_commit', 'local', false)
     WHERE current_setting('synchronous_commit') = 'off'
 """
+_LONGEST = "7d"
+PATIENCE = f"SET LOCAL statement_timeout = '{_LONGEST}'"
+"""For a transaction that rewrites or indexes a table, and would otherwise fail at every try."""
 _BEYOND_A_LIMIT = "54"
 _MAY_PASS = {
     "25006": "If it is a standby, name the primary in postgres.dsn.",
@@ -122,6 +125,22 @@ def value(db: Connection, statement: str, *parameters: object) -> Any:
     """The first column of the first row, or None if there is no row."""
     row = db.execute(statement, parameters).fetchone()
     return row[0] if row else None
+
+
+@contextmanager
+def patiently(db: Connection) -> Iterator[None]:
+    """As PATIENCE, for work outside a transaction, which may also outwait any query."""
+    limits = "SELECT current_setting('statement_timeout'), current_setting('lock_timeout')"
+    change = (
+        "SELECT set_config('statement_timeout', $1, false), set_config('lock_timeout', $2, false)"
+    )
+    usual = db.execute(limits).fetchone()
+    db.execute(change, [_LONGEST, _LONGEST])
+    try:
+        yield
+    finally:
+        if not db.closed:
+            db.execute(change, usual)
 
 
 class Reconnecting:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from uuid import uuid4
 
+from messina.clients.postgres.connection import PATIENCE
 from messina.clients.postgres.natural_types import natural_type, wire_type
 from messina.clients.postgres.sql import commas, identifier, literal, relation
 from messina.model.names import TableName
@@ -62,6 +63,7 @@ def rename_column(table: Table, old: Column, new: Column) -> Iterator[str]:
     for owner, before, after in renames:
         yield f"ALTER TABLE {owner} RENAME {before} TO {after}"
     if natural_type(old).inexact:
+        yield PATIENCE
         was, now = literal(old.name), literal(new.name)
         for owner in (target.replica, target.history):
             yield f"""UPDATE {owner}
@@ -70,6 +72,7 @@ def rename_column(table: Table, old: Column, new: Column) -> Iterator[str]:
 
 
 def widen_column(table: Table, old: Column, new: Column) -> Iterator[str]:
+    yield PATIENCE
     for (owner, column), sql_type in widening.retypings(table, old, new).items():
         yield f"ALTER TABLE {owner} ALTER {column} TYPE {sql_type}"
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from uuid import uuid4
 
-from messina.clients.postgres.connection import Connection
+from messina.clients.postgres.connection import Connection, patiently
 from messina.clients.postgres.sql import commas, identifier
 from messina.config.pipeline import IndexSettings
 from messina.core.errors import MessinaError
@@ -83,7 +83,8 @@ def find(db: Connection, table: Table) -> dict[str, Index | None]:
 def apply(db: Connection, table: Table, wanted: set[Index]) -> None:
     """Call outside a transaction. Promote and the sink go on while an index is built."""
     found = find(db, table)
-    for index in sorted(wanted - set(found.values())):
-        db.execute(f"CREATE INDEX CONCURRENTLY {_PREFIX}{uuid4().hex[:12]} ON {index}")
-    for name in (name for name, index in found.items() if index not in wanted):
-        db.execute(f"DROP INDEX CONCURRENTLY {name}")
+    with patiently(db):
+        for index in sorted(wanted - set(found.values())):
+            db.execute(f"CREATE INDEX CONCURRENTLY {_PREFIX}{uuid4().hex[:12]} ON {index}")
+        for name in (name for name, index in found.items() if index not in wanted):
+            db.execute(f"DROP INDEX CONCURRENTLY {name}")
