@@ -88,7 +88,11 @@ from ansible.module_utils.basic import AnsibleModule
 
 from messina.config.services import HttpSettings
 from messina.provision.kafka import connectors, options
-from messina.provision.module import run
+from messina.provision.module import Unlogged, run
+
+
+class _Module(Unlogged, AnsibleModule):  # type: ignore[misc]
+    pass
 
 
 def main() -> None:
@@ -97,7 +101,7 @@ def main() -> None:
         "config": {"type": "dict"},
         "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
     }
-    module = AnsibleModule(
+    module = _Module(
         argument_spec={
             "connect": options.HTTP,
             "connectors": {
@@ -115,6 +119,7 @@ def main() -> None:
     def work() -> dict[str, Any]:
         connect = options.section(HttpSettings, module.params, "connect")
         wanted = [connectors.declare(entry) for entry in module.params["connectors"]]
+        module.no_log_values.update(secret for found in wanted for secret in found.secrets.values())
         change = connectors.ensure(
             connect,
             wanted,

@@ -72,14 +72,18 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from messina.config.settings import load
-from messina.provision.module import run
+from messina.provision.module import Unlogged, run
 from messina.recovery.restore import restore
 from messina.recovery.result import RestoredKeys
 from messina.recovery.table.request import Request
 
 
+class _Module(Unlogged, AnsibleModule):  # type: ignore[misc]
+    pass
+
+
 def main() -> None:
-    module = AnsibleModule(
+    module = _Module(
         argument_spec={
             "table": {"type": "str", "required": True},
             "backup": {"type": "str"},

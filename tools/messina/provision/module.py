@@ -8,6 +8,17 @@ from typing import Any
 from messina.core.errors import MessinaError
 
 
+class Unlogged:
+    """Mix into an `AnsibleModule` whose options may hold passwords or keys under any name.
+
+    Ansible writes a module's options to the host's journal. Marking an option `no_log` would also
+    blank each of its values, such as "1", wherever that stands in the result.
+    """
+
+    def log(self, *_: object, **__: object) -> None:
+        pass
+
+
 def run(module: Any, work: Callable[[], Mapping[str, Any]]) -> None:
     """End an `AnsibleModule` with what `work` returns, or with the cause of its failure."""
     try:

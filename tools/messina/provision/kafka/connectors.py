@@ -1,5 +1,6 @@
 """Declared connectors: their whole configuration, and that they run."""
 
+import re
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ from messina.provision.kafka.options import java_settings
 _HALTED = ("PAUSED", "STOPPED")
 # For a moment after a change, Connect still reports the status from before it.
 _SETTLE_SECONDS = 3.0
+_SECRET_KEY = re.compile(r"password|secret|jaas|user\.info$|token$|(api|private)\.?key$", re.I)
+_IN_A_URL = re.compile(r"[?&;]password=(?!\$\{)|://[^/@:]*:(?!\$\{)[^/@]+@", re.I)
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,17 @@ class Connector:
     config: Mapping[str, str] | None
     """None if it is absent."""
     state: str = "RUNNING"
+
+    @property
+    def secrets(self) -> dict[str, str]:
+        """The settings that hold one as it is, and not as a reference to a file."""
+        return {
+            key: value
+            for key, value in (self.config or {}).items()
+            if value
+            and not value.startswith("${")
+            and (_SECRET_KEY.search(key) or _IN_A_URL.search(value))
+        }
 
 
 def declare(entry: Mapping[str, Any]) -> Connector:
@@ -118,8 +132,6 @@ def _await_running(connect: Connect, name: str, settled_at: float, seconds: floa
 
 def _shown(connector: Connector, old: Connector) -> dict[str, Any]:
     config = dict(connector.config or {})
-    for key, value in config.items():
-        is_secret = any(word in key for word in ("password", "secret", "jaas"))
-        if is_secret and not value.startswith("${"):
-            config[key] = "(hidden)" if value == (old.config or {}).get(key) else "(hidden, new)"
+    for key, value in connector.secrets.items():
+        config[key] = "(hidden)" if value == (old.config or {}).get(key) else "(hidden, new)"
     return {"config": config, "state": connector.state}
