@@ -13,7 +13,7 @@ from tests.support.comparing import counts, until
 from tests.support.lab import REPOSITORY
 
 REQUIREMENTS = REPOSITORY.parent / "shared/requirements/cdc-pipeline.md"
-AWKWARD = ["=1+1", "<script>alert(1)</script>", '\x1b[2J[red]"a",\nb', "{{ 7 * 7 }}"]
+AWKWARD = ["=1+1;=2+2;", "<script>alert(1)</script>", '\x1b[2J[red]"a",\nb', "{{ 7 * 7 }}"]
 
 
 class Page(HTMLParser):
@@ -42,6 +42,7 @@ def test_values_stay_text_in_every_report(tables, tmp_path):
     with sheet.open(newline="") as file:
         lines = list(csv.DictReader(file))
     assert not [cell for line in lines for cell in line.values() if cell[0] in "=+-@"]
+    assert ";" not in sheet.read_text()  # the list separator in much of the world
     found = {json.loads(line["key"])["id"]: json.loads(line["target"])["v"] for line in lines}
     assert found == {text: text * 2 for text in AWKWARD}
 

@@ -23,8 +23,12 @@ def write_csv(db: Connection, reports: Sequence[Report], path: Path) -> None:
         for report in reports:
             for found in differences(db, report.run_id, None):
                 parts = (found.static, found.key, found.columns, found.source, found.target)
-                spelt = (json.dumps(part, ensure_ascii=False) for part in parts)
-                out.writerow([report.table, found.finding, *spelt])
+                out.writerow([report.table, found.finding, *map(_as_cell, parts)])
+
+
+def _as_cell(part: object) -> str:
+    """Where the list separator is a semicolon, a spreadsheet begins a new cell after each."""
+    return json.dumps(part, ensure_ascii=False).replace(";", "\\u003b")
 
 
 def write_html(db: Connection, reports: Sequence[Report], path: Path) -> None:
