@@ -30,6 +30,9 @@ options:
       config:
         description: The topic's own settings. One that is not listed is removed.
         type: dict
+      fallback_config:
+        description: Settings that it gets unless O(defaults) has them.
+        type: dict
   defaults:
     description: Values for what a topic leaves out. Its C(config) is merged over this one.
     type: dict
@@ -48,6 +51,7 @@ options:
       - Leave a topic that exists as it is, since someone else owns it.
       - It must still have the C(cleanup.policy), and any C(partitions) that its entry gives.
       - A setting that can lose or refuse records, and is not the declared one, gives a warning.
+      - A new topic is made without the settings that Kafka refuses, but for those of its retention.
     type: bool
     default: false
 """
@@ -93,7 +97,11 @@ def main() -> None:
         "replication_factor": {"type": "int"},
         "config": {"type": "dict"},
     }
-    topic = {"name": {"type": "str", "required": True}, **shape}
+    topic = {
+        "name": {"type": "str", "required": True},
+        "fallback_config": {"type": "dict"},
+        **shape,
+    }
     module = AnsibleModule(
         argument_spec={
             "kafka": options.KAFKA,
@@ -110,7 +118,7 @@ def main() -> None:
         declared = [topics.declare(entry, defaults) for entry in module.params["topics"]]
         if module.params["keep_existing"]:
             exact = [entry["name"] for entry in module.params["topics"] if entry["partitions"]]
-            change = topics.accept(kafka, declared, exact, check=module.check_mode)
+            change = topics.accept(kafka, declared, exact, module.warn, check=module.check_mode)
             for warning in topic_risks.warnings(kafka, declared):
                 module.warn(warning)
             return change.as_result()

@@ -1,14 +1,19 @@
 """`messina dlq` and `messina trace`."""
 
 import json
+import os
 import uuid
 from base64 import b64decode
 
+from confluent_kafka.admin import AdminClient
 from tests.support.consumer import committed_records, produce
+
+from messina.clients.kafka import topics
 
 TABLES = {
     "checked": "(id int PRIMARY KEY, v int)",
     "bulky": "(id int PRIMARY KEY, v int, blobs list<blob>, words set<text>)",
+    "capped": "(id int PRIMARY KEY, v blob, blobs list<blob>)",
     "guarded": "(id int PRIMARY KEY, v int, bulk frozen<list<blob>>)",
 }
 
@@ -94,6 +99,24 @@ def test_an_event_too_large_for_kafka_is_set_aside_and_replayed(lab, keyspace, s
     sizes = "SELECT id, (length(bulk ->> 0) - 2) / 2 ^ 21 FROM guarded WHERE bulk IS NOT NULL"
     assert dict(replica(sizes)) == megabytes
     source.execute("DELETE FROM guarded WHERE id IN (600, 601)")
+
+
+def test_a_topics_own_limit_sets_aside_only_what_exceeds_it(lab, keyspace, source, replica):
+    topics.alter_config(
+        AdminClient(lab.info["kafka"]), keyspace.topic("capped"), {"max.message.bytes": "100000"}
+    )
+    insert = source.prepare("INSERT INTO capped (id, v, blobs) VALUES (?, ?, ?)")
+    rows = {1: (os.urandom(150_000), None), 2: (None, [os.urandom(10_000) for _ in range(30)])}
+    rows |= {key: (os.urandom(60_000), None) for key in range(3, 23)}  # no two fit in a batch
+    for key, values in rows.items():
+        source.execute(insert, (key, *values))
+    assert keyspace.run("wait", "capped")[0] == 1
+    assert [letter["key"] for letter in keyspace.dead_letters("capped")] == ["[1]"]
+    assert keyspace.run("dlq replay", "capped")[0] == 0
+    assert replica("SELECT id, v, blobs FROM capped ORDER BY id") == [
+        (key, v, blobs and [f"0x{blob.hex()}" for blob in blobs])
+        for key, (v, blobs) in rows.items()
+    ]
 
 
 def test_five_megabytes_in_a_collection_are_not_set_aside(keyspace, source, replica):

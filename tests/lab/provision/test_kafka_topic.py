@@ -95,3 +95,13 @@ def test_someone_elses_topics_are_kept_and_warned_of(module, kafka_option, ensur
     [warning] = map(str, result["warnings"])
     assert "retention.bytes is 5000000" in warning
     assert f"change {name}, {name}_too." in warning
+
+
+def test_a_setting_that_someone_elses_kafka_refuses_is_left_out(kafka_option, admin, name):
+    settings, warnings = KafkaSettings.model_validate(kafka_option), []
+    wanted = Topic(name, 1, 1, {"retention.ms": "70000", "no.such.setting": "1"})
+    topics.accept(settings, [wanted], [], warnings.append, check=False)
+    assert observe(admin, name) == (1, "70000")
+    assert "without no.such.setting=1" in warnings[0]
+    with pytest.raises(MessinaError, match=rf"(?s)Have them made.*{name}_new"):
+        topics.accept(settings, [Topic(f"{name}_new", 1, 99, {})], [], check=False)

@@ -32,6 +32,33 @@ def test_no_default_has_events_compacted():
         assert declared[name]["cleanup.policy"] == "delete"
 
 
+@pytest.mark.parametrize(("config", "limit"), [({}, "17825792"), ({"max.message.bytes": 9}, "9")])
+def test_the_inventory_can_lower_the_size_limit(config, limit):
+    defaults = {"partitions": 8, "replication_factor": 3, "config": config}
+    entries = stream_plan.topics(Names(), [Mock(topic="ks.t", has_source=False)])
+    declared = {e["name"]: topics.declare(e, defaults).config for e in entries}
+    for name in ("ks.t", "dlq-scylla-source", "dlq-postgres-sink"):
+        assert declared[name]["max.message.bytes"] == limit
+
+
+def hosted(topic):
+    """The rules that a hosted Kafka publishes."""
+    is_too_large = int(topic.config.get("max.message.bytes", 0)) > 8388608
+    if is_too_large or "segment.ms" in topic.config or topic.replication_factor != 3:
+        return MessinaError("Policy violation")
+    return None
+
+
+def test_a_topic_gets_what_a_hosted_kafka_allows():
+    kept, warnings = {"cleanup.policy": "delete", "retention.bytes": "-1"}, []
+    asked = Topic("t", 1, 3, kept | {"max.message.bytes": "17825792", "segment.ms": "1"})
+    made = topics.as_allowed(asked, hosted, warnings.append)
+    assert made.config == kept | {"max.message.bytes": "8388608"}
+    assert "without max.message.bytes=17825792, segment.ms=1. Policy" in warnings[0]
+    with pytest.raises(MessinaError, match="Policy"):
+        topics.as_allowed(Topic("t", 1, 1, kept), hosted, warnings.append)
+
+
 def test_a_topic_needs_its_size():
     with pytest.raises(MessinaError, match="replication_factor"):
         topics.declare({"name": "t", "partitions": 1})

@@ -113,7 +113,7 @@ def test_the_elements_of_a_collection(typed_key, typed_value):
     event = captured(table, row)
     expected = [(TIME, value, ONE), (row["m"], ONE), (row["s"], ONE)]
     assert bound(table, event) == expected
-    assert bound(table, *oversize.in_parts(table, event)) == expected
+    assert bound(table, *oversize.in_parts(table, event, 2**24)) == expected
 
 
 @examples
@@ -134,11 +134,10 @@ def test_the_field_of_a_user_type():
     assert bound(table, event) == [(b"", ONE), (counted([b""]), ONE)]
 
 
-def test_each_part_of_a_large_write_has_only_its_own_bytes(monkeypatch):
-    monkeypatch.setattr(oversize, "_ELEMENT_BYTES", 1)
+def test_each_part_of_a_large_write_has_only_its_own_bytes():
     table = table_of(p="*int", c="+int", v="int", m="map<int, int>")
     row = {"p": ONE, "c": b"", "v": b"", "m": counted([b"", ONE], [ONE, ONE])}
-    parts = oversize.in_parts(table, captured(table, row))
+    parts = oversize.in_parts(table, captured(table, row), 4)
     assert [json.loads(part["exact_bytes"]) for part in parts] == [
         {"c": "", "v": ""},
         {"c": "", "m": {"02": ["", "00000001"]}},

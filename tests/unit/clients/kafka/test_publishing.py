@@ -1,6 +1,7 @@
 """Against librdkafka's own mock broker, which listens on loopback."""
 
 import gc
+import json
 import socket
 from unittest.mock import Mock
 
@@ -12,6 +13,7 @@ from messina.clients.kafka.events import SlicePublisher
 from messina.config.services import KafkaSettings
 from messina.core.errors import MessinaError, UnavailableError
 from messina.model.checkpoint import Checkpoint, Slice
+from messina.model.dead_letter import DeadLetter
 from messina.model.names import TableName
 
 SLICE = Slice(TableName("ks", "t"))
@@ -60,3 +62,13 @@ def test_no_checkpoint_follows_an_event_that_was_delivered_without_an_offset():
     publisher._sender.deliveries.track(None, Mock(partition=lambda: 0, offset=lambda: None))
     with pytest.raises(MessinaError, match="offset"):
         publisher.commit(Checkpoint(7))
+
+
+@pytest.mark.parametrize(("room", "has"), [(9000, (1, 1)), (3000, (1, 0)), (600, (0, 0))])
+def test_a_dead_letter_is_cut_to_fit_its_topic(room, has):
+    about = {"table_name": "ks.t", "queue": "q", "original_topic": "ks.t", "exception_class": "E"}
+    key, value = events._fitted(
+        DeadLetter(**about, error="e", key="é" * 500, record=b"x" * 3000), room
+    )
+    assert len(value) + len((key or "").encode()) <= room
+    assert (bool(key), bool(json.loads(value)["value"])) == has

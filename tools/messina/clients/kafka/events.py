@@ -1,17 +1,24 @@
 """Publishing events together with the checkpoint that follows them, in one transaction."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, Message, Producer
+from confluent_kafka.admin import AdminClient
 
-from messina.clients.kafka import names
-from messina.clients.kafka.client import REQUEST_SECONDS, client_config, kafka_errors, translate
+from messina.clients.kafka import names, topics
+from messina.clients.kafka.client import (
+    REQUEST_SECONDS,
+    client_config,
+    connect_admin,
+    kafka_errors,
+    translate,
+)
 from messina.config.services import KafkaSettings
-from messina.core.errors import UnavailableError
+from messina.core.errors import MessinaError, UnavailableError
 from messina.model.checkpoint import Checkpoint, Slice
 from messina.model.dead_letter import DeadLetter
 
@@ -19,6 +26,24 @@ MAX_EVENT_BYTES = 16 * 2**20
 MAX_RECORD_BYTES = MAX_EVENT_BYTES + 2**20
 """With room for a batch's own framing, and for data that compression makes longer."""
 _DOING = "publish events"
+_BATCH_BYTES = 1_000_000  # librdkafka's own default
+_FRAMING_BYTES = 1024
+
+
+def room_in(admin: AdminClient, topic: str) -> int:
+    """The most that a record's key and value may take together."""
+    try:
+        limit = int(topics.effective_config(admin, topic)["max.message.bytes"])
+    except UnavailableError:
+        raise
+    except MessinaError:  # it is still to be made, or hidden. Then a refusal stops the sender.
+        limit = MAX_RECORD_BYTES
+    return min(limit * MAX_EVENT_BYTES // MAX_RECORD_BYTES, limit - _FRAMING_BYTES, MAX_EVENT_BYTES)
+
+
+def _batches(room: int) -> dict[str, int]:
+    """A topic's limit is on each batch of records."""
+    return {"batch.size": max(min(room, _BATCH_BYTES), 1)}
 
 
 class LostEventsError(UnavailableError):
@@ -105,11 +130,13 @@ class _Sender:
 class SlicePublisher:
     """Making one fences off the slice's earlier publishers. After an error, make another."""
 
-    def __init__(self, settings: KafkaSettings, part: Slice) -> None:
+    def __init__(self, settings: KafkaSettings, part: Slice, room: int = _BATCH_BYTES) -> None:
+        """`room` is the least that any of its topics has."""
         self._slice = part
         self._open = False
         self._names = names.of(settings)
-        self._sender = _Sender(settings, {"transactional.id": self._names.transactional_id(part)})
+        own = {"transactional.id": self._names.transactional_id(part)}
+        self._sender = _Sender(settings, own | _batches(room))
         with kafka_errors(_DOING):
             self._sender.producer.init_transactions(REQUEST_SECONDS)
 
@@ -117,9 +144,9 @@ class SlicePublisher:
         self._begin()
         self._sender.send(topic, key, value, tracked=True)
 
-    def send_dead_letter(self, queue: str, key: str, value: bytes) -> None:
+    def send_dead_letter(self, letter: DeadLetter, room: int) -> None:
         self._begin()
-        self._sender.send(self._names.of_queue(queue), key, value)
+        self._sender.send(self._names.of_queue(letter.queue), *_fitted(letter, room))
 
     def commit(self, checkpoint: Checkpoint) -> Checkpoint:
         """Commit what was sent, and return `checkpoint` as stored: with those events' offsets."""
@@ -163,8 +190,19 @@ def publish_one(settings: KafkaSettings, topic: str, key: str, value: bytes) -> 
     sender.flush()
 
 
-def publish_dead_letters(settings: KafkaSettings, letters: Iterable[DeadLetter]) -> None:
-    sender = _Sender(settings, {})
+def publish_dead_letters(settings: KafkaSettings, letters: Sequence[DeadLetter]) -> None:
+    admin, topic_of = connect_admin(settings), names.of(settings).of_queue
+    room = min(room_in(admin, topic_of(queue)) for queue in {letter.queue for letter in letters})
+    sender = _Sender(settings, _batches(room))
     for letter in letters:
-        sender.send(names.of(settings).of_queue(letter.queue), letter.key, letter.encode())
+        sender.send(topic_of(letter.queue), *_fitted(letter, room))
     sender.flush()
+
+
+def _fitted(letter: DeadLetter, room: int) -> tuple[str | None, bytes]:
+    """Its key and value. PostgreSQL has whatever is left out."""
+    bare = replace(letter, event=None, record=None, stacktrace=None)
+    for shown in (letter, bare):
+        if len(value := shown.encode()) + len((shown.key or "").encode()) <= room:
+            return shown.key, value
+    return None, replace(bare, key=None).encode()

@@ -7,11 +7,10 @@ from messina.model import exact
 from messina.model.event import Event, empty_update, join_elements, part_id
 from messina.model.table import Table
 
-_ELEMENT_BYTES = 4 * 2**20
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
 
 
-def in_parts(table: Table, event: Event) -> list[Event]:
+def in_parts(table: Table, event: Event, room: int) -> list[Event]:
     """Events of one timestamp that have each value once: no images, and elements in `elements`."""
     scalars = {column.field for column in table.cells if not column.type.multi_cell}
     after = event["after"] and event["primary_key"] | {
@@ -23,7 +22,7 @@ def in_parts(table: Table, event: Event) -> list[Event]:
     of_key = {field: exact_bytes[field] for field in event["primary_key"] if field in exact_bytes}
     for field, text in _members(event["elements"] or "{}").items():
         change, of_elements = _members(text), exact_bytes.pop(field, {})
-        for run in _in_runs(_members(change["put"]), of_elements):
+        for run in _in_runs(_members(change["put"]), of_elements, room // 4):
             part, put = empty_update(event), _object(run)
             own = {id_: of_elements[id_] for id_ in run if id_ in of_elements}
             part["exact_bytes"] = exact.spell(of_key | ({field: own} if own else {}))
@@ -41,7 +40,7 @@ def in_parts(table: Table, event: Event) -> list[Event]:
 
 
 def _in_runs(
-    elements: dict[str, str], exact_bytes: Mapping[str, list[str]]
+    elements: dict[str, str], exact_bytes: Mapping[str, list[str]], most_bytes: int
 ) -> Iterator[dict[str, str]]:
     run: dict[str, str] = {}
     size = 0
@@ -49,7 +48,7 @@ def _in_runs(
         own = len(element_id) + len(element.encode())
         if element_id in exact_bytes:
             own += len(element_id) + sum(map(len, exact_bytes[element_id]))
-        if run and size + own > _ELEMENT_BYTES:
+        if run and size + own > most_bytes:
             yield run
             run, size = {}, 0
         run[element_id], size = element, size + own

@@ -1,12 +1,16 @@
 """Sending each event to its topic or to the dead letters."""
 
 import logging
+import time
 from dataclasses import replace
 
-from messina.clients.kafka.events import MAX_EVENT_BYTES, SlicePublisher
+from confluent_kafka.admin import AdminClient
+
+from messina.clients.kafka import names
+from messina.clients.kafka.events import MAX_EVENT_BYTES, SlicePublisher, room_in
 from messina.clients.kafka.framing import record_key
 from messina.clients.postgres.connection import connect
-from messina.config.services import PostgresSettings
+from messina.config.services import KafkaSettings, PostgresSettings
 from messina.core.errors import DataError, MessinaError
 from messina.model import clock
 from messina.model.checkpoint import Checkpoint
@@ -17,23 +21,50 @@ from messina.pipeline.capture.follower import Follower
 from messina.pipeline.dead_letters import quarantine
 
 _HELD_BYTES = 2 * 2**20
+_LIMIT_SECONDS = 10
 
 _log = logging.getLogger(__name__)
 
 
 class EventTooLargeError(DataError):
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, room: int, topic: str) -> None:
         super().__init__(
-            f"The event takes {size:,} bytes, and the limit is {MAX_EVENT_BYTES:,}",
+            f"The event takes {size:,} bytes, and the limit is {room:,} in {topic}",
             "`messina dlq replay` reads its row from the source, without Kafka.",
         )
 
 
+class SizeLimits:
+    """The room in each topic. A lowered limit fails a transaction, and is then read anew."""
+
+    def __init__(self, admin: AdminClient, kafka: KafkaSettings) -> None:
+        self._admin = admin
+        self._dead_letters = names.of(kafka).of_queue(SOURCE_QUEUE)
+        self._known: dict[str, tuple[int, float]] = {}
+
+    def room(self, topic: str, wanted: int = 0) -> int:
+        """Before it says that `wanted` does not fit, it looks whether the limit has been raised."""
+        room, read_at = self._known.get(topic, (0, None))
+        if read_at is None or (room < wanted and time.monotonic() > read_at + _LIMIT_SECONDS):
+            room = room_in(self._admin, topic)
+            self._known[topic] = room, time.monotonic()
+        return room
+
+    @property
+    def for_dead_letters(self) -> int:
+        return self.room(self._dead_letters)
+
+
 class EventRouter:
     def __init__(
-        self, publisher: SlicePublisher, follower: Follower, postgres: PostgresSettings
+        self,
+        publisher: SlicePublisher,
+        follower: Follower,
+        postgres: PostgresSettings,
+        limits: SizeLimits,
     ) -> None:
         self._publisher = publisher
+        self._limits = limits
         self._follower = follower
         self._postgres = postgres
         self._held: list[DeadLetter] = []
@@ -46,11 +77,12 @@ class EventRouter:
         if isinstance(route, MessinaError):
             self._set_aside(key, event, route)
             return
-        values, room = [route.encode(event)], MAX_EVENT_BYTES - len(key)
-        if len(values[0]) > room:
-            values = [route.encode(part) for part in oversize.in_parts(follower.table, event)]
-        if (size := max(map(len, values))) > room:
-            self._set_aside(key, event, EventTooLargeError(size))
+        values, key_bytes = [route.encode(event)], len(key.encode())
+        room = self._limits.room(route.topic, size := key_bytes + len(values[0]))
+        if size > room:
+            values = [route.encode(part) for part in oversize.in_parts(follower.table, event, room)]
+        if (size := key_bytes + max(map(len, values))) > room:
+            self._set_aside(key, event, EventTooLargeError(size, room, route.topic))
             about = {"correlation_id": event["correlation_id"]}
             _log.error("An event of %d bytes is set aside in %s", size, SOURCE_QUEUE, extra=about)
             self.end_span(event["commit_timestamp"])
@@ -87,7 +119,7 @@ class EventRouter:
                 {**event, "before": None, "after": None, "elements": None, "exact_bytes": None}
             )
             encoded = letter.encode()
-        self._publisher.send_dead_letter(SOURCE_QUEUE, key, encoded)
+        self._publisher.send_dead_letter(letter, self._limits.for_dead_letters)
         self._held.append(letter)
         self._held_bytes += len(encoded)
         if self._held_bytes > _HELD_BYTES:

@@ -15,7 +15,7 @@ from messina.model.event import truncation
 from messina.pipeline.capture import lost_tail
 from messina.pipeline.capture.auditor import Auditor
 from messina.pipeline.capture.follower import REFUSALS, Follower
-from messina.pipeline.capture.router import EventRouter
+from messina.pipeline.capture.router import EventRouter, SizeLimits
 from messina.pipeline.capture.shared import Shared
 from messina.pipeline.dead_letters import quarantine
 from messina.pipeline.jobs import idle_pause
@@ -54,10 +54,12 @@ class SliceCapture:
         slices = sum(len(table.all_slices) for table in shared.settings.tables)
         self._idle_seconds = idle_pause(_IDLE_SECONDS, slices)
         self._recorded_ttl: int | None = None
+        limits = SizeLimits(shared.admin, shared.kafka)
+        room = min(limits.room(self._follower.topic), limits.for_dead_letters)
         # In this order: once the last owner is fenced off, its checkpoint can no longer move.
-        self._publisher = SlicePublisher(shared.kafka, part)
+        self._publisher = SlicePublisher(shared.kafka, part, room)
         self._checkpoint = self._starting_point(shared.checkpoints.of(str(part)))
-        self._router = EventRouter(self._publisher, self._follower, shared.postgres)
+        self._router = EventRouter(self._publisher, self._follower, shared.postgres, limits)
         self._auditor = Auditor(shared, part, self._follower)
         self._checkpoint = self._make_up_for_lost_events(self._on_present_topic(self._checkpoint))
         self._tail_due = time.monotonic() + _TAIL_SECONDS

@@ -11,7 +11,7 @@ from messina.config.services import KafkaSettings
 _SAFE = {"retention.bytes": "-1", "unclean.leader.election.enable": "false"}
 _AT_LEAST = {
     "min.insync.replicas": "losing a broker can lose events",
-    "max.message.bytes": "a larger record is refused",
+    "max.message.bytes": "a larger event is set aside",
 }
 
 

@@ -1,7 +1,9 @@
 """Declared topics. Nothing here deletes a topic or a partition."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from confluent_kafka.admin import AdminClient
@@ -16,6 +18,9 @@ from messina.provision.change import Change, require_distinct
 from messina.provision.kafka.options import given, java_settings
 
 _VISIBLE_SECONDS = 30
+_SIZE = "max.message.bytes"
+_HOSTED_SIZES = (8 * 2**20, 2 * 2**20)
+_ESSENTIAL = ("cleanup.policy", "retention.ms")
 
 
 def declare(entry: Mapping[str, Any], defaults: Mapping[str, Any] | None = None) -> Topic:
@@ -27,7 +32,8 @@ def declare(entry: Mapping[str, Any], defaults: Mapping[str, Any] | None = None)
             raise MessinaError(
                 f"The topic {own['name']} needs `{key}` of 1 or more", "Set it, or its default."
             )
-    config = java_settings(base.get("config", {}) | own.get("config", {}))
+    layers = own.get("fallback_config", {}) | base.get("config", {}) | own.get("config", {})
+    config = java_settings(layers)
     return Topic(own["name"], values["partitions"], values["replication_factor"], config)
 
 
@@ -51,7 +57,12 @@ def ensure(settings: KafkaSettings, wanted: Sequence[Topic], *, check: bool) -> 
 
 
 def accept(
-    settings: KafkaSettings, wanted: Sequence[Topic], exact: Collection[str], *, check: bool
+    settings: KafkaSettings,
+    wanted: Sequence[Topic],
+    exact: Collection[str],
+    warn: Callable[[str], None] = print,
+    *,
+    check: bool,
 ) -> Change:
     """Change no topic that exists, if it can serve. Those in `exact` need just their partitions."""
     admin, missing = connect_admin(settings), []
@@ -64,14 +75,53 @@ def accept(
             found := topics.effective_config(admin, new.name)["cleanup.policy"]
         ):
             raise _unfit(new.name, f"the cleanup.policy {policy}", found)
+    require_distinct("topic", (topic.name for topic in missing))
     try:
-        return ensure(settings, missing, check=check)
-    except NotAuthorizedError as error:
+        allowed = [as_allowed(topic, partial(_refusal, admin), warn) for topic in missing]
+        for topic in allowed if not check else ():
+            topics.create(admin, topic)
+    except UnavailableError:
+        raise
+    except MessinaError as error:
         listed = "".join(f"\n  {topic.name}: {json.dumps(_shown(topic))}" for topic in missing)
-        raise NotAuthorizedError(
-            "These topics are missing or hidden, and this login may not create them",
-            f"Have them made, and run again:{listed}",
-        ) from error
+        cause = error.cause
+        if isinstance(error, NotAuthorizedError):
+            cause = "These topics are missing or hidden, and this login may not create them"
+        raise type(error)(cause, f"Have them made, and run again:{listed}") from error
+    for topic in allowed if not check else ():
+        # A hosted Kafka may take a setting, and then ignore it.
+        _await_visible(admin, topic, exactly=False)
+    return Change({}, {topic.name: _shown(topic) for topic in allowed})
+
+
+def as_allowed(
+    topic: Topic, refusal: Callable[[Topic], MessinaError | None], warn: Callable[[str], None]
+) -> Topic:
+    """With as many of its settings as someone else's Kafka takes. Hosted ones cap or fix some."""
+    if not (first := refusal(topic)):
+        return topic
+    config = {key: value for key, value in topic.config.items() if key in _ESSENTIAL}
+    if error := refusal(replace(topic, config=config)):
+        raise error
+    for key, asked in ((k, v) for k, v in topic.config.items() if k not in _ESSENTIAL):
+        is_size = key == _SIZE and asked.isdecimal()
+        for value in (asked, *(str(n) for n in _HOSTED_SIZES if is_size and n < int(asked))):
+            if not refusal(replace(topic, config=config | {key: value})):
+                config[key] = value
+                break
+    lacks = ", ".join(f"{k}={v}" for k, v in topic.config.items() if config.get(k) != v)
+    warn(f"The topic {topic.name} is made without {lacks}. {first.cause}")
+    return replace(topic, config=config)
+
+
+def _refusal(admin: AdminClient, topic: Topic) -> MessinaError | None:
+    try:
+        topics.create(admin, topic, validate_only=True)
+    except UnavailableError:
+        raise
+    except MessinaError as error:
+        return error
+    return None
 
 
 def _unfit(name: str, needed: str, found: object) -> MessinaError:
@@ -107,10 +157,10 @@ def _refuse_recreating(old: Topic, new: Topic) -> None:
         )
 
 
-def _await_visible(admin: AdminClient, topic: Topic) -> None:
+def _await_visible(admin: AdminClient, topic: Topic, *, exactly: bool = True) -> None:
     """Brokers learn of a change a moment after the controller has accepted it."""
     for _ in attempts(_VISIBLE_SECONDS, 0.1):
-        if (found := topics.describe(admin, topic.name)) == topic:
+        if (found := topics.describe(admin, topic.name)) == topic or (found and not exactly):
             return
     raise UnavailableError(
         f"The topic {topic.name} was changed, but Kafka reports {found}",

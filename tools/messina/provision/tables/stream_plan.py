@@ -55,8 +55,11 @@ def refuse_clashes(
 
 def topics(names: Names, flows: Sequence[StreamPlan]) -> list[dict[str, Any]]:
     # Whatever the defaults say: compaction would keep one event for each partition of a table.
-    events = {"cleanup.policy": "delete", "max.message.bytes": MAX_RECORD_BYTES}
-    dead_letters = events | {"retention.ms": _DEAD_LETTER_RETENTION_MS}
+    events: dict[str, Any] = {
+        "config": {"cleanup.policy": "delete"},
+        "fallback_config": {"max.message.bytes": MAX_RECORD_BYTES},
+    }
+    letters = events | {"config": events["config"] | {"retention.ms": _DEAD_LETTER_RETENTION_MS}}
     # Every start reads these topics whole, and Kafka compacts only the segments that it has closed.
     compacted = {"cleanup.policy": "compact", "segment.ms": 10 * _MINUTE_MS}
     # A day's transaction markers count as clean, and by default as much again may wait uncleaned.
@@ -66,9 +69,9 @@ def topics(names: Names, flows: Sequence[StreamPlan]) -> list[dict[str, Any]]:
         {"name": names.checkpoints, "partitions": 1, "config": checkpoints},
         {"name": names.schemas, "partitions": 1, "config": compacted},
         {"name": names.slices, "partitions": SLICE_PARTITIONS},
-        *({"name": name, "config": dead_letters} for name in names.dead_letters),
-        *({"name": flow.topic, "config": events} for flow in flows),
-        *({"name": names.source_topic(table), "config": events} for table in sourced),
+        *({"name": name, **letters} for name in names.dead_letters),
+        *({"name": flow.topic, **events} for flow in flows),
+        *({"name": names.source_topic(table), **events} for table in sourced),
         *({"name": names.heartbeat_topic(table)} for table in sourced),
     ]
 
