@@ -184,7 +184,7 @@ def test_a_file_of_keys_gets_a_receipt_and_a_misspelt_key_is_named(
     pipeline.reset(PEOPLE)
     pipeline.promote(*(pipeline.event(1, email=e, device=d, card="c") for e in "ab" for d in "xy"))
     keys = tmp_path / "keys.csv"
-    keys.write_text("\ufeffTable,email,device,other\r\nks.t,a,,\r\nks.t,b,x,\r\nks.t,typo,,\r\n")
+    keys.write_text("\ufeffemail,Table,device,other\r\na,ks.t,,\r\nb,ks.t,x,\r\ntypo,ks.t,,\r\n")
     monkeypatch.setenv("MESSINA_OPERATOR", "on-call")
     asked = "erase", "--keys", keys, "--reason", "ticket 7", "--confirm", "messina"
     for erased in (3, 0):  # a rerun finds no rows, and still tells the typo from the others

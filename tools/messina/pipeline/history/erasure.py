@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import psycopg
 
-from messina.clients.postgres.connection import Connection, value
+from messina.clients.postgres.connection import PATIENCE, Connection, patiently, value
 from messina.clients.postgres.sql import commas, identifier
 from messina.model.erasure import Erasure
 from messina.model.key_text import Key, row_key_prefix
@@ -27,6 +27,7 @@ _UNDER = "row_key >= $1 AND row_key < $2"
 def erasing(db: Connection, name: TableName) -> Iterator["Eraser"]:
     """One transaction, as the table's only writer."""
     with event_log.batch(db, name, "erase") as batch:
+        db.execute(PATIENCE)
         catalog.lock(db, name)
         yield (eraser := Eraser(db, catalog.read(db, name)))
         batch.total.rows = eraser.removed.total()
@@ -121,9 +122,9 @@ class Eraser:
         """Call after the commit. Dead rows would reach new backups, and statistics have samples."""
         tables = {*layout.shown_tables(self._table), *self._kept_tables(), *self.removed}
         tables |= {target.journal for target in layout.targets(self._table)}
-        self._db.execute("SET statement_timeout = '12h'")
-        for table in sorted({self._spelt(table) for table in tables}):
-            self._db.execute(f"VACUUM (ANALYZE, INDEX_CLEANUP ON, TRUNCATE OFF) {table}")
+        with patiently(self._db):
+            for table in sorted({self._spelt(table) for table in tables}):
+                self._db.execute(f"VACUUM (ANALYZE, INDEX_CLEANUP ON, TRUNCATE OFF) {table}")
 
     def _erase_rows(self, target: Target, wanted: KeyFilter, span: list[bytes]) -> None:
         its, parameters = wanted.natural("found"), wanted.parameters

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
 
-from messina.clients.postgres.connection import Connection, connect, value
+from messina.clients.postgres.connection import PATIENCE, Connection, connect, value
 from messina.clients.postgres.locks import AdvisoryLock, Key
 from messina.config.settings import Settings, need
 from messina.core.errors import MessinaError
@@ -49,6 +49,7 @@ def database(settings: Settings) -> Iterator[Connection]:
 
 def migrate(db: Connection) -> None:
     with db.transaction():
+        db.execute(PATIENCE)
         AdvisoryLock(db, "cdc_metadata.migrations", key=Key.SHORT_HASH).take_for_transaction()
         applied = stored_version(db)
         if not applied:

@@ -48,10 +48,12 @@ def gather(
 
 def _with_its_table(place: str, key: Sequence[str]) -> tuple[TableName, tuple[str, ...]]:
     """Other tables' columns are left empty."""
-    heading, _, table = key[0].partition("=")
-    if heading.strip().lower() != "table" or not table.strip():
+    given = [word.partition("=") for word in key if word.partition("=")[2]]
+    tables = [value.strip() for name, _, value in given if name.strip().lower() == "table"]
+    if len(tables) != 1:
         raise MessinaError(
             f"No table is named for {place}",
-            "Name one before --keys, or give the file a first column called table.",
+            "Name one before --keys, or give the file a column called table.",
         )
-    return TableName.parse(table.strip()), tuple(w for w in key[1:] if w.partition("=")[2])
+    words = ("".join(cell) for cell in given if cell[0].strip().lower() != "table")
+    return TableName.parse(tables[0]), tuple(words)
