@@ -3,6 +3,7 @@
 from dataclasses import replace
 from threading import Timer
 
+import psycopg
 import pytest
 from tests.support.promoting import table_of
 from tests.support.writes import TABLE, Write, microseconds, moment
@@ -10,6 +11,7 @@ from tests.support.writes import TABLE, Write, microseconds, moment
 from messina.clients.postgres.connection import connect
 from messina.config.pipeline import IndexSettings, TableSettings
 from messina.core.errors import MessinaError, UnavailableError
+from messina.model import clock
 from messina.model.checkpoint import Checkpoint, Slice
 from messina.model.column_filter import ColumnFilter
 from messina.pipeline import next_version
@@ -21,12 +23,13 @@ from messina.pipeline.state import catalog, control, progress
 USERS_OWN = """
     CREATE INDEX mine ON ks.t (v); CREATE INDEX mine ON ks_history.t (v);
     CREATE VIEW ks.report AS SELECT id FROM ks.t;
-    CREATE VIEW ks.then AS SELECT id FROM ks_history.t_as_of('2030-01-01Z');
+    CREATE VIEW ks.then AS SELECT id FROM ks_history.t_as_of(now());
     GRANT SELECT ON ks.t, ks_history.t TO PUBLIC"""
 
 
 def assert_users_own_survive(pipeline, rows):
     assert len(pipeline.query("SELECT FROM pg_indexes WHERE indexname = 'mine'")) == 2
+    pipeline.promoter.reach(clock.now())
     assert pipeline.query("TABLE ks.report") == pipeline.query('TABLE ks."then"') == rows
     granted = "SELECT FROM information_schema.table_privileges WHERE grantee = 'PUBLIC'"
     assert len(pipeline.query(f"{granted} AND table_schema ~ '^(ks|elsewhere)'")) == 2
@@ -174,7 +177,11 @@ def test_another_key_keeps_the_old_tables_with_their_function(pipeline):
     blocked = replace(pipeline.entry, blocked_slices={"0": Checkpoint(microseconds(5))})
     pipeline.shape = table_of(name="*text", v="int")
     next_version.begin(pipeline.db, blocked, pipeline.shape)
+    pipeline.finish_backfill()
     pipeline.promote(pipeline.event(6, name="a", v=8))
+    pipeline.promoter.reach(microseconds(7))
+    with pytest.raises(psycopg.errors.RaiseException, match="before a change of primary key"):
+        pipeline.query("SELECT ks_history.t_v1_as_of($1)", moment(6))
     assert pipeline.query("SELECT id FROM ks_history.t_v1_as_of($1)", moment(4)) == [(1,)]
     assert pipeline.query("SELECT name FROM ks_history.t_as_of($1)", moment(6)) == [("a",)]
     pipeline.assert_sound()
@@ -231,6 +238,7 @@ def test_tables_move_with_all_that_users_built_on_them(pipeline):
     pipeline.promoter.reach(0)
     pipeline.promote(pipeline.event(3, "UPDATE", "STATIC", id=1, s=3))
     assert pipeline.query('SELECT v, s FROM ks."Now" JOIN ks."Now_static" USING (id)') == [(2, 3)]
+    pipeline.promoter.reach(microseconds(4))
     assert pipeline.query("SELECT v FROM elsewhere.past_as_of($1)", moment(1)) == [(1,)]
     assert pipeline.query("SELECT s FROM elsewhere.past_static_as_of($1)", moment(3)) == [(3,)]
     assert pipeline.query("SELECT replica_table FROM cdc_metadata.table_list") == [('ks."Now"',)]

@@ -109,6 +109,7 @@ def test_columns_may_be_named_like_promotes_own(pipeline):
 @pytest.mark.parametrize("second", [1, 50, 100])
 def test_as_of_reads_little_of_a_long_history(pipeline, second):
     pipeline.promote(*(pipeline.event(s, p=p, c=0, a=s) for s in range(101) for p in range(100)))
+    pipeline.promoter.reach(microseconds(101))
     pipeline.query("ANALYZE ks_history.t")
     for where, rows in (("true", 100), ("p = 7", 1)):
         query = f"SELECT a FROM ks_history.t_as_of('{moment(second)}') WHERE {where}"
@@ -120,10 +121,11 @@ def test_as_of_reads_little_of_a_long_history(pipeline, second):
 
 def test_a_reader_needs_only_select_on_history(pipeline):
     pipeline.promote(insert(1, "a"))
+    pipeline.promoter.reach(microseconds(2))
     with pipeline.db.transaction(force_rollback=True):
         pipeline.query("""CREATE ROLE reader; GRANT USAGE ON SCHEMA ks_history TO reader;
             GRANT SELECT ON ks_history.t TO reader; SET LOCAL ROLE reader""")
-        assert len(pipeline.as_of(moment(1))) == 1
+        assert pipeline.query("SELECT b FROM ks_history.t_as_of($1)", moment(1)) == [("a",)]
 
 
 def test_history_goes_off_and_comes_back_without_pretending(pipeline):

@@ -19,13 +19,14 @@ REPLACE = """ALTER TABLE ks_history.t RENAME TO old;
     DROP TABLE ks_history.old CASCADE"""
 DAMAGE = {
     "DELETE FROM ks_history.t WHERE p = 1 AND a = 3": {
+        "seal",
         "versions kept",
         "no gaps",
         "replica agrees",
     },
-    "DELETE FROM ks_history.t WHERE p = 1 AND a = 2": {"versions kept", "no gaps"},
+    "DELETE FROM ks_history.t WHERE p = 1 AND a = 2": {"seal", "versions kept", "no gaps"},
     "UPDATE ks_history.t SET _valid_to = _valid_to + '1 ms' WHERE p = 1 AND a = 2": {"no overlaps"},
-    "UPDATE ks_history.t SET b = 'edited' WHERE p = 1 AND a = 3": {"replica agrees"},
+    "UPDATE ks_history.t SET b = 'edited' WHERE p = 1 AND a = 3": {"seal", "replica agrees"},
 }
 
 
@@ -46,8 +47,8 @@ def test_postgresql_refuses_a_second_open_version_and_a_backward_one(pipeline):
     ("damage", "failing"),
     [
         *DAMAGE.items(),
-        ("DELETE FROM ks_history.t WHERE a = 1", {"versions kept"}),
-        ("TRUNCATE ks_history.t", {"versions kept", "replica agrees"}),
+        ("DELETE FROM ks_history.t WHERE a = 1", {"seal", "versions kept"}),
+        ("TRUNCATE ks_history.t", {"seal", "versions kept", "replica agrees"}),
         ("UPDATE ks.t SET a = 9 WHERE p = 1", {"replica agrees"}),
         ("INSERT INTO ks.t (p, c) VALUES (9, 9)", {"replica agrees"}),
         (REPLACE, {"history's structure"}),
@@ -77,7 +78,8 @@ def test_doctor_notices_an_emptied_history_also_after_it_refills(pipeline, messi
     assert (status, "history was emptied: it should have 6 versions" in text) == (1, True)
     pipeline.promote(*(Write(4, "update", p=p, cells={"a": 4}) for p in (1, 2)))
     status, found = messina("doctor", "--deep")
-    assert (status, [c["name"] for c in found["checks"] if not c["ok"]]) == (1, ["versions kept"])
+    failed = [check["name"] for check in found["checks"] if not check["ok"]]
+    assert (status, failed) == (1, ["seal", "versions kept"])
 
 
 @pytest.mark.parametrize(
@@ -139,7 +141,7 @@ def test_a_crash_at_any_statement_leaves_no_half_batch(pipeline, database):
     later = [Write(0, "insert", cells={"b": "late"}), Write(5, "delete partition", p=2)]
     pipeline.stage(later)
     tables = ("ks.t", "ks_history.t", "ks_stage.t", 'ks_stage."t$journal"', 'ks_stage."t$deletes"')
-    tables += ("cdc_metadata.tables", "cdc_metadata.event_log")
+    tables += ("cdc_metadata.tables", "cdc_metadata.event_log", "cdc_metadata.seals")
 
     def everything():
         return [sorted(pipeline.query(f"SELECT x::text FROM {table} AS x")) for table in tables]

@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 
+import psycopg
 import pytest
 from tests.formats import sample
 from tests.support.promoting import HASH_KEY
@@ -13,6 +14,7 @@ from messina.model.erasure import Register
 from messina.model.hash_key import HashKey
 from messina.model.row_keys import partition_prefix, token_of
 from messina.pipeline.promote.batch import Promoter
+from messina.pipeline.promote.first_seal import seal_if_inherited
 from messina.pipeline.state import erasures, migrate
 
 
@@ -23,6 +25,7 @@ def load_and_migrate(folder, database, pipeline, change=""):
     migrate.migrate(pipeline.db)
     pipeline.shape = pipeline.entry.table
     pipeline.promoter = Promoter(pipeline.db, pipeline.shape.name)
+    seal_if_inherited(pipeline.db, pipeline.shape.name)
 
 
 @pytest.mark.parametrize("folder", sample.FOLDERS, ids=lambda folder: folder.name)
@@ -70,3 +73,52 @@ def test_an_erasure_of_the_first_release_still_holds_under_keyed_hashes(database
     register = Register(erasures.read(pipeline.db), HashKey(HASH_KEY))
     assert list(register.by_token) == [token_of(prefix)]
     assert register.covers(prefix + b"row", None, microseconds(now - 9))
+
+
+def as_of(pipeline, instant, table="t"):
+    return pipeline.query(f"SELECT amount FROM ks_history.{table}_as_of({instant}) ORDER BY 1")
+
+
+LAST_INSTANT = "(SELECT watermark - interval '1 us' FROM cdc_metadata.table_list)"
+
+
+def test_a_stored_history_answers_only_since_it_began_and_is_sealed(database, pipeline):
+    load_and_migrate(sample.FOLDERS[0], database, pipeline)
+    assert as_of(pipeline, LAST_INSTANT) == [(-3,), (Decimal("11.25"),)]
+    with pytest.raises(psycopg.errors.RaiseException, match="before its first backfill ended"):
+        as_of(pipeline, f"{LAST_INSTANT} - interval '1 day'")
+    pipeline.query("UPDATE ks_history.t SET amount = 1 WHERE amount = 10.50")
+    assert set(pipeline.failed_checks()) == {"seal"}
+
+
+@pytest.mark.parametrize(
+    ("change", "why"),
+    [
+        ("UPDATE cdc_metadata.backfill_ranges SET next_token = 0", "first backfill has not ended"),
+        (
+            """UPDATE cdc_metadata.backfill_ranges SET resync_at = 1;
+            UPDATE cdc_metadata.tables SET resync_reason = 'CDC was off',
+                resync_requested_at = cdc_metadata.to_timestamptz(watermark)""",
+            "gap: CDC was off",
+        ),
+    ],
+)
+def test_what_a_stored_history_does_not_know_is_refused(database, pipeline, change, why):
+    load_and_migrate(sample.FOLDERS[0], database, pipeline, f";{change}")
+    with pytest.raises(psycopg.errors.RaiseException, match=why):
+        as_of(pipeline, LAST_INSTANT)
+
+
+def test_a_stored_history_from_an_older_key_ends(database, pipeline):
+    kept = """;CREATE TABLE ks_history."t'v1" AS TABLE ks_history.t;
+        UPDATE ks_history."t'v1" SET _valid_to = '2099-01-01Z' WHERE _valid_to IS NULL;
+        CREATE FUNCTION ks_history."t'v1_as_of"(timestamptz) RETURNS SETOF ks_history."t'v1"
+        LANGUAGE sql AS $$TABLE ks_history."t'v1"$$;
+        UPDATE cdc_metadata.tables
+        SET kept_tables = ARRAY['"ks"."t''v1"', '"ks_history"."t''v1"']"""
+    load_and_migrate(sample.FOLDERS[0], database, pipeline, kept)
+    asked = """SELECT count(*) FROM ks_history."t'v1_as_of"($1)"""
+    assert pipeline.query(asked, "2098-01-01Z") == [(2,)]
+    for instant in ("2001-01-01Z", "2099-01-01Z"):
+        with pytest.raises(psycopg.errors.RaiseException, match="does not cover"):
+            pipeline.query(asked, instant)

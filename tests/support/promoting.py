@@ -7,13 +7,14 @@ from tests.support import writes as model
 from tests.support.writes import TABLE, microseconds
 
 from messina.health.doctor import history_checks
+from messina.model import clock
 from messina.model.event import new_event
 from messina.model.row_keys import clustering_suffix, partition_prefix
 from messina.model.table import Column, Kind, Table
 from messina.model.types import parse_type
 from messina.pipeline import evolution
 from messina.pipeline.promote.batch import Promoter
-from messina.pipeline.state import catalog, migrate, observations
+from messina.pipeline.state import catalog, migrate, observations, promotion
 
 END = 60
 HASH_KEY = "a key for the tests"
@@ -41,10 +42,13 @@ class Pipeline:
         catalog.register(self.db, table, capture_from=0)
         self.shape = table
         self.finish_backfill()
+        promotion.note_settled(self.db, TABLE.name)
         self.promoter = Promoter(self.db, TABLE.name)
 
     def finish_backfill(self):
-        self.db.execute("UPDATE cdc_metadata.backfill_ranges SET next_token = NULL")
+        """As if it had ended before any write."""
+        ended = "UPDATE cdc_metadata.backfill_ranges SET next_token = NULL, read_at = 'epoch'"
+        self.db.execute(ended)
 
     @property
     def entry(self):
@@ -96,6 +100,8 @@ class Pipeline:
         return found
 
     def as_of(self, instant):
+        """Once the watermark has passed it."""
+        self.promoter.reach(clock.from_datetime(instant) + 1)
         rows = self.query("SELECT p, c, a, b, s FROM ks_history.t_as_of($1)", instant)
         return {row[:2]: row[2:] for row in rows}
 

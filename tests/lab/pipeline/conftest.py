@@ -58,7 +58,7 @@ def assert_every_history_is_sound(lab, keyspace):
     """After all the tests, so that it covers every type, write and failure."""
     checks = json.loads(lab.messina("doctor", "--deep", "--json", check=False).stdout)["checks"]
     of_history = {"tables exist", "columns", "history's structure", "versions kept"}
-    of_history |= {"no overlaps", "no gaps", "replica agrees"}
+    of_history |= {"no overlaps", "no gaps", "replica agrees", "seal", "seal's copy"}
     checks = [check for check in checks if check["name"] in of_history]
     assert len({check["subject"] for check in checks}) == len(keyspace.declared)
     assert [check for check in checks if not check["ok"]] == []

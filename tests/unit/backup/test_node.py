@@ -3,18 +3,22 @@
 import shutil
 import time
 from datetime import timedelta
+from pathlib import Path
 from uuid import uuid4
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from tests.support.small_cluster import TABLE
 
+from messina import __version__
+from messina.backup import upkeep
 from messina.backup.cluster.orders import TakeSnapshot
 from messina.backup.create import disk, metrics
 from messina.backup.create.local_snapshots import LocalSnapshots
 from messina.backup.create.metrics import Metrics
 from messina.backup.repository.documents import now
 from messina.core.errors import MessinaError
+from messina.health.verification import records
 from messina.model.names import TableName
 
 
@@ -173,3 +177,34 @@ def test_a_snapshot_whose_backup_was_pruned_goes_before_the_newest(
     cluster.prune()
     monkeypatch.setattr(disk, "usage", lambda _: 0.95 if len(node.snapshots()) > 1 else 0.5)
     assert disk.free_space(node.settings, node, cluster.repository).cleared == [older]
+
+
+def test_a_deep_verification_is_recorded_and_its_age_and_failure_show(cluster, node, monkeypatch):
+    def verify(depth):
+        upkeep.verify(cluster.settings, None, depth, print, copy=False, archive=False)
+        Metrics(node.settings, "prod").note_backups(cluster.repository)
+        found = scraped(node)
+        days = round(found["snapshot_verification_age_seconds"] / 86400)
+        return days, found["snapshot_verification_failed"]
+
+    monkeypatch.setenv("MESSINA_OPERATOR", "ann")
+    node.hold(b"some rows")
+    backup = cluster.back_up()
+    files = [path for path in Path(cluster.repository.url).rglob("*") if path.is_file()]
+    (stored,) = (path for path in files if path.read_bytes() == b"some rows")
+    assert verify("bytes") == (0, 0)
+    stored.write_bytes(b"some Rows")
+    assert verify("bytes") == (0, 1)
+    stored.write_bytes(b"some rows")
+    monkeypatch.setattr(metrics, "now", lambda: now() + timedelta(days=10))
+    assert verify("present") == (10, 1)
+    assert verify("bytes") == (10, 0)
+    cluster.prune()
+    kept = records.read(cluster.settings)
+    assert [(r.kind, r.verdict) for r in kept] == [
+        ("backup", "passed"),
+        ("backup", "failed"),
+        ("backup-sizes", "failed"),
+        ("backup", "passed"),
+    ]
+    assert {(r.subject, r.operator, r.version) for r in kept} == {(backup.id, "ann", __version__)}

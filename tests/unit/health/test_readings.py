@@ -8,8 +8,11 @@ from threading import Event
 from messina.backup.create.disk import pinned_by_snapshots
 from messina.cli.journal import JournalHandler
 from messina.config.backup import NodeSettings
+from messina.config.exporter import ExporterSettings
 from messina.core import log_context
 from messina.core.errors import MessinaError
+from messina.health.exporter import metrics
+from messina.health.readings import host
 from messina.health.readings.poller import Poller
 from messina.model.names import TableName
 
@@ -71,3 +74,21 @@ def test_a_line_break_in_a_message_makes_no_field(tmp_path, monkeypatch):
         "MESSINA_TABLE": "ks.t",
         "MESSINA_BATCH_ID": "7",
     }
+
+
+def test_a_weekly_job_is_as_old_as_its_last_success_or_else_its_schedule(tmp_path):
+    succeeded, schedule = tmp_path / "succeeded", tmp_path / "timer"
+    settings = ExporterSettings(
+        port=1, identity=tmp_path, password="p", successes={"job": (succeeded, schedule)}
+    )
+
+    def ages_in_days():
+        metrics.add_host(page := metrics.MetricsPage(), host.read(settings))
+        found = (family for family in page.collect() if "success_age" in family.name)
+        return [round(sample.value / 86400) for family in found for sample in family.samples]
+
+    assert ages_in_days() == []
+    for path, days in ((schedule, 3), (succeeded, 12)):
+        path.touch()
+        os.utime(path, (0, time.time() - days * 86400))
+        assert ages_in_days() == [days]

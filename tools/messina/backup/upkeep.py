@@ -6,7 +6,7 @@ from messina.backup.cluster.leader import Tell
 from messina.backup.cluster.lock import Lock, read_lock
 from messina.backup.cluster.run_record import Holder
 from messina.backup.copying import Copier
-from messina.backup.repository import cold, pins
+from messina.backup.repository import cold, pins, verifications
 from messina.backup.repository.documents import now
 from messina.backup.repository.manifest import FileList
 from messina.backup.repository.repository import Repository
@@ -15,8 +15,9 @@ from messina.backup.retention.prune import prune as prune_repository
 from messina.backup.verify import Depth, Verification, newest_backup
 from messina.backup.verify import verify as verify_backup
 from messina.config.settings import Settings, need
-from messina.core.errors import MessinaError
+from messina.core.errors import DataError, MessinaError
 from messina.core.waiting import attempts
+from messina.model.verification import Kind
 
 _PRUNE = "prune"
 
@@ -60,7 +61,9 @@ def verify(
     copy: bool,
     archive: bool,
 ) -> Verification:
-    repository = Repository.open(settings, copy=copy)
+    """The record goes to the repository that was read, or to the one that has that archive."""
+    began = now()
+    repository = home = Repository.open(settings, copy=copy)
     if archive:
         holders = (a for a in repository.archives() if _has(a, backup_id))
         if (found_in := next(holders, None)) is None:
@@ -68,7 +71,30 @@ def verify(
         repository = found_in
     elif backup_id:
         repository = repository.holding(backup_id)
-    manifest = repository.manifest(backup_id or newest_backup(repository))
+    backup_id = backup_id or newest_backup(repository)
+    try:
+        found = _verify(settings, repository, backup_id, depth, tell, copy=copy)
+    except DataError as error:
+        found = Verification(backup_id, depth, problems=[str(error)])
+    kind: Kind = "backup" if depth == "bytes" else "backup-sizes"
+    kind = "backup-copy" if copy or repository.month else kind
+    try:
+        verifications.save(home, verifications.ended(kind, backup_id, began, found.problems))
+    except MessinaError as error:  # keys that may only read can verify too
+        tell(f"This verification is not on record. {error}")
+    return found
+
+
+def _verify(
+    settings: Settings,
+    repository: Repository,
+    backup_id: str,
+    depth: Depth,
+    tell: Tell,
+    *,
+    copy: bool,
+) -> Verification:
+    manifest = repository.manifest(backup_id)
     if repository.month and depth == "bytes":
         read = repository.objects.read_document
         lists = (read(FileList, share.files) for share in manifest.shares.values())

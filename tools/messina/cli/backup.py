@@ -1,5 +1,7 @@
 """`messina backup`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Annotated, Literal
 
 import typer
@@ -30,11 +32,8 @@ def create(
     from messina.backup.create import run
 
     if scheduled:
-        try:
+        with _logged_for_cron("backup"):
             emit(run.create_scheduled(load_settings(config)), "", as_json=as_json)
-        except MessinaError as error:
-            log_for_cron("backup", str(error))
-            raise
         return
     made = run.create(load_settings(config), note)
     emit(made, backup_output.created(made), as_json=as_json)
@@ -63,6 +62,9 @@ def verify(
     deep: Annotated[bool, typer.Option("--deep", help="The same as --depth bytes.")] = False,
     copy: _Copy = False,
     archive: Annotated[bool, typer.Option("--archive", help="Use the monthly archives.")] = False,
+    scheduled: Annotated[
+        bool, typer.Option("--scheduled", help="For cron: print nothing, and log a failure.")
+    ] = False,
     config: Config = None,
     as_json: Json = False,
 ) -> None:
@@ -70,10 +72,14 @@ def verify(
     from messina.backup import upkeep
 
     depth = "bytes" if deep else depth
-    settings = load_settings(config)
-    found = upkeep.verify(settings, backup, depth, note, copy=copy, archive=archive)
-    emit(found, backup_output.verified(found), as_json=as_json)
+    with _logged_for_cron("verify-backup") if scheduled else nullcontext():
+        settings = load_settings(config)
+        found = upkeep.verify(settings, backup, depth, note, copy=copy, archive=archive)
+    text = backup_output.verified(found)
+    emit(found, "" if scheduled else text, as_json=as_json)
     if found.problems:
+        if scheduled:
+            log_for_cron("verify-backup", text, critical=True)
         raise typer.Exit(ExitStatus.DATA_PROBLEM)
 
 
@@ -152,3 +158,12 @@ def rotate_key(config: Config = None, as_json: Json = False) -> None:
     changed = upkeep.rotate_key(load_settings(config))
     lines = (f"{url}: {'rewrapped' if done else 'nothing to do'}" for url, done in changed.items())
     emit({"rewrapped": changed}, "\n".join(lines), as_json=as_json)
+
+
+@contextmanager
+def _logged_for_cron(job: str) -> Iterator[None]:
+    try:
+        yield
+    except MessinaError as error:
+        log_for_cron(job, str(error))
+        raise

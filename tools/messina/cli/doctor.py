@@ -13,6 +13,7 @@ from messina.core.errors import ExitStatus
 
 if TYPE_CHECKING:
     from messina.health.doctor.check import Check
+    from messina.model.verification import Verification
 
 app = typer.Typer()
 
@@ -63,10 +64,42 @@ def _lines(checks: Sequence["Check"]) -> Iterator[str]:
 
 
 @app.command()
+def verify_history(table: AnyTable = None, config: Config = None, as_json: Json = False) -> None:
+    """Check every version in history against its seal, and record the result."""
+    from messina.health.verification import commands
+
+    settings = load_settings(config)
+    found = commands.verify_history(settings, table_names(settings, table))
+    _report(found, "`messina doctor --deep` says more.", as_json=as_json)
+
+
+@app.command(hidden=True)
+def verify_postgres_backups(config: Config = None, as_json: Json = False) -> None:
+    """Read every byte of PostgreSQL's backups and their WAL, and record the result."""
+    from messina.health.verification import commands
+
+    found = commands.verify_postgres_backups(load_settings(config))
+    _report([found], "Take a full backup now.", as_json=as_json)
+
+
+def _report(found: Sequence["Verification"], hint: str, *, as_json: bool) -> None:
+    lines = (
+        f"FAILED  {one.subject}: {'; '.join(one.problems)}. {hint}"
+        if one.problems
+        else f"ok      {one.subject}"
+        for one in found
+    )
+    ok = not any(one.problems for one in found)
+    emit({"ok": ok, "verifications": found}, "\n".join(lines), as_json=as_json)
+    raise typer.Exit(ExitStatus.OK if ok else ExitStatus.DATA_PROBLEM)
+
+
+@app.command()
 def mend(
     table: OneTable,
     accept_loss: Annotated[
-        bool, typer.Option("--accept-loss", help="Go on without the versions that are gone.")
+        bool,
+        typer.Option("--accept-loss", help="Go on without the versions that are gone or edited."),
     ] = False,
     timeout: Timeout = "24h",
     config: Config = None,

@@ -3,6 +3,7 @@
 import signal
 from collections.abc import Callable
 from threading import Event as Flag
+from threading import Thread
 from typing import TYPE_CHECKING
 
 import typer
@@ -41,10 +42,14 @@ def scan(config: Config = None, as_json: Json = False) -> None:
 
 @app.command()
 def archive(config: Config = None, as_json: Json = False) -> None:
-    """Keep the events in the backup repository, until stopped."""
+    """Keep the events and history's seals in the backup repository, until stopped."""
     from messina.backup.events.service import serve
+    from messina.health.verification import service as copying
 
-    serve(load_settings(config), _until_signalled())
+    settings, stop = load_settings(config), _until_signalled()
+    if settings.postgres and settings.backup:
+        Thread(target=copying.serve, args=(settings, stop), daemon=True).start()
+    serve(settings, stop)
     emit({"stopped": True}, "", as_json=as_json)
 
 

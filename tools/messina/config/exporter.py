@@ -19,6 +19,8 @@ class ExporterSettings(Section):
     """Those that should be active."""
     jobs: dict[str, Path | None] = Field(default_factory=dict)
     """A unit that a timer starts, or a cron job and the file that gets its exit status."""
+    successes: dict[str, tuple[Path, ...]] = Field(default_factory=dict)
+    """For a job, the file that it touches when it succeeds, and then the one that schedules it."""
     certificates: tuple[Path, ...] = ()
     disks: tuple[Path, ...] = ()
     scylla_api: str | None = None

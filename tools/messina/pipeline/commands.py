@@ -17,7 +17,16 @@ from messina.core.waiting import attempts
 from messina.model import clock
 from messina.model.audit import Asked
 from messina.model.names import TableName
-from messina.pipeline.state import audits, backfills, catalog, control, loads, problems, progress
+from messina.pipeline.state import (
+    audits,
+    backfills,
+    catalog,
+    control,
+    gaps,
+    loads,
+    problems,
+    progress,
+)
 from messina.pipeline.state.migrate import database
 from messina.pipeline.state.progress import Progress
 
@@ -135,8 +144,7 @@ def prepare_load(settings: Settings, table: TableName, *, accept_counts: bool) -
 def announce_restore(settings: Settings, table: TableName) -> None:
     """The rows that it loads are in no log."""
     with database(settings) as db:
-        catalog.read(db, table)
-        backfills.request_resync(db, table, "it was restored")
+        gaps.record_unlogged(db, table, gaps.RESTORED)
 
 
 def drain(settings: Settings, table: TableName, timeout: float) -> bool:

@@ -7,11 +7,20 @@ from messina.clients.postgres.connection import Connection
 from messina.clients.postgres.sql import MAX_NAME_BYTES, commas, relation
 from messina.model import clock
 from messina.model.names import TableName, spell
-from messina.model.table import Column, Table
+from messina.model.table import Column, Kind, Table
 from messina.pipeline import evolution
 from messina.pipeline.dead_letters import quarantine
-from messina.pipeline.schema import ddl, layout, widening
-from messina.pipeline.state import backfills, catalog, control, event_log, loads, offsets
+from messina.pipeline.schema import ddl, history_ddl, layout, widening
+from messina.pipeline.state import (
+    backfills,
+    catalog,
+    control,
+    event_log,
+    history,
+    loads,
+    offsets,
+    seals,
+)
 from messina.pipeline.state.catalog import ReplicatedTable
 
 
@@ -60,35 +69,42 @@ def _begin(db: Connection, entry: ReplicatedTable, source: Table) -> None:
 def _retype_columns(
     db: Connection, entry: ReplicatedTable, source: Table, changed: list[tuple[Column, Column]]
 ) -> None:
-    table, becomes = entry.table, {}
+    table = entry.table
     evolution.check_can_widen(db, table, source)
     for old, new in changed:
-        if widening.is_lossless(old, new):
-            becomes[old] = replace(old, type=new.type)
+        widens = widening.is_lossless(old, new)
+        column = replace(old, type=new.type) if widens else _retired(old, entry, source)
+        after = replace(table, columns=tuple(column if c == old else c for c in table.columns))
+        if widens:
             catalog.run_ddl(db, table.name, ddl.widen_column(table, old, new))
         else:
-            becomes[old] = _retired(old, entry, source)
-            catalog.run_ddl(db, table.name, ddl.rename_column(table, old, becomes[old]))
-    if becomes:
-        catalog.save(db, replace(table, columns=tuple(becomes.get(c, c) for c in table.columns)))
+            was, now = (layout.targets(t)[old.kind is Kind.STATIC] for t in (table, after))
+            with seals.rewriting(db, was, becomes=now):
+                catalog.run_ddl(db, table.name, ddl.rename_column(table, old, column))
+        table = after
+    if changed:
+        catalog.save(db, table)
 
 
 def _start_new_tables(db: Connection, entry: ReplicatedTable, source: Table) -> None:
     name, kept = source.name, []
+    ended = max((at.time for at in entry.blocked_slices.values()), default=clock.now())
+    known = history.known_times(db, name, ended)
     for target in layout.targets(entry.table):
         db.execute(
             f"""UPDATE {target.history} SET _valid_to = cdc_metadata.to_timestamptz($1)
             WHERE _valid_to IS NULL AND _valid_from < cdc_metadata.to_timestamptz($1)""",
-            [max((at.time for at in entry.blocked_slices.values()), default=clock.now())],
+            [ended],
         )
-        replica, history = _kept(target.replica_name, entry), _kept(target.history_name, entry)
+        replica, versions = _kept(target.replica_name, entry), _kept(target.history_name, entry)
         statements = [
             *ddl.move(target.replica_name, replica),
-            *ddl.move_history(name, target.history_name, history),
+            *ddl.move_history(name, target.history_name, versions),
+            history_ddl.kept_as_of_function(versions, known),
             f"DROP TABLE {commas([target.journal, target.expiries, target.rechecks])}",
         ]
         catalog.run_ddl(db, name, statements)
-        kept += [relation(replica), relation(history)]
+        kept += [relation(replica), relation(versions)]
     db.execute(f"DROP TABLE {layout.stage_table(entry.table)}, {layout.deletes_table(name)}")
     catalog.note_new_tables(db, entry, kept)
     with event_log.batch(db, name, "migrate") as batch:

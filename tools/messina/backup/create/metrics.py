@@ -14,7 +14,7 @@ from messina.backup.cluster.lock import read_lock
 from messina.backup.cluster.node_state import NodeState
 from messina.backup.create import disk
 from messina.backup.create.schedule import PURPOSE
-from messina.backup.repository import drills
+from messina.backup.repository import drills, verifications
 from messina.backup.repository.documents import Document, now
 from messina.backup.repository.drills import Drill
 from messina.backup.repository.event_index import EventIndex
@@ -53,6 +53,8 @@ class _Known(Document):
     last_failed_run: str | None = None
     disk_alerts: int = 0
     drill: Drill | None = None
+    unverified_since: datetime = Field(default_factory=now)
+    verification_failed: bool = False
 
 
 @dataclass
@@ -69,7 +71,11 @@ class Metrics:
         ends = {table: index.archived_until for table, index in indexes.items()}
         protected = {table: holdings.protects(index) for table, index in indexes.items()}
         interrupted = [r for r in unfinished_restores(repository) if not r.is_running]
+        verified = verifications.latest(repository, "backup")
         with self._updating() as changes:
+            if verified:
+                changes["unverified_since"] = verified.started_at
+                changes["verification_failed"] = verified.verdict == "failed"
             known = self._known.archived_until  # an archive that never begins must age too
             changes |= _of_backup(complete[0] if complete else None) | {
                 "previous_size": _size(complete[1]) if complete[1:] else None,
@@ -117,6 +123,7 @@ class Metrics:
         checked = (known.checked_at or known.watching_since).timestamp()
         drilled = known.drill.started_at if known.drill else known.watching_since
         undrilled = (now() - drilled).total_seconds()
+        unverified = (now() - known.unverified_since).total_seconds()
         gauge, counter = GaugeMetricFamily, CounterMetricFamily
         for kind, name, value, meaning in (
             (gauge, "age_hours", age.total_seconds() / 3600, "Of the newest complete backup"),
@@ -131,6 +138,8 @@ class Metrics:
             (gauge, "disk_size_bytes", known.disk_bytes, "Of the data's file system"),
             (gauge, "disk_used_ratio", known.disk_usage, "Likewise"),
             (gauge, "drill_age_seconds", undrilled, "Since the last drill, or the agent's start"),
+            (gauge, "verification_age_seconds", unverified, "Since a backup's bytes were read"),
+            (gauge, "verification_failed", known.verification_failed, "1 if that found damage"),
             (counter, "failures", known.failures, "Backup jobs that this node saw fail"),
             (counter, "disk_alerts", known.disk_alerts, "Checks that found the disk too full"),
             *((gauge, f"drill_{n}", v, text) for n, v, text in _of_drill(known.drill)),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
@@ -63,6 +64,8 @@ _MAY_PASS = {
     "57014": "Look in pg_stat_activity for what slows it.",
 }
 
+_hash_secrets: WeakKeyDictionary[Connection, str] = WeakKeyDictionary()
+
 
 @contextmanager
 def connect(settings: PostgresSettings) -> Iterator[Connection]:
@@ -79,14 +82,20 @@ def connect(settings: PostgresSettings) -> Iterator[Connection]:
         ) from None
     if settings.password is not None:
         options["password"] = settings.password.reveal()
-    key = HashKey(settings.hash_key.reveal() if settings.hash_key else "")
+    key = HashKey(secret := settings.hash_key.reveal() if settings.hash_key else "")
     try:
         with psycopg.connect(autocommit=True, cursor_factory=psycopg.RawCursor, **options) as db:
             db.execute(_SESSION)
             db.execute("SELECT set_config('messina.hash_key', $1, false)", [key.derived.hex()])
+            _hash_secrets[db] = secret
             yield db
     except psycopg.Error as error:
         raise translated(error) from error
+
+
+def hash_secret(db: Connection) -> str:
+    """`postgres.hash_key` itself, of which the session has only a hash."""
+    return _hash_secrets[db]
 
 
 def translated(error: psycopg.Error) -> MessinaError:

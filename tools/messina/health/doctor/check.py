@@ -1,8 +1,10 @@
 """What one of `doctor`'s checks found, and ways to word that."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from messina.core.errors import MessinaError
+from messina.model import clock
+from messina.model.verification import Verification
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,14 @@ def judge(name: str, subject: object, problem: str | None, fix: str, *, ok: bool
 
 def of_error(name: str, subject: object, error: MessinaError | None) -> Check:
     return judge(name, subject, error.cause if error else None, error.hint if error else "")
+
+
+def of_verification(subject: object, last: Verification | None, fix: str) -> Check:
+    if last is None:
+        return Check("verification", str(subject), True, detail="none yet")
+    age = span((clock.now() - clock.from_datetime(last.started_at)) / clock.SECOND)
+    problem = last.problems and f"The one of {age} ago failed: {'; '.join(last.problems[:3])}"
+    return replace(judge("verification", subject, problem or None, fix), detail=f"{age} ago")
 
 
 def span(seconds: float) -> str:

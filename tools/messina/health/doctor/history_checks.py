@@ -4,28 +4,33 @@ from collections.abc import Callable, Iterator
 
 from messina.clients.postgres.connection import Connection, value
 from messina.clients.postgres.sql import commas, identifier
-from messina.health.doctor.check import Check
+from messina.health.doctor.check import Check, judge
 from messina.model.names import TableName
+from messina.pipeline.history import seal_check
 from messina.pipeline.history.mending import missing_supports, present_versions
 from messina.pipeline.schema import column_list, equality, layout
 from messina.pipeline.schema.layout import Target
-from messina.pipeline.state import catalog, history
+from messina.pipeline.state import catalog, history, seals
 
 _EXAMPLES = 5
 _IS_TABLE = "SELECT relkind IN ('r', 'p') FROM pg_class WHERE oid = to_regclass($1)"
 
 
-def check(db: Connection, name: TableName, *, deep: bool) -> list[Check]:
-    """Without `deep`, it reads no more than a row of each table."""
+def check(db: Connection, name: TableName, *, deep: bool, is_routine: bool = False) -> list[Check]:
+    """Without `deep`, it reads no more than a row of each table.
+
+    A routine check does not take it for damage that history is being filled.
+    """
     tables = layout.shown_tables(catalog.read(db, name).table)
     present = [table for table in tables if value(db, _IS_TABLE, table)]
     with db.transaction():
         # Promote commits replica, history and their count together, so it need not stop.
         db.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         db.execute("SET LOCAL statement_timeout = '12h'")
+        db.execute("SET LOCAL search_path = pg_catalog")  # so that no function is a stand-in
         if present:  # in a migration's order, and before the snapshot, which a rewrite would empty
             db.execute(f"LOCK {commas(present)} IN ACCESS SHARE MODE")
-        return list(_Inspection(db, name).checks(deep=deep))
+        return list(_Inspection(db, name).checks(deep=deep, is_routine=is_routine))
 
 
 class _Inspection:
@@ -35,7 +40,7 @@ class _Inspection:
         self._entry = catalog.read(db, name)
         self._targets = layout.targets(self._entry.table)
 
-    def checks(self, *, deep: bool) -> Iterator[Check]:
+    def checks(self, *, deep: bool, is_routine: bool) -> Iterator[Check]:
         mend = f"`messina mend {self._name}`"
         restore = f"Put the table back from a backup of PostgreSQL, or accept the loss with {mend}."
         for name, look, fix in (
@@ -45,6 +50,7 @@ class _Inspection:
             yield (found := self._check(name, look, fix))
             if not found.ok:
                 return  # the rest would fail on it
+        yield self._check("seal", self._edits if deep else self._forgery, restore)
         if not self._entry.keeps_history:
             return
         yield self._check("history's structure", self._missing_supports, f"Run {mend}.")
@@ -53,12 +59,12 @@ class _Inspection:
             fix = "Correct _valid_to of those versions, or put back the ones that were deleted."
             yield self._check("no overlaps", lambda: self._breaks(overlaps=True), fix)
             yield self._check("no gaps", lambda: self._breaks(overlaps=False), fix)
+        if deep and not (is_routine and history.is_filling(self._db, self._name)):
             fix = f"Move any row that was put into the replica by hand elsewhere, then run {mend}."
             yield self._check("replica agrees", self._disagreements, fix)
 
     def _check(self, name: str, look: Callable[[], Iterator[str]], fix: str) -> Check:
-        problem = "; ".join(look())
-        return Check(name, str(self._name), not problem, problem or None, fix if problem else None)
+        return judge(name, self._name, "; ".join(look()), fix)
 
     def _missing_tables(self) -> Iterator[str]:
         for relation in layout.relations(self._entry.table):
@@ -68,6 +74,17 @@ class _Inspection:
     def _drift(self) -> Iterator[str]:
         if drift := column_list.find_drift(self._db, self._name):
             yield drift
+
+    def _forgery(self) -> Iterator[str]:
+        if breach := seal_check.of_seal(self._db, self._entry.table):
+            yield str(breach)
+
+    def _edits(self) -> Iterator[str]:
+        db, table = self._db, self._entry.table
+        if (seal := seals.read(db, self._name)) and seal.basis == "unsealed":
+            yield "it has no seal yet; messina-promote makes one when it starts after an upgrade"
+        elif breach := seal_check.of_versions(db, table, seals.measure(db, table)):
+            yield str(breach)
 
     def _missing_supports(self) -> Iterator[str]:
         for target in self._targets:

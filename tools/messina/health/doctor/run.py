@@ -15,12 +15,19 @@ from messina.clients.scylla.schema import read_table, read_tablet_keyspaces
 from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings, need
 from messina.core.errors import MessinaError
-from messina.health.doctor import expiry, history_checks, restore_checks, table_checks
-from messina.health.doctor.check import Check, judge, of_error, size, span
+from messina.health.doctor import (
+    erasure_checks,
+    expiry,
+    history_checks,
+    restore_checks,
+    table_checks,
+)
+from messina.health.doctor.check import Check, judge, of_error, of_verification, size, span
 from messina.health.readings.backups import time_of
 from messina.health.readings.host import Host
 from messina.health.readings.poller import Poller
 from messina.health.status import EVERYTHING, PIPELINE, SERVICES, Status, StatusReader
+from messina.health.verification import seal_copies
 from messina.model.names import spell
 from messina.pipeline.state.migrate import database
 
@@ -54,6 +61,7 @@ def examine(settings: Settings, spelling: str | None, *, deep: bool) -> list[Che
         *(found for table in tables for found in table_checks.check(settings, table, status)),
         *(_of_integrity(settings, tables, deep=deep) if status.replicas else ()),
         *(_check_backups(settings, status) if status.backups else ()),
+        *(erasure_checks.check(settings) if status.backups and status.replicas else ()),
     ]
     return restore_checks.put_first(status.restores, checks)
 
@@ -130,6 +138,7 @@ def _of_integrity(
         try:
             with database(settings) as db:
                 yield from history_checks.check(db, table.name, deep=deep)
+                yield from seal_copies.checks(settings, db, table.name) if deep else ()
         except MessinaError as error:
             yield of_error("tables exist", table.name, error)
 
@@ -160,6 +169,8 @@ def _check_backups(settings: Settings, status: Status) -> Iterator[Check]:
         problem = f"The last drill's verdict is: {verdict}" if verdict != "passed" else ""
         fix = "Read `messina backup log`, and run `messina drill`."
         yield judge("drill", _BACKUPS, problem, fix, ok=verdict != "failed")
+    fix = "See docs/backup.md#damage, and then run `messina backup verify --deep`."
+    yield of_verification(_BACKUPS, found.verification, fix)
     yield from _of_archive(settings, status)
 
 

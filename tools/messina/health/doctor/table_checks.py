@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from messina.clients.kafka.connect import ConnectorStatus
 from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings
-from messina.health.doctor.check import Check, judge, of_error, span
-from messina.health.readings.replicas import ReplicaState, usual_lag
+from messina.health.doctor.check import Check, judge, of_error, of_verification, span
+from messina.health.readings.replicas import ReplicaState
 from messina.health.readings.stream import TableStream
 from messina.health.status import Status
+from messina.pipeline.promote.watermark import usual_lag
 
 _LATE_SECONDS = 60
 _APPLY = "Run site.yml --tags tables."
@@ -66,6 +67,15 @@ def _of_replica(replica: ReplicaState) -> Iterator[Check]:
         ", ".join(f"{count:,} {kind}" for kind, count in replica.differences.items()),
         f"Run `messina repair {name}`.",
     )
+    yield judge(
+        "every change",
+        name,
+        "; ".join(map(str, replica.gaps)),
+        "The table is read again by itself. Its as-of function refuses that span for good.",
+        ok=all(gap.closed_at for gap in replica.gaps),
+    )
+    fix = f"Run `messina doctor --deep {name}`, and then `messina verify-history {name}`."
+    yield of_verification(name, replica.verification, fix)
 
 
 def _of_lag(replica: ReplicaState, flow: TableStream | None, limit: float) -> Check:

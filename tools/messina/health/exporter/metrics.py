@@ -8,16 +8,18 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
 from messina.config.settings import Settings
 from messina.health.readings.host import Host
-from messina.health.readings.replicas import Replicas, ReplicaState, usual_lag
+from messina.health.readings.replicas import Replicas, ReplicaState
 from messina.health.readings.stream import Stream
 from messina.health.status import Status
 from messina.model.dead_letter import QUARANTINE, SINK_QUEUE, SOURCE_QUEUE
+from messina.pipeline.promote.watermark import usual_lag
 
 MEANINGS = {
     "build_info": "The version of Messina on the host",
     "service_up": "1 if the service answered a real request from this host",
     "unit_active": "1 if a unit that should be running is",
     "job_failed": "1 if the last run of a scheduled job failed",
+    "job_success_age_seconds": "Since a weekly job last succeeded, or was scheduled",
     "certificate_expiry_timestamp_seconds": "When a certificate, or one in its chain, expires",
     "disk_used_ratio": "Of the file system that holds a service's data",
     "replication_lag_seconds": "The age of the watermark",
@@ -39,6 +41,8 @@ MEANINGS = {
     "recent_repairs": "Rows that a repair tried to fix in the last 24 hours",
     "failed_repairs": "Rows that still differ after a repair",
     "recent_gaps": "Gaps in history that are open, or were in the last hour",
+    "history_verification_age_seconds": "Since every version was last checked, or could have been",
+    "history_verification_failed": "1 if that check found damage",
     "kafka_under_replicated_topics": "The pipeline's topics that have a replica out of sync",
     "postgres_wal_stuck": "1 if the last try to archive WAL failed",
 }
@@ -69,6 +73,8 @@ def add_host(page: MetricsPage, host: Host) -> None:
         page.add("unit_active", is_active, unit=unit)
     for job, failed in host.failed_jobs.items():
         page.add("job_failed", failed, name=job)
+    for job, at in host.succeeded_at.items():
+        page.add("job_success_age_seconds", time.time() - at, name=job)
     for name, expiry in host.certificates.items():
         page.add("certificate_expiry_timestamp_seconds", expiry, certificate=name)
     for path, used in host.disks.items():
@@ -113,6 +119,10 @@ def _add_replica(page: MetricsPage, replica: ReplicaState, age: float) -> None:
     page.add("table_failing_jobs", len(replica.problems), table=table)
     page.add("failed_repairs", replica.failed_repairs, table=table)
     page.add("recent_gaps", replica.recent_gaps, table=table)
+    unverified = time.time() - replica.unverified_since.timestamp()
+    page.add("history_verification_age_seconds", unverified, table=table)
+    is_damaged = bool(replica.verification and replica.verification.problems)
+    page.add("history_verification_failed", is_damaged, table=table)
     compared = replica.reconciled_at or replica.replicated_since
     page.add("reconciliation_age_seconds", time.time() - compared.timestamp(), table=table)
     # With zeros, since a series that comes and goes makes no graph.

@@ -8,7 +8,7 @@ from messina.backup.cluster.describe import read_catalog
 from messina.backup.cluster.lock import read_lock
 from messina.backup.create.run import failed_backup
 from messina.backup.listing import overview
-from messina.backup.repository import drills
+from messina.backup.repository import drills, verifications
 from messina.backup.repository.event_index import EventIndex
 from messina.backup.repository.repository import Repository
 from messina.backup.unfinished import UnfinishedRestore, unfinished_restores
@@ -16,6 +16,7 @@ from messina.clients.scylla.cql import Cql
 from messina.config.services import ScyllaSettings
 from messina.config.settings import Settings
 from messina.model.names import TableName
+from messina.model.verification import Verification
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Backups:
     failure: str | None
     """Of the latest run, if that was a backup."""
     problems: list[str]
+    verification: Verification | None = None
+    """The latest that read every byte."""
 
 
 def read(settings: Settings) -> Backups:
@@ -56,6 +59,7 @@ def read(settings: Settings) -> Backups:
         running=str(run) if run else None,
         failure=(last.error or "It died") if last and failed_backup(last) else None,
         problems=listed["problems"],
+        verification=verifications.latest(repository, "backup"),
     )
 
 

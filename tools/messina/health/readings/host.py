@@ -1,7 +1,7 @@
 """What a host's exporter sees of it."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -20,7 +20,7 @@ from messina.core.programs import run_program
 
 _SYSTEMCTL_SECONDS = 20
 # That status means that they ran, and found differences, which have an alert of their own.
-_COMPARING_JOBS = ("messina-reconcile", "messina-repair-sources")
+_COMPARING_JOBS = ("messina-reconcile", "messina-repair-sources", "messina-verify-history")
 
 
 class Host(BaseModel):
@@ -35,6 +35,8 @@ class Host(BaseModel):
     disks: dict[str, float]
     """The share in use."""
     snapshot_bytes: int | None
+    succeeded_at: dict[str, float] = {}
+    """When each weekly job last succeeded, or if it never has, when it was scheduled."""
     scylla_problem: str | None = None
     clock: float = 0
     """How many seconds its clock is at least ahead of the reader's, or if negative behind."""
@@ -55,6 +57,7 @@ def read(settings: ExporterSettings) -> Host:
             job: _cron_job_failed(record) if record else _unit_failed(job, states[job])
             for job, record in settings.jobs.items()
         },
+        succeeded_at=dict(_successes(settings.successes)),
         certificates={path.stem: _expiry(path) for path in settings.certificates},
         disks=dict(_disks(settings.disks)),
         snapshot_bytes=_snapshot_bytes(agent_metrics(settings)),
@@ -120,6 +123,12 @@ def _unit_failed(unit: str, state: dict[str, str]) -> bool:
 
 def _cron_job_failed(record: Path) -> bool:
     return record.exists() and record.read_text().strip() not in ("", "0")
+
+
+def _successes(jobs: Mapping[str, Sequence[Path]]) -> Iterator[tuple[str, float]]:
+    for job, paths in jobs.items():
+        if found := next(filter(Path.exists, paths), None):
+            yield job, found.stat().st_mtime
 
 
 def _expiry(path: Path) -> float:

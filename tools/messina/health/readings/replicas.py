@@ -8,13 +8,14 @@ from typing import Any
 import psycopg
 
 from messina.clients.postgres.connection import Connection, reason, value
-from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings
 from messina.core.errors import MessinaError
 from messina.model import clock
 from messina.model.names import TableName
+from messina.model.verification import Verification
 from messina.pipeline.commands import TableStatus, status_of
-from messina.pipeline.state import catalog, promotion
+from messina.pipeline.state import catalog, promotion, verifications
+from messina.pipeline.state.gaps import Gap, recent_faults
 from messina.pipeline.state.migrate import database
 
 # Of runs over the whole table, or over each of its shards. It is as old as the oldest shard.
@@ -42,8 +43,6 @@ _UNREPAIRED = """SELECT count(*) FROM cdc_metadata.reconciliation_log AS entry
         SELECT FROM cdc_metadata.reconciliation_repairs
         WHERE reconciliation_log_id = entry.id AND error_message IS NOT NULL
     )"""
-_RECENT_GAPS = """SELECT count(*) FROM cdc_metadata.gaps
-    WHERE table_name = $1 AND coalesce(closed_at, 'infinity') > now() - interval '1 hour'"""
 _WAL_IS_STUCK = """SELECT last_failed_time > coalesce(last_archived_time, '-infinity')
     FROM pg_stat_archiver"""
 
@@ -61,6 +60,10 @@ class ReplicaState(TableStatus):
     failed_repairs: int
     """Rows that still differ after a repair."""
     recent_gaps: int
+    gaps: list[Gap]
+    verification: Verification | None
+    """The latest of its history."""
+    unverified_since: datetime
 
     @property
     def behind_seconds(self) -> float:
@@ -74,11 +77,6 @@ class Replicas:
     wal_is_stuck: bool
     tables: dict[TableName, ReplicaState] = field(default_factory=dict)
     unreadable: dict[TableName, MessinaError] = field(default_factory=dict)
-
-
-def usual_lag(settings: Settings, table: TableSettings) -> float:
-    """A load is given as long to run as it waits for its turn."""
-    return 2 * table.compare_interval if table.is_compared else settings.capture.confidence_window
 
 
 def read(settings: Settings, names: Sequence[TableName]) -> Replicas:
@@ -100,15 +98,22 @@ def _replica(settings: Settings, db: Connection, name: TableName) -> ReplicaStat
     def rows(query: str) -> list[Any]:
         return db.execute(query, [name.dotted]).fetchall()
 
-    status = status_of(settings, db, name)
+    status, gaps = status_of(settings, db, name), recent_faults(db, name)
+    since = clock.as_datetime(catalog.read(db, name).capture_from)
+    verified = verifications.latest_of_history(db, name)
     return ReplicaState(
         **vars(status),
-        replicated_since=clock.as_datetime(catalog.read(db, name).capture_from),
+        replicated_since=since,
         events_promoted=promotion.events_promoted(db, name),
         dead_letters=dict(rows(_DEAD_LETTERS)),
         reconciled_at=value(db, _RECONCILED, name.dotted),
         differences=dict(rows(_DIFFERENCES)),
         repairs_today=dict(rows(_REPAIRS)),
         failed_repairs=value(db, _UNREPAIRED, name.dotted),
-        recent_gaps=value(db, _RECENT_GAPS, name.dotted),
+        recent_gaps=len(gaps),
+        gaps=gaps,
+        verification=verified,
+        unverified_since=(
+            verified.started_at if verified else max(since, verifications.recorded_since(db))
+        ),
     )

@@ -20,7 +20,7 @@ from messina.pipeline.capture.log_reader import LogReader
 from messina.pipeline.capture.shared import Shared
 from messina.pipeline.evolution import SchemaEvolutionError
 from messina.pipeline.schema.limits import NotReplicableError
-from messina.pipeline.state import backfills, catalog, control, migrate, offsets
+from messina.pipeline.state import catalog, control, gaps, migrate, offsets
 
 REFUSALS = (SchemaEvolutionError, NotReplicableError, IncompatibleSchemaError)
 _RETRY_REFUSAL_SECONDS, _RETRY_READERS_SECONDS = 5.0, 15.0
@@ -124,7 +124,7 @@ class Follower:
         options = read_cdc_options(self.session.cql, self._name) or {}
         if not logs_everything(options):
             with connect(self._shared.postgres) as db:
-                backfills.request_resync(db, self._name, "CDC was off")
+                gaps.record_unlogged(db, self._name, gaps.CDC_OFF)
             raise LogIncompleteError(
                 f"CDC is off on {self._name}, or logs keys only",
                 f"`messina doctor {self._name}` says whether a restore has yet to switch it on.",

@@ -4,13 +4,15 @@ from dataclasses import dataclass
 
 import psycopg
 
-from messina.clients.postgres.connection import Connection, reason, value
+from messina.clients.postgres.connection import PATIENCE, Connection, reason, value
 from messina.clients.postgres.sql import commas
 from messina.core.errors import DataError, MessinaError
 from messina.model.names import TableName
+from messina.model.table import Table
+from messina.pipeline.history import seal_check
 from messina.pipeline.schema import column_list, ddl, history_ddl, layout
 from messina.pipeline.schema.layout import Target
-from messina.pipeline.state import backfills, catalog, event_log, history
+from messina.pipeline.state import backfills, catalog, event_log, history, seals
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ def begin(db: Connection, name: TableName, *, accept_loss: bool) -> Mended:
     """Remake what is missing, and have the table read again so that each row gets a version."""
     with event_log.batch(db, name, "mend") as batch:
         catalog.lock(db, name)
+        db.execute(PATIENCE)
         entry = catalog.read(db, name)
         if drift := column_list.find_drift(db, name):
             raise MessinaError(f"Nothing can be mended yet: {drift}", "Undo that change by hand.")
@@ -38,11 +41,27 @@ def begin(db: Connection, name: TableName, *, accept_loss: bool) -> Mended:
         if lost > 0:
             for target in targets:
                 _bridge_gaps(db, target)
+        _renew_seal(db, entry.table, accept_loss=accept_loss)
         history.adjust_version_count(db, name, -lost)
         history.mark_unknown(db, name, since=None if lost > 0 else entry.watermark)
         backfills.request_resync(db, name, "its history is being mended")
         batch.total.details = {"remade": remade, "versions_lost": max(lost, 0)}
     return Mended(remade, max(lost, 0))
+
+
+def _renew_seal(db: Connection, table: Table, *, accept_loss: bool) -> None:
+    """With consent it is always renewed, as the repository may know of a fault that is not seen."""
+    found = seals.measure(db, table)
+    if (breach := seal_check.of_versions(db, table, found)) and not accept_loss:
+        raise DataError(
+            f"The history of {table.name} does not match its seal: {breach}",
+            "Put it back from a backup, or add --accept-loss: it is then sealed as it is, and its"
+            " as-of function refuses from the first day that differs until now.",
+        )
+    if breach and breach.days:
+        history.mark_unknown(db, table.name, since=breach.since)
+    if accept_loss:
+        seals.begin(db, table.name, "accepted", found)
 
 
 def _bridge_gaps(db: Connection, target: Target) -> None:

@@ -28,6 +28,7 @@ from messina.pipeline.state import (
     offsets,
     promotion,
     run_lock,
+    seals,
 )
 from messina.pipeline.state.event_log import Batch
 
@@ -300,7 +301,9 @@ def _end_vanished_rows(db: Connection, target: Target) -> int:
     """Give a deleted version to each row that went while history was not being kept."""
     identity = commas(target.identity)
     same_row = " AND ".join(f"replica.{name} = version.{name}" for name in target.identity)
-    return db.execute(
+    return seals.insert(
+        db,
+        target,
         f"""WITH ended AS (
             UPDATE {target.history} AS version
             SET _valid_to = greatest(_valid_from + interval '1 microsecond', (
@@ -313,9 +316,8 @@ def _end_vanished_rows(db: Connection, target: Target) -> int:
         )
         INSERT INTO {target.history} ({identity}, _valid_from, _deleted, _origin)
         SELECT *, true, 'repair' FROM ended""",
-        [target.source.dotted],
-        prepare=False,
-    ).rowcount
+        target.source.dotted,
+    )
 
 
 def _count_updates(db: Connection, name: TableName, events: int, updates: int) -> dict[str, object]:

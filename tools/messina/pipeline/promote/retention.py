@@ -1,12 +1,11 @@
 """Removing the journal's events and history's versions that have outlived their retention."""
 
 from messina.clients.postgres.connection import Connection
-from messina.clients.postgres.sql import commas
 from messina.model.names import TableName
 from messina.pipeline.promote import row_state
 from messina.pipeline.schema import layout
 from messina.pipeline.schema.layout import Target
-from messina.pipeline.state import catalog, event_log, history, promotion, run_lock
+from messina.pipeline.state import catalog, event_log, history, promotion, run_lock, seals
 
 _ROWS = 20_000
 
@@ -66,22 +65,26 @@ def remove_expired_versions(db: Connection, name: TableName) -> bool:
 
 
 def _remove(db: Connection, target: Target, cutoff: int) -> int:
-    """Oldest first, so that no gap opens. A row's delete goes with its last live version."""
-    same_row = " AND ".join(f"last.{name} = ended.{name}" for name in target.identity)
-    return db.execute(
-        f"""WITH ended AS MATERIALIZED (
-            SELECT ctid AS "$place", {commas(target.identity)}, _valid_to FROM {target.history}
-            WHERE _valid_to <= cdc_metadata.to_timestamptz($1::bigint)
-            ORDER BY _valid_to LIMIT {_ROWS}
+    """Oldest first, so that no gap opens. A row's delete goes with its last live version.
+
+    An end counts only if the next version begins there, since the seal covers only beginnings.
+    """
+    same_row = " AND ".join(f"next.{name} = ended.{name}" for name in target.identity)
+    return seals.delete(
+        db,
+        target,
+        f"""WITH expired AS MATERIALIZED (
+            SELECT ended.ctid AS place, next.ctid AS next_place, "$gone" AS is_last_delete
+            FROM {target.history} AS ended, LATERAL (
+                SELECT ctid, _valid_to IS NULL AND _deleted AS "$gone"
+                FROM {target.history} AS next
+                WHERE {same_row} AND next._valid_from = ended._valid_to OFFSET 0
+            ) AS next
+            WHERE ended._valid_to <= cdc_metadata.to_timestamptz($1::bigint)
+            ORDER BY ended._valid_to LIMIT {_ROWS}
         )
         DELETE FROM {target.history} WHERE ctid = ANY (ARRAY(
-            SELECT "$place" FROM ended
-            UNION ALL SELECT deletion.ctid FROM ended, LATERAL (
-                SELECT ctid FROM {target.history} AS last
-                WHERE {same_row} AND last._valid_from = ended._valid_to
-                    AND last._valid_to IS NULL AND last._deleted OFFSET 0
-            ) AS deletion
+            SELECT place FROM expired UNION ALL SELECT next_place FROM expired WHERE is_last_delete
         ))""",
-        [cutoff],
-        prepare=False,
-    ).rowcount
+        cutoff,
+    )

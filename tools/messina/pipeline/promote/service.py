@@ -1,6 +1,6 @@
 """Promote: the only service that writes to replica and history."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from threading import Event as Flag
 
@@ -9,8 +9,10 @@ from messina.clients.kafka.connect import Connect
 from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings, need
 from messina.core.service import Job, run_together
+from messina.model.names import TableName
 from messina.pipeline.jobs import serve_tables
 from messina.pipeline.promote import sinks
+from messina.pipeline.promote.first_seal import seal_if_inherited
 from messina.pipeline.promote.watermark import PendingCheckpoints
 from messina.pipeline.promote.worker import TableWorker
 from messina.pipeline.state import housekeeping, migrate
@@ -47,7 +49,21 @@ def serve(settings: Settings, stop: Flag) -> None:
         with migrate.database(settings) as db:
             return 0 if housekeeping.purge(db, settings) else _HOUSEKEEPING_SECONDS
 
-    loops = [
+    def seal_inherited() -> None:
+        """Once, so that removing a seal by hand does not get it made anew."""
+        waiting = {table.name for table in settings.tables}
+
+        def seal(name: TableName) -> bool:
+            if name in waiting:
+                with migrate.database(settings) as db:
+                    seal_if_inherited(db, name)
+                waiting.remove(name)
+            return False
+
+        serve_tables("seal", postgres, list(waiting), seal, _HOUSEKEEPING_SECONDS, stop)
+
+    loops: list[Callable[[], None]] = [
+        seal_inherited,
         partial(following.repeat, follow_checkpoints, stop),
         partial(Job("housekeeping").repeat, keep_house, stop),
     ]

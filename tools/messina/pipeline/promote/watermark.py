@@ -4,10 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from threading import Lock
 
+from messina.config.pipeline import TableSettings
+from messina.config.settings import Settings
 from messina.model.audit import Audited
 from messina.model.checkpoint import Checkpoint, Slice
 
 _MOST_PENDING = 1000
+
+
+def usual_lag(settings: Settings, table: TableSettings) -> float:
+    """A load is given as long to run as it waits for its turn."""
+    return 2 * table.compare_interval if table.is_compared else settings.capture.confidence_window
 
 
 class PendingCheckpoints:

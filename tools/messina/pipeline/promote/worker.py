@@ -13,8 +13,8 @@ from messina.model.names import TableName
 from messina.pipeline.promote.batch import BATCH_ROWS, Promoter
 from messina.pipeline.promote.continuity import Continuity, make_up_for_deleted_events
 from messina.pipeline.promote.retention import prune_journal, remove_expired_versions
-from messina.pipeline.promote.watermark import PendingCheckpoints
-from messina.pipeline.state import audits, catalog, loads, migrate, offsets
+from messina.pipeline.promote.watermark import PendingCheckpoints, usual_lag
+from messina.pipeline.state import audits, catalog, history, loads, migrate, offsets
 from messina.pipeline.state.run_lock import TableBusyError
 
 _JOURNAL_KEEPS = 24 * 3600 * clock.SECOND
@@ -60,6 +60,7 @@ class TableWorker:
             return True
         watermark = self._move_watermark(db, name)
         if time.monotonic() > self._prune_due[name]:
+            history.set_usual_lag(db, name, usual_lag(self._settings, self._settings.table(name)))
             if prune_journal(db, name, watermark - _JOURNAL_KEEPS) or remove_expired_versions(
                 db, name
             ):

@@ -11,7 +11,7 @@ from messina.pipeline.promote import fold, statements
 from messina.pipeline.promote.bisection import RowError
 from messina.pipeline.promote.fold import ARRIVED, BASE, JOURNALLED, NEW_VERSION, REFOLDED
 from messina.pipeline.schema.layout import Target
-from messina.pipeline.state import history
+from messina.pipeline.state import history, seals
 from messina.pipeline.state.event_log import Batch
 
 _NEWS = f"why = {ARRIVED} AND origin <> 'backfill'"
@@ -104,10 +104,10 @@ class TargetWriter:
     ) -> Counter[str]:
         undone = 0
         if rewinds:
-            undone = self._execute(statements.undo)
+            undone = seals.delete(self._db, self.target, statements.undo)
             self._execute(statements.reopen)
         self._execute(statements.close)
-        added = self._execute(statements.add)
+        added = seals.insert(self._db, self.target, statements.add)
         self._expect(self.target.history, added, planned)
         return Counter(history=added, undone=undone)
 

@@ -20,6 +20,7 @@ from messina.pipeline.compare import cells
 from messina.pipeline.compare.cells import Row
 from messina.pipeline.compare.mirror import of_replica
 from messina.pipeline.compare.window import Window, day_of
+from messina.pipeline.scan import erased
 from messina.pipeline.scan.comparison import Changes, Day, LoadComparison
 from messina.pipeline.scan.observation import Reading, absent, present
 from messina.pipeline.scan.ranges import ScanPacing
@@ -158,8 +159,11 @@ class _Load:
 
     def _stage(self, source: SourceRows, changes: Changes, day: Day) -> int:
         reading, changed = Reading(self.load.observed_at, self.load.observed_at), 0
-        for rows in changes.fresh(day):
-            events = (e for k, row in rows for e in present(source, cast(RawRow, row), k, reading))
+        for chunk in changes.fresh(day):
+            rows = {row_key: cast(RawRow, row) for row_key, row in chunk}
+            for row_key in erased.rows(self.db, source, rows):
+                del rows[row_key]
+            events = (e for k, row in rows.items() for e in present(source, row, k, reading))
             changed += self._write(source, day, len(rows), events)
         for keys in changes.unseen(day):
             changed += self._write(source, day, len(keys), _ask_again(source, keys, reading))

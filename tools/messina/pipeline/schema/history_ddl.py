@@ -72,11 +72,20 @@ def supports(target: Target) -> list[Support]:
 
 
 def as_of_function(source: TableName, history: TableName) -> str:
+    return _as_of_function(history, f"history_covers({literal(source.dotted)}, $1)")
+
+
+def kept_as_of_function(history: TableName, known: str) -> str:
+    """For one from before a change of primary key. `known` is the text of a multirange."""
+    return _as_of_function(history, f"kept_history_covers({literal(known)}, $1)")
+
+
+def _as_of_function(history: TableName, covers: str) -> str:
     """Plain enough for the planner to inline, so that a caller's own conditions use indexes too."""
     table = relation(history)
     body = f"""
         SELECT * FROM {table}
-        WHERE cdc_metadata.history_covers({literal(source.dotted)}, $1) AND NOT _deleted
+        WHERE cdc_metadata.{covers} AND NOT _deleted
             AND _valid_from <= $1 AND (_valid_to IS NULL OR _valid_to > $1)"""
     return f"""
         CREATE OR REPLACE FUNCTION {relation(layout.as_of_function(history))}(timestamptz)

@@ -24,7 +24,7 @@ from messina.model.table import Column, Kind, Table
 from messina.model.types import CqlType
 from messina.pipeline.schema import column_list, ddl, layout
 from messina.pipeline.schema.limits import check_replicable
-from messina.pipeline.state import backfills, row, run_lock
+from messina.pipeline.state import backfills, row, run_lock, seals
 
 _NAMES = "replica_table, history_table, stage_table"
 READERS_SECONDS = 3
@@ -146,14 +146,14 @@ def create_tables(db: Connection, table: Table) -> None:
     check_replicable(table)
     run_ddl(db, table.name, ddl.create(table))
     save(db, table)
+    seals.begin(db, table.name, "empty", seals.Days())
     backfills.request_first(db, table.name)
 
 
 def note_new_tables(db: Connection, entry: ReplicatedTable, kept: list[str]) -> None:
     """For a table whose replica and history start again. `kept` names the old ones, quoted."""
-    changes = (
-        "capture_from = $2, horizon = 0, versions = 0, kept_tables = kept_tables || $3::text[]"
-    )
+    changes = """capture_from = $2, known_from = NULL, horizon = 0, versions = 0,
+        kept_tables = kept_tables || $3::text[]"""
     row.update(db, entry.table.name, changes, entry.complete_until, kept)
 
 

@@ -1,6 +1,6 @@
 """Switching a table's history off and on, and the spans of time that it cannot answer for."""
 
-from messina.clients.postgres.connection import Connection
+from messina.clients.postgres.connection import Connection, value
 from messina.model import clock
 from messina.model.names import TableName
 from messina.pipeline.state import backfills, catalog, row
@@ -30,7 +30,7 @@ def configure(db: Connection, name: TableName, *, keep: bool, retention: float |
 def mark_unknown(
     db: Connection, name: TableName, *, since: int | None = None, until: int | None = None
 ) -> None:
-    """Have the as-of function refuse these times. None is no bound."""
+    """Have the as-of function refuse these times, whose versions are lacking. None is no bound."""
     changes = """history_unknown = history_unknown + multirange(tstzrange(
         cdc_metadata.to_timestamptz($2::bigint), cdc_metadata.to_timestamptz($3::bigint)
     ))"""
@@ -40,6 +40,20 @@ def mark_unknown(
 def unknown_spans(table_name: str) -> str:
     """SQL for those times, as a multirange. The argument is SQL too."""
     return f"(SELECT history_unknown FROM cdc_metadata.tables WHERE table_name = {table_name})"
+
+
+def known_times(db: Connection, name: TableName, until: int) -> str:
+    """Those before `until` that the as-of function answers for, as the text of a multirange."""
+    known = """SELECT (
+        multirange(tstzrange(NULL, cdc_metadata.to_timestamptz($2))) - history_unknown
+    )::text FROM cdc_metadata.table_list WHERE table_name = $1"""
+    return str(value(db, known, name.dotted, until))
+
+
+def set_usual_lag(db: Connection, name: TableName, seconds: float) -> None:
+    """The as-of function refuses `now()` a minute beyond it."""
+    lag = "make_interval(secs => $2)"
+    row.update(db, name, f"usual_lag = {lag}", seconds, only_if=f"usual_lag <> {lag}")
 
 
 def is_filling(db: Connection, name: TableName) -> bool:

@@ -16,7 +16,9 @@ def purge(db: Connection, settings: Settings) -> bool:
         _purge(db, "reconciliation_log", "resolved_at", keep.reconciliation_retention, "resolved"),
     ]
     _close_dead_reconciliations(db)
-    _forget_dropped_tables(db, [table.name.dotted for table in settings.tables])
+    listed = [table.name.dotted for table in settings.tables]
+    _note_unlisted_tables(db, listed)
+    _forget_dropped_tables(db, listed)
     return _ROWS in removed
 
 
@@ -46,6 +48,15 @@ def _close_dead_reconciliations(db: Connection) -> None:
         )
         DELETE FROM cdc_metadata.reconciliation_suspects WHERE run_id IN (TABLE abandoned)
     """)
+
+
+def _note_unlisted_tables(db: Connection, listed: list[str]) -> None:
+    """For their as-of functions. A watermark that moves again takes it back."""
+    db.execute(
+        """UPDATE cdc_metadata.tables SET followed = false
+        WHERE followed AND table_name <> ALL ($1::text[])""",
+        [listed],
+    )
 
 
 def _forget_dropped_tables(db: Connection, listed: list[str]) -> None:

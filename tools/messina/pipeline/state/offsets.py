@@ -64,7 +64,8 @@ def _later(known: Offsets, other: Mapping[str, int]) -> Offsets:
 
 
 def publish_watermark(db: Connection, name: TableName, watermark: int) -> None:
-    row.update(db, name, "watermark = $2, offsets_at_watermark = offsets_complete", watermark)
+    changes = "watermark = $2, offsets_at_watermark = offsets_complete, followed = true"
+    row.update(db, name, changes, watermark)
 
 
 def incarnation(db: Connection) -> str:

@@ -10,7 +10,7 @@ from messina.model import clock
 from messina.model.audit import Asked, Audited
 from messina.model.names import TableName
 from messina.pipeline.schema import layout
-from messina.pipeline.state import catalog, history, loads, problems
+from messina.pipeline.state import catalog, gaps, history, loads, problems
 
 _NO_AUDIT = Asked()
 
@@ -64,7 +64,10 @@ def read(db: Connection, name: TableName, moment: int) -> Progress:
                 SELECT FROM {layout.stage_table(table)}
                 WHERE origin <> 'stream' OR commit_timestamp < least(watermark, $2::bigint)
             ) {rechecks}
-                OR {history.FILLING} AND drift IS NULL AND NOT {history.REFILL_SET_ASIDE},
+                OR drift IS NULL AND CASE
+                    WHEN {history.FILLING} THEN NOT {history.REFILL_SET_ASIDE}
+                    ELSE known_from IS NULL OR {gaps.ANY_OPEN}
+                END,
             (
                 SELECT count(*) FROM cdc_metadata.quarantine
                 WHERE table_name = $1 AND resolution IS NULL

@@ -60,7 +60,7 @@ def is_ready_to_settle(db: Connection, table: Table) -> bool:
         f" OR EXISTS (SELECT FROM {target.rechecks} WHERE due = 0)"
         for target in layout.targets(table)
     )
-    condition = f"""(migrated OR {history.FILLING} OR {gaps.ANY_OPEN})
+    condition = f"""(migrated OR known_from IS NULL OR {history.FILLING} OR {gaps.ANY_OPEN})
         AND {backfills.none_under_way(table)}
         AND NOT ({history.FILLING} AND ({history.REFILL_SET_ASIDE} {rechecks}))"""
     return bool(row.select(db, table.name, condition)[0])
@@ -71,5 +71,7 @@ def note_settled(db: Connection, name: TableName) -> None:
     changes = f"""migrated = false, history_unknown = CASE
         WHEN {history.FILLING} THEN history_unknown - multirange(tstzrange(now(), NULL))
         ELSE history_unknown
-    END"""
+    END, known_from = coalesce(known_from, (
+        SELECT max(read_at) FROM cdc_metadata.backfill_ranges WHERE table_name = $1
+    ))"""
     row.update(db, name, changes)

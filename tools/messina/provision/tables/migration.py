@@ -11,7 +11,7 @@ from messina.model.checkpoint import Slice
 from messina.model.table import Table
 from messina.pipeline import evolution, next_version
 from messina.pipeline.schema.limits import check_replicable
-from messina.pipeline.state import backfills, catalog, migrate, offsets
+from messina.pipeline.state import catalog, gaps, migrate, offsets
 from messina.provision.change import Change
 from messina.provision.tables.restoring import NOTHING, Restoring
 
@@ -53,7 +53,7 @@ def ensure(
             cdc = read_cdc_options(cql, name) or {}
             if not (declared.is_compared or logs_everything(cdc)):
                 set_cdc_options(cql, name, declared.cdc_options(cdc))
-                backfills.request_resync(db, name, "CDC was off")
+                gaps.record_unlogged(db, name, gaps.CDC_OFF)
             _move_once_drained(db, source, declared.all_slices, entry.topic_version, timeout)
     return change
 

@@ -25,7 +25,7 @@ from messina.pipeline import evolution
 from messina.pipeline.compare.window import Window
 from messina.pipeline.schema import indexes, layout
 from messina.pipeline.schema.limits import check_destination, check_relayable, check_replicable
-from messina.pipeline.state import backfills, catalog, control, history, loads, migrate
+from messina.pipeline.state import backfills, catalog, control, gaps, history, loads, migrate
 from messina.provision.change import Change
 from messina.provision.tables.restoring import NOTHING, Restoring, Warn, left_alone
 from messina.provision.tables.stream_plan import StreamPlan
@@ -215,7 +215,7 @@ def _apply(cql: Cql, db: Connection, found: _Found, sink_user: str, confidence: 
             control.start_over(db, name, capture_from=cql.clock.ago(confidence))
             backfills.request_resync(db, name, f"it is now captured by {declared.capture}")
         elif not (declared.is_compared or logs_everything(found.cdc)):
-            backfills.request_resync(db, name, "CDC was off")
+            gaps.record_unlogged(db, name, gaps.CDC_OFF)
         if found.entry is None or found.is_compared != declared.is_compared:
             loads.set_compared(db, name, compared=declared.is_compared)
             control.record_log_ttl(
