@@ -10,6 +10,9 @@ HOST, RULES = "warehouse1", "/etc/messina/prometheus/rules.yml"
 MINUTES, DAY = 20, 86400
 FRESH = f"0+60x{MINUTES}"  # a timestamp that keeps up with the test's clock, which starts at 0
 T = '{table="ks.t"}'
+POSTGRES_FAILED = 'messina_job_failed{name="messina-postgres-verify"}'
+POSTGRES_AGE = 'messina_job_success_age_seconds{name="messina-postgres-verify"}'
+REPAIR_AGE = 'messina_job_success_age_seconds{name="messina-node-repair"}'
 HEALTHY = {
     'up{job="messina"}': 1,
     'up{job="messina-kafka"}': 1,
@@ -47,7 +50,14 @@ HEALTHY = {
     f"snapshot_table_restorable{T}": 1,
     'snapshot_restore_unfinished{table="ks.t",command="messina restore ks.t"}': "_",
     f"messina_reconciliation_age_seconds{T}": DAY,
-    "messina_job_failed": 0,
+    'messina_job_failed{name="messina-drill"}': 0,
+    POSTGRES_FAILED: 0,
+    POSTGRES_AGE: 8 * DAY,
+    REPAIR_AGE: 8 * DAY,
+    "snapshot_verification_age_seconds": 8 * DAY,
+    "snapshot_verification_failed": 0,
+    f"messina_history_verification_age_seconds{T}": 8 * DAY,
+    f"messina_history_verification_failed{T}": 0,
     'messina_unit_active{unit="kafka"}': 1,
     'messina_service_up{service="kafka"}': 1,
     "messina_kafka_under_replicated_topics": 0,
@@ -102,7 +112,14 @@ CASES = [
     ({"snapshot_restore_unfinished": 1}, "RestoreUnfinished"),
     ({"snapshot_restore_unfinished": 1, "snapshot_checked_timestamp_seconds": 0}, "AgentSilent"),
     ({"messina_reconciliation_age_seconds": 3 * DAY}, "ReconciliationOverdue"),
-    ({"messina_job_failed": 1}, "JobFailed"),
+    ({'messina_job_failed{name="messina-drill"}': 1}, "JobFailed"),
+    ({POSTGRES_FAILED: 1}, "PostgresBackupUnverified"),
+    ({POSTGRES_AGE: 9.1 * DAY}, "PostgresVerificationOverdue"),
+    ({REPAIR_AGE: 9.1 * DAY}, "NodeRepairOverdue"),
+    ({"snapshot_verification_failed": 1}, "BackupDamaged"),
+    ({"snapshot_verification_age_seconds": 9.1 * DAY}, "BackupVerificationOverdue"),
+    ({"messina_history_verification_failed": 1}, "HistoryDamaged"),
+    ({"messina_history_verification_age_seconds": 9.1 * DAY}, "HistoryVerificationOverdue"),
     ({"messina_service_up": 0}, "ServiceDown"),
     ({"messina_unit_active": 0, 'up{job="messina-kafka"}': 0}, "ServiceDown"),
     ({"up": 0}, "ExporterDown"),

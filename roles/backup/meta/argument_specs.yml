@@ -10,6 +10,10 @@ argument_specs:
         description: When to back up, as cron's five time fields, in each node's time zone.
         type: str
         default: 0 3 * * *
+      backup_verify_schedule:
+        description: When to read every byte of the newest backup, as cron's five time fields. Empty is never.
+        type: str
+        default: 0 6 * * 3
       backup_drill_schedule:
         description: When to run the restore drill, as cron's five time fields. Empty is never.
         type: str

@@ -5,4 +5,5 @@
     that: lookup('vars', item) is match(_backup_schedule_pattern, ignorecase=true)
     fail_msg: "{{ item }} is '{{ lookup('vars', item) }}'. Write cron's five time fields, such as '0 3 * * *'."
     quiet: true
-  loop: "{{ ['backup_schedule'] + (['backup_drill_schedule'] if backup_drill_schedule else []) }}"
+  loop: [backup_schedule, backup_verify_schedule, backup_drill_schedule]
+  when: item == 'backup_schedule' or lookup('vars', item) | length > 0

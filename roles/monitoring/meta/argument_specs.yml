@@ -32,6 +32,8 @@ argument_specs:
         options:
           lag_seconds: { description: Replication lag beyond the table's usual one. By default 300., type: int }
           backup_hours: { description: The age of the newest backup. By default 25., type: int }
+          verify_days: { description: "The age of each deep verification. By default 9.", type: int }
+          node_repair_days: { description: "The age of a node's anti-entropy repair. Keep it below C(gc_grace_seconds). By default 9.", type: int }
           backup_floor_mb: { description: Smaller backups may change size freely. By default 10., type: int }
           archive_seconds: { description: The age of the event archive. Keep it above C(event_interval). By default 900., type: int }
           reconcile_hours: { description: The time since a table was last reconciled. By default 50., type: int }

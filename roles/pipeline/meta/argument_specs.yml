@@ -34,6 +34,10 @@ argument_specs:
         description: The most rows that the scheduled reconciliation reads in a second, on each host.
         type: int
         default: 50000
+      pipeline_verify_schedule:
+        description: When to check every version in history against its seal, as systemd's C(OnCalendar). Empty is never.
+        type: str
+        default: Wed 07:00
       pipeline_compiled:
         description: Whether to install a C compiler, without which backfills and comparisons are slower.
         type: bool

@@ -22,3 +22,13 @@
       options: --repair {{ '--max-delete %d%%' | format(pipeline_connector_delete_percent) if pipeline_connector_delete_percent is defined else '' }}
       tables: "{{ _messina_sourced_tables }}"
   tags: [tables]
+
+- name: schedule | Verify every table's history, from one host
+  ansible.builtin.import_role:
+    name: messina.stack.messina
+    tasks_from: timer
+  vars:
+    _messina_timer:
+      name: messina-verify-history
+      calendar: "{{ pipeline_verify_schedule if inventory_hostname == messina_pipeline_hosts | first else '' }}"
+      service: "{{ _messina_roles }}/pipeline/templates/verify.service.j2"

@@ -25,6 +25,16 @@ def keyspace(lab):
 
 
 @pytest.fixture
+def query(lab):
+    def ask(expression):
+        answer = prometheus.get("/api/v1/query", params={"query": expression})
+        return answer.raise_for_status().json()["data"]["result"]
+
+    with lab.prometheus() as prometheus:
+        yield ask
+
+
+@pytest.fixture
 def doctor(lab, tmp_path):
     """Runs it with sections of the configuration changed, or with None left out."""
 

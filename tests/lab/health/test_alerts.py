@@ -25,16 +25,6 @@ NO_ROOM = """sed '/^node:/c node: {min_free_space: 9PiB}' /etc/messina/messina.y
 
 
 @pytest.fixture
-def query(lab):
-    def ask(expression):
-        answer = prometheus.get("/api/v1/query", params={"query": expression})
-        return answer.raise_for_status().json()["data"]["result"]
-
-    with lab.prometheus() as prometheus:
-        yield ask
-
-
-@pytest.fixture
 def pages(lab):
     """Gives, by alert, the last event that PagerDuty's stand-in has had."""
 

@@ -93,6 +93,7 @@ def test_the_sink_loses_its_grant_and_another_table_its_log(lab, keyspace, cql, 
         changed(cql.execute, f"{cdc} {{'enabled': false}}", f"{cdc} {{'enabled': true}}"),
     ):
         cql.execute(f"INSERT INTO {ledger} (id, v) VALUES (101, 1)")
+        named(doctor, other, "every change", "CDC was off")
         problems = named(doctor, ledger, "jobs", "permission denied")
     assert "CDC is off" in problems[other, "source"]
 

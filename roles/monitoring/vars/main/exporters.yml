@@ -18,12 +18,15 @@ _monitoring_own_relays: >-
 _monitoring_is_server: "{{ inventory_hostname in messina_monitoring_hosts }}"
 _monitoring_is_own_node: "{{ _messina_is_node and _messina_scylla_is_ours }}"
 _monitoring_is_postgres: "{{ inventory_hostname in messina_postgres_hosts }}"
+_monitoring_postgres_state: "{{ _messina_postgres_backup_status | dirname }}"
+_monitoring_verifies_postgres: >-
+  {{ _monitoring_is_postgres and postgres_backup | default(_messina_has_backup) | bool and postgres_backup_verify_schedule | default('-') | length > 0 }}
 _monitoring_java_units: >-
   {{ (['kafka'] if inventory_hostname in messina_kafka_hosts else []) + (['kafka-connect'] if inventory_hostname in messina_kafka_connect_hosts else [])
      + (['schema-registry'] if inventory_hostname in messina_schema_registry_hosts else []) }}
 _monitoring_timed_jobs: >-
   {{ (['messina-node-repair'] if _monitoring_is_own_node else [])
-     + (['messina-reconcile', 'messina-repair-sources'] if _messina_is_pipeline else []) }}
+     + (['messina-reconcile', 'messina-repair-sources', 'messina-verify-history'] if _messina_is_pipeline else []) }}
 
 _monitoring_exporter:
   version: 1
@@ -39,7 +42,14 @@ _monitoring_exporter:
   jobs: >-
     {{ dict(_monitoring_timed_jobs | product([none]))
        | combine({'messina-postgres-backup': _messina_postgres_backup_status} if _monitoring_is_postgres else {},
+                 {'messina-postgres-verify': _monitoring_postgres_state ~ '/verify-status'} if _monitoring_verifies_postgres else {},
                  {'messina-drill': _messina_drill_status} if messina_scylla_hosts[:1] == [inventory_hostname] else {}) }}
+  successes: >-
+    {{ {} | combine(
+         {'messina-node-repair': ['/var/lib/messina-node-repair/succeeded', '/etc/systemd/system/messina-node-repair.timer']}
+         if _monitoring_is_own_node and scylla_repair_schedule | default('-') else {},
+         {'messina-postgres-verify': [_monitoring_postgres_state ~ '/verified', '/etc/cron.d/messina-postgres']}
+         if _monitoring_verifies_postgres else {}) }}
   certificates: >-
     {{ _messina_trusted_files + [_messina_tls ~ '/'] | product(
          ['exporter'] + _monitoring_java_units + (['scylla'] if _monitoring_is_own_node else []) + (['postgres'] if _monitoring_is_postgres else [])

@@ -4,7 +4,7 @@ _monitoring_alertmanager: 127.0.0.1:9095 # its usual port is a Kafka controller'
 
 _monitoring_limits: >-
   {{ {'lag_seconds': 300, 'backup_hours': 25, 'backup_floor_mb': 10, 'archive_seconds': 900,
-      'reconcile_hours': 50, 'drill_days': 35, 'certificate_days': 30} | combine(monitoring_thresholds) }}
+      'reconcile_hours': 50, 'drill_days': 35, 'verify_days': 9, 'node_repair_days': 9, 'certificate_days': 30} | combine(monitoring_thresholds) }}
 
 # Paths are relative to the file that holds these.
 _monitoring_scrape_configs: >-
