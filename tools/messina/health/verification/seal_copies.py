@@ -31,7 +31,7 @@ class _Server(Part):
     @classmethod
     def of(cls, db: Connection) -> "_Server":
         query = """SELECT pg_catalog.pg_postmaster_start_time(),
-            pg_catalog.to_regclass('cdc_metadata.tables')::pg_catalog.oid"""
+            pg_catalog.to_regclass('cdc_metadata.seals')::pg_catalog.oid"""
         ((started_at, oid),) = db.execute(query)
         return cls(started_at=started_at, catalog=oid)
 
