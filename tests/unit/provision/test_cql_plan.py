@@ -148,19 +148,20 @@ def test_what_the_first_release_recorded_of_an_unlisted_file_is_hashed_and_still
 
 
 @pytest.mark.parametrize(
-    ("statement", "adds_up"),
+    ("statement", "does_harm"),
     [
         (ADD, True),
+        (DROP, True),
         ("UPDATE t SET n = n - 1 WHERE k = 1", True),
         ("INSERT INTO t (k) VALUES (uuid())", True),
         ("UPDATE t SET n = -1, v = '+' WHERE k = 1", False),
         (FIRST, False),
     ],
 )
-def test_a_write_that_was_cut_short_runs_again_only_if_that_is_harmless(statement, adds_up):
+def test_what_was_cut_short_runs_again_only_if_that_is_harmless(statement, does_harm):
     (record := Record()).run({"a.cql": [statement]})
     record.entries = [replace(entry, applied_at=None) for entry in record.entries]
-    if adds_up:
+    if does_harm:
         with pytest.raises(MessinaError, match="was cut short"):
             record.run({"a.cql": [statement]})
     else:

@@ -142,10 +142,10 @@ class Plan:
 
     def _in_doubt(self) -> Iterator[MessinaError]:
         for statement, begun in self.pending:
-            if begun and statement.adds_up:
+            if begun and (statement.adds_up or statement.destroys):
                 yield MessinaError(
-                    f"{statement.place} was cut short, and would add to its row again if it ran",
-                    "Look at the row. If it has the change, take the statement out of the file."
+                    f"{statement.place} was cut short, and a second run of it could do harm",
+                    "Look whether it took effect. If so, take the statement out of the file."
                     f" If not, run: {forgetting([begun])}",
                 )
         if unknown := [entry for entry in self._entries if entry.needs_another_key(self._key)]:
