@@ -15,7 +15,7 @@ from messina.model.hash_key import HashKey
 from messina.model.row_keys import partition_prefix, token_of
 from messina.pipeline.promote.batch import Promoter
 from messina.pipeline.promote.first_seal import seal_if_inherited
-from messina.pipeline.state import erasures, migrate
+from messina.pipeline.state import erasures, evidence, migrate
 
 
 def load_and_migrate(folder, database, pipeline, change=""):
@@ -46,6 +46,23 @@ def test_a_stored_database_goes_on(folder, database, pipeline):
         (1, 2, [-3, -3]),
         (2, 1, [7, None]),
     ]
+
+
+def test_the_latest_reconciliations_become_evidence(database, pipeline):
+    runs = """;DELETE FROM cdc_metadata.reconciliation_checkpoints;
+        INSERT INTO cdc_metadata.reconciliation_checkpoints (
+            table_name, source_table, last_reconciled_key, status, discrepancies_found, holder,
+            reconciliation_started_at, reconciliation_completed_at
+        ) SELECT *, 'process 7 on desk', cdc_metadata.local_now(), cdc_metadata.local_now() FROM (
+            VALUES ('ks.T', 'ks.T', '{"p": 1001}', 'completed', 2),
+                ('ks.t shard 1/2', 'ks.t', '', 'completed', 0)
+        ) AS made"""
+    load_and_migrate(sample.FOLDERS[0], database, pipeline, runs)
+    kept = evidence.since(pipeline.db, clock.as_datetime(clock.ago(60)))
+    assert {(e.subject, e.details["scope"], e.result, e.host) for e in kept} == {
+        ('ks."T"', None, "differs", "desk"),
+        ("ks.t", "shard 1/2", "equal", "desk"),
+    }
 
 
 def test_a_row_that_was_dated_in_the_far_future_can_be_corrected(database, pipeline):

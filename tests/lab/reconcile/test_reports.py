@@ -12,6 +12,8 @@ import pytest
 from tests.support.comparing import counts, until
 from tests.support.lab import REPOSITORY
 
+from messina import __version__
+
 REQUIREMENTS = REPOSITORY.parent / "shared/requirements/cdc-pipeline.md"
 AWKWARD = ["=1+1;=2+2;", "<script>alert(1)</script>", '\x1b[2J[red]"a",\nb', "{{ 7 * 7 }}"]
 
@@ -50,6 +52,30 @@ def test_values_stay_text_in_every_report(tables, tmp_path):
     assert not parsed.tags & {"script", "src", "href", "link"}
     assert all(json.dumps(text) in parsed.text for text in AWKWARD)
     assert {example["source"]["v"] for example in pair.reconcile()[1]["examples"]} == set(AWKWARD)
+
+
+def test_each_run_is_kept_and_says_what_it_compared(tables, tmp_path):
+    definition, page = "(id text PRIMARY KEY, v text, other int)", tmp_path / "r.html"
+    pair = tables.pair(definition, definition, "id, v", [("key-1001", "secret")], [])
+    options, ann = ("--ignore", "other"), {"MESSINA_OPERATOR": "ann"}
+    _, first = pair.reconcile(*options, "--repair", env=ann)
+    _, second = pair.reconcile(*options, "--html", page, env=ann)
+
+    kept = pair.sql(
+        "SELECT id, result, operator, version, details FROM cdc_metadata.evidence"
+        " WHERE subject = {name} ORDER BY started_at"
+    )
+    assert [row[1:4] for row in kept] == [
+        (result, "ann", __version__) for result in ("differs", "done", "equal")
+    ]
+    assert [kept[0][0], kept[2][0]] == [first["id"], second["id"]]
+    assert (kept[0][4]["missing"], kept[1][4]["inserted"]) == (1, 1)
+    assert not re.search("key-1001|secret", str(kept))
+    assert (second["compared_columns"], second["ignored_columns"]) == (["id", "v"], ["other"])
+    assert first["ended_at"] < second["started_at"] < second["ended_at"]
+    text = Page(page.read_text()).text
+    for fact in (second["id"], "in lab (", pair.target, "id, v", "ann on", __version__):
+        assert fact in text
 
 
 def test_a_table_that_differs_everywhere_gets_a_short_summary_and_a_bar(numbered):

@@ -29,7 +29,8 @@ def show(reports: Sequence[Report], *, is_list: bool, as_json: bool) -> None:
             print(f"\n{report.table}: {len(report.examples):,} of {report.differences:,}")
             rows = (wording.as_row(found, _LONGEST_VALUE) for found in report.examples)
             console.print(_table(["Finding", "Key", "ScyllaDB", "PostgreSQL"], [], rows))
-        for remark in wording.remarks(report):
+        kept = [wording.in_one_line(report)] if report.ended_at else []
+        for remark in (*wording.remarks(report), *kept):
             print(printable(f"{report.table}: {remark}" if is_list else remark))
     if any(report.differences and not report.repair for report in reports):
         print("`messina repair` fixes these. cdc_metadata.reconciliation_log has them all.")

@@ -65,7 +65,9 @@ def event_of(table: Table, record: bytes) -> Event:
             event["touched"] = [column.field for column in known]
             event["after"] = key | {c.field: c.codec.read(_cell(c, row[c.name])) for c in known}
     except (ValueError, KeyError, TypeError, AttributeError, ArithmeticError) as error:
-        raise UnreadableEnvelopeError(f"The connector's record cannot be read: {error!r}") from None
+        # Not its text, which can quote a value: this is the cause of a gap, and is kept for ever.
+        cause = f"The connector's record cannot be read: {type(error).__name__}"
+        raise UnreadableEnvelopeError(cause) from None
     return event
 
 

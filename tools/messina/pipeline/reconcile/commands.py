@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from messina.clients.postgres.connection import Connection, connect
@@ -14,7 +15,7 @@ from messina.core.errors import InconclusiveError, MessinaError
 from messina.core.files import check_report_is_writable
 from messina.model.names import TableName
 from messina.pipeline.compare import workers
-from messina.pipeline.reconcile import files
+from messina.pipeline.reconcile import files, record
 from messina.pipeline.reconcile import repair as repairing
 from messina.pipeline.reconcile.access import Access, Watcher
 from messina.pipeline.reconcile.copy import Copy
@@ -63,26 +64,26 @@ def reconcile(
     for path in filter(None, (output.csv, output.html)):
         check_report_is_writable(path)
 
-    def check(name: TableName) -> Report:
+    def check(report: Report, name: TableName) -> None:
         with connect(postgres) as db:
-            copy, report = _compare(request, reconciler, db, name, restart=restart)
+            with (kept := record.Record(db, access, report)).kept():
+                copy = _compare(request, reconciler, db, name, kept, restart=restart)
             report.examples = list(differences(db, report.run_id, output.examples))
             if then_repair and report.differences and not report.inconclusive:
-                report.repair = repairing.repair(access, copy, request.scope, then_repair)
-        return report
+                report.repair = _repair(access, copy, request.scope, then_repair)
 
-    reports = []
+    reports = [Report(str(name), scope=str(request.scope)) for name in request.tables]
     with workers.started(processes) as pool, _access(request) as access:
         reconciler = Reconciler(access, postgres, pool)
-        for name in request.tables:
+        for report, name in zip(reports, request.tables, strict=True):
             try:
-                reports.append(check(name))
+                check(report, name)
             except InconclusiveError as error:
-                reports.append(Report(str(name), inconclusive=str(error)))
+                report.inconclusive = str(error)
             except MessinaError as error:
                 if len(request.tables) == 1:
                     raise
-                reports.append(Report(str(name), error=str(error)))
+                report.error = str(error)
     for file, write in ((output.csv, files.write_csv), (output.html, files.write_html)):
         if file:
             with connect(postgres) as db:
@@ -95,7 +96,13 @@ def repair(request: ReconcileRequest, consent: Consent) -> Repaired:
     postgres = need(request.settings.postgres, "postgres")
     with _access(request) as access, connect(postgres) as db:
         copy = _open(request, db, access.cql, name, as_last_mapped=True)
-        return repairing.repair(access, copy, request.scope, consent)
+        return _repair(access, copy, request.scope, consent)
+
+
+def _repair(access: Access, copy: Copy, scope: Scope, consent: Consent) -> Repaired:
+    scope.prefixes(copy.table)  # a mistyped key is no attempt
+    carry_out = partial(repairing.repair, access, copy, scope, consent)
+    return carry_out() if consent.dry_run else record.keep_repair(copy, scope, carry_out)
 
 
 def _compare(
@@ -103,18 +110,21 @@ def _compare(
     reconciler: Reconciler,
     db: Connection,
     name: TableName,
+    kept: record.Record,
     *,
     restart: bool,
-) -> tuple[Copy, Report]:
+) -> Copy:
     cql = reconciler.access.cql
     while True:
         copy = _open(request, db, cql, name, as_last_mapped=False)
         try:
-            return copy, reconciler.reconcile(copy, request.scope, restart=restart)
+            reconciler.reconcile(copy, request.scope, kept, restart=restart)
         except CqlRefusedError:
             read = {column.name for mirror in copy.mirrors for column in mirror.shape.columns}
             if read <= {column.name for column in read_table(cql, name).columns}:
                 raise
+        else:
+            return copy
         _log.warning("A column of %s was dropped meanwhile. Starting over.", name)
         restart = True
 

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 
 from messina.clients.postgres.connection import Connection
@@ -36,6 +37,10 @@ class Copy(ABC):
     @abstractmethod
     def wait_past(self, moment: int) -> None:
         """Return once it should hold every write that the source had at `moment`."""
+
+    def watermark(self) -> datetime | None:
+        """Until when it has the source's writes, where that can be known."""
+        return None
 
     def note_differences(self) -> None:  # noqa: B027
         """Call before logging some that outlasted `wait_past`. Raise if they may yet be lag."""

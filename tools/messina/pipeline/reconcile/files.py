@@ -45,6 +45,7 @@ def write_html(db: Connection, reports: Sequence[Report], path: Path) -> None:
         reports=reports,
         counts=wording.COUNTS,
         remarks=wording.remarks,
+        particulars=wording.particulars,
         rows=rows,
         most=_ROWS_ON_A_PAGE,
     )

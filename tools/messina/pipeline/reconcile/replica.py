@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime
 
 from messina.clients.postgres.connection import Connection
 from messina.clients.scylla.cdc import LEEWAY
@@ -64,6 +65,10 @@ class Replica(Copy):
                 progress.wait(self.db, self.name, moment, self.timeout / 4, audit=audit)
         except InconclusiveError:  # which matters only if a row still differs
             self._audit_is_stalled = True
+
+    def watermark(self) -> datetime | None:
+        found = progress.read(self.db, self.name, 0).watermark
+        return None if found is None else clock.as_datetime(found)
 
     def note_differences(self) -> None:
         if self._audit_is_stalled:

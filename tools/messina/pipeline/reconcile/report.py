@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from messina.clients.postgres.connection import Connection
 from messina.core.errors import ExitStatus
@@ -54,7 +55,23 @@ class Report:
     target: str = ""
     scope: str = ""
     """Empty for the whole table."""
+    id: str = ""
+    """Of this attempt, in the evidence. One that resumes has the `run_id` of the one before."""
     run_id: int | None = None
+    started_at: datetime | None = None
+    ended_at: datetime | None = None
+    operator: str = ""
+    host: str = ""
+    version: str = ""
+    cluster: str = ""
+    nodes: list[str] = field(default_factory=list)
+    database: str = ""
+    consistency: str = ""
+    compared_columns: list[str] = field(default_factory=list)
+    ignored_columns: list[str] = field(default_factory=list)
+    watermark: datetime | None = None
+    """When the reading began. Another tool's table has none."""
+    last_watermark: datetime | None = None
     resumed: bool = False
     seconds: float = 0
     rows_checked: int = 0

@@ -24,7 +24,7 @@ from messina.pipeline.reconcile.access import Access
 from messina.pipeline.reconcile.checkpoint import RunCheckpoint
 from messina.pipeline.reconcile.copy import Copy
 from messina.pipeline.reconcile.log import Log
-from messina.pipeline.reconcile.report import Report
+from messina.pipeline.reconcile.record import Record
 from messina.pipeline.reconcile.scope import RowKeyRange, Scope
 from messina.pipeline.reconcile.suspects import Suspects
 from messina.pipeline.reconcile.verdict import Judge
@@ -38,13 +38,14 @@ class Reconciler:
     postgres: PostgresSettings
     workers: Workers
 
-    def reconcile(self, copy: Copy, scope: Scope, *, restart: bool) -> Report:
-        began = time.monotonic()
+    def reconcile(self, copy: Copy, scope: Scope, record: Record, *, restart: bool) -> None:
+        """Fill in the record's report."""
+        began, report = time.monotonic(), record.report
         scope.prefixes(copy.table)  # a mistyped key should leave no failed run on record
         with locks.only("reconciliation", copy, scope):
             checkpoint = RunCheckpoint.begin(copy, scope, restart=restart)
-            target = copy.target or copy.mirrors[0].relation.replace('"', "")
-            report = Report(str(copy.name), target, str(scope), checkpoint.run_id)
+            report.run_id, report.resumed = checkpoint.run_id, checkpoint.resumed
+            record.begin(copy)
             try:
                 report.healed = _Run(self, copy, scope, checkpoint).carry_out()
             except InconclusiveError as error:
@@ -55,13 +56,12 @@ class Reconciler:
                 with suppress(psycopg.Error):
                     checkpoint.fail(why, resumable=True)
                 raise
-            tally, report.resumed = checkpoint.tally, checkpoint.resumed
+            tally, report.last_watermark = checkpoint.tally, copy.watermark()
             report.rows_checked, report.target_rows = tally.rows_checked, tally.target_rows
             report.in_flight, report.seconds = tally.in_flight, round(time.monotonic() - began, 2)
             report.count_findings(copy.db)
         if not scope.keys:
             report.warn_of_an_empty_side()
-        return report
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """A report in words, as the terminal and the HTML page both show it."""
 
 import json
+from datetime import datetime
 
 from messina.pipeline.reconcile.report import Difference, Repaired, Report, Values
 
@@ -64,3 +65,34 @@ def _shown(value: str | None, longest: int) -> str:
         return "null"
     more = f" and {len(value) - longest:,} more" if len(value) > longest else ""
     return json.dumps(value[:longest], ensure_ascii=False) + more
+
+
+def particulars(report: Report) -> dict[str, str]:
+    """What was compared, where, when and by whom."""
+    if not report.id:
+        return {}
+    consistency = f"read at {report.consistency}"
+    found = {
+        "Id": report.id + (f", going on with run {report.run_id}" if report.resumed else ""),
+        "Source": f"{report.table} in {report.cluster} ({', '.join(report.nodes)}), {consistency}",
+        "Copy": " in ".join(filter(None, (report.target, report.database))),
+        "Rows": report.scope or "all",
+        "Columns": ", ".join(report.compared_columns),
+        "Not compared": ", ".join(report.ignored_columns),
+        "Began": _time(report.started_at),
+        "Ended": _time(report.ended_at),
+        "Watermark at the start": _time(report.watermark),
+        "Watermark at the end": _time(report.last_watermark),
+        "Run by": f"{report.operator} on {report.host}",
+        "Version": f"Messina {report.version}",
+    }
+    return {name: text for name, text in found.items() if text}
+
+
+def in_one_line(report: Report) -> str:
+    watermark = f", from the watermark {_time(report.watermark)}" if report.watermark else ""
+    return f"Kept as {report.id}{watermark}."
+
+
+def _time(moment: datetime | None) -> str:
+    return f"{moment:%Y-%m-%d %H:%M:%S.%f} UTC" if moment else ""
