@@ -14,7 +14,7 @@ from messina.backup.cluster.describe import read_catalog
 from messina.backup.cluster.leader import Leader, Tell
 from messina.backup.cluster.lock import LockLostError
 from messina.backup.repository import drills
-from messina.backup.repository.documents import new_id, now
+from messina.backup.repository.documents import new_id, now, spell_time
 from messina.backup.repository.drills import Drill, TableDrill, Verdict
 from messina.backup.repository.event_index import EventIndex
 from messina.backup.verify import newest_backup
@@ -43,6 +43,8 @@ _PAGE_ABOVE_PERCENT = 0.01
 _WORST_FIRST: tuple[Verdict, ...] = ("failed", "inconclusive", "passed")
 _MOST_SUSPECTS = 500_000
 _MOST_LISTED = 20
+# Each login adds a row to the one, and an upgrade replaces the other.
+_NOT_DRILLED = {AUDIT_LOG.dotted, "messina_provision.statements_v1"}
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ class _DrillComparison:
     excused: int = 0
     wrong: int = 0
     examples: list[dict[str, Any]] = field(default_factory=list)
+    columns: tuple[str, ...] = ()
     is_complete: bool = True
     lacks_events: bool = False
     """Some rows differ, and the archive that should explain them stops short."""
@@ -70,6 +73,7 @@ class _DrillComparison:
         return bool(self._suspects)
 
     def scan(self, source: RawSession, live: Table, site: RawSession, copy: Table) -> None:
+        self.columns = tuple(column.name for column in live.columns)
         for live_shape, copy_shape in zip(live.shapes, copy.shapes, strict=True):
             lives = SourceRows(source, live_shape, with_times=False)
             copies = SourceRows(site, copy_shape, with_times=False)
@@ -148,9 +152,9 @@ def drill(settings: Settings, table: TableName | None = None, tell: Tell = quiet
         cluster.leading("drill", tell) as leader,
     ):
         began, live = now(), read_catalog(cluster.cql).without_scratch()
-        preparation.require_every_node(leader, read_catalog(site))
+        preparation.require_every_node(leader, of_site := read_catalog(site))
         held = cluster.repository.manifest(newest_backup(cluster.repository)).table_bytes()
-        wanted = held.keys() - {AUDIT_LOG.dotted}  # each login adds a row to it
+        wanted = held.keys() - _NOT_DRILLED
         names = [table] if table else [t.ref.name for n, t in live.tables.items() if n in wanted]
         if not names or names[0].dotted not in live.tables:
             raise MessinaError(
@@ -159,12 +163,19 @@ def drill(settings: Settings, table: TableName | None = None, tell: Tell = quiet
             )
         losses = {name: _archive_end(cluster, name) for name in names}
         tables = [_drill_table(cluster, leader, site, n, began, losses[n]) for n in names]
+        holder = leader.lock.record.holder
         result = Drill(
             id=new_id(),
             started_at=began,
             verdict=min((table.verdict for table in tables), key=_WORST_FIRST.index),
             critical=any(map(_is_critical, tables)),
             tables=tuple(tables),
+            ended_at=now(),
+            operator=holder.user,
+            host=holder.host,
+            version=holder.version,
+            cluster=settings.cluster_name,
+            restored_on=tuple(sorted(node.address for node in of_site.nodes.values())),
         )
         drills.save(cluster.repository, result)
         leader.lock.note(summary=tuple(as_lines(result)))
@@ -181,8 +192,11 @@ def as_lines(result: Drill) -> list[str]:
                 f" excused. Recovery took {table.recovery_seconds:.0f} s, and would have lost"
                 f" {table.data_loss_seconds:.0f} s."
             )
+        if table.point_reached:
+            line += f" It went from backup {table.backup} to {spell_time(table.point_reached)}."
         lines.append(f"{line} {table.reason}".strip())
-    return lines
+    who = f"{result.operator} on {result.host}, with Messina {result.version}"
+    return [*lines, f"Drill {result.id} of {result.cluster}, by {who}."]
 
 
 def _is_critical(table: TableDrill) -> bool:
@@ -235,6 +249,7 @@ def _drill_table(
         excused=found.excused,
         wrong=found.wrong,
         examples=tuple(found.examples),
+        columns=found.columns,
     )
 
 

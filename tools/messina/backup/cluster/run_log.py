@@ -6,21 +6,21 @@ from messina.backup.cluster.run_record import RunRecord
 from messina.backup.repository.repository import Repository
 from messina.clients.s3.store import PutOptions
 
-_FOLDER = "log"
+FOLDER = "log"
 
 
 def append(repository: Repository, run: RunRecord) -> None:
     bare = run.model_copy(update={"last_scheduled": None, "step": None})
-    repository.write(f"{_FOLDER}/{run.id}.json", bare, PutOptions(repository.lock_end()))
+    repository.write(f"{FOLDER}/{run.id}.json", bare, PutOptions(repository.lock_end()))
 
 
 def entry(repository: Repository, run_id: str) -> RunRecord | None:
-    return repository.read(RunRecord, f"{_FOLDER}/{run_id}.json")
+    return repository.read(RunRecord, f"{FOLDER}/{run_id}.json")
 
 
 def export(repository: Repository, latest: RunRecord | None) -> list[dict[str, Any]]:
     """Oldest first. The latest run may have no entry yet."""
-    runs = {run.id: run for run in repository.read_folder(RunRecord, _FOLDER).values()}
+    runs = {run.id: run for run in repository.read_folder(RunRecord, FOLDER).values()}
     live_id = latest.id if latest and latest.is_live() else None
     if latest:
         runs.setdefault(latest.id, latest)

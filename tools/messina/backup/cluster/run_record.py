@@ -1,7 +1,6 @@
 """The documents through which a run's leader and the nodes talk."""
 
 import os
-import pwd
 import socket
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -9,7 +8,9 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from messina import __version__
 from messina.backup.repository.documents import Document, Part, now, spell_time
+from messina.core import operator
 
 RUN_KEY = "run.json"
 BEAT_SECONDS = 3.0
@@ -22,15 +23,18 @@ class Holder(Part):
     pid: int
     pid_space: str
     """Equal for two processes only if they see the same process ids."""
+    version: str = ""
+    """Messina's. The first release did not keep it."""
 
     @classmethod
     def this_process(cls) -> "Holder":
-        try:
-            named = os.environ.get("MESSINA_OPERATOR") or os.environ.get("SUDO_USER")
-            user = named or pwd.getpwuid(os.getuid()).pw_name
-        except KeyError:
-            user = str(os.getuid())
-        return cls(user=user, host=socket.gethostname(), pid=os.getpid(), pid_space=_pid_space())
+        return cls(
+            user=operator.name(),
+            host=socket.gethostname(),
+            pid=os.getpid(),
+            pid_space=_pid_space(),
+            version=__version__,
+        )
 
     def is_known_dead(self) -> bool:
         if not self.pid_space or self.pid_space != _pid_space():

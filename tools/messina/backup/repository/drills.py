@@ -7,7 +7,7 @@ from messina.backup.repository.documents import Document, Part
 from messina.backup.repository.repository import Repository
 from messina.clients.s3.store import PutOptions
 
-_FOLDER = "drills"
+FOLDER = "drills"
 
 Verdict = Literal["passed", "inconclusive", "failed"]
 
@@ -25,6 +25,8 @@ class TableDrill(Part):
     excused: int = 0
     wrong: int = 0
     examples: tuple[dict[str, Any], ...] = ()
+    """Keys of wrong rows. They are shown, and not stored."""
+    columns: tuple[str, ...] = ()
 
     @property
     def wrong_percent(self) -> float:
@@ -38,12 +40,29 @@ class Drill(Document):
     critical: bool
     """So much is wrong that someone should be woken."""
     tables: tuple[TableDrill, ...]
+    ended_at: datetime | None = None
+    operator: str = ""
+    host: str = ""
+    version: str = ""
+    cluster: str = ""
+    restored_on: tuple[str, ...] = ()
+    """The nodes that held the copies. The first release kept none of these six."""
 
 
 def save(repository: Repository, drill: Drill) -> None:
-    repository.write(f"{_FOLDER}/{drill.id}.json", drill, PutOptions(repository.lock_end()))
+    """The record is for ever, so a key in it would outlast its erasure."""
+    tables = tuple(table.model_copy(update={"examples": ()}) for table in drill.tables)
+    kept = drill.model_copy(update={"tables": tables})
+    repository.write(f"{FOLDER}/{drill.id}.json", kept, PutOptions(repository.lock_end()))
+
+
+def forget_keys(repository: Repository) -> None:
+    """Those that the first release stored."""
+    for drill in repository.read_each(Drill, FOLDER).values():
+        if isinstance(drill, Drill) and any(table.examples for table in drill.tables):
+            save(repository, drill)
 
 
 def latest(repository: Repository) -> Drill | None:
-    names = repository.names(_FOLDER)
-    return repository.read(Drill, f"{_FOLDER}/{names[0]}.json") if names else None
+    names = repository.names(FOLDER)
+    return repository.read(Drill, f"{FOLDER}/{names[0]}.json") if names else None

@@ -15,7 +15,7 @@ from messina.core.errors import DataError
 from messina.model.names import TableName
 
 SAFETY_PREFIX = "before_restore_"
-_FOLDER = "restores"
+FOLDER = "restores"
 _DISCARDED = "discarded"
 
 
@@ -99,29 +99,29 @@ def _spelt(dotted: str) -> str:
 
 
 def save(repository: Repository, record: RestoreRecord) -> None:
-    repository.write(f"{_FOLDER}/{record.target}/{record.id}.json", record)
+    repository.write(f"{FOLDER}/{record.target}/{record.id}.json", record)
 
 
 def read_all(repository: Repository) -> list[RestoreRecord]:
-    return list(repository.read_folder(RestoreRecord, _FOLDER).values())
+    return list(repository.read_folder(RestoreRecord, FOLDER).values())
 
 
 def unfinished(repository: Repository) -> list[RestoreRecord]:
     """Each table's last restore, if that is running or was interrupted. See also `damaged`."""
-    found = repository.read_each(RestoreRecord, _FOLDER)
+    found = repository.read_each(RestoreRecord, FOLDER)
     last = {key.split("/")[1]: found[key] for key in sorted(found)}
     return [r for r in last.values() if isinstance(r, RestoreRecord) and r.finished_at is None]
 
 
 def damaged(repository: Repository) -> list[DataError]:
     """Why each record that cannot be read cannot."""
-    found = repository.read_each(RestoreRecord, _FOLDER).values()
+    found = repository.read_each(RestoreRecord, FOLDER).values()
     return [error for error in found if isinstance(error, DataError)]
 
 
 def into(repository: Repository, target: str) -> list[RestoreRecord]:
     """The restores into `keyspace.table`, oldest first."""
-    found = repository.read_folder(RestoreRecord, f"{_FOLDER}/{target}")
+    found = repository.read_folder(RestoreRecord, f"{FOLDER}/{target}")
     return [found[key] for key in sorted(found)]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from messina.backup.repository import damage, drafts, pins, restores
+from messina.backup.repository import damage, drafts, drills, evidence, pins, restores
 from messina.backup.repository.documents import now
 from messina.backup.repository.event_index import EventIndex, IndexPage
 from messina.backup.repository.manifest import Blob, Manifest, size_of
@@ -48,9 +48,11 @@ def prune(
     damaged = damage.tables_affected(repository, manifests, damage.known(repository))
     done.backups = rules.judge(manifests, policy, held, at, damaged)
     _require_a_whole_backup(repository, manifests)
+    kept_ids = {verdict.backup for verdict in done.backups if verdict.keep}
+    for manifest in (m for m in manifests if require_lock and m.id not in kept_ids):
+        evidence.save(repository, evidence.of_backup(manifest, pruned_at=at.isoformat()))
     done.count(_apply(repository, done.backups, require_lock))
 
-    kept_ids = {verdict.backup for verdict in done.backups if verdict.keep}
     kept = [manifest for manifest in manifests if manifest.id in kept_ids]
     restoring = {table for record in unfinished for table in (record.source, record.target)}
     for table in sorted({*EventIndex.tables(repository)} - restoring):
@@ -61,6 +63,7 @@ def prune(
         done.count(_apply(archive, verdicts, require_lock))
     if require_lock:
         drafts.expire(repository, at - timedelta(seconds=policy.local_retention))
+        drills.forget_keys(repository)
         if kept:
             restores.expire_discarded(repository, min(manifest.started_at for manifest in kept))
         done.versions_still_locked = repository.store.tidy()
