@@ -18,6 +18,10 @@ options:
   began:
     description: For V(catch_up), when the recovery began.
     type: str
+  recovered:
+    description: For V(catch_up), what to record as restored.
+    type: str
+    choices: [PostgreSQL, Kafka]
   timeout:
     description: Seconds to wait.
     type: int
@@ -44,6 +48,7 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from messina.config.settings import load
+from messina.health.evidence.in_postgres import note_recovery
 from messina.model.time_text import parse_instant
 from messina.provision.module import run
 from messina.recovery import stream
@@ -56,6 +61,7 @@ def main() -> None:
         argument_spec={
             "step": {"type": "str", "required": True, "choices": _STEPS},
             "began": {"type": "str"},
+            "recovered": {"type": "str", "choices": ["PostgreSQL", "Kafka"]},
             "timeout": {"type": "int", "default": 3600},
             "config": {"type": "path", "default": "/etc/messina/messina.yml"},
         },
@@ -74,6 +80,8 @@ def main() -> None:
         if params["step"] == "await_archive":
             return {"summary": stream.await_archive(settings, params["timeout"])}
         began = parse_instant(params["began"])
+        if params["recovered"]:
+            note_recovery(settings, params["recovered"], began)
         return {"summary": stream.catch_up(settings, began, params["timeout"])}
 
     run(module, work)

@@ -58,4 +58,5 @@
         tasks_from: pipeline
       vars:
         _recovery_step: catch_up
+        _recovery_recovered: PostgreSQL
       when: not ansible_check_mode

@@ -80,6 +80,8 @@
       ansible.builtin.include_role:
         name: messina.stack.recovery
         tasks_from: pipeline
+      vars:
+        _recovery_recovered: Kafka
       loop: [catch_up, await_archive]
       loop_control:
         loop_var: _recovery_step

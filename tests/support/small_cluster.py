@@ -105,9 +105,9 @@ class SmallCluster:
     def back_up(self, store=None, *, at=None, down=(), factor=1):
         repository = self._through(store)
         workers = [self.worker(host, repository) for host in self.nodes if host not in down]
+        lock = Lock.take(repository, "backup")
         backup_id = id_at(at) if at else new_unique_id()
         self.held[backup_id] = {w.rest.name: w.rest.files() for w in workers}
-        lock = Lock.take(repository, "backup")
         with lock.held():
             leader = Leader(lock, 60, print, lambda run: [w.serve(run) for w in workers])
             order = TakeSnapshot(owner=backup_id, tag="snapshot", tables=(TABLE.ref,))

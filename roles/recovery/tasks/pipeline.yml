@@ -7,6 +7,8 @@
         step: "{{ _recovery_step }}"
         began: "{{ hostvars[messina_pipeline_hosts[0]]._recovery_began }}"
         timeout: "{{ recovery_wait_seconds | default(omit) }}"
+        recovered: "{{ _recovery_recovered | default(omit) }}"
+      environment: "{{ _recovery_environment }}"
       register: _recovery_stepped
       vars:
         ansible_python_interpreter: "{{ _messina_python }}"

@@ -34,6 +34,11 @@ def test_one_wrong_row_in_100_000_fails_it(lab, cql, ledger, back_up):
     assert (status, critical) == (1, False), found
     assert (found["rows_checked"], found["wrong"], found["excused"]) == (100_000, 1, 1)
     assert found["examples"] == [{"key": "p=7 c=9", "columns": ["v"]}]
+    evidence = lab.messina("evidence", "--since", "10m", "--json", check=False).stdout
+    *_, kept = (entry for entry in json.loads(evidence)["timeline"] if entry["kind"] == "drill")
+    assert (kept["result"], kept["details"]["tables"][0]["columns"]) == ("failed", ["p", "c", "v"])
+    assert all(kept[name] for name in ("operator", "host", "version", "ended_at"))
+    assert "p=7" not in evidence
     assert not cql.execute(
         "SELECT * FROM system_schema.keyspaces WHERE keyspace_name = 'messina_scratch'"
     )

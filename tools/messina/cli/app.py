@@ -20,6 +20,7 @@ from messina.cli import (
     dead_letters,
     doctor,
     erasure,
+    evidence,
     history,
     node,
     reconcile,
@@ -49,6 +50,7 @@ app.add_typer(dead_letters.app, name="dlq")
 app.add_typer(history.app)
 app.add_typer(undo.app)
 app.add_typer(erasure.app)
+app.add_typer(evidence.app)
 app.add_typer(trace.app)
 app.add_typer(doctor.app)
 app.add_typer(services.app)

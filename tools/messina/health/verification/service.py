@@ -8,6 +8,7 @@ from messina.backup.repository.repository import Repository
 from messina.clients.postgres.connection import Connection, Reconnecting
 from messina.config.settings import Settings, need
 from messina.core.service import Job, take_turns
+from messina.health.evidence import in_postgres
 from messina.health.verification import records, seal_copies
 from messina.pipeline.state import migrate
 
@@ -33,5 +34,8 @@ def serve(settings: Settings, stop: Flag) -> None:
     }
     turns[Job("copying verifications", retry_seconds=interval)] = partial(
         turn, records.copy_to_repository, interval * _ROUNDS_BETWEEN_RECORDS
+    )
+    turns[Job("copying evidence", retry_seconds=interval)] = partial(
+        turn, in_postgres.copy_to_repository, interval * _ROUNDS_BETWEEN_RECORDS
     )
     take_turns(turns, stop)

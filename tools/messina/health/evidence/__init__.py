@@ -1,0 +1,1 @@
+"""What was proved, backed up, restored and erased in a period, for an auditor."""
