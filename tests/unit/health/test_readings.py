@@ -11,6 +11,7 @@ from messina.config.backup import NodeSettings
 from messina.config.exporter import ExporterSettings
 from messina.core import log_context
 from messina.core.errors import MessinaError
+from messina.health.doctor.run import _of_host
 from messina.health.exporter import metrics
 from messina.health.readings import host
 from messina.health.readings.poller import Poller
@@ -92,3 +93,5 @@ def test_a_weekly_job_is_as_old_as_its_last_success_or_else_its_schedule(tmp_pat
         path.touch()
         os.utime(path, (0, time.time() - days * 86400))
         assert ages_in_days() == [days]
+        (weekly,) = (c for c in _of_host("h", host.read(settings)) if c.name == "weekly jobs")
+        assert weekly.problem == (None if days == 3 else "No success of job for 12 days")

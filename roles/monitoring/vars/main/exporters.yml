@@ -46,7 +46,7 @@ _monitoring_exporter:
                  {'messina-drill': _messina_drill_status} if messina_scylla_hosts[:1] == [inventory_hostname] else {}) }}
   successes: >-
     {{ {} | combine(
-         {'messina-node-repair': ['/var/lib/messina-node-repair/succeeded', '/etc/systemd/system/messina-node-repair.timer']}
+         {'messina-node-repair': ['/var/lib/messina-node-repair/succeeded', '/etc/systemd/system/messina-node-repair.service']}
          if _monitoring_is_own_node and scylla_repair_schedule | default('-') else {},
          {'messina-postgres-verify': [_monitoring_postgres_state ~ '/verified', '/etc/cron.d/messina-postgres']}
          if _monitoring_verifies_postgres else {}) }}

@@ -1,10 +1,13 @@
 """What one of `doctor`'s checks found, and ways to word that."""
 
-from dataclasses import dataclass, replace
+import time
+from dataclasses import dataclass
 
 from messina.core.errors import MessinaError
-from messina.model import clock
 from messina.model.verification import Verification
+
+OVERDUE_SECONDS = 9 * 86400
+"""For a weekly job."""
 
 
 @dataclass(frozen=True)
@@ -27,12 +30,17 @@ def of_error(name: str, subject: object, error: MessinaError | None) -> Check:
     return judge(name, subject, error.cause if error else None, error.hint if error else "")
 
 
-def of_verification(subject: object, last: Verification | None, fix: str) -> Check:
+def of_verification(subject: object, last: Verification | None, repair: str, command: str) -> Check:
     if last is None:
         return Check("verification", str(subject), True, detail="none yet")
-    age = span((clock.now() - clock.from_datetime(last.started_at)) / clock.SECOND)
-    problem = last.problems and f"The one of {age} ago failed: {'; '.join(last.problems[:3])}"
-    return replace(judge("verification", subject, problem or None, fix), detail=f"{age} ago")
+    seconds = time.time() - last.started_at.timestamp()
+    ago = f"{span(seconds)} ago"
+    if last.problems:
+        problem = f"The one of {ago} failed: {'; '.join(last.problems[:3])}"
+        return judge("verification", subject, problem, f"{repair}, and then run `{command}`.")
+    if seconds > OVERDUE_SECONDS:
+        return judge("verification", subject, f"The last was {ago}", f"Run `{command}`.", ok=True)
+    return Check("verification", str(subject), True, detail=ago)
 
 
 def span(seconds: float) -> str:

@@ -22,7 +22,15 @@ from messina.health.doctor import (
     restore_checks,
     table_checks,
 )
-from messina.health.doctor.check import Check, judge, of_error, of_verification, size, span
+from messina.health.doctor.check import (
+    OVERDUE_SECONDS,
+    Check,
+    judge,
+    of_error,
+    of_verification,
+    size,
+    span,
+)
 from messina.health.readings.backups import time_of
 from messina.health.readings.host import Host
 from messina.health.readings.poller import Poller
@@ -169,8 +177,8 @@ def _check_backups(settings: Settings, status: Status) -> Iterator[Check]:
         problem = f"The last drill's verdict is: {verdict}" if verdict != "passed" else ""
         fix = "Read `messina backup log`, and run `messina drill`."
         yield judge("drill", _BACKUPS, problem, fix, ok=verdict != "failed")
-    fix = "See docs/backup.md#damage, and then run `messina backup verify --deep`."
-    yield of_verification(_BACKUPS, found.verification, fix)
+    repair = "See docs/backup.md#damage"
+    yield of_verification(_BACKUPS, found.verification, repair, "messina backup verify --deep")
     yield from _of_archive(settings, status)
 
 
@@ -222,6 +230,11 @@ def _of_host(name: str, host: Host) -> Iterator[Check]:
     failed = ", ".join(job for job, has_failed in host.failed_jobs.items() if has_failed)
     fix = "Read its log with `journalctl -t NAME` there, and run it again."
     yield judge("scheduled jobs", name, failed and f"The last run failed: {failed}", fix)
+    if host.succeeded_at:
+        ages = {job: time.time() - at for job, at in host.succeeded_at.items()}
+        late = (f"{job} for {span(age)}" for job, age in ages.items() if age > OVERDUE_SECONDS)
+        overdue = ", ".join(late)
+        yield judge("weekly jobs", name, overdue and f"No success of {overdue}", fix)
 
     full = ", ".join(
         f"{path} is {used:.0%} full" for path, used in host.disks.items() if used > _FULL_DISK

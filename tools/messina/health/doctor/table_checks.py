@@ -74,8 +74,8 @@ def _of_replica(replica: ReplicaState) -> Iterator[Check]:
         "The table is read again by itself. Its as-of function refuses that span for good.",
         ok=all(gap.closed_at for gap in replica.gaps),
     )
-    fix = f"Run `messina doctor --deep {name}`, and then `messina verify-history {name}`."
-    yield of_verification(name, replica.verification, fix)
+    repair = f"Do what `messina doctor --deep {name}` says"
+    yield of_verification(name, replica.verification, repair, f"messina verify-history {name}")
 
 
 def _of_lag(replica: ReplicaState, flow: TableStream | None, limit: float) -> Check:

@@ -180,4 +180,7 @@ class Relay(SliceCapture):
     def _note_gap(self, start: Checkpoint, cause: str) -> None:
         _log.error("%s. %s will be read again.", cause, self._name)
         with connect(self._shared.postgres) as db:
-            gaps.record(db, self._name, start.time, clock.now(), cause)
+            # A gap is kept for ever, and the error can quote a row.
+            gaps.record(
+                db, self._name, start.time, clock.now(), "a connector's record was unreadable"
+            )
