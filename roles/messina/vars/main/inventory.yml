@@ -66,8 +66,9 @@ _messina_checked_settings: >-
   {{ _messina_common_settings | combine(sections) }}
 
 _messina_cql_files: >-
-  {%- set files = [] -%}
-  {%- for path in scylla_cql_files | default([]) -%}
+  {%- set files, seen = [], [] -%}
+  {%- for path in scylla_cql_files | default([]) if path | realpath not in seen -%}
+  {%- set _ = seen.append(path | realpath) -%}
   {#- The same name on every controller. -#}
   {%- set name = path | regex_replace('^' ~ (inventory_dir | default('', true) | regex_escape) ~ '/', '') -%}
   {%- set _ = files.append({'path': name, 'content': lookup('ansible.builtin.file', path, rstrip=false)}) -%}
