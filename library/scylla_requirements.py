@@ -5,6 +5,7 @@ module: scylla_requirements
 short_description: Print the CQL that the pipeline needs, instead of running it
 description:
   - Fails, listing the statements, unless the login can read the tables and they have CDC.
+  - Warns if it can read every keyspace.
   - It is private to the roles, and may change in any release.
 author: The Messina project
 extends_documentation_fragment:
@@ -59,6 +60,11 @@ def main() -> None:
         tables = parse(Settings, {"tables": given["tables"]}, "The task").tables
         restoring = Restoring.read(given["config"])
         needed_cql.require(admin, admin.model_copy(update=login), tables, restoring)
+        if statements := needed_cql.narrowing(admin, given["user"], tables):
+            module.warn(
+                f"{given['user']} can read every table, and the hashes of all passwords."
+                f" As a superuser, run: {' '.join(statements)}"
+            )
         return {"changed": False}
 
     run(module, work)

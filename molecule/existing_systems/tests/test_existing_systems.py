@@ -59,12 +59,8 @@ def _follow_the_instructions(lab, team, admin, cql):
     statements = re.findall(
         r"(?:CREATE|ALTER|GRANT) [^;]+;", said(team.playbook("site.yml", check=False))
     )
-    assert [statement.split()[0] for statement in statements] == [
-        "CREATE",
-        "ALTER",
-        "GRANT",
-        "ALTER",
-    ]
+    verbs = [statement.split()[0] for statement in statements]
+    assert verbs == ["CREATE", "ALTER", "ALTER", *["GRANT"] * 6]
     assert cql.execute("SELECT schema_version FROM system.local").one() == schema
     assert "team_reader" not in [row[0] for row in cql.execute("LIST ROLES")]
     for statement in statements:

@@ -2,6 +2,7 @@ import re
 
 import psycopg
 import pytest
+from cassandra import Unauthorized
 from tests.support.lab import hosts_of
 from tests.support.replication import new_keyspace
 from tests.support.services import assert_hidden, assert_supervised
@@ -42,11 +43,23 @@ def test_a_table_is_refused_then_predicted_then_replicated_and_checked(host, lab
         assert re.search(rf"^\+\W*messina-sink-{ks.name}\.t", predicted.output, re.M)
         assert logs() == []
 
+        cql.execute("GRANT SELECT ON ALL KEYSPACES TO messina_pipeline")  # as an older release did
         ks.replicate("t")
         cql.execute(f"INSERT INTO {ks.name}.t (id, v) VALUES (2, 'after')")
         ks.wait("t")
         rows = postgres.execute(f"SELECT id, v FROM {ks.name}.t ORDER BY id").fetchall()
         assert rows == [(1, "before"), (2, "after")]
+
+        password = lab.secret("messina_scylla_pipeline_password")
+        with lab.cql_cluster("messina_pipeline", password) as cluster:
+            pipeline = cluster.connect()
+            for statement in (
+                f"SELECT * FROM {ks.name}.hits",
+                "SELECT salted_hash FROM system.roles",
+                f"DELETE FROM {ks.name}.t WHERE id = 1",
+            ):
+                with pytest.raises(Unauthorized):
+                    pipeline.execute(statement)
 
         assert host.service("messina-reconcile.timer").is_running
         postgres.execute(f"UPDATE {ks.name}.t SET v = 'a secret' WHERE id = 1")

@@ -1,5 +1,4 @@
 import pytest
-from cassandra import Unauthorized
 from cassandra.cluster import NoHostAvailable
 from tests.support.lab import hosts_of
 
@@ -47,24 +46,6 @@ def test_the_default_login_does_not_work(lab):
         pytest.raises(NoHostAvailable, match="AuthenticationFailed"),
     ):
         cluster.connect()
-
-
-def test_the_pipeline_reads_a_new_keyspace_and_cannot_write(lab, cql):
-    cql.execute(
-        "CREATE KEYSPACE IF NOT EXISTS molecule_scylla"
-        " WITH replication = {'class': 'NetworkTopologyStrategy', 'replication_factor': 1}"
-    )
-    try:
-        cql.execute("CREATE TABLE IF NOT EXISTS molecule_scylla.t (k int PRIMARY KEY)")
-        cql.execute("INSERT INTO molecule_scylla.t (k) VALUES (7)")
-        password = lab.secret("messina_scylla_pipeline_password")
-        with lab.cql_cluster("messina_pipeline", password) as cluster:
-            pipeline = cluster.connect()
-            assert list(pipeline.execute("SELECT k FROM molecule_scylla.t")) == [(7,)]
-            with pytest.raises(Unauthorized):
-                pipeline.execute("DELETE FROM molecule_scylla.t WHERE k = 7")
-    finally:
-        cql.execute("DROP KEYSPACE molecule_scylla")
 
 
 @pytest.mark.parametrize(

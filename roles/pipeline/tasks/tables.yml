@@ -20,6 +20,13 @@
         source_settings: "{{ _pipeline_connector_defaults | combine(pipeline_connector_settings) }}"
       register: _pipeline_plan
 
+    - name: tables | Let the pipeline read these tables, and no others
+      messina.stack.scylla_grants:
+        scylla: "{{ _messina_scylla_admin }}"
+        user: "{{ _messina_scylla_pipeline.user }}"
+        tables: "{{ messina_tables }}"
+      when: _messina_scylla_is_ours
+
     - name: tables | Declare the topics
       messina.stack.kafka_topic:
         kafka: "{{ _messina_kafka if messina_outside_kafka else _messina_kafka_admin }}"

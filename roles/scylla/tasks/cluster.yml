@@ -8,13 +8,20 @@
   vars:
     ansible_python_interpreter: "{{ _messina_python }}"
   block:
-    - name: cluster | Let the pipeline read every keyspace
+    - name: cluster | Create the pipeline's login
       messina.stack.scylla_login:
         scylla: "{{ _messina_scylla_admin }}"
         name: "{{ _messina_scylla_pipeline.user }}"
         password: "{{ _messina_scylla_pipeline.password }}"
-        permissions: [SELECT]
       when: not _messina_is_drill and scylla_managed | bool
+
+    # With a pipeline, its role keeps the grants, once the tables have their logs.
+    - name: cluster | Let it read no table while there is no pipeline
+      messina.stack.scylla_grants:
+        scylla: "{{ _messina_scylla_admin }}"
+        user: "{{ _messina_scylla_pipeline.user }}"
+        tables: []
+      when: not _messina_is_drill and scylla_managed | bool and messina_pipeline_hosts | length == 0
 
     - name: cluster | Apply the CQL files
       messina.stack.scylla_cql_files:

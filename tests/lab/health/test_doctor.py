@@ -2,7 +2,7 @@
 
 import json
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 
 import pytest
@@ -137,19 +137,31 @@ def test_preflight_changes_nothing_and_names_what_is_lacking(lab, keyspace, cql,
         stranger = {"user": name, "password": "stranger"}
         report = doctor("--preflight", tables=tables[:1], scylla=stranger, postgres=sink)
     fixes = " ".join(check["fix"] for check in report if not check["ok"])
-    assert f'GRANT SELECT ON ALL KEYSPACES TO "{name}";' in fixes
+    assert f'GRANT SELECT ON "system"."versions" TO "{name}";' in fixes
     assert "GRANT CREATE, TEMPORARY ON DATABASE messina TO messina_sink;" in fixes
 
 
-def test_a_login_that_cannot_list_the_streams_is_given_the_grant(lab, keyspace, cql):
+def test_the_printed_grants_are_enough_and_a_broad_one_is_narrowed(lab, keyspace, cql):
     name, admin = keyspace.name, load(lab.config).scylla
     reader = admin.model_copy(update={"user": name, "password": Secret.model_validate("reader")})
+    tables = [TableSettings(name=f"{name}.ledger")]
     login = f"CREATE ROLE {name} WITH LOGIN = true AND PASSWORD = 'reader'"
     with changed(cql.execute, login, f"DROP ROLE {name}"):
-        cql.execute(f"GRANT SELECT ON KEYSPACE {name} TO {name}")
-        needed_cql.require(admin, reader, [TableSettings(name=f"{name}.ledger", capture="compare")])
-        with pytest.raises(MessinaError, match="GRANT SELECT ON ALL KEYSPACES"):
-            needed_cql.require(admin, reader, [TableSettings(name=f"{name}.ledger")])
+        with pytest.raises(MessinaError) as lacking:
+            needed_cql.require(admin, reader, tables)
+        printed = lacking.value.hint.splitlines()[1:]
+        assert f'GRANT SELECT ON "{name}"."ledger_scylla_cdc_log" TO "{name}";' in printed
+
+        cql.execute(f"GRANT SELECT ON ALL KEYSPACES TO {name}")
+        narrowing = needed_cql.narrowing(admin, name, tables)
+        assert narrowing == [*printed, f'REVOKE SELECT ON ALL KEYSPACES FROM "{name}";']
+        for statement in narrowing:
+            cql.execute(statement)
+        assert needed_cql.narrowing(admin, name, tables) == []
+        for _ in attempts(15, 1):  # the nodes cache what they have refused
+            with suppress(MessinaError):
+                return needed_cql.require(admin, reader, tables)
+        pytest.fail("The printed grants are not enough")
 
 
 def test_the_self_test_leaves_nothing_behind(lab, keyspace, cql, doctor):

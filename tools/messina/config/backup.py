@@ -138,3 +138,5 @@ class NodeSettings(Section):
     """With less on the data's disk, no snapshot is taken: its flush could fill the disk."""
     max_disk_usage: Share = Field(default=0.9, gt=0, le=1)
     """Above this share of the data's disk, snapshots that are safe in the repository go early."""
+    pipeline_user: str | None = None
+    """The role to which the agent gives back its grant on a listed table that is made again."""

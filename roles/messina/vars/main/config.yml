@@ -37,13 +37,15 @@ _messina_drill_host_settings:
   backup: "{{ _messina_backup }}"
   node: "{{ _messina_node | combine({'drill_only': true}) }}"
 
+_messina_node_grants: "{{ {'pipeline_user': _messina_scylla_pipeline.user} if _messina_scylla_is_ours and messina_pipeline_hosts else {} }}"
+
 # A node reaches PostgreSQL because a restore realigns the replica.
 _messina_host_settings: >-
   {{ _messina_drill_host_settings if _messina_is_drill else _messina_common_settings | combine(
        {'scylla': _messina_scylla_admin if _messina_is_node else _messina_scylla_pipeline} if messina_scylla_hosts else {},
        {'postgres': _messina_postgres} if _messina_has_replica else {},
        _messina_stream_settings if _messina_is_pipeline else {},
-       {'node': _messina_node} | combine(_messina_drill_section) if _messina_is_node else {},
+       {'node': _messina_node_grants | combine(_messina_node)} | combine(_messina_drill_section) if _messina_is_node else {},
        _messina_backup_sections | combine(_messina_exporters_section) if _messina_is_node or _messina_is_pipeline else {}) }}
 
 _messina_controller_settings: >-

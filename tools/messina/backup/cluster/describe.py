@@ -49,10 +49,11 @@ def check_cluster_name(cql: Cql, configured: str) -> None:
         )
 
 
-def read_catalog(cql: Cql, *, with_passwords: bool = False) -> Catalog:
+def read_catalog(cql: Cql, *, with_passwords: bool = False, needs_roles: bool = True) -> Catalog:
+    """On 6.2, only a superuser can read the roles."""
     release = read_release(cql)
     statements = _read_statements(cql, with_passwords=with_passwords and release.describes_roles)
-    if not release.describes_roles:
+    if needs_roles and not release.describes_roles:
         statements += tuple(describe_roles(cql, with_passwords=with_passwords))
     replication = {
         keyspace: options

@@ -93,19 +93,6 @@ def _may_have_write_after(cql: Cql, name: TableName, moment: int) -> bool:
     return bool(found.current_rows or found.has_more_pages)
 
 
-def try_listing_streams(cql: Cql, keyspace: str) -> None:
-    """Raise if the login may not. A grant on a table covers its log, but not these lists."""
-    if uses_tablets(cql, keyspace):
-        lists = ("system.cdc_timestamps", "system.cdc_streams")
-    else:
-        lists = (
-            "system_distributed.cdc_generation_timestamps",
-            "system_distributed.cdc_streams_descriptions_v2",
-        )
-    for name in (*lists, "system.truncated"):
-        cql.read_system(f"SELECT * FROM {name} LIMIT 1")
-
-
 @dataclass(frozen=True)
 class Generation:
     """The streams that take the writes stamped from `start` until just before `end`."""

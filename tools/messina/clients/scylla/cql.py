@@ -25,7 +25,6 @@ from cassandra.query import SimpleStatement, tuple_factory
 from messina.clients.scylla import source_clock
 from messina.config.services import ScyllaSettings
 from messina.core.errors import MessinaError, UnavailableError
-from messina.model.names import quote
 
 _CONNECT_SECONDS = 10
 _REQUEST_SECONDS = 60
@@ -64,10 +63,16 @@ def translated_errors() -> Iterator[None]:
             "ScyllaDB rejected a request over a table's per_partition_rate_limit",
             "Try again when that partition is quieter, or raise the limit.",
         ) from error
+    except cassandra.Unauthorized as error:
+        raise CqlRefusedError(
+            f"ScyllaDB refused a statement: {error}",
+            "For a table in messina_tables, run site.yml --tags tables. The pipeline's login reads"
+            " no others, so run anything else on a node or the controller.",
+        ) from error
     except (cassandra.RequestValidationException, RequestValidationException) as error:
         raise CqlRefusedError(
             f"ScyllaDB refused a statement: {error}",
-            "If the table has just been changed, try again. Otherwise check the login's grants.",
+            "If the table has just been changed, try again.",
         ) from error
     except (cassandra.DriverException, NoHostAvailable, ConnectionException, ErrorMessage) as error:
         causes = getattr(error, "errors", None)
@@ -100,11 +105,6 @@ def _by_node(causes: dict[object, object]) -> str:
         f"{node}: {str(cause).rpartition('Last error: ')[2] or type(cause).__name__}"
         for node, cause in causes.items()
     )
-
-
-def grant_reading(user: str | None) -> str:
-    """The one grant that covers the tables, the lists of their CDC streams, and the version."""
-    return f"GRANT SELECT ON ALL KEYSPACES TO {quote(user or '')};"
 
 
 def _tls(settings: ScyllaSettings) -> ssl.SSLContext | None:

@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from messina.clients.scylla.cql import Cql, CqlRefusedError, grant_reading
+from messina.clients.scylla.cql import Cql, CqlRefusedError
+from messina.clients.scylla.grants import grant
 from messina.core.errors import MessinaError
 
 _VERSION = re.compile(r"(\d+)\.(\d+)(?:\.(\d+))?")
@@ -73,6 +74,6 @@ def read_release(cql: Cql) -> Release:
     except CqlRefusedError as error:
         raise CqlRefusedError(
             f"Cannot read ScyllaDB's version. {error.cause}",
-            f"If this is ScyllaDB, run: {grant_reading(cql.user)}",
+            f"If this is ScyllaDB, run: {grant(cql.user or '', 'system.versions')}",
         ) from error
     return Release.parse(version)

@@ -10,15 +10,15 @@ from messina.backup.unfinished import UnfinishedRestore
 from messina.clients.kafka import topics
 from messina.clients.kafka.client import connect_admin
 from messina.clients.postgres.connection import connect
+from messina.clients.scylla import grants
 from messina.clients.scylla.cdc import (
     Generations,
     check_cdc_options,
     logs_everything,
     read_cdc_options,
     refused_writes,
-    try_listing_streams,
 )
-from messina.clients.scylla.cql import Cql, CqlRefusedError, grant_reading
+from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.raw import RawSession
 from messina.clients.scylla.release import read_release
 from messina.clients.scylla.rows import token_values
@@ -137,15 +137,14 @@ def _of_table(settings: Settings, cql: Cql, declared: TableSettings) -> Iterator
     if (wanted := declared.cdc_options(options)) != options:
         check_cdc_options(cql, name, wanted)
     yield of_error("can be replicated", name, None)
-    try:
-        found = _estimate_size(RawSession(cql), table)
-        if not declared.is_compared:
-            try_listing_streams(cql, name.keyspace)
-        if logs_everything(options):
-            Generations(cql, name).at(0)
-    except CqlRefusedError as error:
-        yield judge("grants", name, error.cause, f"As a superuser, run: {grant_reading(cql.user)}")
+    if refused := grants.refused(cql, grants.needed(cql, [declared])):
+        problem = f"The login cannot read {', '.join(map(str, refused))}"
+        statements = " ".join(grants.grant(cql.user or "", each.cql) for each in refused)
+        yield judge("grants", name, problem, f"As a superuser, run: {statements}")
         return
+    found = _estimate_size(RawSession(cql), table)
+    if logs_everything(options):
+        Generations(cql, name).at(0)
     yield of_error("grants", name, None)
     yield judge(
         "CDC",

@@ -4,18 +4,14 @@ from collections.abc import Sequence
 
 from cassandra.encoder import Encoder
 
-from messina.clients.scylla.cdc import (
-    check_cdc_options,
-    read_cdc_options,
-    refused_writes,
-    try_listing_streams,
-)
-from messina.clients.scylla.cql import Cql, CqlRefusedError, grant_reading
+from messina.clients.scylla import grants
+from messina.clients.scylla.cdc import check_cdc_options, read_cdc_options, refused_writes
+from messina.clients.scylla.cql import Cql, CqlRefusedError
 from messina.clients.scylla.schema import read_table
 from messina.config.pipeline import TableSettings
 from messina.config.services import ScyllaSettings
 from messina.core.errors import MessinaError, UnavailableError
-from messina.model.names import quote
+from messina.model.names import TableName, quote
 from messina.provision.tables.restoring import NOTHING, Restoring
 
 # Not in quotes, so that ScyllaDB refuses it if it is pasted as it is.
@@ -42,29 +38,44 @@ def require(
                 if suspicion := restoring.suspicion(cql, table.name):
                     change = f"-- {suspicion}\n-- Only if no restore is unfinished: {change}"
                 changes.append(change)
-    if statements := _for_login(pipeline, tables) + changes:
+        needed = grants.needed(cql, tables)
+    login, refused = _try_reading(pipeline, needed)
+    # The logs that the changes make. Where a table's own grant is missing, its log's will be.
+    logs = [t.name.cdc_log for t in tables if t.name in refused and not t.is_compared]
+    reading = [grants.grant(pipeline.user or "", n.cql) for n in dict.fromkeys(refused + logs)]
+    if statements := login + changes + reading:
         raise MessinaError(
             "Messina does not manage this cluster, so it has changed nothing there",
             "Run this CQL as a superuser, and then run this again:\n" + "\n".join(statements),
         )
 
 
-def _for_login(pipeline: ScyllaSettings, tables: Sequence[TableSettings]) -> list[str]:
-    role, grant = quote(pipeline.user or ""), grant_reading(pipeline.user)
+def _try_reading(
+    pipeline: ScyllaSettings, needed: list[TableName]
+) -> tuple[list[str], list[TableName]]:
+    """Return the statements that would let the role log in, and what it may not read."""
+    role = quote(pipeline.user or "")
     try:
         with Cql(pipeline) as cql:
-            for table in tables:
-                cql.execute(f"SELECT * FROM {table.name.cql} LIMIT 1")
-            for keyspace in {table.name.keyspace for table in tables if not table.is_compared}:
-                try_listing_streams(cql, keyspace)
+            return [], grants.refused(cql, needed)
     except UnavailableError:
         raise
-    except CqlRefusedError:
-        return [grant]
     except MessinaError:
         return [
             f"CREATE ROLE IF NOT EXISTS {role};",
             f"ALTER ROLE {role} WITH LOGIN = true AND PASSWORD = {_PLACEHOLDER};",
-            grant,
-        ]
-    return []
+        ], needed
+
+
+def narrowing(admin: ScyllaSettings, role: str, tables: Sequence[TableSettings]) -> list[str]:
+    """For a role that may read everything, the statements that leave it what it needs."""
+    with Cql(admin) as cql:
+        needed = grants.needed(cql, tables)
+        try:
+            held = grants.held(cql, role, needed)
+        except CqlRefusedError:  # its authorizer keeps no grants
+            return []
+    if grants.ALL_KEYSPACES not in held:
+        return []
+    reading = [grants.grant(role, name.cql) for name in needed if name.cql not in held]
+    return [*reading, grants.revoke(role, grants.ALL_KEYSPACES)]
