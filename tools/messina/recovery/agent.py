@@ -19,6 +19,7 @@ from messina.backup.repository.repository import Repository
 from messina.config.settings import Settings, need
 from messina.core.errors import MessinaError
 from messina.core.service import Job
+from messina.recovery import regrant
 from messina.recovery.connection import HANDLERS
 from messina.recovery.node import expire_set_aside
 
@@ -38,6 +39,7 @@ def serve(settings: Settings) -> None:
     if not node.drill_only:
         # In a thread of its own, which a repository that is out of reach cannot hold up.
         _beside("writing metrics", Metrics(node, settings.cluster_name).refresh)
+        regrant.start(settings)
     opening = Job("opening the repository", retry_seconds=_OPEN_SECONDS)
     opening.repeat(partial(_serve_repository, settings), _NEVER)
 

@@ -70,7 +70,8 @@ def read_unfinished(settings: Settings) -> list[UnfinishedRestore]:
 def read_source_tables(scylla: ScyllaSettings) -> list[TableName]:
     """Those that a backup taken now would hold."""
     with Cql(scylla) as cql:
-        return [table.ref.name for table in read_catalog(cql).without_scratch().tables.values()]
+        catalog = read_catalog(cql, needs_roles=False).without_scratch()
+    return [table.ref.name for table in catalog.tables.values()]
 
 
 def time_of(backup: dict[str, Any]) -> datetime:

@@ -201,7 +201,9 @@ def taken_names(request: Request, owed: PutBack, live: Catalog) -> list[str]:
 
 
 def _grants(table: TableName, granted: Catalog, live: Catalog) -> list[Statement]:
-    dropped = [table] if table.keyspace in live.replication else [table, table.keyspace]
+    dropped: list[TableName | str] = [table]
+    if table.keyspace not in live.replication:
+        dropped += (table.keyspace, table.cdc_log)  # a log's grants outlive only its table
     return [
         Statement(keyspace=None, type="grant", name=row.cql.rstrip("; \n"), cql=row.cql)
         for row in granted.statements
