@@ -13,7 +13,7 @@ from messina.core.errors import DataError
 
 _TABLES, _ROWS = 100, 200
 _IDLE_SECONDS = 30
-_JOBS = ("capture", "promote", "scan", "archive", "exporter")
+_JOBS = ("capture", "promote", "scan", "archive", "exporter", "metrics")
 _LONGEST_LAG_SECONDS = 60
 
 

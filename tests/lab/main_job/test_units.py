@@ -8,7 +8,7 @@ UNITS = {
     "scylla1": ["messina-agent"],
     "stream1": ["kafka", "schema-registry", "kafka-connect"],
     "warehouse1": [f"messina-{p}exporter" for p in ("", "node-", "postgres-")]
-    + ["messina-prometheus", "messina-alertmanager"]
+    + ["messina-prometheus", "messina-alertmanager", "messina-metrics"]
     + [f"messina-{job}" for job in ("capture", "promote", "scan", "archive", "reconcile")],
 }
 

@@ -2,6 +2,7 @@
 
 import signal
 from collections.abc import Callable
+from pathlib import Path
 from threading import Event as Flag
 from threading import Thread
 from typing import TYPE_CHECKING
@@ -61,6 +62,16 @@ def exporter(config: Config = None, as_json: Json = False) -> None:
     from messina.health.exporter.server import serving
 
     with serving(load_as(ExporterSettings, config_path(config))):
+        _until_signalled().wait()
+    emit({"stopped": True}, "", as_json=as_json)
+
+
+@app.command(hidden=True)
+def pipeline_metrics(socket: Path, config: Config = None, as_json: Json = False) -> None:
+    """Give the pipeline's metrics to this host's exporter, until stopped."""
+    from messina.health.exporter.pipeline_metrics import serving
+
+    with serving(config_path(config), socket):
         _until_signalled().wait()
     emit({"stopped": True}, "", as_json=as_json)
 

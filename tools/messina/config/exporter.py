@@ -26,7 +26,7 @@ class ExporterSettings(Section):
     scylla_api: str | None = None
     agent_metrics: Path | None = None
     pipeline: Path | None = None
-    """The pipeline's configuration file, on its hosts."""
+    """The socket of `messina-metrics`, on the pipeline's hosts."""
     relays: dict[str, str] = Field(default_factory=dict)
     """The URLs of metrics that have no login, and so stay on loopback."""
 

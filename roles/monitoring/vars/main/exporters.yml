@@ -62,5 +62,5 @@ _monitoring_exporter:
   agent_metrics: >-
     {{ _messina_node.metrics_file | default('/var/lib/prometheus/node-exporter/messina-backup.prom')
        if _messina_is_node and _messina_has_backup else none }}
-  pipeline: "{{ _messina_config_file if _messina_is_pipeline else none }}"
+  pipeline: "{{ _monitoring_metrics_socket if _messina_is_pipeline else none }}"
   relays: "{{ _monitoring_own_relays }}"

@@ -4,13 +4,28 @@ _monitoring_scyllas_exporter: /opt/scylladb/node_exporter/node_exporter
 _monitoring_has_scyllas_exporter: >-
   {{ _monitoring_is_own_node or _monitoring_scyllas_exporter in _monitoring_found.files | default([]) | map(attribute='path') }}
 
+_monitoring_metrics_socket: /run/messina-metrics/socket
+
 # Under names of their own, so that whatever else uses these packages on a host is left alone.
 _monitoring_all_units:
+  # It has the pipeline's logins, so that the exporter, which faces the network, needs none.
+  messina-metrics:
+    applies: "{{ _messina_is_pipeline }}"
+    description: the pipeline's metrics, for the exporter
+    user: messina
+    command: "{{ _messina_venv }}/bin/messina pipeline-metrics {{ _monitoring_metrics_socket }} --config {{ _messina_config_file }}"
+    extra:
+      - Group=messina-exporter
+      - SupplementaryGroups=messina
+      - RuntimeDirectory=messina-metrics
+      - RuntimeDirectoryMode=0750
+      - Environment=MALLOC_ARENA_MAX=2
+    files: ["{{ _messina_venv }}/installed"]
   messina-exporter:
     applies: true
     user: messina-exporter
     command: "{{ _messina_venv }}/bin/messina exporter --config /etc/messina/exporter/settings.yml"
-    extra: "{{ (['SupplementaryGroups=messina'] if _messina_is_pipeline else []) + ['Environment=MALLOC_ARENA_MAX=2'] }}"
+    extra: [Environment=MALLOC_ARENA_MAX=2]
     files:
       - "{{ _messina_venv }}/installed"
       - "{{ _messina_tls }}/exporter.pem"

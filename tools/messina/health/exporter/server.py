@@ -8,6 +8,7 @@ import socket
 import ssl
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from http import HTTPStatus
@@ -18,14 +19,12 @@ from typing import Any
 import httpx
 
 from messina.config.exporter import EXPORTER_USER, ExporterSettings
-from messina.config.settings import load
 from messina.core.errors import MessinaError, UnavailableError
 from messina.health.exporter import metrics
+from messina.health.exporter.pipeline_metrics import ANSWER_SECONDS, Sample, fetch
 from messina.health.readings import host
 from messina.health.readings.poller import Poller
-from messina.health.status import PIPELINE, StatusReader
 
-_ANSWER_SECONDS = 5  # half of Prometheus's usual patience
 _RELAY_SECONDS = 30
 # The text format's version is named, or Prometheus 3 refuses the page.
 _METRICS = "text/plain; version=0.0.4; charset=utf-8"
@@ -41,7 +40,7 @@ class _Exporter:
         self._host = Poller("systemd", partial(host.read, settings))
         api = settings.scylla_api
         self._scylla = Poller("ScyllaDB", partial(host.require_serving, api)) if api else None
-        self._reader: StatusReader | None = None
+        self._threads = ThreadPoolExecutor()
         self._asking = Lock()
         self._loopback = httpx.Client(timeout=_RELAY_SECONDS, trust_env=False)
 
@@ -50,40 +49,35 @@ class _Exporter:
         if path == "/metrics":
             return _METRICS, self._metrics()
         if path == "/host":
-            found = self._read_host(time.monotonic() + _ANSWER_SECONDS).model_dump()
+            found = self._read_host(time.monotonic() + ANSWER_SECONDS).model_dump()
             return "application/json", json.dumps(found | {"time": time.time()}).encode()
         if url := self._settings.relays.get(path.removeprefix("/metrics/")):
             return self._relay(url)
         return None
 
     def _metrics(self) -> bytes:
-        deadline, page = time.monotonic() + _ANSWER_SECONDS, metrics.MetricsPage()
-        reader = self._ask_pipeline()
+        deadline, page = time.monotonic() + ANSWER_SECONDS, metrics.MetricsPage()
+        of_pipeline = self._threads.submit(self._pipeline_samples)
         found = self._read_host(deadline)
         metrics.add_host(page, found)
         if self._scylla:
             page.add("service_up", found.scylla_problem is None, service="scylla")
-        if reader:
-            metrics.add_pipeline(page, reader.settings, reader.status(deadline))
-            # Through an outage too, which is when a log or a topic runs out.
-            if known := reader.last_known("postgres"):
-                metrics.add_replicas(page, *known)
-            if known := reader.last_known("kafka"):
-                metrics.add_stream(page, *known)
+        for name, value, labels in of_pipeline.result():
+            page.add(name, value, **labels)
         from_agent = host.agent_metrics(self._settings)
         if self._settings.agent_metrics:
             page.add("service_up", bool(from_agent), service="agent")
         return page.encode() + from_agent.encode()
 
-    def _ask_pipeline(self) -> StatusReader | None:
+    def _pipeline_samples(self) -> list[Sample]:
         if self._settings.pipeline is None:
-            return None
-        settings = load(self._settings.pipeline)  # each time, as the list of tables changes
-        with self._asking:
-            if not (self._reader and self._reader.settings == settings):
-                self._reader = StatusReader(settings, settings.tables, PIPELINE)
-            self._reader.ask()
-            return self._reader
+            return []
+        try:
+            samples = fetch(self._settings.pipeline)
+        except UnavailableError as error:
+            _log.warning("%s", error)
+            return [("service_up", False, {"service": "metrics"})]
+        return [("service_up", True, {"service": "metrics"}), *samples]
 
     def _read_host(self, deadline: float) -> host.Host:
         with self._asking:
