@@ -39,6 +39,9 @@ class Labs:
         if not (self._up and self._up[0] == kind):
             lifecycle.down(_NAME)
             self._up = kind, lifecycle.up(_NAME, Choices())
+            # The peers neither encrypt nor decrypt. Ansible reads this file after the Vault's.
+            unencrypted = 'messina_backup_encryption_key: ""\n'
+            (self._up[1].inventory / "group_vars/all/without_key.yml").write_text(unencrypted)
             converge(self._up[1], *_PLAYBOOK_ARGUMENTS[kind])
         return self._up[1]
 

@@ -69,7 +69,11 @@ def _variables(lab: Lab) -> dict[str, Any]:
         "pipeline_reconcile_schedule": "2199-01-01",
         "pipeline_connector_repair_schedule": "2199-01-01",
         "scylla_repair_schedule": "2199-01-01",
+        "backup_verify_schedule": "0 6 30 2 *",
+        "pipeline_verify_schedule": "2199-01-01",
+        "postgres_backup_verify_schedule": "0 2 30 2 *",
         "postgres_extra_clients": [lab.machine_address],
+        "postgres_superuser_clients": [lab.machine_address],
         "postgres_backup_schedule": {"full": "0 1 30 2 *"},
         "postgres_backup_settings": {
             "repo1-s3-endpoint": s3.tls_endpoint(lab),

@@ -42,6 +42,7 @@ def write(lab):
 def keep_repository(lab, folder):
     repository, now = Repository.open(load(lab.config)), clock.as_datetime(clock.now())
     assert any(EventIndex.read(repository, "ks.t").archived_until > now for _ in attempts(90, 1))
+    assert not repository.keyring.is_encrypted, 'Provision with messina_backup_encryption_key: ""'
     keys = [key for name in _FOLDERS for key, _ in repository.store.entries(name)]
     for key in ["repository.json", *keys]:
         (path := folder / "clusters/lab" / key).parent.mkdir(parents=True, exist_ok=True)

@@ -1,3 +1,4 @@
+import json
 import re
 
 import psycopg
@@ -88,3 +89,32 @@ def test_switching_backups_off_removes_their_schedule(lab, host):
     run = lab.playbook(CONVERGE, "--check", variables={"postgres_backup": False})
 
     assert "changed: [warehouse1] => (item=/etc/cron.d/messina-postgres)" in run.output
+
+
+@pytest.mark.long
+def test_a_later_passphrase_encrypts_only_backups_that_have_yet_to_begin(lab, host, tmp_path):
+    folder = host.check_output("runuser -u postgres -- mktemp -d")
+    host.check_output(
+        f"cd {folder} && touch none && mkdir -m 700 closed && runuser -u postgres -- pgbackrest"
+        f" --config={folder}/none --stanza=messina --pg1-path=/var/lib/postgresql/15/main"
+        f" --repo1-path={folder}/plain --lock-path={folder}/lock stanza-create"
+    )
+    prepare = {"import_role": {"name": "messina.stack.postgres", "tasks_from": "prepare"}}
+    show = {"debug": {"msg": "cipher {{ _postgres_backup_all_settings['repo1-cipher-type'] }}"}}
+    # Twice, as in a recovery.
+    play = {"hosts": "postgres", "gather_facts": False, "tasks": [prepare, show] * 2}
+    (playbook := tmp_path / "play.yml").write_text(json.dumps([play]))
+
+    def planned(name):
+        variables = {
+            "postgres_backup_allow_unencrypted": True,
+            "postgres_backup_settings": {"repo1-type": "posix", "repo1-path": f"{folder}/{name}"},
+        }
+        return lab.playbook(playbook, "--check", variables=variables, check=False).output
+
+    try:
+        assert re.findall(r"cipher (\S+)", planned("plain")) == ["none"] * 2
+        assert re.findall(r"cipher (\S+)", planned("new")) == ["aes-256-cbc"] * 2
+        assert "settings were left alone" in " ".join(planned("closed").split())
+    finally:
+        host.check_output(f"rm -r {folder}")

@@ -12,7 +12,7 @@ argument_specs:
         type: str
         default: messina
       messina_profile:
-        description: Picks the defaults. V(development) has small heaps, short delays and an hour's retention in Kafka.
+        description: Picks the defaults. V(development) has small heaps, short delays, an hour's retention in Kafka, and no sync of each write.
         type: str
         choices: [production, development]
         default: production
@@ -172,7 +172,8 @@ argument_specs:
         default: {}
         options:
           port: { description: The CQL port., type: int }
-          ca: { description: Certificates as PEM. They turn TLS on., type: str }
+          ca: &ca { description: Certificates as PEM to trust in place of the system's., type: str }
+          tls: { description: False sends the passwords as plain text to nodes that have no TLS., type: bool }
           check_hostname: { description: False accepts a certificate that lacks the node's IP address., type: bool }
           local_datacenter: { description: The datacenter that requests go to., type: str }
           pipeline_user: { description: The role that reads the tables., type: str }
@@ -182,7 +183,7 @@ argument_specs:
         default: {}
         options:
           servers: { description: Its C(bootstrap.servers)., type: str }
-          ca: &ca { description: Certificates as PEM to trust in place of the system's., type: str }
+          ca: *ca
           pipeline_user: { description: The login of Messina's services., type: str }
           connect_user: { description: The login of the Connect workers., type: str }
       messina_outside_registry:
@@ -192,6 +193,7 @@ argument_specs:
         options:
           url: { description: The URL of its Confluent API., type: str }
           ca: *ca
+          tls: { description: False lets the password go to a URL that begins with C(http://)., type: bool }
           user: { description: The login. An empty one is none., type: str }
       messina_outside_postgres:
         description: A PostgreSQL to use in place of the group C(postgres).
@@ -264,6 +266,9 @@ argument_specs:
       messina_backup_region:
         description: The bucket's region.
         type: str
+      messina_backup_allow_unencrypted:
+        description: Go on without C(messina_backup_encryption_key) in a repository that was begun without one. A new one is still encrypted.
+        type: bool
       messina_system_python:
         description: The Python, 3.10 or later, from which Messina's environment on a host is made.
         type: str

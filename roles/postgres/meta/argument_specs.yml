@@ -17,6 +17,11 @@ argument_specs:
         type: list
         elements: str
         default: []
+      postgres_superuser_clients:
+        description: Those from which C(postgres) may log in with its password. Otherwise it has only the server's socket.
+        type: list
+        elements: str
+        default: []
       postgres_settings:
         description: Keys of postgresql.conf, which win over the role's own. The server restarts if one needs it.
         type: dict
@@ -29,10 +34,18 @@ argument_specs:
       postgres_backup_schedule:
         description: Cron's five fields for C(full), C(diff) and C(incr) backups. By default a weekly full and a daily diff.
         type: dict
+      postgres_backup_verify_schedule:
+        description: When to read every byte of the backups and their WAL, as cron's five time fields. Empty is never.
+        type: str
+        default: 0 2 * * 3
       postgres_backup_passphrase:
-        description: Encrypts them. It cannot be changed later, and is needed if the other backups are encrypted.
+        description: Encrypts them. C(messina secrets init) generates it, and it cannot be changed later.
         type: str
         default: ""
+      postgres_backup_allow_unencrypted:
+        description: Go on without the passphrase if the backups were begun without one. New ones are still encrypted.
+        type: bool
+        default: false
       postgres_backup_settings:
         description: Keys of pgbackrest.conf, which win over the role's own. Null leaves one out.
         type: dict

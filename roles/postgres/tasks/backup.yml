@@ -54,3 +54,6 @@
     ansible_python_interpreter: "{{ _messina_python }}"
   timeout: 86400
   when: _postgres_was_replaced | default(false)
+
+- name: backup | Let its verifications be recorded
+  ansible.builtin.import_tasks: verification.yml

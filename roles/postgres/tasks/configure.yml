@@ -32,3 +32,11 @@
     dest: /etc/systemd/system/{{ _postgres_unit }}.d/
     mode: "0644"
     directory_mode: "0755"
+
+# They are a whole database, which no erasure reaches.
+- name: configure | Let the files that a restore set aside expire after 14 days
+  ansible.builtin.template:
+    src: expiry.cron.j2
+    dest: /etc/cron.d/messina-postgres-expiry
+    mode: "0644"
+  when: postgres_backup | bool

@@ -41,8 +41,8 @@
       holds: "{{ _messina_system != 'Ubuntu 22' }}"
       otherwise: Messina needs PostgreSQL 15 or later, and Ubuntu 22.04 has 14. Use Ubuntu 24.04 or Debian for this host.
     - name: clients
-      holds: "{{ (postgres_clients + postgres_extra_clients) | reject('match', '[\\w.:-]+(/\\d{1,3})?\\Z') | list == [] }}"
-      otherwise: Each of postgres_clients and postgres_extra_clients must be one address, network or host name.
+      holds: "{{ (postgres_clients + postgres_extra_clients + postgres_superuser_clients) | reject('match', '[\\w.:-]+(/\\d{1,3})?\\Z') | list == [] }}"
+      otherwise: Each of postgres_clients, postgres_extra_clients and postgres_superuser_clients must be one address, network or host name.
     - name: repository
       holds: "{{ not postgres_backup | bool or _messina_has_backup or 'repo1-path' in postgres_backup_settings }}"
       otherwise: postgres_backup needs messina_backup_repository, or a repository in postgres_backup_settings.
@@ -52,7 +52,7 @@
         pgBackRest reaches S3 only by HTTPS. Give repo1-s3-endpoint in postgres_backup_settings, or set postgres_backup to false.
     - name: passphrase
       holds: "{{ not postgres_backup | bool or 'encryption_key' not in _postgres_backup_store or postgres_backup_passphrase | length > 0 }}"
-      otherwise: The backups are encrypted, and PostgreSQL's would not be. Put postgres_backup_passphrase in the Vault.
+      otherwise: The backups are encrypted, and PostgreSQL's would not be. Run `messina secrets init` to make postgres_backup_passphrase.
     - name: schedule
       holds: >-
         {{ postgres_backup_schedule | list is subset(['full', 'diff', 'incr'])

@@ -11,6 +11,7 @@ _schema_registry_secrets:
   secrets.properties: |
     apicurio.datasource.password={{ messina_postgres_registry_password }}
     quarkus.security.users.embedded.users.messina={{ messina_registry_password }}
+    quarkus.security.users.embedded.users.reader={{ messina_registry_reader_password }}
 
 _schema_registry_defaults:
   apicurio.storage.kind: sql
@@ -32,6 +33,10 @@ _schema_registry_defaults:
   quarkus.http.auth.permission.everything.policy: authenticated
   quarkus.security.users.embedded.plain-text: true
   quarkus.security.users.embedded.roles.messina: sr-admin
+  quarkus.security.users.embedded.roles.reader: sr-readonly
+  # Without these two, Apicurio lets every login do anything.
+  apicurio.authn.basic.enabled: true
+  apicurio.auth.role-based-authorization: true
   # Health and metrics have no login.
   quarkus.management.host: 127.0.0.1
 

@@ -151,6 +151,7 @@ def secrets_of(lab):
     vault = f"{lab.info['inventory']}/group_vars/all/vault.yml"
     found = yaml.safe_load(lab.run("ansible-vault", "view", vault).stdout)
     del found["messina_ca_certificate"], found["messina_backup_access_key"]
+    found = {name: value for name, value in found.items() if "allow_unencrypted" not in name}
     found["messina_ca_key"] = found["messina_ca_key"].splitlines()[1]
     for host in HOSTS:
         keys = lab.exec(host, "sh", "-c", "grep -A1 'BEGIN PRIVATE' /etc/messina/tls/*.pem").stdout
@@ -178,3 +179,46 @@ def test_no_secret_is_in_sight_on_a_host(lab):
         assert leaks(secrets | {"decoy": decoy}, visible) == ["decoy"], host
         ca_key = ("grep", "-rlFf-", "/etc", "/opt/messina/venv/installed", "/root", "/var/log")
         assert lab.exec(host, *ca_key, input=secrets["messina_ca_key"], check=False).stdout == ""
+
+
+def test_the_exporter_has_none_of_the_pipelines_secrets_and_still_gives_its_metrics(lab):
+    as_it_runs = """pid=$(systemctl show --value --property=MainPID messina-exporter)
+        groups=$(sed -n 's/^Groups:\\s*//p' /proc/$pid/status | xargs | tr ' ' ,)
+        for secret in /etc/messina/secrets/*; do
+            setpriv --reuid=messina-exporter --regid=messina-exporter --groups="$groups" \\
+                head -c0 "$secret" 2>&1
+        done; ls /etc/messina/secrets | wc -l"""
+    *refusals, secrets = lab.exec("warehouse1", "sh", "-c", as_it_runs).stdout.splitlines()
+    assert sum("Permission denied" in line for line in refusals) == int(secrets) > 4
+
+    login = "messina", lab.secret("messina_monitoring_password")
+    url = lab.info["prometheus"]["url"].replace(":9090", ":9742/metrics")
+    page = httpx.get(url, auth=login, verify=lab.tls, timeout=60).text
+    for service in ("metrics", "postgres", "kafka", "registry", "connect"):
+        assert f'messina_service_up{{service="{service}"}} 1.0' in page
+
+
+def test_postgresqls_superuser_logs_in_only_from_where_the_inventory_says(lab):
+    server = lab.info["prometheus"]["url"].split("/")[2].partition(":")[0]
+    psql = ("psql", "--no-password", f"host={server} user=postgres dbname=messina", "-c", "")
+    assert "pg_hba.conf rejects" in lab.exec("warehouse1", *psql, check=False).stderr
+    psycopg.connect(lab.info["postgres"]["dsn"], connect_timeout=30).close()
+
+
+def test_the_registrys_reader_changes_nothing(lab):
+    schema, subject = {"schema": '"long"'}, "/subjects/read-by-a-consumer"
+    reader = "reader", lab.secret("messina_registry_reader_password")
+    with lab.rest("registry") as api:
+        known = api.post(f"{subject}/versions", json=schema).json()["id"]
+        try:
+            assert api.get(f"/schemas/ids/{known}", auth=reader).json()["schema"] == '"long"'
+            assert api.post(subject, json=schema, auth=reader).json()["id"] == known
+            for refused in (
+                api.delete(subject, auth=reader),
+                api.post("/subjects/another/versions", json=schema, auth=reader),
+                api.put("/config", json={"compatibility": "BACKWARD"}, auth=reader),
+            ):
+                assert refused.status_code == 403, refused.request
+        finally:
+            api.delete(subject)
+            api.delete(subject, params={"permanent": True})

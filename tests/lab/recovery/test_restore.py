@@ -9,14 +9,15 @@ import time
 from contextlib import contextmanager
 from datetime import datetime
 from hashlib import sha256
-from pathlib import Path
 
 import pytest
-import yaml
 from tests.support.ledger import Ledger
 from tests.support.node import Node
 from tests.support.traffic import steady_writes
 
+from messina.backup.repository.manifest import FileList
+from messina.backup.repository.repository import Repository
+from messina.config.settings import load
 from messina.core.waiting import attempts
 
 PLAYBOOK = "playbooks/recovery/table.yml"
@@ -230,20 +231,17 @@ def test_a_table_that_scylladb_encrypts_is_backed_up_and_restored(lab, cql, ledg
 
 
 def stored_files(lab, s3, backup, table):
-    """The first node's, as {name: (key, content)}. This follows docs/backup-format.md."""
-    config = yaml.safe_load(Path(lab.info["config"]).read_text())
-    prefix = config["backup"]["repository"].split("/", 3)[3]
-    root = f"{prefix}/clusters/{lab.info['cluster_name']}"
-
-    def read(key):
-        return s3.get_object(Bucket=lab.info["s3"]["bucket"], Key=key)["Body"].read()
+    """The first node's, as {name: (key, the object's bytes, the file's SHA-256)}."""
+    repository = Repository.open(load(lab.config))
+    root, objects = repository.url.split("/", 3)[3].rstrip("/"), repository.objects
 
     def stored(blob):
-        key = f"{root}/objects/{blob['hash'][:2]}/{blob['hash']}.{blob['origin']}"
-        return key, read(key)
+        key = f"{root}/{objects.key(blob)}"
+        body = s3.get_object(Bucket=lab.info["s3"]["bucket"], Key=key)["Body"].read()
+        return key, body, sha256(objects.read_bytes(blob)).hexdigest()
 
-    share, *_ = json.loads(read(f"{root}/backups/{backup['id']}.json"))["shares"].values()
-    files = json.loads(stored(share["files"])[1])["tables"][table]
+    share, *_ = repository.manifest(backup["id"]).shares.values()
+    files = objects.read_document(FileList, share.files).tables[table]
     return {name: stored(pieces[0]) for name, pieces in files.items()}
 
 
@@ -261,7 +259,7 @@ def spoiled(lab, s3, objects):
 
 def test_a_corrupt_object_stops_the_restore_before_it_touches_data(lab, ledger, back_up, s3):
     files = stored_files(lab, s3, back_up(), f"{ledger.keyspace}.Ledger")
-    key, good = next(stored for name, stored in files.items() if name.endswith("Data.db"))
+    key, good, _ = next(stored for name, stored in files.items() if name.endswith("Data.db"))
     lab.messina("backup", "verify", "--deep")
     ledger.write([50])
     options = ledger.options()
@@ -284,7 +282,7 @@ def test_a_restore_killed_in_its_download_fetches_only_the_rest(lab, cql, ledger
         node.call("POST", f"/storage_service/keyspace_flush/{ledger.keyspace}", cf="Ledger")
     files = stored_files(lab, s3, back_up(), f"{ledger.keyspace}.Ledger")
     assert sum(name.endswith("Data.db") for name in files) >= 20
-    objects = {sha256(content).hexdigest(): (key, content) for key, content in files.values()}
+    objects = {digest: (key, content) for key, content, digest in files.values()}
     write_badly(ledger)
     before = ledger.read()
 

@@ -15,6 +15,8 @@ from messina.provision.secrets import generate
 from messina.provision.secrets.vault import Vault
 
 CIPHER = VaultLib([("default", VaultSecret(b"open sesame"))])
+PASSPHRASES = {"messina_backup_encryption_key", "postgres_backup_passphrase"}
+ALLOWANCES = {"messina_backup_allow_unencrypted", "postgres_backup_allow_unencrypted"}
 
 
 @pytest.fixture
@@ -45,8 +47,8 @@ def test_the_command_generates_every_password_that_a_role_reads(vault, password_
 
     values = yaml.safe_load(stored(vault))
     roles = "".join(path.read_text() for path in REPOSITORY.glob("roles/*/[tv]*/**/*.yml"))
-    authority = {"messina_ca_certificate", "messina_ca_key"}
-    assert set(values) == {*re.findall(r"\bmessina_\w+_password\b", roles), *authority}
+    keys = {"messina_ca_certificate", "messina_ca_key", "messina_hash_key", *PASSPHRASES}
+    assert set(values) == {*re.findall(r"\bmessina_\w+_password\b", roles), *keys}
     assert len(set(values.values())) == len(values)
     assert json.loads(done.stdout)["added"] == list(values)
     assert not any(value in done.stdout + done.stderr for value in values.values())
@@ -62,6 +64,22 @@ def test_keeps_what_the_file_holds(vault):
     before = vault.path.read_bytes()
     assert generate.init(vault) == vault.add({"messina_connect_password": "other"}) == []
     assert vault.path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("own", "added"),
+    [
+        ("", PASSPHRASES | ALLOWANCES),
+        ('messina_backup_encryption_key: ""\npostgres_backup_passphrase: mine', set()),
+        (
+            "messina_backup_settings: {encryption_key: mine}",
+            {"postgres_backup_passphrase", "postgres_backup_allow_unencrypted"},
+        ),
+    ],
+)
+def test_an_inventory_that_may_have_run_keeps_its_repository_in_use(vault, own, added):
+    vault.path.write_bytes(CIPHER.encrypt(f"messina_scylla_admin_password: old\n{own}\n"))
+    assert set(generate.init(vault)) & (PASSPHRASES | ALLOWANCES) == added
 
 
 def test_does_not_outrank_a_definition_elsewhere(vault):

@@ -7,6 +7,7 @@ import typer
 
 from messina.cli.common import Config, Json, emit
 from messina.core.errors import MessinaError
+from messina.provision.secrets.variables import PASSPHRASES
 
 if TYPE_CHECKING:
     from messina.provision.secrets.vault import Vault
@@ -41,6 +42,10 @@ def init(
 
     added = generate.init(vault)
     text = f"Added {len(added)} secrets to {vault.path}." if added else "No secret is missing."
+    if PASSPHRASES.keys() & added:
+        text += "\nNo backup can be read without this file. Keep a copy, and its password, safe."
+    if set(PASSPHRASES.values()) & set(added):
+        text += "\nA repository that is already in use stays unencrypted: docs/backup-hardening.md."
     emit({"file": vault.path, "added": added}, text, as_json=as_json)
 
 

@@ -80,6 +80,8 @@ class BackupSettings(StoreSettings):
     """A passphrase. It wraps the key with which everything in the repository is encrypted."""
     previous_encryption_key: Secret | None = None
     """Also opens the repository, until `messina backup rotate-key` has run."""
+    allow_unencrypted: bool = False
+    """Whether to use a repository that was begun without a key, although there is one now."""
     hash_key: Secret | None = None
     """The same as `postgres.hash_key`. A restore needs it to apply erasures."""
 

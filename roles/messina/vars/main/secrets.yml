@@ -2,7 +2,7 @@
 # These are written into Java's properties and JAAS syntax, which cannot carry every character.
 _messina_java_secrets: >-
   {{ (['kafka_admin'] if messina_kafka_hosts else []) + (['kafka_connect', 'kafka_pipeline'] if _messina_has_kafka else [])
-     + (['registry'] if _messina_has_registry else []) + (['postgres_registry'] if messina_schema_registry_hosts else [])
+     + (['registry'] if _messina_has_registry else []) + (['postgres_registry', 'registry_reader'] if messina_schema_registry_hosts else [])
      + (['connect'] if messina_kafka_connect_hosts else []) }}
 _messina_java_secret_pattern: '(?!.*["$,\\])[!-~]+\Z'
 

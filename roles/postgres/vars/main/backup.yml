@@ -5,6 +5,10 @@ _postgres_backup_region: "{{ _postgres_backup_store.region | default('us-east-1'
 _postgres_backup_endpoint: >-
   {{ _postgres_backup_store.endpoint | default('https://s3.' ~ _postgres_backup_region ~ '.amazonaws.com') }}
 
+# What pgBackRest says when it is given a passphrase for a repository that was begun without one.
+_postgres_backup_began_plain: "{{ 'cipher header invalid' in _postgres_backup_trial.stdout | default('') }}"
+_postgres_backup_is_encrypted: "{{ postgres_backup_passphrase | length > 0 and not _postgres_backup_began_plain }}"
+
 _postgres_backup_in_directory:
   repo1-type: posix
   repo1-path: "{{ _postgres_backup_store.repository.rstrip('/') }}/postgres/{{ messina_cluster_name | urlencode }}"
@@ -25,8 +29,8 @@ _postgres_backup_anywhere:
   # By days, so that extra backups push out no older one. A number of the user's own is a count, as in pgBackRest.
   repo1-retention-full: 7
   repo1-retention-full-type: "{{ 'count' if 'repo1-retention-full' in postgres_backup_settings else 'time' }}"
-  repo1-cipher-type: "{{ 'aes-256-cbc' if postgres_backup_passphrase else 'none' }}"
-  repo1-cipher-pass: "{{ postgres_backup_passphrase or none }}"
+  repo1-cipher-type: "{{ 'aes-256-cbc' if _postgres_backup_is_encrypted else 'none' }}"
+  repo1-cipher-pass: "{{ postgres_backup_passphrase if _postgres_backup_is_encrypted else none }}"
   compress-type: zst
   compress-level: 1
   process-max: 2

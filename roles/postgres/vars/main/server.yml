@@ -30,6 +30,10 @@ _postgres_common_settings:
   random_page_cost: 1.1
   wal_compression: lz4
   checkpoint_timeout: 15min
+  # An error's detail, statement and parameters can hold a row's values, and no erasure reaches a log.
+  log_error_verbosity: terse
+  log_min_error_statement: panic
+  log_parameter_max_length: 0
 
 _postgres_development_settings:
   shared_buffers: 256MB

@@ -40,7 +40,8 @@ def snapshot_cluster(leader: Leader, cql: Cql, settings: BackupSettings) -> Draf
     if not taken.results:
         raise combine(failures)
     # Whoever can read a bucket that is not encrypted should not get the roles' hashes.
-    catalog = _catalog_after(cql, before, with_passwords=settings.encryption_key is not None)
+    is_encrypted = leader.lock.repository.keyring.is_encrypted
+    catalog = _catalog_after(cql, before, with_passwords=is_encrypted)
     lasting = {
         name: tuple(sorted(seen_before[name] & _sample(cql, table)))
         for name, table in catalog.tables.items()

@@ -52,6 +52,10 @@ class Keyring:
     def exists(self) -> bool:
         return self._cipher is not None
 
+    @property
+    def is_encrypted(self) -> bool:
+        return isinstance(self.cipher, Encrypted)
+
     def share_key_of(self, other: "Keyring") -> None:
         """For a copy, whose objects must have the original's names."""
         self._cipher = self._cipher or self._create(other.cipher)
@@ -82,10 +86,12 @@ class Keyring:
                 "Upgrade Messina here.",
             )
         if descriptor.encryption is None:
-            if passphrases:
+            # Or whoever can write to the store could switch encryption off.
+            if passphrases and not self._settings.allow_unencrypted:
                 raise MessinaError(
                     f"{self._store.url('')} was made without encryption, which cannot be added",
-                    "Give the repository a new prefix, or remove backup.encryption_key.",
+                    "Give the repository a new prefix. To go on with this one, set"
+                    " messina_backup_allow_unencrypted (backup.allow_unencrypted) to true.",
                 )
             return Plain()
         for passphrase in passphrases:

@@ -11,6 +11,7 @@ from messina.provision.secrets.variables import (
     CA_KEY,
     HASH_KEY,
     NEXT_CA_KEY,
+    PASSPHRASES,
     PASSWORDS,
     PREVIOUS_SCYLLA_ADMIN,
     SCYLLA_ADMIN,
@@ -19,6 +20,8 @@ from messina.provision.secrets.vault import Vault
 from messina.provision.tls import authority, pem
 
 _RANDOM_BYTES = 20
+# In messina_backup_settings and postgres_backup_settings, these do the same.
+_KEYS_IN_SETTINGS = dict(zip(PASSPHRASES, ("encryption_key", "repo1-cipher-pass"), strict=True))
 
 
 def init(vault: Vault) -> list[str]:
@@ -28,7 +31,18 @@ def init(vault: Vault) -> list[str]:
     new = {name: _password() for name in (*PASSWORDS, HASH_KEY) if not _defines(text, name)}
     if not (_defines(text, CA_CERTIFICATE) or _defines(text, CA_KEY)):
         new[CA_CERTIFICATE], new[CA_KEY] = authority.new()
-    return vault.add(new)
+    return vault.add(new | _passphrases(text))
+
+
+def _passphrases(text: str) -> dict[str, str]:
+    """An inventory that has a password may have run, and so have unencrypted backups."""
+    may_have_run, new = any(_defines(text, name) for name in PASSWORDS), {}
+    for name, allowance in PASSPHRASES.items():
+        if not (_defines(text, name) or _defines(text, _KEYS_IN_SETTINGS[name])):
+            new[name] = _password()
+            if may_have_run and not _defines(text, allowance):
+                new[allowance] = "true"
+    return new
 
 
 def rotate(vault: Vault, names: Sequence[str]) -> None:

@@ -11,6 +11,7 @@ PASSWORDS = (
     "messina_kafka_connect_password",
     "messina_kafka_pipeline_password",
     "messina_registry_password",
+    "messina_registry_reader_password",
     "messina_connect_password",
     "messina_monitoring_password",
 )
@@ -18,6 +19,12 @@ PASSWORDS = (
 
 HASH_KEY = "messina_hash_key"
 """It generates this too. It cannot be rotated, since what it has hashed is gone."""
+
+PASSPHRASES = {
+    "messina_backup_encryption_key": "messina_backup_allow_unencrypted",
+    "postgres_backup_passphrase": "postgres_backup_allow_unencrypted",
+}
+"""And these, each with the switch that keeps in use a repository that was begun without it."""
 
 CA_CERTIFICATE, CA_KEY, NEXT_CA_KEY = (
     "messina_ca_certificate",
