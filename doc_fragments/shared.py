@@ -55,7 +55,8 @@ options:
       port: {description: The CQL port., type: int, default: 9042}
       user: {description: The role to log in as., type: str}
       password: {description: Its password., type: str}
-      ca: {description: A CA file on the host. It turns TLS on., type: path}
+      ca: {description: A CA file on the host to trust in place of the system's., type: path}
+      tls: {description: False sends the password as plain text., type: bool}
       check_hostname: {description: False accepts a certificate for any address., type: bool}
       local_datacenter: {description: The datacenter to send requests to., type: str}
 """

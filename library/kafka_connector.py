@@ -19,6 +19,9 @@ options:
         description: The base URL.
         type: str
         required: true
+      tls:
+        description: False lets the password go to a URL that begins with C(http://).
+        type: bool
       user:
         description: The user for basic authentication.
         type: str

@@ -86,7 +86,7 @@ class Pair:
         self._address = [
             *("--against", self.target, "--postgres", psycopg.conninfo.make_conninfo(**login)),
             *("--cql", f"{cql['hosts'][0]}:{cql['port']}", "--cql-user", cql["user"]),
-            *(("--cql-ca", cql["ca"]) if cql["ca"] else ()),
+            *(("--cql-ca", cql["ca"]) if cql["ca"] else ("--no-cql-tls",)),
         ]
 
     def words(self, command, *options):

@@ -185,6 +185,7 @@ class GivenCluster(Lab):
         super().__init__("given")
         given, config = json.loads(Path(description).read_text()), scratch / "messina.yml"
         given["cql"] = {"port": 9042, "ca": None} | given["cql"]
+        given["cql"].setdefault("tls", given["cql"]["ca"] is not None)
         self.info = given | {"config": str(config), "env": {}}
         self.node = given.get("node")
         self.has_node = self.node is not None

@@ -53,7 +53,7 @@ class MockNode(ThreadingTCPServer):
     @property
     def settings(self):
         port = self.server_address[1]
-        return ScyllaSettings(hosts=["127.0.0.1"], port=port, user="any", password="any")
+        return ScyllaSettings(hosts=["127.0.0.1"], port=port, user="any", password="any", tls=False)
 
     def check_login(self):
         self.logins_before_error -= 1
@@ -74,6 +74,9 @@ class _Connection(StreamRequestHandler):
         self.shard = self.server.connections.index(self.connection) % self.server.shards
         with suppress(OSError):
             while head := self.rfile.read(9):
+                if head[0] != 4:  # as a TLS client's greeting, which a node answers in CQL
+                    self.wfile.write(struct.pack(">BBhBi", 0x84, 0, 0, ERROR, 0))
+                    continue
                 stream, opcode, length = struct.unpack(">xxhBi", head)
                 kind, body = self.answer(opcode, self.rfile.read(length))
                 self.wfile.write(struct.pack(">BBhBi", 0x84, 0, stream, kind, len(body)) + body)

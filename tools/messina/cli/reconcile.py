@@ -59,6 +59,7 @@ def reconcile(
     cql: options.CqlAddress = None,
     cql_user: options.CqlUser = None,
     cql_ca: options.CqlCa = None,
+    cql_tls: options.CqlTls = None,
     postgres: options.Dsn = None,
     timeout: Timeout = "2m",
     config: Config = None,
@@ -73,7 +74,7 @@ def reconcile(
     scope = options.scope(keys, token_range, sample, shard)
     other = options.against(against, settle, mapped, ignore)
     consent = Consent(max_delete=options.share(max_delete, "--max-delete"), is_scheduled=scheduled)
-    settings = options.settings(config, cql, cql_user, cql_ca, postgres)
+    settings = options.settings(config, cql, cql_user, cql_ca, postgres, tls=cql_tls)
     names = _names(settings, table, is_foreign=other is not None)
     with following_steps() as watch:
         reports = commands.reconcile(
@@ -104,6 +105,7 @@ def repair(
     cql: options.CqlAddress = None,
     cql_user: options.CqlUser = None,
     cql_ca: options.CqlCa = None,
+    cql_tls: options.CqlTls = None,
     postgres: options.Dsn = None,
     timeout: Timeout = "2m",
     config: Config = None,
@@ -118,7 +120,7 @@ def repair(
     scope = options.scope(keys, None, None, shard)
     other = options.against(against, None, mapped, ignore)
     consent = Consent(dry_run, options.share(max_delete, "--max-delete"))
-    settings = options.settings(config, cql, cql_user, cql_ca, postgres)
+    settings = options.settings(config, cql, cql_user, cql_ca, postgres, tls=cql_tls)
     names = _names(settings, table, is_foreign=other is not None)
     with following_steps() as watch:
         request = commands.ReconcileRequest(

@@ -59,7 +59,11 @@ CqlAddress = Annotated[
 CqlUser = Annotated[
     str | None, _option("NAME", f"ScyllaDB's login. Its password is ${_PASSWORD_VARIABLE}.")
 ]
-CqlCa = Annotated[Path | None, _option("FILE", "Use TLS, and trust these certificates.")]
+CqlCa = Annotated[Path | None, _option("FILE", "Trust these certificates, and not the system's.")]
+CqlTls = Annotated[
+    bool | None,
+    typer.Option(help="Whether to use TLS. Default: with a login or a CA.", show_default=False),
+]
 Dsn = Annotated[
     str | None,
     _option("DSN", "PostgreSQL's address and login. Its password is $PGPASSWORD, or in ~/.pgpass."),
@@ -119,14 +123,21 @@ def against(
 
 
 def settings(
-    config: Path | None, cql: str | None, user: str | None, ca: Path | None, dsn: str | None
+    config: Path | None,
+    cql: str | None,
+    user: str | None,
+    ca: Path | None,
+    dsn: str | None,
+    *,
+    tls: bool | None = None,
 ) -> "Settings":
     """With both addresses, no configuration file is needed."""
     from messina.config.settings import Settings, parse
 
-    if not cql and (user or ca):
-        raise MessinaError("--cql-user and --cql-ca go with --cql", "Add --cql HOST.")
-    sections = {"scylla": cql and _scylla(cql, user, ca), "postgres": dsn and _postgres(dsn)}
+    if not cql and (user or ca or tls is not None):
+        raise MessinaError("--cql-user, --cql-ca and --no-cql-tls go with --cql", "Add --cql HOST.")
+    scylla = cql and _scylla(cql, user, ca) | {"tls": tls}
+    sections = {"scylla": scylla, "postgres": dsn and _postgres(dsn)}
     given = parse(Settings, {name: s for name, s in sections.items() if s}, "The command line")
     if cql and dsn and config is None:
         return given

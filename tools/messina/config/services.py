@@ -2,8 +2,9 @@
 
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urlsplit
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from messina.config.fields import Secret, Section
 
@@ -16,9 +17,21 @@ class ScyllaSettings(Section):
     user: str | None = None
     password: Secret | None = None
     ca: Path | None = None
+    tls: bool | None = None
+    """By default, on if there is a `user` or a `ca`."""
     check_hostname: bool = True
     """Whether a node's certificate must name its IP address."""
     local_datacenter: str | None = None
+
+    @model_validator(mode="after")
+    def _trust_only_with_tls(self) -> "ScyllaSettings":
+        if self.ca and self.tls is False:
+            raise ValueError("`ca` is for TLS, which is switched off; remove one of the two")
+        return self
+
+    @property
+    def uses_tls(self) -> bool:
+        return bool(self.user or self.ca) if self.tls is None else self.tls
 
 
 class KafkaSettings(Section):
@@ -38,6 +51,18 @@ class HttpSettings(Section):
     user: str | None = None
     password: Secret | None = None
     ca: Path | None = None
+    tls: bool = True
+    """False lets a password go to an http:// URL."""
+
+    @model_validator(mode="after")
+    def _keep_the_password_secret(self) -> "HttpSettings":
+        for url in map(urlsplit, self.urls):
+            if self.tls and url.scheme == "http" and (self.user or url.username):
+                raise ValueError(
+                    "http:// would send the password as plain text; use https://, or say"
+                    " `tls: false`"
+                )
+        return self
 
     @property
     def urls(self) -> list[str]:

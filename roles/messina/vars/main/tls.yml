@@ -18,7 +18,7 @@ _messina_authorities: >-
   {%- endfor -%}
   {{ found }}
 
-# By service, what its clients trust: a path less its .pem or .p12. Empty is the system's, or for ScyllaDB no TLS.
+# By service, what its clients trust: a path less its .pem or .p12. Empty is the system's.
 _messina_trust:
   scylla: "{{ _messina_tls ~ '/ca' if _messina_scylla_is_ours else (_messina_tls ~ '/scylla-ca' if 'ca' in messina_outside_scylla else '') }}"
   kafka: "{{ _messina_tls ~ '/ca' if not messina_outside_kafka else (_messina_tls ~ '/kafka-ca' if 'ca' in messina_outside_kafka else '') }}"

@@ -1,5 +1,6 @@
 """The PostgreSQL connection."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -53,6 +54,7 @@ _SESSION = """
 _LONGEST = "7d"
 PATIENCE = f"SET LOCAL statement_timeout = '{_LONGEST}'"
 """For a transaction that rewrites or indexes a table, and would otherwise fail at every try."""
+_ON_THIS_MACHINE = re.compile(r"|[/@].*|localhost|127(\.\d+){3}|::1")
 _BEYOND_A_LIMIT = "54"
 _MAY_PASS = {
     "25006": "If it is a standby, name the primary in postgres.dsn.",
@@ -80,6 +82,8 @@ def connect(settings: PostgresSettings) -> Iterator[Connection]:
         raise MessinaError(
             "postgres.dsn is not a connection string", "Write postgresql://USER@HOST/DATABASE."
         ) from None
+    if _may_fall_back_to_plain_text(options):
+        options["sslmode"] = "require"
     if settings.password is not None:
         options["password"] = settings.password.reveal()
     key = HashKey(secret := settings.hash_key.reveal() if settings.hash_key else "")
@@ -98,6 +102,18 @@ def hash_secret(db: Connection) -> str:
     return _hash_secrets[db]
 
 
+def _may_fall_back_to_plain_text(options: dict[str, Any]) -> bool:
+    """libpq would, on its way to another machine, unless the user has chosen a mode somewhere."""
+
+    def given(key: str) -> str:
+        return str(options.get(key) or os.environ.get(f"PG{key.upper()}", ""))
+
+    if given("sslmode") or given("service") or given("sslrootcert") == "system":
+        return False
+    hosts = (given("hostaddr") or given("host")).split(",")
+    return not all(_ON_THIS_MACHINE.fullmatch(host) for host in hosts)
+
+
 def translated(error: psycopg.Error) -> MessinaError:
     """By its code, since psycopg's classes put a full disk and a lost connection together."""
     code, why = error.sqlstate or "", reason(error)
@@ -114,6 +130,11 @@ def translated(error: psycopg.Error) -> MessinaError:
             "If a table or a grant was changed by hand, undo that.",
         )
     # libpq gives no code for a failure to connect.
+    if "does not support SSL" in str(error):
+        return MessinaError(
+            f"PostgreSQL has no TLS: {why}",
+            "Switch its `ssl` on. To log in over plain text, give sslmode=disable.",
+        )
     if re.search("authentication failed|pg_hba|no password|does not exist", str(error)):
         return MessinaError(
             f"PostgreSQL refused the login: {why}", "Check the `postgres` settings."

@@ -34,6 +34,7 @@ _RECONNECT_SECONDS = 2
 _HEARTBEAT_SECONDS, _HEARTBEAT_ANSWER_SECONDS = 3, 10
 # Any code but that for bad credentials, or that one with the reason why they could not be read.
 _UNCHECKED = re.compile(r"code=(?!0100)|consistency level|timed out|Could not verify", re.I)
+_NOT_TLS = re.compile(r"\[SSL(?!: UNEXPECTED_EOF)")  # a node that is stopping ends a handshake too
 
 # The driver logs a traceback for each failure that it also raises.
 logging.getLogger("cassandra").setLevel(logging.CRITICAL)
@@ -88,6 +89,12 @@ def translated_errors() -> Iterator[None]:
                 f"ScyllaDB's certificate was refused: {why}",
                 "Check scylla.ca, and that the certificate names the node's IP address.",
             ) from error
+        if _NOT_TLS.search(str(why)):
+            raise UnavailableError(
+                f"ScyllaDB did not answer in TLS: {why}",
+                "Switch on its client_encryption_options. To send the password as plain text, say"
+                " `tls: false` in `scylla` or messina_outside_scylla, or give --no-cql-tls.",
+            ) from error
         raise UnavailableError(
             f"ScyllaDB did not answer: {why}",
             "Check `systemctl status scylla-server` on the nodes, and the network to them.",
@@ -108,7 +115,7 @@ def _by_node(causes: dict[object, object]) -> str:
 
 
 def _tls(settings: ScyllaSettings) -> ssl.SSLContext | None:
-    if settings.ca is None:
+    if not settings.uses_tls:
         return None
     try:
         context = ssl.create_default_context(cafile=settings.ca)

@@ -26,6 +26,7 @@ HTTP = {
         "user": {"type": "str"},
         "password": {"type": "str", "no_log": True},
         "ca": {"type": "path"},
+        "tls": {"type": "bool"},
     },
 }
 SCYLLA = {
@@ -37,6 +38,7 @@ SCYLLA = {
         "user": {"type": "str"},
         "password": {"type": "str", "no_log": True},
         "ca": {"type": "path"},
+        "tls": {"type": "bool"},
         "check_hostname": {"type": "bool"},
         "local_datacenter": {"type": "str"},
     },
