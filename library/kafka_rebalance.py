@@ -13,6 +13,7 @@ options:
   java: {description: What runs Kafka's classes., type: list, elements: str, required: true}
   brokers: {description: The ids of those that stay., type: list, elements: int, required: true}
   replicas: {description: The fewest that a topic is to have., type: int, default: 1}
+  min_insync: {description: The cluster's C(min.insync.replicas) afterwards., type: int}
   exempt: {description: Topics that keep fewer., type: list, elements: str, default: []}
   throttle: {description: Bytes a second for each broker., type: int, required: true}
   forget: {description: The id of a stopped broker to unregister afterwards., type: int}
@@ -36,6 +37,7 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from messina.config.services import KafkaSettings
+from messina.provision.change import Change
 from messina.provision.kafka import options
 from messina.provision.kafka.moves import Brokers
 from messina.provision.module import run
@@ -48,6 +50,7 @@ def main() -> None:
             "java": {"type": "list", "elements": "str", "required": True},
             "brokers": {"type": "list", "elements": "int", "required": True},
             "replicas": {"type": "int", "default": 1},
+            "min_insync": {"type": "int"},
             "exempt": {"type": "list", "elements": "str", "default": []},
             "throttle": {"type": "int", "required": True},
             "forget": {"type": "int"},
@@ -65,6 +68,9 @@ def main() -> None:
         change = brokers.rebalance(given["brokers"], fewest, given["throttle"], check=check)
         if given["forget"] is not None and not check:
             brokers.forget(given["forget"])
+        if given["min_insync"] is not None:
+            quorum = brokers.set_min_insync(given["brokers"][0], given["min_insync"], check=check)
+            change = Change({**change.before, **quorum.before}, {**change.after, **quorum.after})
         return change.as_result()
 
     run(module, work)

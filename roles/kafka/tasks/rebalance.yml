@@ -6,6 +6,7 @@
     java: "{{ _kafka_tool }}"
     brokers: "{{ messina_kafka_hosts | reject('==', _kafka_leaver | default('')) | map('extract', _kafka_node_ids) }}"
     replicas: "{{ omit if _kafka_leaver is defined else _messina_kafka_replicas }}"
+    min_insync: "{{ omit if _kafka_leaver is defined else kafka_settings['min.insync.replicas'] | default(_messina_kafka_min_insync) }}"
     exempt: "{{ messina_topics | selectattr('replication_factor', 'defined') | map(attribute='name') }}"
     throttle: "{{ kafka_move_throttle }}"
     forget: "{{ _kafka_forgotten | default(omit) }}"

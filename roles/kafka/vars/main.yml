@@ -63,8 +63,8 @@ _kafka_defaults:
   offsets.topic.replication.factor: "{{ _messina_kafka_replicas }}"
   transaction.state.log.replication.factor: "{{ _messina_kafka_replicas }}"
   transaction.state.log.min.isr: "{{ _messina_kafka_min_insync }}"
-  # Where one broker's word is enough, a power cut could keep a checkpoint and lose the events before it.
-  log.flush.interval.messages: "{{ 1 if _messina_production and _messina_kafka_min_insync | int == 1 else none }}"
+  # Otherwise a power cut to a partition's brokers could keep a checkpoint and lose the events before it.
+  log.flush.interval.messages: "{{ 1 if _messina_production else none }}"
 
   # Production keeps Kafka's own values.
   offsets.topic.num.partitions: "{{ none if _messina_production else 4 }}"

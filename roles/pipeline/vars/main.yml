@@ -6,10 +6,11 @@ _pipeline_jobs:
   archive: keep the events in the backup repository
 _pipeline_services: "{{ _pipeline_jobs | reject('eq', '' if _messina_archives_events else 'archive') }}"
 
+# An error's detail would put rows in Connect's log and status. Kafka's offsets move on once a commit returns.
 _pipeline_sink_connection:
   connection.url: >-
     jdbc:postgresql://{{ _messina_database_server }}/{{ _messina_database.database | urlencode
-    }}?{{ _messina_database_tls }}&reWriteBatchedInserts=true&socketTimeout=120
+    }}?{{ _messina_database_tls }}&reWriteBatchedInserts=true&socketTimeout=120&logServerErrorDetail=false&options=-c%20synchronous_commit%3Don
   connection.username: "{{ _messina_database.sink_user }}"
   connection.password: ${dir:/etc/kafka-connect/secrets:postgres_sink_password}
 
@@ -44,6 +45,6 @@ _pipeline_connector_defaults:
   scylla.local.dc: "{{ _messina_scylla.local_datacenter | default(none) }}"
   scylla.user: "{{ _messina_scylla_pipeline.user }}"
   scylla.password: ${dir:/etc/kafka-connect/secrets:scylla_password}
-  scylla.ssl.enabled: "{{ _messina_trust.scylla | length > 0 }}"
+  scylla.ssl.enabled: "{{ _messina_scylla.tls | default(true) | bool }}"
   scylla.ssl.truststore.path: "{{ _messina_trust.scylla ~ '.p12' if _messina_trust.scylla else none }}"
   scylla.ssl.truststore.password: "{{ _messina_store_password if _messina_trust.scylla else none }}"

@@ -27,5 +27,6 @@
       messina.stack.scylla_cql_files:
         scylla: "{{ _messina_scylla_admin }}"
         files: "{{ _messina_cql_files }}"
+        hash_key: "{{ messina_hash_key | default(omit) }}"
       when: scylla_cql_files | length > 0
       tags: [tables]

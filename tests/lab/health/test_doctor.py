@@ -177,3 +177,10 @@ def test_the_self_test_leaves_nothing_behind(lab, keyspace, cql, doctor):
     passed = [(check["name"], check["problem"]) for check in doctor("--self-test")]
     assert passed == [("capture", None), ("replay", None), ("backup and restore", None)]
     assert state() == before
+
+
+def test_in_production_it_names_what_does_not_sync(lab, keyspace, doctor):
+    problems = doctor(profile="production").problems
+    assert lab.info["cql"]["hosts"][0] in problems["ScyllaDB", "durability"]
+    assert keyspace.topic("ledger") in problems["Kafka", "durability"]
+    assert ("PostgreSQL", "durability") not in problems

@@ -14,6 +14,7 @@ from messina.backup import upkeep
 from messina.backup.repository.cipher import Encrypted, ForgedError
 from messina.backup.verify import verify
 from messina.core.errors import DataError, MessinaError
+from messina.health.doctor import safety_checks
 
 OLD, NEW = "the first passphrase, é", "the second passphrase"
 SECRET = b"account 1001 holds 42 BTC"
@@ -123,3 +124,25 @@ def test_rotation_rewrites_only_the_descriptor(cluster):
     cluster.assert_all_restore(reopened(cluster, "c", encryption_key=NEW).repository)
     with pytest.raises(MessinaError, match="is not its key"):
         reopened(cluster, "d", encryption_key=OLD)
+
+
+def test_a_key_that_comes_later_leaves_a_plain_repository_in_use(tmp_path):
+    plain = SmallCluster(tmp_path)
+    plain.nodes["a"].hold(SECRET)
+    first = plain.back_up()
+    with pytest.raises(MessinaError, match="messina_backup_allow_unencrypted"):
+        reopened(plain, "b", encryption_key=NEW)
+
+    upgraded = reopened(plain, "c", encryption_key=NEW, allow_unencrypted=True)
+    second = upgraded.back_up()
+    assert not upgraded.repository.keyring.is_encrypted
+    assert set(reopened(plain, "d").repository.backup_ids()) == {first.id, second.id}
+    [named] = safety_checks.check(upgraded.settings.model_copy(update={"scylla": None}))
+    assert (named.name, bool(named.problem)) == ("encryption", True)
+
+
+def test_a_new_repository_is_encrypted_all_the_same(tmp_path):
+    cluster = SmallCluster(tmp_path, {"encryption_key": NEW, "allow_unencrypted": True})
+    cluster.nodes["a"].hold(SECRET)
+    cluster.back_up()
+    assert SECRET not in b"".join(stored(cluster).values())

@@ -85,6 +85,7 @@ CASES = {
     },
     "installed": {"_scylla_packages": installed("2026.1.3")},
     "upgrading": {"_scylla_packages": installed("2026.1.3"), "_scylla_upgrades": True},
+    "development": DEVELOPMENT,
     "with data": WITH_DATA,
     "joining": {"_scylla_other_peers": {"results": [{"unreachable": True}, installed("2026.1.3")]}},
     "with swap": machine(swap_mb=1024, **SHARED),
@@ -205,3 +206,8 @@ def test_the_limits_on_memory_and_cores(rendered, case):
 
 def test_an_upgrade_skips_only_the_lines_that_the_vendor_lets_it(rendered):
     assert {(a, b): rendered[f"{a} to {b}"]["may_upgrade"] for a, b in UPGRADES} == UPGRADES
+
+
+def test_production_syncs_a_write_before_it_acknowledges_it(rendered):
+    modes = [rendered[case]["settings"]["commitlog_sync"] for case in ("2026.1", "development")]
+    assert modes == ["batch", "periodic"]

@@ -31,6 +31,8 @@ class Settings(Section):
 
     version: Literal[1] = 1
     cluster_name: str = "messina"
+    profile: Literal["production", "development"] = "production"
+    """In development, `doctor` does not name the settings that could lose a write."""
     scylla: ScyllaSettings | None = None
     kafka: KafkaSettings | None = None
     registry: HttpSettings | None = None

@@ -19,6 +19,7 @@ _messina_has_sources: "{{ _messina_sourced_tables | length > 0 }}"
 _messina_common_settings:
   version: 1
   cluster_name: "{{ messina_cluster_name }}"
+  profile: "{{ messina_profile }}"
   capture: "{{ {'confidence_window': messina_confidence_window} | combine(messina_capture_settings) }}"
   backfill: "{{ messina_backfill_settings }}"
   bookkeeping: "{{ messina_bookkeeping_settings }}"

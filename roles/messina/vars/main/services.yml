@@ -1,7 +1,7 @@
 ---
 # How to reach each service: sections of the configuration file, with their passwords in place.
 _messina_scylla: >-
-  {{ messina_outside_scylla | dict2items | selectattr('key', 'in', ['port', 'check_hostname', 'local_datacenter']) | items2dict
+  {{ messina_outside_scylla | dict2items | selectattr('key', 'in', ['port', 'tls', 'check_hostname', 'local_datacenter']) | items2dict
      | combine({'local_datacenter': messina_local_datacenter} if messina_local_datacenter else {})
      | combine({'ca': _messina_trust.scylla ~ '.pem'} if _messina_trust.scylla else {}) }}
 _messina_drill_reach: "{{ {'ca': _messina_tls ~ '/ca.pem'} if _messina_drill_is_ours else _messina_scylla }}"
@@ -33,7 +33,8 @@ _messina_registry_urls: >-
      else ['https://'] | product(messina_schema_registry_hosts | map('extract', _messina_addresses), [':8443/apis/ccompat/v7']) | map('join') }}
 _messina_registry: >-
   {{ {'url': _messina_registry_urls | join(','), 'user': messina_outside_registry.user | default('messina'), 'password': messina_registry_password}
-     | combine({'ca': _messina_trust.registry ~ '.pem'} if _messina_trust.registry else {}) }}
+     | combine({'ca': _messina_trust.registry ~ '.pem'} if _messina_trust.registry else {})
+     | combine({'tls': messina_outside_registry.tls | bool} if 'tls' in messina_outside_registry else {}) }}
 
 _messina_connect:
   url: "{{ ['https://'] | product(messina_kafka_connect_hosts | map('extract', _messina_addresses), [':8083']) | map('join') | join(',') }}"
@@ -67,7 +68,11 @@ _messina_postgres:
 # With fewer than three brokers there is no room for both a spare replica and a quorum.
 _messina_kafka_replicas: "{{ [messina_kafka_hosts | length or 3, messina_topic_defaults.replication_factor | default(3) | int, 3] | min }}"
 _messina_kafka_min_insync: "{{ 2 if _messina_kafka_replicas == 3 else 1 }}"
-_messina_topic_defaults: "{{ _messina_profile_topic | combine(messina_topic_defaults, recursive=true) }}"
+_messina_topic_defaults: "{{ _messina_profile_topic | combine(_messina_outside_topic, messina_topic_defaults, recursive=true) }}"
+# What our own brokers do for every topic, and someone else's may not.
+_messina_outside_topic: >-
+  {{ {'config': {'flush.messages': 1, 'retention.bytes': -1, 'unclean.leader.election.enable': false}}
+     if _messina_production and messina_outside_kafka else {} }}
 _messina_profile_topic:
   partitions: "{{ 8 if _messina_production else 4 }}"
   replication_factor: "{{ _messina_kafka_replicas }}"

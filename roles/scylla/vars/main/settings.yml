@@ -37,7 +37,6 @@ _scylla_shipped_settings:
   batch_size_warn_threshold_in_kb: 128
   cas_contention_timeout_in_ms: 1000
   commitlog_segment_size_in_mb: 32
-  commitlog_sync: periodic
   commitlog_sync_period_in_ms: 10000
   commitlog_total_space_in_mb: -1
   murmur3_partitioner_ignore_msb_bits: 12
@@ -69,6 +68,8 @@ _scylla_own_settings:
     - class_name: org.apache.cassandra.locator.SimpleSeedProvider
       parameters:
         - seeds: "{{ _scylla_seeds | map('extract', _messina_addresses) | join(',') }}"
+  # The usual periodic acknowledges a write up to ten seconds before it is on disk.
+  commitlog_sync: "{{ 'batch' if _messina_production else 'periodic' }}"
   endpoint_snitch: GossipingPropertyFileSnitch
   # With no port of its own for TLS, the usual ones take nothing else.
   client_encryption_options: "{{ _scylla_tls | combine({'enabled': true}) }}"

@@ -26,7 +26,7 @@ from messina.clients.scylla.schema import read_default_ttl, read_table
 from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings, need
 from messina.core.errors import MessinaError
-from messina.health.doctor import expiry, restore_checks
+from messina.health.doctor import expiry, restore_checks, safety_checks
 from messina.health.doctor.check import Check, judge, of_error, size, span
 from messina.health.doctor.run import of_cluster
 from messina.health.readings import backups
@@ -103,7 +103,7 @@ def examine(settings: Settings, spelling: str | None) -> list[Check]:
         found = source.answer(deadline)
         failure = found if isinstance(found, MessinaError) else None
         checks += found if isinstance(found, list) else [of_error("answers", source.name, failure)]
-    return restore_checks.put_first(restores, checks)
+    return restore_checks.put_first(restores, checks + safety_checks.check(settings))
 
 
 def _of_repository(settings: Settings, restores: list[UnfinishedRestore]) -> None:

@@ -20,6 +20,7 @@ from messina.health.doctor import (
     expiry,
     history_checks,
     restore_checks,
+    safety_checks,
     table_checks,
 )
 from messina.health.doctor.check import (
@@ -66,6 +67,7 @@ def examine(settings: Settings, spelling: str | None, *, deep: bool) -> list[Che
         *_check_hosts(status.hosts),
         *_of_services(status),
         *of_source,
+        *(() if spelling else safety_checks.check(settings)),
         *(found for table in tables for found in table_checks.check(settings, table, status)),
         *(_of_integrity(settings, tables, deep=deep) if status.replicas else ()),
         *(_check_backups(settings, status) if status.backups else ()),
@@ -100,7 +102,8 @@ def _of_source(settings: Settings, tables: Sequence[TableSettings]) -> list[Chec
         checks += [_of_log(cql, table) for table in tables]
         names = [table.name for table in tables]
         if settings.backup and not names:
-            names = [table.ref.name for table in read_catalog(cql).tables.values()]
+            found = read_catalog(cql, needs_roles=False).tables.values()
+            names = [table.ref.name for table in found]
         return [*checks, *expiry.check(cql, names)]
 
 

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
+from confluent_kafka.admin import ConfigResource, ResourceType
+
 from messina.clients.kafka import topics
-from messina.clients.kafka.client import connect_admin
+from messina.clients.kafka.client import REQUEST_SECONDS, connect_admin, kafka_errors
 from messina.config.services import KafkaSettings
 from messina.core.errors import MessinaError, UnavailableError
 from messina.core.files import replace_file
@@ -17,6 +19,8 @@ from messina.core.waiting import attempts
 from messina.provision.change import Change
 
 _REASSIGN = "org.apache.kafka.tools.reassign.ReassignPartitionsCommand"
+_CONFIGS = "kafka.admin.ConfigCommand"
+_MIN_INSYNC = "min.insync.replicas"
 _CLUSTER = "org.apache.kafka.tools.ClusterTool"
 # Kept until the moves are done, since only `--verify` with this file lifts their throttle.
 _MOVES = Path("/var/lib/messina-started/kafka-moves.json")
@@ -60,6 +64,18 @@ class Brokers:
             {f"{topic}/{number}": present[topic, number] for topic, number in moves},
             {f"{topic}/{number}": replicas for (topic, number), replicas in moves.items()},
         )
+
+    def set_min_insync(self, broker: int, count: int, *, check: bool) -> Change:
+        """Kafka copies the first broker's value into a cluster setting that outranks the files."""
+        resource = ConfigResource(ResourceType.BROKER, str(broker))
+        admin = connect_admin(self.settings)
+        with kafka_errors("read the brokers' settings"):
+            answers = admin.describe_configs([resource], request_timeout=REQUEST_SECONDS)
+            found = int(answers[resource].result()[_MIN_INSYNC].value)
+        if found != count and not check:
+            every_broker = ("--entity-type=brokers", "--entity-default")
+            self._tool(_CONFIGS, "--alter", *every_broker, f"--add-config={_MIN_INSYNC}={count}")
+        return Change({_MIN_INSYNC: found}, {_MIN_INSYNC: count})
 
     def forget(self, broker: int) -> None:
         """Or Kafka would count a stopped broker as one that may come back."""

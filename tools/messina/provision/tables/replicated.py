@@ -100,6 +100,7 @@ def ensure(
         Cql(need(settings.scylla, "scylla")) as cql,
         connect(need(settings.postgres, "postgres")) as db,
     ):
+        require_utf8(db)
         migrated = migrate.is_current(db)
         alone = dict(_to_leave_alone(cql, db if migrated else None, settings.tables, restoring))
         ours = [table for table in settings.tables if table.name not in alone]
@@ -124,6 +125,14 @@ def ensure(
     differing = [name for name in after if before[name] != after[name]]
     change = Change({n: before[n] for n in differing}, {n: after[n] for n in differing})
     return Outcome(change, flows, list(alone))
+
+
+def require_utf8(db: Connection) -> None:
+    if (encoding := value(db, "SHOW server_encoding")) != "UTF8":
+        raise MessinaError(
+            f"PostgreSQL's database stores {encoding}, so one foreign letter could stop a table",
+            "Use a database that was created with ENCODING 'UTF8' TEMPLATE template0.",
+        )
 
 
 def _to_leave_alone(

@@ -10,6 +10,7 @@ import java.util.function.Consumer;
 import messina.standin.cdc.LogSchema;
 import messina.standin.cdc.StreamHistory;
 import messina.standin.config.Release;
+import messina.standin.config.ScyllaConfig;
 import messina.standin.schema.Tablets;
 import org.apache.cassandra.cql3.statements.schema.CreateTableStatement;
 import org.apache.cassandra.db.SystemKeyspace;
@@ -27,6 +28,7 @@ public final class ScyllaTables {
     private static final ImmutableBiMap<String, String> HOMES = ImmutableBiMap.<String, String>builder()
             .put("system.versions", KEYSPACE + ".versions")
             .put("system.cdc_timestamps", KEYSPACE + ".cdc_timestamps")
+            .put("system.config", KEYSPACE + ".config")
             .put("system.truncated", KEYSPACE + ".truncated")
             .put("system.cdc_streams", KEYSPACE + ".cdc_streams")
             .put("system_schema.scylla_keyspaces", KEYSPACE + ".scylla_keyspaces")
@@ -59,6 +61,10 @@ public final class ScyllaTables {
         VirtualKeyspaceRegistry.instance.register(new VirtualKeyspace(KEYSPACE, List.of(
                 table("versions (key text PRIMARY KEY, build_id text, build_mode text, version text)",
                         rows -> rows.row("local").column("build_mode", "standin").column("version", Release.VERSION)),
+                // Only the setting that Messina reads. A value is JSON.
+                table("config (name text PRIMARY KEY, source text, type text, value text)",
+                        rows -> rows.row("commitlog_sync")
+                                .column("value", '"' + ScyllaConfig.current().text("commitlog_sync", "periodic") + '"')),
                 table("scylla_keyspaces (keyspace_name text PRIMARY KEY, initial_tablets int,"
                                 + " storage_options frozen<map<text, text>>, storage_type text)",
                         ScyllaTables::keyspaces),
