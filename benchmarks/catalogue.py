@@ -16,6 +16,7 @@ from benchmarks import (
     pipeline,
     promote,
     reconcile,
+    sync_cost,
     undo_growth,
 )
 from benchmarks.backup import contest as backup
@@ -61,6 +62,7 @@ BENCHMARKS = [
     _unsized("help", help_time.run),
     Benchmark(["backup_first", "backup_unchanged"], backup.run, 2 * 10**9, 2 * 10**8),
     Benchmark(["restore"], files.run, 2 * 10**9, 2 * 10**8),
+    _unsized("sync_scylla", sync_cost.of_scylla),
     _unsized("promote", promote.run),
     _unsized("long_history", history_growth.run),
     Benchmark(["replay"], replay.run, 10**5, 10**6),
@@ -71,6 +73,7 @@ BENCHMARKS = [
     Benchmark(["capture"], capture.run, 10**5, 10**6),
     Benchmark(["pipeline"], pipeline.run, 10**5, 10**6),
     _unsized("capture_memory", capture_memory.run),
+    _unsized("sync_kafka", sync_cost.of_kafka),
     _unsized("audit_cost", audit_cost.run),
     _unsized("undo_growth", undo_growth.run),
     _unsized("latency", latency.run),
