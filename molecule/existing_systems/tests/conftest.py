@@ -19,7 +19,8 @@ PREFIX, PASSWORD = "team.", "given-by-the-owner"
 IN_POSTGRESQL = (
     f"CREATE ROLE team_pipeline LOGIN PASSWORD '{PASSWORD}'",
     f"CREATE ROLE team_sink LOGIN PASSWORD '{PASSWORD}'",
-    "CREATE DATABASE team OWNER team_pipeline",
+    "GRANT team_pipeline TO CURRENT_USER",
+    "CREATE DATABASE team OWNER team_pipeline ENCODING 'UTF8' TEMPLATE template0",
 )
 IN_KAFKA = [
     Grant(user, operation, resource, PREFIX, is_prefix=True)

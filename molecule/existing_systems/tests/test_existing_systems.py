@@ -112,6 +112,8 @@ def test_the_vendors_records_land_in_the_stage_and_what_it_drops_is_repaired(
     team.variables["messina_tables"].append({"name": "ks.t", "capture": "connector"})
     assert "kafka_connect_plugins" in said(team.playbook(*TABLES, check=False))
     team.variables["kafka_connect_plugins"] = [str(jar.parent)]
+    for grant in re.findall(r"GRANT [^;]+;", said(team.playbook(*TABLES, check=False))):
+        cql.execute(grant)
     make_listed_topics(admin, team.playbook(*TABLES, check=False))
     team.variables["pipeline_connector_settings"] = {
         "connector.class": "org.apache.kafka.connect.file.FileStreamSourceConnector",

@@ -1,8 +1,9 @@
+import json
 import uuid
 
 import pytest
 from confluent_kafka import KafkaError, KafkaException, Producer
-from confluent_kafka.admin import AdminClient
+from confluent_kafka.admin import AdminClient, ConfigResource, ResourceType
 from tests.support.lab import hosts_of
 from tests.support.services import assert_hidden, assert_supervised
 
@@ -23,6 +24,26 @@ def test_asking_for_a_topic_does_not_create_it(lab):
     assert error.code() == KafkaError.UNKNOWN_TOPIC_OR_PART
     with pytest.raises(KafkaException):
         AdminClient(lab.info["kafka"]).delete_topics([name])[name].result(30)
+
+
+@pytest.mark.long
+def test_adding_brokers_sets_the_clusters_own_quorum(lab, tmp_path):
+    """The first broker's min.insync.replicas became a cluster setting, which outranks the files."""
+    rebalance = {"import_role": {"name": "messina.stack.kafka", "tasks_from": "rebalance"}}
+    play = {"hosts": "kafka", "gather_facts": False, "tasks": [rebalance]}
+    (playbook := tmp_path / "play.yml").write_text(json.dumps([play]))
+    admin, broker = AdminClient(lab.info["kafka"]), ConfigResource(ResourceType.BROKER, "1")
+
+    def quorum():
+        return admin.describe_configs([broker])[broker].result(30)["min.insync.replicas"].value
+
+    usual = quorum()
+    try:
+        lab.playbook(playbook, variables={"kafka_settings": {"min.insync.replicas": 3}})
+        assert quorum() == "3" != usual
+    finally:
+        lab.playbook(playbook)
+    assert quorum() == usual
 
 
 @pytest.mark.parametrize(

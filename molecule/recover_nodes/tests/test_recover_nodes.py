@@ -30,8 +30,6 @@ def inventory_of(lab, nodes, directory, drill=()):
         if name != "lab":
             group["hosts"] = {host: {} for host in {"scylla": nodes, "drill": drill}.get(name, ())}
     Path(directory, "hosts.yml").write_text(yaml.safe_dump(hosts))
-    own = {"messina_backup_encryption_key": "a passphrase of some length"}
-    Path(directory, "group_vars/all/own.yml").write_text(yaml.safe_dump(own))
     return str(directory)
 
 

@@ -36,7 +36,8 @@ _monitoring_exporter:
   units: >-
     {{ (['scylla-server'] if _monitoring_is_own_node else []) + (['messina-agent'] if _messina_is_node and _messina_has_backup else [])
        + (['cron'] if _messina_has_backup and (_monitoring_is_own_node or _monitoring_is_postgres) else [])
-       + (['messina-capture', 'messina-promote', 'messina-scan'] if _messina_is_pipeline else []) + (['messina-archive'] if _messina_archives_events else [])
+       + (['messina-capture', 'messina-promote', 'messina-scan', 'messina-metrics'] if _messina_is_pipeline else [])
+       + (['messina-archive'] if _messina_archives_events else [])
        + _monitoring_java_units + _monitoring_timed_jobs | product(['.timer']) | map('join')
        + (['messina-prometheus', 'messina-alertmanager'] if _monitoring_is_server else []) }}
   jobs: >-
