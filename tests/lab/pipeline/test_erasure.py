@@ -78,5 +78,5 @@ def test_an_erasure_outlasts_restores_undo_the_drill_and_a_resync(
     assert keyspace.run("resync", "people")[0] == 0
     keyspace.wait("people")
     assert sorted(replica(ROWS.format("people"))) == right
-    assert replica("SELECT FROM {ks}_history.people WHERE name = 'secret' OR ssn = 's'") == []
+    assert replica("SELECT id FROM {ks}_history.people WHERE name = 'secret' OR ssn = 's'") == []
     assert keyspace.run("erase", "people", "id=5", "--source", "--confirm=lab")[0] == 0

@@ -268,6 +268,7 @@ def test_a_corrupt_object_stops_the_restore_before_it_touches_data(lab, ledger, 
             refused = lab.messina(*command, check=False)
             assert refused.returncode == 1
             assert key[key.index("objects/") :] in refused.stdout
+    lab.messina("backup", "verify", "--deep")
     ledger.assert_whole()
     assert ledger.options() == options
 

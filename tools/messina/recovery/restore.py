@@ -45,7 +45,8 @@ def restore(
         with cluster.leading(str(request), tell) as leader:
             preparation.require_every_node(leader, live)
             result = _plan_again_and_run(cluster, leader, request, plans)
-            leader.lock.note(summary=tuple(result.as_lines()))
+            # The repository's log outlasts an erasure.
+            leader.lock.note(summary=tuple(result.as_lines(with_keys=False)))
             return result
 
 

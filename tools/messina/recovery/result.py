@@ -44,7 +44,7 @@ class TableResult:
         outcome = fields.pop("outcome", {})
         return {**fields, **outcome}
 
-    def as_lines(self) -> Iterator[str]:
+    def as_lines(self, *, with_keys: bool) -> Iterator[str]:
         into = f" into {self.into}" if self.into != self.table else ""
         what, done = f"{self.table}{into} from backup {self.backup}", self.outcome
         if done is None:
@@ -61,7 +61,7 @@ class TableResult:
             )
         if gaps := done.sequence_gaps:
             yield f"Gaps in {gaps.column}: {gaps.count:,}."
-            for gap in gaps.listed[:_GAPS_SHOWN]:
+            for gap in gaps.listed[:_GAPS_SHOWN] if with_keys else ():
                 key = " ".join(f"{name}={value!r}" for name, value in gap["key"].items())
                 yield f"  {key} lacks {gap['from']} to {gap['through']}"
         if done.way_back:
@@ -117,8 +117,8 @@ class RestoreResult:
             whole["fresh_backup"] = self.fresh_backup
         return tables[0] | whole if len(tables) == 1 else whole
 
-    def as_lines(self) -> list[str]:
-        lines = [line for table in self.tables for line in table.as_lines()]
+    def as_lines(self, *, with_keys: bool = True) -> list[str]:
+        lines = [line for table in self.tables for line in table.as_lines(with_keys=with_keys)]
         if self.fresh_backup:
             lines.append(f"Fresh backup: {self.fresh_backup}.")
         if self.skipped:

@@ -16,7 +16,7 @@ from messina.model.table import Column
 from messina.pipeline.history.key_filter import KeyFilter
 from messina.pipeline.schema import layout
 from messina.pipeline.schema.layout import Slot, Target
-from messina.pipeline.state import catalog, erasures, event_log, history
+from messina.pipeline.state import catalog, erasures, event_log, history, seals
 from messina.pipeline.state.catalog import ReplicatedTable
 
 _AUDIT = "cdc_metadata.reconciliation"
@@ -78,9 +78,10 @@ class Eraser:
         name, slot = identifier(column.name), Slot.of(column)
         has_it = "SELECT true FROM pg_attribute WHERE attrelid = $1::regclass AND attname = $2"
         kept = [t for t in self._kept_tables() if value(self._db, has_it, t, column.name)]
-        for table in (target.replica, target.history, *kept):
-            blanks = f"{name} = NULL, _exact = nullif(_exact - $1::text, '{{}}')"
-            self._update(table, blanks, f"{name} IS NOT NULL OR _exact ? $1", [column.name])
+        with seals.rewriting(self._db, target):
+            for table in (target.replica, target.history, *kept):
+                blanks = f"{name} = NULL, _exact = nullif(_exact - $1::text, '{{}}')"
+                self._update(table, blanks, f"{name} IS NOT NULL OR _exact ? $1", [column.name])
         held = slot.value, slot.change if column.type.multi_cell else slot.expiry
         blanks = commas(f"{part} = NULL" for part in held)
         self._update(target.journal, blanks, f"num_nonnulls({commas(held)}) > 0", [])
@@ -134,7 +135,8 @@ class Eraser:
                 ELSE _variant >= ${n + 1} AND _variant < ${n + 2} END"""
             parameters = parameters + span
         self._delete(target.replica, its, parameters)
-        versions = self._delete(target.history, its, parameters)
+        with seals.rewriting(self._db, target, its, parameters):
+            versions = self._delete(target.history, its, parameters)
         history.adjust_version_count(self._db, self._table.name, -versions)
         for table in (target.journal, target.expiries):
             self._delete(table, _UNDER, span)
