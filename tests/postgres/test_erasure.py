@@ -53,7 +53,9 @@ def settings(config, tmp_path):
     given = json.loads(config.read_text())
     backup = {"repository": str(tmp_path / "repository"), "hash_key": HASH_KEY}
     (tmp_path / "repository").mkdir()
-    config.write_text(json.dumps(given | {"backup": backup, "tables": []}))
+    (tmp_path / "second").mkdir()
+    stores = {"backup": backup, "backup_copy": {"repository": str(tmp_path / "second")}}
+    config.write_text(json.dumps(given | stores | {"tables": []}))
     return load(config)
 
 
@@ -168,14 +170,44 @@ def test_a_key_that_postgresql_takes_for_equal_is_spared(pipeline, erase, kind, 
     assert pipeline.query(left) == [(1 - which,)] * 2
 
 
-def test_tables_from_before_a_change_of_key_are_erased_or_named(pipeline, erase):
-    pipeline.reset(table_of(email="*text", card="text"))
+def change_the_key(pipeline):
+    pipeline.reset(table_of(email="*text", card="text", pin="text"))
     pipeline.promote(pipeline.event(1, email="secret", card="secret"))
+    pipeline.promote(pipeline.event(1, email="other", pin="secret"))
     blocked = replace(pipeline.entry, blocked_slices={"0": Checkpoint(microseconds(5))})
     next_version.begin(pipeline.db, blocked, PEOPLE)
+
+
+def test_tables_from_before_a_change_of_key_are_erased_or_named(pipeline, erase, settings):
+    change_the_key(pipeline)
     assert len(erase("email=secret", "device=x").not_searched[1:]) == 2
     assert erase("email=secret").not_searched[1:] == []
+    erase(column="pin")
     assert tables_that_hold(pipeline, "secret") == set()
+    change_the_key(pipeline)  # as a restore would leave it
+    synchronise(settings)
+    assert tables_that_hold(pipeline, "secret") == set()
+    assert pipeline.query("SELECT email FROM ks.t_v1") == [("other",)]
+
+
+def test_a_column_is_purged_with_the_values_of_its_earlier_type(pipeline, erase):
+    pipeline.reset(table_of(id="*int", ssn="text", ssn_v9="text"))
+    pipeline.promote(pipeline.event(1, id=1, ssn="secret", ssn_v9="kept"))
+    blocked = replace(pipeline.entry, blocked_slices={"0": Checkpoint(microseconds(5))})
+    next_version.begin(pipeline.db, blocked, table_of(id="*int", ssn="int", ssn_v9="text"))
+    pipeline.follow(table_of(id="*int", ssn_v9="text"))
+    erase(column="ssn")
+    assert tables_that_hold(pipeline, "secret") == set()
+    assert pipeline.query("SELECT ssn_v9 FROM ks.t") == [("kept",)]
+
+
+def test_an_erasure_that_takes_later_writes_with_it_leaves_a_gap(pipeline, erase, settings):
+    erase("p=1")
+    pipeline.reset()
+    later = clock.now() // 10**6 - START + 1
+    pipeline.promote(*(Write(at, "insert", c=1, cells={"a": at}) for at in (1, later)))
+    synchronise(settings)
+    assert len(pipeline.query("SELECT FROM cdc_metadata.gaps")) == 1
 
 
 def test_a_file_of_keys_gets_a_receipt_and_a_misspelt_key_is_named(
@@ -197,6 +229,8 @@ def test_a_file_of_keys_gets_a_receipt_and_a_misspelt_key_is_named(
         ("on-call", "ticket 7", 3)
     ] * 2
     assert listed[1]["id"] == receipt["id"]
+    copied = sorted(path.stem for path in (tmp_path / "second").rglob("erasures/ks.t/*"))
+    assert copied == [erasure["id"] for erasure in listed]
 
 
 def test_a_bad_key_late_in_a_request_erases_nothing(pipeline, erase):

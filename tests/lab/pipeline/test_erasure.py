@@ -66,6 +66,10 @@ def test_an_erasure_outlasts_restores_undo_the_drill_and_a_resync(
         status, receipt = keyspace.run("erase", "people", "id=5", "--confirm=lab")
         assert (status, receipt["not_found"]) == (1, ["key 1"])
         assert f"the table {beside}" in [copy["place"] for copy in receipt["copies"]]
+        assert keyspace.run("erase", "people_again", "id=3", "--source", "--confirm=lab")[0] == 0
+        again = f"--until={before}", f"--into={beside}", "--confirm=lab", "--accept-inexact"
+        assert keyspace.run("restore", "people", *again)[0] == 0
+        assert list(map(tuple, source.execute(ROWS.format(beside)))) == [(2, 2, "kept")]
     finally:
         source.execute(f"DROP TABLE IF EXISTS {beside}")
 

@@ -106,8 +106,7 @@ class Copier:
 
     def _copy_records(self, copy: Repository) -> None:
         """A restore from the copy must know what earlier ones have undone, and what is erased."""
-        for erasure in set(erasures.read(self.source)) - set(erasures.read(copy)):
-            erasures.save(copy, erasure)
+        erasures.copy(self.source, copy)
         put_options = PutOptions(copy.lock_end())
         there = copy.read_folder(RestoreRecord, "restores")
         for key, record in self.source.read_folder(RestoreRecord, "restores").items():

@@ -84,12 +84,14 @@ class Register:
     def __len__(self) -> int:
         return len({key.digest for keys in self.by_token.values() for key in keys})
 
-    def columns(self, drop_times: Mapping[str, int]) -> set[str]:
-        """Those that were purged after a drop which a table with these drop times has not had."""
+    def columns(self, drop_times: Mapping[str, int], moment: datetime) -> set[str]:
+        """Those that a table had at that moment, with these drop times, and were purged later."""
         return {
             erasure.column
             for erasure in self._erasures
-            if erasure.column and (erasure.dropped_at or 0) > drop_times.get(erasure.column, 0)
+            if erasure.column
+            and erasure.erased_at >= moment
+            and (erasure.dropped_at or 0) > drop_times.get(erasure.column, 0)
         }
 
     def covers(self, row_key: bytes, row_key_end: bytes | None, written_at: int) -> bool:

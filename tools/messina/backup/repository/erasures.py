@@ -22,5 +22,11 @@ def read(repository: Repository, table: str | None = None) -> list[Erasure]:
     return [entry.erasure for entry in found.values()]
 
 
-def register(repository: Repository, table: str) -> Register:
-    return Register(read(repository, table), repository.hash_key)
+def register(repository: Repository, *tables: str) -> Register:
+    found = [erasure for table in set(tables) for erasure in read(repository, table)]
+    return Register(found, repository.hash_key)
+
+
+def copy(source: Repository, to: Repository) -> None:
+    for erasure in set(read(source)) - set(read(to)):
+        save(to, erasure)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import psycopg
 
@@ -43,6 +43,9 @@ class Eraser:
         self._db, self.entry, self._table = db, entry, entry.table
         self._name = entry.table.name.dotted
 
+    def kept_tables(self) -> list[str]:
+        return [t for t in self.entry.kept_tables if value(self._db, "SELECT to_regclass($1)", t)]
+
     def newest_write(self, key: Key) -> int | None:
         """A writer's clock may have run ahead."""
         table = self._table
@@ -61,11 +64,7 @@ class Eraser:
         for target in layout.targets(self._table):
             if set(key) <= set(target.shape.key):
                 self._erase_rows(target, wanted, span)
-        its = f"{_UNDER} AND table_name = $3"
-        logged = f"reconciliation_log_id IN (SELECT id FROM {_AUDIT}_log WHERE {its})"
-        for table, which in (("repairs", logged), ("log", its), ("suspects", its)):
-            self._delete(f"{_AUDIT}_{table}", which, [*span, self._name])
-        for kept in self._kept_tables():
+        for kept in self.kept_tables():
             try:
                 with self._db.transaction():
                     self._delete(kept, wanted.natural("found"), wanted.parameters)
@@ -73,15 +72,79 @@ class Eraser:
                 self.not_searched.add(kept)
         return self.removed.total() > before
 
-    def purge_column(self, column: Column) -> None:
-        (target,) = [t for t in layout.targets(self._table) if column in t.shape.cells]
-        name, slot = identifier(column.name), Slot.of(column)
-        has_it = "SELECT true FROM pg_attribute WHERE attrelid = $1::regclass AND attname = $2"
-        kept = [t for t in self._kept_tables() if value(self._db, has_it, t, column.name)]
-        with seals.rewriting(self._db, target):
-            for table in (target.replica, target.history, *kept):
-                blanks = f"{name} = NULL, _exact = nullif(_exact - $1::text, '{{}}')"
-                self._update(table, blanks, f"{name} IS NOT NULL OR _exact ? $1", [column.name])
+    def has_column(self, name: str) -> bool:
+        return bool(self._holders_of(name))
+
+    def purge_column(self, name: str) -> None:
+        """Also what it held before a change of its type or of the table's key."""
+        targets, holders = layout.targets(self._table), self._holders_of(name)
+        with ExitStack() as sealed:
+            for target in targets:
+                if any(table == target.history for table, _ in holders):
+                    sealed.enter_context(seals.rewriting(self._db, target))
+            for table, held in holders:
+                blanks = f"{identifier(held)} = NULL, _exact = nullif(_exact - $1::text, '{{}}')"
+                self._update(table, blanks, f"{identifier(held)} IS NOT NULL", [held])
+        for target in targets:
+            for column in target.shape.cells:
+                if (target.replica, column.name) in holders:
+                    self._purge_events(target, column)
+
+    def record(self, erasure: Erasure) -> None:
+        """Add it to the register, and erase the events that it covers."""
+        db, table, name = self._db, self._table, [self._name]
+        erasures.record(db, erasure)
+        stage = layout.stage_table(table)
+        self._count(stage, erasures.purge_staged(db, table))
+        # Staged events are only emptied: the watermark still needs their places in the topic.
+        kept = ("origin", "kafka_topic", "kafka_partition", "kafka_offset")
+        blanks = commas(f'"{c}" = NULL' for c in layout.stage_columns(table) if c not in kept)
+        self._update(stage, blanks, erasures.covering("found", "$1", "commit_timestamp"), name)
+        self._delete(layout.deletes_table(table.name), erasures.covering("found", "$1", "ts"), name)
+        lettered = erasures.scrub_quarantine(db, "table_name = $1", self._name)
+        self._count("cdc_metadata.quarantine", lettered)
+        its = f"table_name = $1 AND {erasures.erased_by('found.row_key', '$1', '$2')}"
+        logged = f"reconciliation_log_id IN (SELECT id FROM {_AUDIT}_log AS found WHERE {its})"
+        for audit, which in (("repairs", logged), ("log", its), ("suspects", its)):
+            self._delete(f"{_AUDIT}_{audit}", which, [self._name, erasure.id])
+        self._erase_messages()
+
+    def vacuum(self) -> None:
+        """Call after the commit. Dead rows would reach new backups, and statistics have samples."""
+        tables = {*layout.shown_tables(self._table), *self.kept_tables(), *self.removed}
+        tables |= {target.journal for target in layout.targets(self._table)}
+        with patiently(self._db):
+            for table in sorted({self._spelt(table) for table in tables}):
+                self._db.execute(f"VACUUM (ANALYZE, INDEX_CLEANUP ON, TRUNCATE OFF) {table}")
+
+    def _erase_rows(self, target: Target, wanted: KeyFilter, span: list[bytes]) -> None:
+        its, parameters = wanted.natural("found"), wanted.parameters
+        if target.ambiguous_key:
+            n = len(parameters)
+            its += f""" AND CASE WHEN _variant = '' THEN NOT ({wanted.is_ambiguous()})
+                ELSE _variant >= ${n + 1} AND _variant < ${n + 2} END"""
+            parameters = parameters + span
+        self._delete(target.replica, its, parameters)
+        with seals.rewriting(self._db, target, its, parameters):
+            versions = self._delete(target.history, its, parameters)
+        history.adjust_version_count(self._db, self._table.name, -versions)
+        for table in (target.journal, target.expiries):
+            self._delete(table, _UNDER, span)
+        self._delete(target.rechecks, wanted.staged(), wanted.parameters)
+
+    def _holders_of(self, name: str) -> list[tuple[str, str]]:
+        """Each table with that column, or with an earlier version of it, and the name there."""
+        live = [column.name for column in self.entry.current_columns]
+        return self._db.execute(
+            """SELECT relation, attname::text FROM unnest($1::text[]) AS relation
+            JOIN pg_attribute ON attrelid = relation::regclass AND NOT attnotnull
+            WHERE attname = $2 OR attname <> ALL ($3::text[])
+                AND regexp_replace(attname, '_v[0-9]+$', '') = $2""",
+            [[*layout.shown_tables(self._table), *self.kept_tables()], name, live],
+        ).fetchall()
+
+    def _purge_events(self, target: Target, column: Column) -> None:
+        slot = Slot.of(column)
         held = slot.value, slot.change if column.type.multi_cell else slot.expiry
         blanks = commas(f"{part} = NULL" for part in held)
         self._update(target.journal, blanks, f"num_nonnulls({commas(held)}) > 0", [])
@@ -104,44 +167,6 @@ class Eraser:
         blanks = "repair_query = NULL, error_message = NULL"
         self._update(f"{_AUDIT}_repairs", blanks, quoted, [self._name])
 
-    def record(self, erasure: Erasure) -> None:
-        """Add it to the register, and erase the events that it covers."""
-        db, table, name = self._db, self._table, [self._name]
-        erasures.record(db, erasure)
-        stage = layout.stage_table(table)
-        self._count(stage, erasures.purge_staged(db, table))
-        # Staged events are only emptied: the watermark still needs their places in the topic.
-        kept = ("origin", "kafka_topic", "kafka_partition", "kafka_offset")
-        blanks = commas(f'"{c}" = NULL' for c in layout.stage_columns(table) if c not in kept)
-        self._update(stage, blanks, erasures.covering("found", "$1", "commit_timestamp"), name)
-        self._delete(layout.deletes_table(table.name), erasures.covering("found", "$1", "ts"), name)
-        lettered = erasures.scrub_quarantine(db, "table_name = $1", self._name)
-        self._count("cdc_metadata.quarantine", lettered)
-        self._erase_messages()
-
-    def vacuum(self) -> None:
-        """Call after the commit. Dead rows would reach new backups, and statistics have samples."""
-        tables = {*layout.shown_tables(self._table), *self._kept_tables(), *self.removed}
-        tables |= {target.journal for target in layout.targets(self._table)}
-        with patiently(self._db):
-            for table in sorted({self._spelt(table) for table in tables}):
-                self._db.execute(f"VACUUM (ANALYZE, INDEX_CLEANUP ON, TRUNCATE OFF) {table}")
-
-    def _erase_rows(self, target: Target, wanted: KeyFilter, span: list[bytes]) -> None:
-        its, parameters = wanted.natural("found"), wanted.parameters
-        if target.ambiguous_key:
-            n = len(parameters)
-            its += f""" AND CASE WHEN _variant = '' THEN NOT ({wanted.is_ambiguous()})
-                ELSE _variant >= ${n + 1} AND _variant < ${n + 2} END"""
-            parameters = parameters + span
-        self._delete(target.replica, its, parameters)
-        with seals.rewriting(self._db, target, its, parameters):
-            versions = self._delete(target.history, its, parameters)
-        history.adjust_version_count(self._db, self._table.name, -versions)
-        for table in (target.journal, target.expiries):
-            self._delete(table, _UNDER, span)
-        self._delete(target.rechecks, wanted.staged(), wanted.parameters)
-
     def _erase_messages(self) -> None:
         """An error's text could quote any row. So does the checkpoint of a reconciliation."""
         for table, which in (("diagnostic_log", "level <> 'WARNING'"), ("problems", "true")):
@@ -158,9 +183,6 @@ class Eraser:
     def _span(self, key: Key) -> list[bytes]:
         prefix = row_key_prefix(self._table, key)
         return [prefix, prefix + AFTER_ALL]
-
-    def _kept_tables(self) -> list[str]:
-        return [t for t in self.entry.kept_tables if value(self._db, "SELECT to_regclass($1)", t)]
 
     def _delete(self, table: str, condition: str, parameters: Sequence[object]) -> int:
         return self._run(table, f"DELETE FROM {table} AS found WHERE {condition}", parameters)

@@ -74,7 +74,9 @@ def holding(column: Column, through: int) -> str:
     """SQL that is true of a staged event with a purged value."""
     written = f"{literal(column.field)} = ANY (touched)"
     held = f"{layout.staged_column(column)} IS NOT NULL"
-    return f"(commit_timestamp <= {through} AND ({written} OR {held}))"
+    # If it is replicated again, what the source shows now is wanted.
+    is_past = "true" if column.retired else "origin = 'stream'"
+    return f"(commit_timestamp <= {through} AND {is_past} AND ({written} OR {held}))"
 
 
 def purge_staged(db: Connection, table: Table) -> int:
@@ -106,6 +108,11 @@ def covering(event: str, table_name: str, written_at: str) -> str:
             AND substring({event}.row_key FOR erased.length)
                 = substring(coalesce({event}.row_key_end, {event}.row_key) FOR erased.length)
     )"""
+
+
+def erased_by(row_key: str, table_name: str, erasure: str) -> str:
+    """SQL that is true of a row which that erasure names. The arguments are SQL too."""
+    return f"EXISTS (SELECT FROM {_over(row_key, table_name)} AND erased.erasure = {erasure})"
 
 
 def erased_through(db: Connection, name: TableName, row_keys: Sequence[bytes]) -> dict[bytes, int]:

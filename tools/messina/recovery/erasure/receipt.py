@@ -26,6 +26,7 @@ class Receipt:
     """By the PostgreSQL table that they were in."""
     not_found: list[str] = field(default_factory=list)
     not_searched: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     copies: list[RemainingCopy] = field(default_factory=list)
 
     def add_rows(self, removed: Counter[str]) -> None:
@@ -35,7 +36,7 @@ class Receipt:
     def exit_status(self) -> ExitStatus:
         if self.not_found:
             return ExitStatus.DATA_PROBLEM
-        return ExitStatus.INCONCLUSIVE if self.not_searched else ExitStatus.OK
+        return ExitStatus.INCONCLUSIVE if self.not_searched or self.warnings else ExitStatus.OK
 
     def lines(self) -> Iterator[str]:
         if self.dry_run:
@@ -51,6 +52,7 @@ class Receipt:
         for place in self.not_found:
             yield f"Nothing had {place}. Check its spelling: only a backup can have it."
         yield from (f"Not searched: {place}" for place in self.not_searched)
+        yield from (f"Warning: {warning}" for warning in self.warnings)
         yield "Copies that are left:"
         for copy in self.copies:
             until = f"expires by {copy.expires_at.isoformat()}" if copy.expires_at else ""

@@ -9,12 +9,13 @@ from messina.backup.repository.repository import Repository
 from messina.clients.postgres.connection import Connection
 from messina.config.settings import Settings
 from messina.core.errors import MessinaError
+from messina.model import clock
 from messina.model.erasure import Erasure, Register
 from messina.model.hash_key import HashKey
 from messina.model.names import TableName
 from messina.pipeline.history import erased_keys
 from messina.pipeline.history.erasure import erasing
-from messina.pipeline.state import backfills, catalog
+from messina.pipeline.state import catalog, gaps
 from messina.pipeline.state import erasures as in_postgres
 from messina.pipeline.state.migrate import database
 
@@ -60,6 +61,13 @@ class Registers:
         """In the repository. PostgreSQL's entry is made by the transaction that erases."""
         if self.repository:
             in_repository.save(self.repository, erasure)
+
+    def update_second_copy(self) -> None:
+        """At once, since it may be restored from before the next backup is copied."""
+        if self.repository and self.settings.backup_copy:
+            copy = Repository.open(self.settings, copy=True)
+            copy.keyring.share_key_of(self.repository.keyring)
+            in_repository.copy(self.repository, copy)
 
     def synchronise(self) -> int:
         """Give each what only the other has, erasing it from PostgreSQL. Return how many."""
@@ -108,13 +116,14 @@ def _apply(db: Connection, erasures: list[Erasure], key: HashKey) -> None:
                 in_postgres.record(db, erasure)
         return
     with erasing(db, name) as eraser:
-        for found, through in erased_keys.find(db, eraser.entry, register) if register else ():
+        for found, through in erased_keys.find(db, eraser, register) if register else ():
             if (eraser.newest_write(found) or 0) > through:
-                backfills.request_resync(db, name, "an erasure was applied after later writes")
+                # Their versions carry the erased values on, so they go too.
+                cause = "an erasure was applied after later writes to its key"
+                gaps.record(db, name, through, clock.now(), cause)
             eraser.erase_key(found)
-        for column in eraser.entry.table.cells:
-            if any(erasure.column == column.name for erasure in erasures):
-                eraser.purge_column(column)
+        for column in {erasure.column for erasure in erasures if erasure.column}:
+            eraser.purge_column(column)
         for erasure in erasures:
             eraser.record(erasure)
     eraser.vacuum()

@@ -36,6 +36,8 @@ class _Subject:
     table: Table
     entry: ReplicatedTable | None
     live: Table | None
+    was_read: bool
+    """ScyllaDB was asked, so with no `live` it has no such table."""
     keys: dict[source.Cells, str] = field(default_factory=dict)
     """Each with its place in the request."""
     at_source: set[source.Cells] = field(default_factory=set)
@@ -86,6 +88,11 @@ class _Run:
             registers.synchronise()
         for subject in subjects:
             self._erase(subject)
+        try:
+            if not receipt.dry_run:
+                registers.update_second_copy()
+        except MessinaError as error:
+            receipt.warnings.append(f"The second copy lacks this, until `backup copy`. {error}")
         entries = [subject.entry for subject in subjects if subject.entry]
         receipt.copies = copies.find(registers.settings, self._cql, [*self._request.keys], entries)
 
@@ -102,10 +109,10 @@ class _Run:
             )
         # Under another hash key, this would add entries that no restore could use with the others.
         Register([e for e in self._known if e.table == name.dotted], self._hash_key)
-        subject = _Subject(table, entry, live)
+        subject = _Subject(table, entry, live, was_read=bool(self._cql))
         if live and evolution.has_another_key(table, live):
             self._receipt.not_searched.append(f"{name} in ScyllaDB, which has another key")
-            subject.live = None
+            subject.live, subject.was_read = None, False
         for typed in keys:
             try:
                 key = key_text.parse(table, typed.words)
@@ -201,17 +208,23 @@ class _Run:
         """Return the column's name, and when the source dropped it."""
         name, live = subject.table.name, subject.live
         drops = read_drop_times(self._cql, name) if self._cql and live else {}
-        kept = {c.name: c for c in subject.table.columns} if eraser else {}
         at_source = {column.name for column in live.columns} if live else set()
-        known = {*drops, *kept, *at_source}
-        if (column := typed if typed in known else parse_identifier(typed)) not in known:
+        replicated = {column.name for column in eraser.entry.current_columns} if eraser else set()
+
+        def is_known(column: str) -> bool:
+            had = {*drops, *at_source, *replicated}
+            return column in had or bool(eraser and eraser.has_column(column))
+
+        if not is_known(column := typed if is_known(typed) else parse_identifier(typed)):
             raise MessinaError(f"{name} never had a column {typed}", "Correct --column.")
-        is_gone = live is not None and column not in at_source
-        if not (is_gone or (column in kept and kept[column].retired)):
+        is_gone = subject.was_read and column not in at_source
+        is_excluded = eraser and eraser.has_column(column) and column not in replicated
+        if not (is_gone or is_excluded):
             raise MessinaError(
                 f"{name} still has the column {spell(column)}",
                 "Drop it at the source, or exclude it and run site.yml --tags tables.",
             )
-        if eraser and column in kept:
-            eraser.purge_column(kept[column])
-        return column, drops.get(column) if is_gone else None
+        if eraser:
+            eraser.purge_column(column)
+        # A column that went with its table has no time of its own.
+        return column, drops.get(column, self._through) if is_gone else None

@@ -70,7 +70,7 @@ class Plan:
         """Those that come back empty, since they were dropped and then erased."""
         wanted = self.definitions.wanted
         has = {*wanted.table.columns, *(column.name for column in self.guessed_columns)}
-        return sorted(self.erasures.columns(wanted.drop_times) & has)
+        return sorted(self.erasures.columns(wanted.drop_times, self.point.reached) & has)
 
     @property
     def shared_types(self) -> list[str]:
@@ -247,7 +247,7 @@ def make_plan(
         interrupted=interrupted,
         warnings=warnings,
         safety_files=files,
-        erasures=erasures.register(repository, source),
+        erasures=erasures.register(repository, source, target),
     )
 
 

@@ -245,8 +245,8 @@ class Procedure:
 
     def _erase(self, _: Leader) -> None:
         """The register is read again, since a download and a load can take hours."""
-        register = erasures.register(self._cluster.repository, self._plan.request.source.dotted)
-        erasure.apply(self._cql, self._target, register)
+        tables = self._record.source, self._record.target
+        erasure.apply(self._cql, self._target, erasures.register(self._cluster.repository, *tables))
 
     def _empty_column(self, column: str, _: Leader) -> None:
         erasure.empty_column(self._cql, self._target, column)
