@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -17,6 +18,7 @@ from messina.backup.repository.drills import Drill, TableDrill
 from messina.config.settings import Settings
 from messina.core.errors import MessinaError
 from messina.health.evidence import page, period
+from messina.model.evidence import Entry
 
 KEY = "user_id=1001"
 
@@ -107,6 +109,14 @@ def test_a_damaged_record_is_named_and_hides_no_other(cluster, tmp_path):
     found = gather(cluster)
     assert (told(found), found.exit_status) == ([("backup", "complete")], 1)
     assert entry.name in found.damage[0]
+
+
+def test_runs_that_never_reach_a_verdict_are_not_all_well(cluster):
+    cluster.back_up()
+    tried = replace(Entry.begin("reconciliation", "ks.t"), result="could not be checked")
+    found = gather(cluster)
+    assert replace(found, timeline=[*found.timeline, tried]).exit_status == 3
+    assert replace(found, not_reconciled=["ks.t"]).exit_status == 3
 
 
 def test_no_drill_keeps_a_key(cluster, tmp_path):

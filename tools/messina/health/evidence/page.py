@@ -52,7 +52,7 @@ def as_lines(evidence: Evidence) -> list[str]:
 
 
 def remarks(evidence: Evidence) -> list[str]:
-    said = [f"{cause}, so it is left out." for cause in evidence.damage]
+    said = [f"Left out: {cause}." for cause in evidence.damage]
     if not evidence.timeline:
         said.append("Nothing is on record for this period.")
     if evidence.not_reconciled:

@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from messina.backup.repository.repository import Repository
 from messina.config.settings import Settings
-from messina.core.errors import ExitStatus, MessinaError
+from messina.core.errors import DataError, ExitStatus, MessinaError
 from messina.health.evidence import in_postgres, in_repository
 from messina.health.verification import records as verifications
 from messina.model import clock
@@ -63,7 +63,11 @@ class Evidence:
         standings = {entry.standing for entry in self.timeline}
         if self.damage or "problem" in standings:
             return ExitStatus.DATA_PROBLEM
-        return ExitStatus.OK if "fine" in standings else ExitStatus.INCONCLUSIVE
+        tallies = map(self.tally, KINDS)
+        is_open = any(0 < tally.undecided == tally.total for tally in tallies)
+        if is_open or self.not_reconciled or not self.timeline:
+            return ExitStatus.INCONCLUSIVE
+        return ExitStatus.OK
 
     def as_json(self) -> dict[str, Any]:
         made = self.made
@@ -110,12 +114,23 @@ def gather(settings: Settings, since: datetime, until: datetime | None) -> Evide
         with database(settings) as db:
             found += in_postgres.read(db, since)
             sources["postgres"] = f"{db.info.host}:{db.info.port}/{db.info.dbname}"
-    found += map(_of_verification, verifications.read(settings))
-    found += map(_of_erasure, register.read(settings))
+    for read in (_verifications, _erasures):
+        try:
+            found += read(settings)
+        except DataError as error:
+            damage.append(f"{error.cause}, and hides the others of its kind")
     timeline = [entry for entry in _joined(found) if _overlaps(entry, since, until)]
     listed = [str(table.name) for table in settings.tables if settings.postgres]
     unproved = [table for table in listed if not _is_proved(table, timeline)]
     return Evidence(settings.cluster_name, since, until, made, sources, timeline, unproved, damage)
+
+
+def _verifications(settings: Settings) -> Iterable[Entry]:
+    return map(_of_verification, verifications.read(settings))
+
+
+def _erasures(settings: Settings) -> Iterable[Entry]:
+    return map(_of_erasure, register.read(settings))
 
 
 def _joined(entries: Iterable[Entry]) -> list[Entry]:
