@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from messina.core.errors import MessinaError
 from messina.model.names import TableName
 from messina.provision.scylla import cql_files, login
 from messina.provision.tables import missing
+from messina.provision.tables.restoring import Restoring
 
 LEDGER, FIRST = "messina_provision.statements_v2", "messina_provision.statements_v1"
 
@@ -141,6 +143,27 @@ def test_a_renamed_file_empties_no_table(admin, apply, cql, name, schema):
     assert pages(cql, name) == ["kept", "new"]
 
 
+def test_what_ran_after_the_records_backup_is_not_repeated(admin, apply, cql, name, schema):
+    apply(schema)
+    backed_up = {entry.id for entry in entries(cql, name)}
+    text = schema + "ALTER TABLE visits ADD n int;\nTRUNCATE visits;\n" + visit("once")
+    apply(text)
+    for entry in (entry for entry in entries(cql, name) if entry.id not in backed_up):
+        cql.execute(f"DELETE FROM {LEDGER} WHERE id = {entry.id}")
+    cql.execute(f"INSERT INTO {name}.visits (k, pages) VALUES (1, ['later'])")
+    restores, warnings = Restoring(restored_at={LEDGER: datetime.now(UTC)}), []
+
+    def run():
+        files = [(f"/a/{name}.cql", text)]
+        cql_files.apply(admin, files, lambda: restores, warnings.append, check=False)
+
+    run()
+    assert "line 5 waits" in warnings[0]
+    with pytest.raises(MessinaError, match=r"may have run already.*line 5"):
+        run()
+    assert pages(cql, name) == ["later"]
+
+
 def test_the_first_releases_record_is_moved_without_its_passwords(admin, apply, cql, name):
     """Its digests are made here as that release made them."""
 
@@ -171,8 +194,9 @@ def test_the_first_releases_record_is_moved_without_its_passwords(admin, apply, 
     assert not any(found in str(kept) for found in old)
     with pytest.raises(InvalidRequest):  # so that release cannot take the files for new
         cql.execute(f"SELECT file, digest, occurrence, applied_at FROM {FIRST}")
-    assert run("edited") == 0
-    assert "append an ALTER ROLE" in warnings[0]
+    with pytest.raises(MessinaError, match="append an ALTER ROLE"):
+        run("edited")
+    assert run("new", "edited") == 1
 
 
 def test_an_edited_table_is_refused_every_time(apply, schema):

@@ -2,7 +2,7 @@
 
 import uuid
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import pytest
 from hypothesis import given
@@ -24,7 +24,7 @@ class Record:
     def __init__(self, released=None):
         """`released` is what the first release applied."""
         self.entries = [
-            Entry(uuid.uuid4(), f"first:{s.first_digest}", origin, (origin,), THEN)
+            Entry(uuid.uuid4(), f"first:{s.first_digests[0]}", origin, (origin,), THEN)
             for path, texts in (released or {}).items()
             for origin in ["*/" + path.rpartition("/")[2]]
             for s in split_script(path, ";".join(texts))
@@ -119,6 +119,48 @@ def test_two_files_of_the_same_words_run_once_between_them():
     assert record.run(ONE | {"2.0/update.cql": [DROP, FIRST, ADD]}) == [ADD]
 
 
+@pytest.mark.parametrize(
+    ("was", "now"),
+    [
+        ([ADD, FIRST], ["USE other", ADD, FIRST]),
+        (["USE ks", ADD.replace("ks.", "")], [ADD]),
+        (["TRUNCATE ks.d"], ["TRUNCATE TABLE ks.d"]),
+        (["USE ks", "DROP TABLE d"], [DROP]),
+    ],
+)
+def test_another_spelling_is_no_new_statement(after, was, now):
+    assert after({"a.cql": was}).run({"a.cql": now}) == []
+
+
+def test_another_keyspace_is(after):
+    write = ADD.replace("ks.", "")
+    texts = ["USE ks", write, "CREATE INDEX ON d (n)", "USE other", write, "CREATE INDEX ON d (n)"]
+    assert after({"a.cql": texts[:3]}).run({"a.cql": texts[3:]}) == texts[4:]
+
+
+@pytest.mark.parametrize("name", ["all.cql", "other.cql"])
+def test_a_file_that_has_taken_in_another_is_refused_while_both_are_listed(after, name):
+    files = ONE | {"other.cql": [ADD]}
+    opening = files.get(name, ["CREATE KEYSPACE IF NOT EXISTS ks WITH replication = {}"])
+    with pytest.raises(MessinaError, match="may be a copy"):
+        after(files).run(files | {name: [*opening, DROP, FIRST]})
+
+
+def test_what_a_restored_record_lacks_does_not_run_unasked(after):
+    record, restored_at = after({"a.cql": [FIRST]}), THEN + timedelta(days=1)
+
+    def notice(texts):
+        plan = cql_plan.Plan(cql_plan.read([("a.cql", ";\n".join(texts))]), record.entries)
+        record.entries = [*plan.entries, *plan.after_restore(restored_at)]
+
+    notice([FIRST, DROP, SECOND])
+    with pytest.raises(MessinaError, match=r"may have run already.*a\.cql, line 2\.") as refusal:
+        record.run({"a.cql": [FIRST, DROP, SECOND]})
+    record.entries = [e for e in record.entries if str(e.id) not in refusal.value.hint]
+    notice([FIRST, DROP, SECOND, ADD])
+    assert record.run({"a.cql": [FIRST, DROP, SECOND, ADD]}) == [DROP, SECOND, ADD]
+
+
 def test_a_copy_beside_its_original_is_refused(after):
     with pytest.raises(MessinaError, match="may be a copy"):
         after(ONE).run(ONE | {"copy.cql": [DROP, FIRST, ADD]})
@@ -152,9 +194,7 @@ def test_what_the_first_release_recorded_of_an_unlisted_file_is_hashed_and_still
     [
         (ADD, True),
         (DROP, True),
-        ("UPDATE t SET n = n - 1 WHERE k = 1", True),
-        ("INSERT INTO t (k) VALUES (uuid())", True),
-        ("UPDATE t SET n = -1, v = '+' WHERE k = 1", False),
+        ("INSERT INTO t (k) VALUES (1)", True),
         (FIRST, False),
     ],
 )
@@ -162,7 +202,7 @@ def test_what_was_cut_short_runs_again_only_if_that_is_harmless(statement, does_
     (record := Record()).run({"a.cql": [statement]})
     record.entries = [replace(entry, applied_at=None) for entry in record.entries]
     if does_harm:
-        with pytest.raises(MessinaError, match="was cut short"):
+        with pytest.raises(MessinaError, match="may have run already"):
             record.run({"a.cql": [statement]})
     else:
         assert record.run({"a.cql": [statement]}) == [statement]

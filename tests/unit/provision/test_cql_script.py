@@ -98,7 +98,7 @@ def test_the_digest_is_the_one_that_clusters_have_recorded():
     # printf '[null, "drop", "table", "t"]' | sha256sum
     (statement,) = split_script("a.cql", "DROP TABLE t")
     recorded = "488c95c3fe2bfe6d2798f3ba785141b7ac19c2bad112c516ccc3f253c4e6efe7"
-    assert statement.first_digest == recorded
+    assert statement.first_digests[0] == recorded
     assert (
         digest("DROP TABLE t") == sha256(b'["destroys", "drop", ["table", null, "t"]]').hexdigest()
     )

@@ -2,6 +2,7 @@
 
 import struct
 import threading
+from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
@@ -86,3 +87,10 @@ def test_only_the_statements_that_touch_the_table_wait(held, lines):
     ready = cql_files.without_waiting(pending, {held: "Complete it."}, warnings.append)
     assert [found.line for found, _ in ready] == lines
     assert warnings[0] == "a.cql, line 2 waits for a later run. Complete it."
+
+
+def test_it_knows_when_a_table_was_last_restored(tmp_path):
+    first, last = now() - timedelta(days=1), now()
+    for at in (first, last):
+        record_restore(open_repository(tmp_path), "1", at, finished_at=at)
+    assert Restoring.read(config_for(tmp_path, tmp_path)).restored_at == {"ks.t": last}

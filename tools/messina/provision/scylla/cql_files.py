@@ -1,5 +1,6 @@
 """Apply each statement of an inventory's CQL files once."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -8,18 +9,18 @@ from cassandra import AlreadyExists, ConsistencyLevel
 from cassandra.query import SimpleStatement
 
 from messina.clients.scylla.cql import Cql, CqlRefusedError
-from messina.config.fields import Secret
 from messina.config.services import ScyllaSettings
-from messina.core.errors import MessinaError, UnavailableError
+from messina.core.errors import MessinaError
 from messina.model import clock
 from messina.model.names import TableName
 from messina.provision.change import Change
-from messina.provision.scylla import cql_plan
+from messina.provision.scylla import cql_plan, login
 from messina.provision.scylla.cql_ledger import FIRST_LEDGER, LEDGER, Entry, Ledger
 from messina.provision.scylla.cql_statement import Statement
 from messina.provision.tables.restoring import Restoring, Warn
 
 _STATEMENT_SECONDS = 300
+_EXISTS = re.compile("already exists|conflicts with an existing column")
 _Pending = Sequence[tuple[Statement, Entry | None]]
 
 
@@ -33,22 +34,41 @@ def apply(
     hash_key: str | None = None,
 ) -> Change:
     """Run, in order, the statements of `files` (path and text) that have not run before."""
-    scripts = cql_plan.read(files)
+    scripts, restores = cql_plan.read(files), restoring()
     with Cql(settings) as cql:
         ledger = Ledger(cql)
         plan = cql_plan.Plan(scripts, ledger.read(), hash_key)
-        pending: _Pending = plan.pending
-        _warn_of_edited_passwords(settings, scripts, pending, warn)
-        if pending or ledger.differs_from(plan.entries):
-            held = _held(cql, (statement for statement, _ in pending), restoring())
-            pending = without_waiting(pending, held, warn)
-            if not held.keys() & {LEDGER, FIRST_LEDGER}:
-                plan.refuse_repeats()
-                if not check:
-                    ledger.store(plan.entries)
-                    _run_all(settings, ledger, plan, pending)
+        held = _held(cql, (statement for statement, _ in plan.pending), restores)
+        if held.keys() & {LEDGER, FIRST_LEDGER}:
+            without_waiting(plan.pending, held, warn)
+            return Change({"applied": []}, {"applied": []})
+        times = (restores.restored_at.get(table.dotted) for table in (LEDGER, FIRST_LEDGER))
+        if doubts := plan.after_restore(max(filter(None, times), default=None)):
+            # This run may be the end of a recovery, which must go on. The next one refuses.
+            plan = cql_plan.Plan(scripts, [*plan.entries, *doubts], hash_key)
+            why = "It may have run since the backup that its record was restored from."
+            pending = _before_any_change_of_rows(plan.pending, why, warn)
+        else:
+            plan.refuse_repeats()
+            _refuse_edited_passwords(cql, settings, scripts, plan.pending)
+            pending = plan.pending
+            if restores.doubt and restores.is_set_up:
+                why = f"Its record may have been restored: {restores.doubt}"
+                pending = _before_any_change_of_rows(pending, why, warn)
+        pending = without_waiting(pending, held, warn)
+        if not check and (pending or ledger.differs_from(plan.entries)):
+            ledger.store(plan.entries)
+            _run_all(settings, ledger, plan, pending)
     applied = [f"{statement.place}: {statement.summary}" for statement, _ in pending]
     return Change({"applied": []}, {"applied": applied})
+
+
+def _before_any_change_of_rows(pending: _Pending, why: str, warn: Warn) -> _Pending:
+    for count, (statement, _) in enumerate(pending):
+        if statement.changes_rows:
+            warn(f"{statement.place} waits for a later run, with all after it. {why}")
+            return pending[:count]
+    return pending
 
 
 def _held(cql: Cql, statements: Iterable[Statement], restoring: Restoring) -> dict[TableName, str]:
@@ -72,27 +92,27 @@ def without_waiting(pending: _Pending, held: Mapping[TableName, str], warn: Warn
     return ready
 
 
-def _warn_of_edited_passwords(
-    admin: ScyllaSettings, scripts: cql_plan.Scripts, pending: _Pending, warn: Warn
+def _refuse_edited_passwords(
+    cql: Cql, admin: ScyllaSettings, scripts: cql_plan.Scripts, pending: _Pending
 ) -> None:
     """The record cannot show such an edit, so each role's last password is tried."""
     statements = (statement for script in scripts.values() for statement in script)
     last = {s.subject: s for s in statements if s.secrets or s.destroys}
     waiting = [statement for statement, _ in pending]
-    for subject, statement in last.items():
-        if subject and statement.password and statement not in waiting:
-            role = subject.name
-            login = {"user": role, "password": Secret.model_validate(statement.password)}
-            try:
-                with Cql(admin.model_copy(update=login)):
-                    pass
-            except UnavailableError:
-                raise
-            except MessinaError:
-                warn(
-                    f"{role} cannot log in with the password of {statement.place}, which has run"
-                    " and will not run again. To change a password, append an ALTER ROLE."
-                )
+    given = {
+        subject.name: statement
+        for subject, statement in last.items()
+        if subject and statement.password and statement not in waiting
+    }
+    for role, _, may_log_in, *_ in cql.execute("LIST ROLES") if given else ():
+        statement = given.get(role)
+        if statement and may_log_in and not login.logs_in(admin, role, statement.password or ""):
+            raise MessinaError(
+                f"{role} cannot log in with the password of {statement.place}, which has run and"
+                " will not run again",
+                "To set that password, append an ALTER ROLE. To keep the one that it has, take the"
+                " statement out; nothing was applied.",
+            )
 
 
 def _run_all(
@@ -124,7 +144,7 @@ def _run(cql: Cql, ledger: Ledger, statement: Statement, entry: Entry, *, resume
             cql.execute(f"USE {statement.keyspace}")
         cql.execute(query, timeout=_STATEMENT_SECONDS)
     except CqlRefusedError as error:
-        exists = isinstance(error.__cause__, AlreadyExists)
+        exists = isinstance(error.__cause__, AlreadyExists) or bool(_EXISTS.search(error.cause))
         # A run that died between creating something and recording it has done the work.
         if not (exists and resumed):
             ledger.forget(entry)

@@ -5,7 +5,7 @@ import uuid
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timezone
 
 from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.keyspaces import create_own_keyspace
@@ -32,6 +32,10 @@ class Entry:
     """Where that file has been seen, the newest place first."""
     applied_at: datetime | None = None
     """None if it was begun, and nobody knows what came of it."""
+
+    @property
+    def is_of_first_release(self) -> bool:
+        return self.digest.startswith((_FIRST, _KEYED))
 
     def keyed(self, key: str | None) -> "Entry":
         """The first release's digests may be of a password, which could be guessed from them."""
@@ -72,7 +76,7 @@ class Ledger:
         if read_columns(self._cql, LEDGER):
             query = f"SELECT id, digest, file, paths, applied_at FROM {LEDGER}"
             self._stored = {
-                id_: Entry(id_, digest, file, tuple(paths or ()), applied_at)
+                id_: Entry(id_, digest, file, tuple(paths or ()), _in_utc(applied_at))
                 for id_, digest, file, paths, applied_at in self._cql.execute(query)
             }
         self._first_columns = {column.name for column in read_columns(self._cql, FIRST_LEDGER)}
@@ -120,5 +124,10 @@ class Ledger:
             # The same id if a restore brings the table back, with nothing of the digest in it.
             alike[name := json.dumps([file, str(applied_at)])] += 1
             id_, path = uuid.uuid5(uuid.NAMESPACE_OID, f"{name}{alike[name]}"), ANY_FOLDER + file
-            entries.append(Entry(id_, _FIRST + digest, path, (path,), applied_at))
+            entries.append(Entry(id_, _FIRST + digest, path, (path,), _in_utc(applied_at)))
         return entries
+
+
+def _in_utc(moment: datetime | None) -> datetime | None:
+    """The driver leaves the zone out."""
+    return moment and moment.replace(tzinfo=timezone.utc)

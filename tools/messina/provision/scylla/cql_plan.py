@@ -9,6 +9,8 @@ import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime, timedelta
+from itertools import product
 
 from messina.core.errors import MessinaError
 from messina.provision.scylla.cql_ledger import ANY_FOLDER, Entry, first_digests, forgetting
@@ -19,6 +21,7 @@ Scripts = Mapping[str, Sequence[Statement]]
 _Pairs = dict[int, Entry]
 """By a statement's place in the whole list."""
 _PATHS_KEPT = 8
+_NAMED = 10
 
 
 def read(files: Iterable[tuple[str, str]]) -> Scripts:
@@ -37,7 +40,15 @@ class Plan:
         self._places: dict[str, list[int]] = {path: [] for path in scripts}
         for place, statement in enumerate(self._statements):
             self._places[statement.path].append(place)
-        self._digests = [(s.digest, *first_digests(s.first_digest, key)) for s in self._statements]
+        self._digests: list[tuple[str, ...]] = [(s.digest,) for s in self._statements]
+        if any(entry.is_of_first_release for entry in entries):
+            self._digests = [
+                (
+                    s.digest,
+                    *(stored for old in s.first_digests for stored in first_digests(old, key)),
+                )
+                for s in self._statements
+            ]
         files = defaultdict(list)
         for entry in filter(lambda entry: entry.file, entries):
             files[entry.file].append(entry)
@@ -69,6 +80,17 @@ class Plan:
         paths = [found for found in entry.paths if not found.startswith(ANY_FOLDER)]
         paths = paths if path in paths else [path, *paths][:_PATHS_KEPT]
         return replace(entry, digest=statement.digest, file=self._file_ids[path], paths=(*paths,))
+
+    def after_restore(self, restored_at: datetime | None) -> list[Entry]:
+        """What to add to a record that has been taken back, the first time that this is seen.
+
+        Whatever it lacks may have run since its backup, so that counts as begun.
+        """
+        times = (entry.applied_at for entry in self._entries if entry.applied_at)
+        if not restored_at or any(time > restored_at for time in times):
+            return []
+        seen = Entry(uuid.uuid4(), "restored", None, (), restored_at + timedelta(seconds=1))
+        return [*(self.entry_for(s) for s, begun in self.pending if not begun), seen]
 
     def refuse_repeats(self) -> None:
         for refusal in (*self._in_doubt(), *self._seen_elsewhere(), *self._copies(), *self._late()):
@@ -141,13 +163,15 @@ class Plan:
         ]
 
     def _in_doubt(self) -> Iterator[MessinaError]:
-        for statement, begun in self.pending:
-            if begun and (statement.adds_up or statement.destroys):
-                yield MessinaError(
-                    f"{statement.place} was cut short, and a second run of it could do harm",
-                    "Look whether it took effect. If so, take the statement out of the file."
-                    f" If not, run: {forgetting([begun])}",
-                )
+        if begun := [(s, entry) for s, entry in self.pending if entry and s.changes_rows]:
+            places = "; ".join(statement.place for statement, _ in begun[:_NAMED])
+            more = f" and {len(begun) - _NAMED} more" if len(begun) > _NAMED else ""
+            yield MessinaError(
+                f"These may have run already, and would change rows again: {places}{more}. A run"
+                " was cut short, or the record was restored from a backup",
+                "Take out of the files each that has taken effect. Then have the others run, with:"
+                f" {forgetting(entry for _, entry in begun)}",
+            )
         if unknown := [entry for entry in self._entries if entry.needs_another_key(self._key)]:
             for statement in (self._statements[place] for place in self._new()):
                 if alike := [e for e in unknown if _was_at([e], statement.path)]:
@@ -170,21 +194,21 @@ class Plan:
             )
 
     def _copies(self) -> Iterator[MessinaError]:
-        statements = self._statements
-        applied = {
-            path: [statements[place].digest for place in places if place in self._found]
-            for path, places in self._places.items()
-        }
-        for path in (path for path, ran in applied.items() if not ran):
-            for other, ran in applied.items():
-                opening = [statements[place] for place in self._places[path][: len(ran)]]
-                is_alike = [statement.digest for statement in opening] == ran[: len(opening)]
-                if is_alike and not all(statement.is_preamble for statement in opening):
-                    yield MessinaError(
-                        f"{path} repeats what has run from {other}, so it may be a copy",
-                        "List only one of them. To run statements again, append them to a file"
-                        " that is listed; nothing was applied.",
-                    )
+        ran: dict[str, list[str]] = {path: [] for path in self._places}
+        new: dict[str, list[str]] = {path: [] for path in self._places}
+        for place, statement in enumerate(self._statements):
+            if not statement.is_preamble:
+                (ran if place in self._found else new)[statement.path].append(statement.digest)
+        for path, other in product(filter(new.get, new), filter(ran.get, ran)):
+            ahead = iter(new[path])
+            has_all = all(digest in ahead for digest in ran[other])
+            is_older = not ran[path] and ran[other][: len(new[path])] == new[path]
+            if path != other and (has_all or is_older):
+                yield MessinaError(
+                    f"{path} repeats what has run from {other}, so it may be a copy",
+                    f"List only one of them. To run statements again, append them to {other};"
+                    " nothing was applied.",
+                )
 
     def _late(self) -> Iterator[MessinaError]:
         """In its place a DROP clears the way for a CREATE. Alone, it would only destroy."""
@@ -192,7 +216,7 @@ class Plan:
             if not (drop := self._statements[place]).destroys:
                 continue
             for later in sorted(filter(place.__lt__, self._found)):
-                if drop.undoes(made := self._statements[later]):
+                if self._found[later].applied_at and drop.undoes(made := self._statements[later]):
                     yield MessinaError(
                         f"{drop.place}: {drop.summary} is new, but comes before {made.place},"
                         " which has run and will not run again",

@@ -3,12 +3,13 @@
 import hashlib
 import json
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
-from messina.model.names import TableName, unquote
+from messina.model.names import TableName, spell, unquote
 
 _SUMMARY_LENGTH = 72
 _BEFORE_A_NAME = {
@@ -17,7 +18,7 @@ _BEFORE_A_NAME = {
 }
 _SYNONYMS = {"columnfamily": "table", "schema": "keyspace", "user": "role"}
 _IN_A_KEYSPACE = ("table", "view", "index", "type", "function", "aggregate")
-_NEW_EACH_TIME = ("now", "uuid", "currenttimeuuid")
+_WRITES = ("insert", "update", "delete", "begin")
 
 
 class Subject(NamedTuple):
@@ -98,16 +99,9 @@ class Statement:
         return is_guarded and self.words[1] in ("keyspace", "type")
 
     @property
-    def adds_up(self) -> bool:
-        """Whether a second run would count, append or insert again."""
-        if self.words[0] not in ("insert", "update", "begin"):
-            return False
-        return any(
-            word == "+"
-            or (word == "-" and before == "=" and not name[0].isdigit())
-            or (name in _NEW_EACH_TIME and word == "(")
-            for before, name, word in zip(self.words, self.words[1:], self.words[2:], strict=False)
-        )
+    def changes_rows(self) -> bool:
+        """So a second run would add to them again, or undo what was written since."""
+        return self.destroys or self.words[0] in _WRITES
 
     @property
     def secrets(self) -> list[str]:
@@ -129,20 +123,39 @@ class Statement:
     def digest(self) -> str:
         """Identifies it in the stored record, so it must not change.
 
-        No password goes into it, and a DROP has the same one however it is spelt.
+        No password goes into it, nor how it names its keyspace, nor how a DROP is spelt.
         """
         subject, rest = self._parts
         if self.destroys and subject:
             return _digest(["destroys", self.words[0], [*subject], *map(unquote, rest)])
-        hidden = self._secret_places
-        return _digest(
-            [self.keyspace, *("?" if at in hidden else word for at, word in enumerate(self.words))]
-        )
+        words = ["?" if at in self._secret_places else word for at, word in enumerate(self.words)]
+        return _digest([self._home, *_without(self._home, words)])
 
     @cached_property
-    def first_digest(self) -> str:
-        """What the first release recorded. It is compared, and never stored."""
-        return _digest([self.keyspace, *self.words])
+    def first_digests(self) -> list[str]:
+        """What the first release recorded for it, and for its other spellings. None is stored."""
+        home = self._home and spell(self._home)
+        forms = [_without(self._home, self.words), *self._respellings()]
+        others = ([keyspace, *form] for form in (self.words, *forms) for keyspace in (home, None))
+        return [*dict.fromkeys(map(_digest, ([self.keyspace, *self.words], *others)))]
+
+    def _respellings(self) -> Iterator[Sequence[str]]:
+        subject, rest = self._parts
+        if not (self.destroys and subject):
+            return
+        verb, name = self.words[0], spell(subject.name)
+        kinds = [["materialized", "view"] if subject.kind == "view" else [subject.kind], []]
+        names = [[name], *([[spell(subject.keyspace), ".", name]] if subject.keyspace else [])]
+        for kind, guard, spelt in product(kinds, ([], ["if", "exists"]), names):
+            yield (verb, *kind, *guard, *spelt, *rest)
+
+    @cached_property
+    def _home(self) -> str | None:
+        """The keyspace that it works in, whether USE names that or the statement does."""
+        if self.subject and self.subject.kind != "index":  # which is in its table's
+            return self.subject.keyspace
+        named = {name.keyspace for name in replace(self, keyspace=None).relations}
+        return named.pop() if len(named) == 1 else self.keyspace and unquote(self.keyspace)
 
     @cached_property
     def _secret_places(self) -> list[int]:
@@ -173,11 +186,19 @@ class Statement:
         return Subject(kind, keyspace and unquote(keyspace), _unquoted(words[0])), tuple(words[1:])
 
 
+def _without(keyspace: str | None, words: Sequence[str]) -> list[str]:
+    """Less each `keyspace.` before a name."""
+    dots = {
+        at for at in range(1, len(words)) if words[at] == "." and unquote(words[at - 1]) == keyspace
+    }
+    return [word for at, word in enumerate(words) if at not in dots and at + 1 not in dots]
+
+
 def _unquoted(word: str) -> str:
     if word.startswith("$$"):
         return word[2:-2]
     return word[1:-1].replace("''", "'") if word.startswith("'") else unquote(word)
 
 
-def _digest(parts: list[object]) -> str:
+def _digest(parts: Sequence[object]) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

@@ -23,7 +23,7 @@ def ensure(
     with Cql(admin) as cql:
         before: dict[str, Any] = {}
         if name in (row[0] for row in cql.execute("LIST ROLES")):
-            before = {"logs_in": _logs_in(admin, name, password), "permissions": _held(cql, name)}
+            before = {"logs_in": logs_in(admin, name, password), "permissions": _held(cql, name)}
         held = before.get("permissions", [])
         missing = sorted(set(permissions) - set(held))
         if not check:
@@ -39,13 +39,13 @@ def change_own_password(admin: ScyllaSettings, previous: Sequence[str], *, check
     """Give `admin` its password, if it still has one of `previous`."""
     name, wanted = admin.user or "", admin.password.reveal() if admin.password else ""
     try:
-        works = next((p for p in (wanted, *previous) if _logs_in(admin, name, p)), wanted)
+        works = next((p for p in (wanted, *previous) if logs_in(admin, name, p)), wanted)
     except UnavailableError:
         works = wanted  # This run may be what starts the nodes, and they then say what is wrong.
     if works != wanted and not check:
         with Cql(admin.model_copy(update={"password": Secret.model_validate(works)})) as cql:
             cql.execute("ALTER ROLE %s WITH PASSWORD = %s", [name, wanted])
-        if not any(_logs_in(admin, name, wanted) for _ in attempts(_CACHE_SECONDS, 1)):
+        if not any(logs_in(admin, name, wanted) for _ in attempts(_CACHE_SECONDS, 1)):
             raise UnavailableError(f"{name} cannot log in with its new password", "Run this again.")
     return Change({"password_is_new": works == wanted}, {"password_is_new": True})
 
@@ -55,7 +55,7 @@ def _held(cql: Cql, name: str) -> list[str]:
     return sorted(permission for *_, resource, permission in rows if resource == _ALL_KEYSPACES)
 
 
-def _logs_in(admin: ScyllaSettings, name: str, password: str) -> bool:
+def logs_in(admin: ScyllaSettings, name: str, password: str) -> bool:
     """Try the password, since where and how its hash is kept differs between releases."""
     login = {"user": name, "password": Secret.model_validate(password)}
     try:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent import futures
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from threading import Thread
 
@@ -12,7 +13,7 @@ from messina.backup.unfinished import unfinished_restores
 from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.schema import read_extensions
 from messina.config.settings import load
-from messina.core.errors import MessinaError
+from messina.core.errors import DataError, MessinaError
 from messina.model.names import TableName
 
 _PATIENCE_SECONDS = 20
@@ -26,6 +27,8 @@ class Restoring:
     """Why the repository could not tell of every restore."""
     is_set_up: bool = True
     """False on a host's first run."""
+    restored_at: dict[str, datetime] = field(default_factory=dict)
+    """When each `keyspace.table` was last restored."""
 
     @classmethod
     def read(cls, path: str) -> "Restoring":
@@ -80,4 +83,9 @@ def _ask(config: Path) -> Restoring:
         name = TableName(*record.target.split("."))
         for row in record.put_back.derived if name in reasons else ():
             reasons[TableName(name.keyspace, row.name)] = reasons[name]
-    return Restoring(reasons, next((error.cause for error in restores.damaged(repository)), None))
+    found = repository.read_each(restores.RestoreRecord, restores.FOLDER).values()
+    ends = sorted(
+        (r.finished_at, r.target) for r in found if not isinstance(r, DataError) and r.finished_at
+    )
+    doubt = next((error.cause for error in found if isinstance(error, DataError)), None)
+    return Restoring(reasons, doubt, restored_at={target: at for at, target in ends})
