@@ -173,7 +173,7 @@ argument_specs:
         options:
           port: { description: The CQL port., type: int }
           ca: &ca { description: Certificates as PEM to trust in place of the system's., type: str }
-          tls: { description: False sends the passwords as plain text to nodes that have no TLS., type: bool }
+          tls: { description: Needed without C(ca). False sends the passwords as plain text., type: bool }
           check_hostname: { description: False accepts a certificate that lacks the node's IP address., type: bool }
           local_datacenter: { description: The datacenter that requests go to., type: str }
           pipeline_user: { description: The role that reads the tables., type: str }

@@ -50,6 +50,11 @@ def test_each_example_passes_validation(validate, example):
     assert status == 0, output
 
 
+def test_a_cluster_that_is_not_ours_must_say_whether_it_has_tls(validate):
+    status, output = validate("existing_cluster", messina_outside_scylla={})
+    assert (status, "give `tls: false`" in output) == (2, True), output[-3000:]
+
+
 def test_what_only_looks_like_a_mistake_passes(validate):
     status, output = validate(
         "single_host",

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -80,6 +81,14 @@ def test_keeps_what_the_file_holds(vault):
 def test_an_inventory_that_may_have_run_keeps_its_repository_in_use(vault, own, added):
     vault.path.write_bytes(CIPHER.encrypt(f"messina_scylla_admin_password: old\n{own}\n"))
     assert set(generate.init(vault)) & (PASSPHRASES | ALLOWANCES) == added
+
+
+@pytest.mark.parametrize(
+    "example", sorted((REPOSITORY / "inventories").iterdir()), ids=lambda p: p.name
+)
+def test_a_new_user_of_an_example_gets_encryption_with_no_way_round(example, vault):
+    shutil.copytree(example, vault.inventory, dirs_exist_ok=True)
+    assert set(generate.init(vault)) & (PASSPHRASES | ALLOWANCES) == PASSPHRASES
 
 
 def test_does_not_outrank_a_definition_elsewhere(vault):

@@ -71,6 +71,7 @@ def check(inventory: Inventory) -> None:
     require_groups(inventory)
     for host in inventory.hosts:
         _check_outside_services(inventory, host)
+        _require_a_word_on_tls(inventory, host)
         _keep_secrets_out_of_the_client(inventory, host)
     if any(table.capture == "connector" for table in settings.tables):
         _require_plugins(inventory)
@@ -104,6 +105,19 @@ def _check_outside_services(inventory: Inventory, host: str) -> None:
         raise MessinaError(
             "messina_outside_scylla is for nodes that have scylla_managed set to false",
             "Set that, or remove it.",
+        )
+
+
+def _require_a_word_on_tls(inventory: Inventory, host: str) -> None:
+    """Silence once meant plain text. To take it for TLS would stop backups that work."""
+    nodes = inventory.groups["scylla"]
+    is_outside = nodes and nodes[0] not in inventory.managed_nodes
+    logs_in = host in (*nodes, *inventory.groups["pipeline"])
+    if is_outside and logs_in and {"ca", "tls"}.isdisjoint(inventory.outside_keys(host, "scylla")):
+        raise MessinaError(
+            "The inventory does not say whether ScyllaDB's nodes have TLS",
+            "In messina_outside_scylla, give their authority as `ca`, or `tls: true` if the system"
+            " trusts it. To send the password as plain text, give `tls: false`.",
         )
 
 
