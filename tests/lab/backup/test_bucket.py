@@ -9,6 +9,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from itertools import count
+from pathlib import Path
 from uuid import uuid4
 
 import pytest
@@ -173,15 +174,19 @@ def test_a_bucket_that_cannot_lock_is_no_locked_backup(new_cluster):
     assert cluster.repository.backup_ids() == []
 
 
-def test_the_manuals_restore_by_hand(place, new_cluster, tmp_path, monkeypatch):
+@pytest.mark.parametrize("passphrase", [None, "a passphrase of some length"])
+def test_the_manuals_restore_by_hand(place, new_cluster, tmp_path, monkeypatch, passphrase):
     monkeypatch.setattr(share, "_PIECE_BYTES", 1000)
-    cluster = new_cluster()
+    cluster = new_cluster(encryption_key=passphrase)
     cluster.nodes["a"].hold(os.urandom(2500), Rows=b"")
     manifest = cluster.back_up()
     manual = (REPOSITORY / "docs/backup-format.md").read_text()
     [script] = re.findall(r"```sh\n(.*?)```", manual, re.S)
     (work := tmp_path / "by hand").mkdir()
+    (work / "decrypt.py").write_text(*re.findall(r"```python\n(.*?)```", manual, re.S))
     variables = {
+        "PASSPHRASE": passphrase or "",
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "ROOT": cluster.repository.url.rstrip("/"),
         "ID": manifest.id,
         "TABLE": "ks.t",

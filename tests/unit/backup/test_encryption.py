@@ -70,6 +70,7 @@ def test_the_documented_script_decrypts_it(cluster):
     opened = [
         subprocess.run(
             [sys.executable, "-c", script, key],
+            input=Path(cluster.repository.url, key).read_bytes(),
             cwd=cluster.repository.url,
             env={"PASSPHRASE": OLD},
             capture_output=True,
