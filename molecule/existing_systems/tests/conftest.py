@@ -19,6 +19,7 @@ PREFIX, PASSWORD = "team.", "given-by-the-owner"
 IN_POSTGRESQL = (
     f"CREATE ROLE team_pipeline LOGIN PASSWORD '{PASSWORD}'",
     f"CREATE ROLE team_sink LOGIN PASSWORD '{PASSWORD}'",
+    "ALTER ROLE team_sink SET synchronous_commit = on",
     "GRANT team_pipeline TO CURRENT_USER",
     "CREATE DATABASE team OWNER team_pipeline ENCODING 'UTF8' TEMPLATE template0",
 )

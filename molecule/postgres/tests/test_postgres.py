@@ -52,6 +52,12 @@ def test_a_login_reaches_no_other(lab, login, database):
         connect(lab, login, database)
 
 
+def test_the_sink_commits_synchronously_whatever_the_servers_default(lab):
+    with connect(lab, "sink", "messina") as connection:
+        asked = "SELECT setting, source FROM pg_settings WHERE name = 'synchronous_commit'"
+        assert connection.execute(asked).fetchone() == ("on", "user")
+
+
 def test_a_wrong_password_is_refused(lab):
     with pytest.raises(psycopg.OperationalError, match="password authentication failed"):
         connect(lab, "pipeline", "messina", password="wrong")

@@ -6,11 +6,11 @@ _pipeline_jobs:
   archive: keep the events in the backup repository
 _pipeline_services: "{{ _pipeline_jobs | reject('eq', '' if _messina_archives_events else 'archive') }}"
 
-# An error's detail would put rows in Connect's log and status. Kafka's offsets move on once a commit returns.
+# An error's detail would put rows in Connect's log and status.
 _pipeline_sink_connection:
   connection.url: >-
     jdbc:postgresql://{{ _messina_database_server }}/{{ _messina_database.database | urlencode
-    }}?{{ _messina_database_tls }}&reWriteBatchedInserts=true&socketTimeout=120&logServerErrorDetail=false&options=-c%20synchronous_commit%3Don
+    }}?{{ _messina_database_tls }}&reWriteBatchedInserts=true&socketTimeout=120&logServerErrorDetail=false
   connection.username: "{{ _messina_database.sink_user }}"
   connection.password: ${dir:/etc/kafka-connect/secrets:postgres_sink_password}
 

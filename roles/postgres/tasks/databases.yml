@@ -13,6 +13,8 @@
         name: "{{ item }}"
         password: "{{ _postgres_passwords[item] }}"
         role_attr_flags: LOGIN
+        # Kafka's offsets move on once the sink's commit returns.
+        configuration: "{{ {'synchronous_commit': 'on'} if item == 'messina_sink' else {} }}"
       loop: "{{ _postgres_passwords | list }}"
 
     - name: databases | Create the databases

@@ -50,9 +50,9 @@ def test_kafka_syncs_each_write_also_with_three_brokers_and_on_someone_elses(ren
     assert rendered["outside topic"]["unclean.leader.election.enable"] is False
 
 
-def test_the_sink_commits_synchronously_and_keeps_rows_out_of_its_errors(rendered):
+def test_the_sink_keeps_rows_out_of_its_errors(rendered):
     options = parse_qs(urlsplit(rendered["sink"]).query)
-    assert options["options"] == ["-c synchronous_commit=on"]
+    assert "options" not in options  # PgBouncer would refuse the connection
     assert options["logServerErrorDetail"] == ["false"]
 
 

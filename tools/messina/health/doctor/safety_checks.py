@@ -20,21 +20,39 @@ _PATIENCE_SECONDS, _NODE_SECONDS = 15, 5
 _DURABILITY = "durability"
 _COMMIT_LOG = "SELECT value FROM system.config WHERE name = 'commitlog_sync'"
 _SAFE_TOPIC = {"flush.messages": "1", "unclean.leader.election.enable": "false"}
+# Those whom we let insert are the sinks. A login's setting outranks the database's.
+_HASTY_SINKS = """
+    SELECT format('ALTER ROLE %I IN DATABASE %I SET synchronous_commit = on;', rolname, datname)
+    FROM pg_roles AS sink, pg_database AS here
+    WHERE datname = current_database() AND sink.oid IN (
+        SELECT grantee FROM pg_class, aclexplode(relacl)
+        WHERE privilege_type = 'INSERT' AND grantee <> relowner AND relowner = (
+            SELECT nspowner FROM pg_namespace WHERE nspname = 'cdc_metadata'
+        )
+    ) AND lower(coalesce(
+        (
+            SELECT split_part(entry, '=', 2) FROM pg_db_role_setting, unnest(setconfig) AS entry
+            WHERE entry LIKE 'synchronous_commit=%'
+                AND setrole IN (sink.oid, 0) AND setdatabase IN (here.oid, 0)
+            ORDER BY setrole = 0, setdatabase = 0 LIMIT 1
+        ),
+        (SELECT reset_val FROM pg_settings WHERE name = 'synchronous_commit')
+    )) IN ('off', 'false', 'no', '0')
+    ORDER BY rolname"""
 
 
 def check(settings: Settings) -> list[Check]:
     """Other checks name a service that does not answer."""
     if settings.profile != "production":
         return []
-    looks: dict[str, Callable[[Settings], Check]] = {
-        "scylla": _of_scylla,
-        "kafka": _of_kafka,
-        "postgres": _of_postgres,
-        "backup": _of_repository,
-    }
-    asked = [
-        Poller(s, partial(look, settings)) for s, look in looks.items() if getattr(settings, s)
+    looks: list[tuple[str, Callable[[Settings], Check]]] = [
+        ("scylla", _of_scylla),
+        ("kafka", _of_kafka),
+        ("postgres", _of_postgres),
+        ("postgres", _of_sinks),
+        ("backup", _of_repository),
     ]
+    asked = [Poller(s, partial(look, settings)) for s, look in looks if getattr(settings, s)]
     for source in asked:
         source.ask()
     deadline = time.monotonic() + _PATIENCE_SECONDS
@@ -76,7 +94,6 @@ def _of_kafka(settings: Settings) -> Check:
 
 
 def _of_postgres(settings: Settings) -> Check:
-    """Messina's own sessions commit synchronously, whatever the server's default."""
     with connect(need(settings.postgres, "postgres")) as db:
         off = db.execute(
             "SELECT name FROM pg_settings WHERE name IN ('fsync', 'full_page_writes')"
@@ -86,6 +103,14 @@ def _of_postgres(settings: Settings) -> Check:
     problem = listed and f"With {listed} off, a power cut can corrupt the database"
     fix = f"Switch {listed} on, unless its storage makes that needless."
     return judge(_DURABILITY, "PostgreSQL", problem, fix, ok=True)
+
+
+def _of_sinks(settings: Settings) -> Check:
+    """Messina's own sessions see to this themselves. A pooler may refuse the sink's request."""
+    with connect(need(settings.postgres, "postgres")) as db:
+        statements = " ".join(statement for (statement,) in db.execute(_HASTY_SINKS))
+    problem = statements and "The sink has synchronous_commit off, so a crash can lose events"
+    return judge("sink's commits", "PostgreSQL", problem, f"Run {statements} Restart Connect.")
 
 
 def _of_repository(settings: Settings) -> Check:
