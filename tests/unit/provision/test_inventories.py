@@ -63,6 +63,7 @@ def test_what_only_looks_like_a_mistake_passes(validate):
         scylla_repository_url="https://mirror.example/{{ scylla_version }}",  # a role's default
         kafka_settings={"default.replication.factor": "{{ kafka_heap | length - 9 }}"},  # likewise
         messina_backup_encryption_key="sesame, at some length",
+        postgres_backup_passphrase="sesame",
     )
     assert status == 0, output
 
