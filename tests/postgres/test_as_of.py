@@ -116,3 +116,41 @@ def test_an_event_that_is_set_aside_makes_later_times_unknown(pipeline):
     pipeline.promoter.reach(microseconds(9))
     assert ask(pipeline, moment(4)) == [1]
     assert ask(pipeline, moment(5)) == "it lacks an event that is set aside"
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT h.a FROM orders o LEFT JOIN LATERAL ks_history.t_as_of(o.at) h ON h.p = o.p",
+        "SELECT h.a FROM orders o JOIN LATERAL ks_history.t_as_of(o.at) h ON h.p = o.p",
+        "SELECT h.a FROM orders o, ks_history.t_as_of(o.at) h WHERE h.p = 1",
+        "SELECT (SELECT a FROM ks_history.t_as_of(o.at) h WHERE h.p = o.p LIMIT 1) FROM orders o",
+        "SELECT 1 FROM orders o WHERE EXISTS (SELECT FROM ks_history.t_as_of(o.at) WHERE p = o.p)",
+    ],
+)
+def test_a_join_is_refused_though_no_version_matches(pipeline, query):
+    pipeline.query("UPDATE cdc_metadata.tables SET known_from = $1", moment(1))
+    pipeline.promoter.reach(microseconds(20))
+    pipeline.query("CREATE TABLE ks.orders AS SELECT 1 AS p, $1::timestamptz AS at", moment(5))
+    query = query.replace("orders", "ks.orders")
+    assert pipeline.query(query) == [(1,)]
+    pipeline.query("INSERT INTO ks.orders VALUES (1, $1)", moment(0))
+    with pytest.raises(psycopg.errors.RaiseException, match="does not cover"):
+        pipeline.query(query)
+
+
+def test_a_join_looks_each_key_up_by_its_index(pipeline):
+    pipeline.promote(*(pipeline.event(s, p=p, c=0, a=s) for s in range(5) for p in range(1000)))
+    pipeline.query("CREATE TABLE ks.orders AS SELECT 1 AS p, now() AS at; ANALYZE")
+    query = "SELECT a FROM ks.orders o LEFT JOIN LATERAL ks_history.t_as_of(o.at) h ON h.p = o.p"
+    plan = [line for (line,) in pipeline.query(f"EXPLAIN {query}")]
+    assert any("Index Cond" in line and "p = o.p" in line for line in plan), plan
+
+
+def test_the_time_of_a_discarded_event_stays_unknown(pipeline, messina):
+    pipeline.query("ALTER TABLE ks.t ADD CHECK (a > 0)")
+    pipeline.promote(Write(5, "update", cells={"a": -1}))
+    assert messina("dlq", "discard", "ks.t") == (0, {"discarded": 1})
+    pipeline.promoter.reach(clock.now())
+    assert [ask(pipeline, at) for at in (moment(4), "now()")] == [[1], [1]]
+    assert "was lost" in ask(pipeline, moment(7))

@@ -204,3 +204,12 @@ def test_a_run_that_loses_its_lock_cannot_commit(pipeline):
         pipeline.promote(Write(4, "update", cells={"a": 4}))
     pipeline.assert_equals_model(WRITES)
     assert pipeline.as_of(moment(4))[1, 1] == (3, None, None)
+
+
+@pytest.mark.parametrize("moved", ["-0.5 s", "0.5 s"])
+def test_mending_puts_an_edited_end_back(pipeline, moved):
+    pipeline.query(
+        "UPDATE ks_history.t SET _valid_to = _valid_to + $1::interval WHERE a = 1", moved
+    )
+    mending.begin(pipeline.db, TABLE.name, accept_loss=False)
+    pipeline.assert_equals_model(WRITES)

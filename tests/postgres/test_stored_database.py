@@ -104,6 +104,10 @@ def test_a_stored_history_answers_only_since_it_began_and_is_sealed(database, pi
     assert as_of(pipeline, LAST_INSTANT) == [(-3,), (Decimal("11.25"),)]
     with pytest.raises(psycopg.errors.RaiseException, match="before its first backfill ended"):
         as_of(pipeline, f"{LAST_INSTANT} - interval '1 day'")
+    with pytest.raises(psycopg.errors.RaiseException, match="does not cover"):
+        pipeline.query("""SELECT
+            FROM generate_series(timestamptz '2001-01-01Z', '2001-01-02Z', '1 day') at
+            JOIN LATERAL ks_history.t_static_as_of(at) ON p = 1""")
     pipeline.query("UPDATE ks_history.t SET amount = 1 WHERE amount = 10.50")
     assert set(pipeline.failed_checks()) == {"seal"}
 

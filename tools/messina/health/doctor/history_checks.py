@@ -56,7 +56,7 @@ class _Inspection:
         yield self._check("history's structure", self._missing_supports, f"Run {mend}.")
         yield self._check("versions kept", self._count if deep else self._emptied, restore)
         if deep:
-            fix = "Correct _valid_to of those versions, or put back the ones that were deleted."
+            fix = f"Put back any versions that were deleted, and then run {mend}."
             yield self._check("no overlaps", lambda: self._breaks(overlaps=True), fix)
             yield self._check("no gaps", lambda: self._breaks(overlaps=False), fix)
         if deep and not (is_routine and history.is_filling(self._db, self._name)):

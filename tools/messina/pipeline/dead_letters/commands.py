@@ -3,15 +3,16 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from messina.clients.postgres.connection import Connection
+from messina.clients.postgres.connection import Connection, value
 from messina.clients.postgres.sql import commas
 from messina.config.settings import Settings
 from messina.core.errors import MessinaError
+from messina.model import clock
 from messina.model.dead_letter import QUARANTINE, DeadLetter
 from messina.model.names import TableName
 from messina.pipeline.dead_letters import quarantine
 from messina.pipeline.schema import column_list, layout
-from messina.pipeline.state import backfills, catalog
+from messina.pipeline.state import backfills, catalog, history
 from messina.pipeline.state.migrate import database
 
 Choice = dict[TableName, list[int] | None]
@@ -65,7 +66,18 @@ def replay(settings: Settings, choice: Choice) -> dict[str, int]:
 
 def discard(settings: Settings, choice: Choice) -> int:
     with database(settings) as db, db.transaction():
+        for name, ids in sorted(choice.items()):
+            catalog.lock(db, name)
+            _note_loss_to_history(db, name, ids)
         return sum(quarantine.resolve_table(db, t, "discarded", ids) for t, ids in choice.items())
+
+
+def _note_loss_to_history(db: Connection, name: TableName, ids: Sequence[int] | None) -> None:
+    """Call before closing entries whose events will never be promoted."""
+    earliest = """SELECT min(written_at) FROM cdc_metadata.quarantine
+        WHERE table_name = $1 AND resolution IS NULL AND ($2::bigint[] IS NULL OR id = ANY ($2))"""
+    if (since := value(db, earliest, name.dotted, ids)) is not None:
+        history.mark_unknown(db, name, since=since, until=max(since, clock.now()))
 
 
 def _read(db: Connection, letter_id: int) -> DeadLetter:
@@ -97,6 +109,7 @@ def redeliver(db: Connection, name: TableName, ids: Sequence[int] | None) -> dic
             ).rowcount
 
         done = {_STAGED: take(_STAGED, _STILL_HOLDS, stage, "staged.*")}
+        _note_loss_to_history(db, name, ids)
         done[_RECHECKED] = 0
         for target in layout.targets(entry.table):
             keys, its = commas(target.keys), f"event ->> 'scope' = '{target.scope}'"

@@ -38,9 +38,8 @@ def begin(db: Connection, name: TableName, *, accept_loss: bool) -> Mended:
                 "Put them back from a backup, or add --accept-loss: its as-of function will then"
                 " refuse every time before now.",
             )
-        if lost > 0:
-            for target in targets:
-                _bridge_gaps(db, target)
+        for target in targets:
+            _align_ends(db, target)
         _renew_seal(db, entry.table, accept_loss=accept_loss)
         history.adjust_version_count(db, name, -lost)
         history.mark_unknown(db, name, since=None if lost > 0 else entry.watermark)
@@ -64,15 +63,15 @@ def _renew_seal(db: Connection, table: Table, *, accept_loss: bool) -> None:
         seals.begin(db, table.name, "accepted", found)
 
 
-def _bridge_gaps(db: Connection, target: Target) -> None:
-    """Let the version before a lost one last until the next that is left."""
+def _align_ends(db: Connection, target: Target) -> None:
+    """End each version where the next begins. That undoes an edit of an end, and bridges a loss."""
     db.execute(
         f"""UPDATE {target.history} AS version SET _valid_to = found.next FROM (
             SELECT ctid AS place, _valid_to AS ends, lead(_valid_from) OVER (
                 PARTITION BY {commas(target.identity)} ORDER BY _valid_from
             ) AS next FROM {target.history}
         ) AS found
-        WHERE version.ctid = found.place AND found.ends < coalesce(found.next, 'infinity')"""
+        WHERE version.ctid = found.place AND found.ends IS DISTINCT FROM found.next"""
     )
 
 

@@ -81,10 +81,17 @@ def kept_as_of_function(history: TableName, known: str) -> str:
 
 
 def _as_of_function(history: TableName, covers: str) -> str:
-    """Plain enough for the planner to inline, so that a caller's own conditions use indexes too."""
+    """Plain enough for the planner to inline, so that a caller's own conditions use indexes too.
+
+    Inlined into a join, a condition runs only on versions that match. So the guard is also a branch
+    of its own, which gives no row, and which OFFSET keeps from being planned away.
+    """
     table = relation(history)
     body = f"""
-        SELECT * FROM {table}
+        SELECT * FROM (
+            (SELECT (NULL::{table}).* WHERE NOT cdc_metadata.{covers} OFFSET 0)
+            UNION ALL SELECT * FROM {table}
+        ) AS versions
         WHERE cdc_metadata.{covers} AND NOT _deleted
             AND _valid_from <= $1 AND (_valid_to IS NULL OR _valid_to > $1)"""
     return f"""

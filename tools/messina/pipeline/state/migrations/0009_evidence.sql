@@ -92,12 +92,40 @@ BEGIN
 END
 $$;
 
+-- Null if the table has none of its own.
+CREATE FUNCTION pg_temp.as_of_function(history text) RETURNS text LANGUAGE sql AS $$
+    SELECT function FROM parse_ident(history) AS name,
+        format('%I.%I(timestamptz)', name[1], name[2] || '_as_of') AS function
+    WHERE (SELECT prorettype FROM pg_proc WHERE oid = to_regprocedure(function))
+        = (SELECT reltype FROM pg_class WHERE oid = to_regclass(history))
+$$;
+
+-- As `messina.pipeline.schema.history_ddl` makes it.
+CREATE FUNCTION pg_temp.remake_as_of(history text, covers text) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    IF pg_temp.as_of_function(history) IS NOT NULL THEN
+        EXECUTE format(
+            'CREATE OR REPLACE FUNCTION %s RETURNS SETOF %s LANGUAGE sql STABLE PARALLEL SAFE AS %L',
+            pg_temp.as_of_function(history), history, format(
+                'SELECT * FROM (
+                    (SELECT (NULL::%1$s).* WHERE NOT cdc_metadata.%2$s OFFSET 0)
+                    UNION ALL SELECT * FROM %1$s
+                ) AS versions
+                WHERE cdc_metadata.%2$s AND NOT _deleted
+                    AND _valid_from <= $1 AND (_valid_to IS NULL OR _valid_to > $1)',
+                history, covers
+            )
+        );
+    END IF;
+END
+$$;
+
 -- Earlier releases left only traces of these times.
 DO $$
 DECLARE
     entry record;
     kept text;
-    function text;
     began timestamptz;
     ended timestamptz;
     is_staged boolean;
@@ -154,29 +182,30 @@ BEGIN
         END IF;
 
         FOREACH kept IN ARRAY entry.kept_tables LOOP
-            function := format('%I.%I', (parse_ident(kept))[1], (parse_ident(kept))[2] || '_as_of');
-            CONTINUE WHEN to_regclass(kept) IS NULL
-                OR to_regprocedure(function || '(timestamptz)') IS NULL;
+            CONTINUE WHEN pg_temp.as_of_function(kept) IS NULL;
             EXECUTE format(
                 $q$SELECT min(_valid_from) FILTER (WHERE _origin <> 'backfill'), max(_valid_to)
                 FROM %s$q$, kept
             ) INTO began, ended;
-            EXECUTE format(
-                'CREATE OR REPLACE FUNCTION %s(timestamptz) RETURNS SETOF %s
-                LANGUAGE sql STABLE PARALLEL SAFE AS %L', function, kept, format(
-                    'SELECT * FROM %s WHERE cdc_metadata.kept_history_covers(%L, $1) AND NOT _deleted
-                    AND _valid_from <= $1 AND (_valid_to IS NULL OR _valid_to > $1)', kept,
-                    CASE WHEN began < ended THEN multirange(tstzrange(began, ended)) ELSE '{}' END
-                    - entry.history_unknown - coalesce((
-                        SELECT range_agg(tstzrange(began_at, greatest(closed_at, ended_at)))
-                        FROM cdc_metadata.gaps WHERE table_name = entry.table_name
-                    ), '{}')
-                )
-            );
+            PERFORM pg_temp.remake_as_of(kept, format(
+                'kept_history_covers(%L, $1)',
+                CASE WHEN began < ended THEN multirange(tstzrange(began, ended)) ELSE '{}' END
+                - entry.history_unknown - coalesce((
+                    SELECT range_agg(tstzrange(began_at, greatest(closed_at, ended_at)))
+                    FROM cdc_metadata.gaps WHERE table_name = entry.table_name
+                ), '{}')
+            ));
         END LOOP;
+
+        PERFORM pg_temp.remake_as_of(relation, format('history_covers(%L, $1)', entry.table_name))
+        FROM (
+            SELECT DISTINCT relation FROM cdc_metadata.layer_columns
+            WHERE table_name = entry.table_name AND layer = 'history'
+        ) AS histories;
     END LOOP;
 END
 $$;
+DROP FUNCTION pg_temp.as_of_function, pg_temp.remake_as_of;
 
 -- `messina.pipeline.state.seals` explains these two.
 CREATE TABLE cdc_metadata.seals (
