@@ -11,7 +11,7 @@ argument_specs:
         type: str
         default: 0 3 * * *
       backup_verify_schedule:
-        description: When to read every byte of the newest backup, as cron's five time fields. Empty is never.
+        description: When to read every byte of the newest backup and of an older one, as cron's five time fields. Empty is never.
         type: str
         default: 0 6 * * 3
       backup_drill_schedule:

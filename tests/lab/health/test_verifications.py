@@ -30,7 +30,9 @@ def test_each_job_leaves_its_record_and_its_age(lab, keyspace, postgres, query):
     assert lab.messina("verify-history", ledger).returncode == 0
 
     found = [r for r in records.read(load(lab.config)) if r not in earlier]
-    assert [(r.kind, r.problems) for r in found if r.kind != "history" or r.subject == ledger] == [
+    assert [
+        (r.kind, r.problems) for r in found if r.subject == ledger or r.kind.endswith("backup")
+    ] == [
         ("backup", ()),
         ("postgres-backup", ()),
         ("history", ("seal",)),

@@ -1,5 +1,6 @@
 """Looking after the backups that are stored. None of it needs ScyllaDB."""
 
+from contextlib import suppress
 from typing import Any
 
 from messina.backup.cluster.leader import Tell
@@ -9,7 +10,7 @@ from messina.backup.copying import Copier
 from messina.backup.repository import cold, pins, verifications
 from messina.backup.repository.documents import now
 from messina.backup.repository.manifest import FileList
-from messina.backup.repository.repository import Repository
+from messina.backup.repository.repository import NoSuchBackupError, Repository
 from messina.backup.retention.prune import Pruned
 from messina.backup.retention.prune import prune as prune_repository
 from messina.backup.verify import Depth, Verification, newest_backup
@@ -72,17 +73,35 @@ def verify(
     elif backup_id:
         repository = repository.holding(backup_id)
     backup_id = backup_id or newest_backup(repository)
+    kind: Kind = "backup" if backup_id in repository.backup_ids()[:1] else "backup-older"
     try:
         found = _verify(settings, repository, backup_id, depth, tell, copy=copy)
     except DataError as error:
         found = Verification(backup_id, depth, problems=[str(error)])
-    kind: Kind = "backup" if depth == "bytes" else "backup-sizes"
+    if found.problems and backup_id not in repository.backup_ids():
+        raise NoSuchBackupError(f"{backup_id} was pruned while it was being verified")
+    kind = kind if depth == "bytes" else "backup-sizes"
     kind = "backup-copy" if copy or repository.month else kind
     try:
         verifications.save(home, verifications.ended(kind, backup_id, began, found.problems))
     except MessinaError as error:  # keys that may only read can verify too
         tell(f"This verification is not on record. {error}")
     return found
+
+
+def verify_longest_unverified(settings: Settings, tell: Tell) -> Verification | None:
+    """Every byte of the older backup that has gone longest without that, if there is one."""
+    repository = Repository.open(settings)
+    deep = (
+        r for r in verifications.read_all(repository)[0] if r.kind in ("backup", "backup-older")
+    )
+    # Both kinds of id sort by time, and the records come in order.
+    last_read = {record.subject: record.id for record in deep}
+    if older := repository.backup_ids()[1:]:
+        with suppress(NoSuchBackupError):
+            due = min(older, key=lambda backup_id: last_read.get(backup_id, backup_id))
+            return verify(settings, due, "bytes", tell, copy=False, archive=False)
+    return None
 
 
 def _verify(

@@ -63,7 +63,10 @@ def verify(
     copy: _Copy = False,
     archive: Annotated[bool, typer.Option("--archive", help="Use the monthly archives.")] = False,
     scheduled: Annotated[
-        bool, typer.Option("--scheduled", help="For cron: print nothing, and log a failure.")
+        bool,
+        typer.Option(
+            "--scheduled", help="For cron: also read an older backup, and only log damage."
+        ),
     ] = False,
     config: Config = None,
     as_json: Json = False,
@@ -75,11 +78,12 @@ def verify(
     with _logged_for_cron("verify-backup") if scheduled else nullcontext():
         settings = load_settings(config)
         found = upkeep.verify(settings, backup, depth, note, copy=copy, archive=archive)
-    text = backup_output.verified(found)
-    emit(found, "" if scheduled else text, as_json=as_json)
-    if found.problems:
-        if scheduled:
-            log_for_cron("verify-backup", text, critical=True)
+        older = upkeep.verify_longest_unverified(settings, note) if scheduled else None
+    emit(found, "" if scheduled else backup_output.verified(found), as_json=as_json)
+    damaged = [one for one in (found, older) if one and one.problems]
+    for one in damaged if scheduled else ():
+        log_for_cron("verify-backup", backup_output.verified(one), critical=True)
+    if damaged:
         raise typer.Exit(ExitStatus.DATA_PROBLEM)
 
 

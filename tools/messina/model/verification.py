@@ -4,8 +4,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-Kind = Literal["backup", "backup-sizes", "backup-copy", "history", "postgres-backup"]
-"""`backup` read every byte. `backup-copy` is of the second copy, or of a monthly archive."""
+Kind = Literal[
+    "backup", "backup-older", "backup-sizes", "backup-copy", "history", "postgres-backup"
+]
+"""`backup` read every byte of the newest, and `backup-older` of another.
+
+`backup-copy` is of the second copy, or of a monthly archive.
+"""
 
 
 @dataclass(frozen=True)

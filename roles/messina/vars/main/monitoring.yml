@@ -16,5 +16,6 @@ _messina_exporters:
 
 _messina_postgres_backup_status: /var/lib/messina-postgres-backup/status
 _messina_drill_status: /var/lib/messina-drill.status
+_messina_verify_status: /var/lib/messina-verify-backup.status
 _messina_jmx_agent: jmx_prometheus_javaagent-1.0.1.jar
 _messina_jmx_ports: { kafka: 9745, connect: 9746 }

@@ -2,6 +2,7 @@
 
 import socket
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime
 
 from messina import __version__
@@ -9,6 +10,7 @@ from messina.backup.repository.documents import Document, new_unique_id, now
 from messina.backup.repository.repository import Repository
 from messina.clients.s3.store import PutOptions
 from messina.core import operator
+from messina.core.errors import DataError
 from messina.model.verification import Kind, Verification
 
 _FOLDER = "verifications"
@@ -46,14 +48,20 @@ def lacking(repository: Repository, wanted: Iterable[Verification]) -> list[Veri
     return [found for found in wanted if _name(found) not in there]
 
 
-def read_all(repository: Repository) -> list[Verification]:
-    return [stored.verification for stored in repository.read_folder(_Stored, _FOLDER).values()]
+def read_all(repository: Repository) -> tuple[list[Verification], list[str]]:
+    """The sound ones in order, and what is wrong with each of the others."""
+    found = repository.read_each(_Stored, _FOLDER).values()
+    sound = [stored.verification for stored in found if isinstance(stored, _Stored)]
+    return sound, [error.cause for error in found if isinstance(error, DataError)]
 
 
 def latest(repository: Repository, kind: Kind) -> Verification | None:
-    name = next((n for n in repository.names(_FOLDER) if n.split("-", 2)[-1] == kind), None)
-    stored = name and repository.read(_Stored, f"{_FOLDER}/{name}.json")
-    return stored.verification if stored else None
+    """That can be read."""
+    for name in (name for name in repository.names(_FOLDER) if name.split("-", 2)[-1] == kind):
+        with suppress(DataError):
+            if stored := repository.read(_Stored, f"{_FOLDER}/{name}.json"):
+                return stored.verification
+    return None
 
 
 def _name(found: Verification) -> str:

@@ -114,19 +114,15 @@ def gather(settings: Settings, since: datetime, until: datetime | None) -> Evide
         with database(settings) as db:
             found += in_postgres.read(db, since)
             sources["postgres"] = f"{db.info.host}:{db.info.port}/{db.info.dbname}"
-    for read in (_verifications, _erasures):
-        try:
-            found += read(settings)
-        except DataError as error:
-            damage.append(f"{error.cause}, and hides the others of its kind")
+    found += map(_of_verification, verifications.read(settings, damage))
+    try:
+        found += _erasures(settings)
+    except DataError as error:
+        damage.append(f"{error.cause}, and hides the others of its kind")
     timeline = [entry for entry in _joined(found) if _overlaps(entry, since, until)]
     listed = [str(table.name) for table in settings.tables if settings.postgres]
     unproved = [table for table in listed if not _is_proved(table, timeline)]
     return Evidence(settings.cluster_name, since, until, made, sources, timeline, unproved, damage)
-
-
-def _verifications(settings: Settings) -> Iterable[Entry]:
-    return map(_of_verification, verifications.read(settings))
 
 
 def _erasures(settings: Settings) -> Iterable[Entry]:

@@ -9,14 +9,17 @@ from messina.pipeline.state import verifications as in_postgres
 from messina.pipeline.state.migrate import database
 
 
-def read(settings: Settings) -> list[Verification]:
-    """Oldest first."""
+def read(settings: Settings, damage: list[str] | None = None) -> list[Verification]:
+    """Oldest first. A damaged record is left out, and named in `damage`."""
     found: list[Verification] = []
     if settings.postgres:
         with database(settings) as db:
             found += in_postgres.read_all(db)
     if settings.backup and (repository := Repository.open(settings)).keyring.exists:
-        found += in_repository.read_all(repository)
+        sound, damaged = in_repository.read_all(repository)
+        found += sound
+        if damage is not None:
+            damage += damaged
     return sorted({record.id: record for record in found}.values(), key=lambda r: r.started_at)
 
 
