@@ -27,7 +27,7 @@ _postgres_backup_in_bucket:
 _postgres_backup_anywhere:
   repo1-bundle: true
   # By days, so that extra backups push out no older one. A number of the user's own is a count, as in pgBackRest.
-  repo1-retention-full: 7
+  repo1-retention-full: 14 # so a sound copy outlasts a weekly verification that fails
   repo1-retention-full-type: "{{ 'count' if 'repo1-retention-full' in postgres_backup_settings else 'time' }}"
   repo1-cipher-type: "{{ 'aes-256-cbc' if _postgres_backup_is_encrypted else 'none' }}"
   repo1-cipher-pass: "{{ postgres_backup_passphrase if _postgres_backup_is_encrypted else none }}"
