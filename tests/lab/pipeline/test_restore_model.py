@@ -33,6 +33,10 @@ class Moment:
     state: State
 
 
+def fields_in(seen):
+    return seen["fields"][0][0]
+
+
 class Run:
     def __init__(self, lab, keyspace, source):
         self.lab, self.keyspace, self.source = lab, keyspace, source
@@ -59,16 +63,22 @@ class Run:
         return result
 
     def beside(self, moment):
+        then, now = (fields_in(seen) for seen in (moment.seen, look_at(self.source, MODEL.name)))
+        if len(then) > len(now):  # a restore took the type back, and a copy must not alter it
+            asked = f"--until={moment.at}", f"--into={self.name}_copy"
+            status, result = self.keyspace.run("restore", MODEL.name, *asked)
+            assert (status, "The type" in result["error"]) == (2, True), result
+            return "refused"
         result = self.restore(moment, f"--into={self.name}_copy")
         found = look_at(self.source, f"{MODEL.name}_copy")
         self.source.execute(f"DROP TABLE {self.name}_copy")
         for part in ("columns", "options", "rows"):
             assert found[part] == moment.seen[part], (part, moment.after, result)
         # The copy shares the live table's type, which cannot lose a field.
-        has_grown = look_at(self.source, MODEL.name)["fields"] != moment.seen["fields"]
         differences = [text for text in result["warnings"] if text.startswith("Not exact")]
-        assert ["stays as it is" in text for text in differences] == [True] * has_grown, result
+        assert ["stays as it is" in text for text in differences] == [True] * (then != now), result
         assert result["fresh_backup"] is None
+        return None
 
     def in_place(self, moment):
         result = self.restore(moment, "--confirm=lab")
@@ -97,8 +107,7 @@ def test_a_restore_equals_a_select_at_its_instant(lab, keyspace, source):
             run.change(what := changes.pop())
             done[what] += 1
         way = ("in_place", "beside", "after_a_drop")[number % 3]
-        getattr(run, way)(rng.choice(run.moments))
-        done[way] += 1
+        done[getattr(run, way)(rng.choice(run.moments)) or way] += 1
     print(dict(done), f"{len(run.moments)} instants")
     keyspace.wait(MODEL.name)
     status, report = keyspace.reconcile(MODEL.name)

@@ -99,8 +99,9 @@ def rows_of(source, table, ids, scalars):
     """By key. With each value goes whether it expires."""
     columns = [*scalars, "by_", *COLLECTIONS, *(f"TTL({name})" for name in scalars)]
     found = {}
-    query = f"SELECT id, n, owner, {', '.join(columns)} FROM {table} WHERE id IN %s"
-    for id_, n, owner, *values in source.execute(query % str(tuple(ids))):
+    # One partition at a time: test_static_partitions.py says why.
+    query = f"SELECT id, n, owner, {', '.join(columns)} FROM {table} WHERE id = %s"
+    for id_, n, owner, *values in (row for key in ids for row in source.execute(query, [key])):
         cut = len(columns) - len(scalars)
         if n is not None:
             found[id_, n] = [*values[:cut], *map(bool, values[cut:])]
@@ -145,6 +146,14 @@ def overlaps(made, chosen, only):
                 ):
                     must.add(key)
     return may, must
+
+
+def explain(keys, made, chosen, found, expected, result):
+    for id_, n in keys:
+        yield f"{(id_, n)} is {found.get((id_, n))}, and should be {expected.get((id_, n))}"
+        own = (statement for statement in made if statement.id == id_ and n in statement.rows)
+        yield from (f"{'*' if s in chosen else ' '} {s.cql('mistaken')}" for s in own)
+        yield from (str(row) for row in result["rows"] if row["key"]["id"] == str(id_))
 
 
 def between_rounds(lab, keyspace, source, writer):
@@ -209,7 +218,9 @@ def test_an_undo_equals_never_having_written(lab, keyspace, source):
         assert must <= conflicts <= may, (way, result["conflicts"])
         expected = {key: row for key, row in right.items() if key not in conflicts}
         expected |= {key: row for key, row in before.items() if key in conflicts}
-        assert rows_of(source, "mistaken", writer.ids, writer.scalars) == expected, way
+        found = rows_of(source, "mistaken", writer.ids, writer.scalars)
+        wrong = {key for key in {*found, *expected} if found.get(key) != expected.get(key)}
+        assert not wrong, "\n".join(explain(wrong, writer.made, chosen, found, expected, result))
         assert result["rows"], way
 
         if not from_backup:

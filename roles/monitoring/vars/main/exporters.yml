@@ -44,7 +44,8 @@ _monitoring_exporter:
     {{ dict(_monitoring_timed_jobs | product([none]))
        | combine({'messina-postgres-backup': _messina_postgres_backup_status} if _monitoring_is_postgres else {},
                  {'messina-postgres-verify': _monitoring_postgres_state ~ '/verify-status'} if _monitoring_verifies_postgres else {},
-                 {'messina-drill': _messina_drill_status, 'messina-verify-backup': _messina_verify_status} if messina_scylla_hosts[:1] == [inventory_hostname] else {}) }}
+                 {'messina-drill': _messina_drill_status, 'messina-verify-backup': _messina_verify_status}
+                 if messina_scylla_hosts[:1] == [inventory_hostname] else {}) }}
   successes: >-
     {{ {} | combine(
          {'messina-node-repair': ['/var/lib/messina-node-repair/succeeded', '/etc/systemd/system/messina-node-repair.service']}

@@ -4,6 +4,7 @@ import struct
 from array import array
 from collections.abc import Iterator, Sequence
 from ctypes import POINTER, Structure, c_char_p, c_int32, c_int64
+from itertools import pairwise
 from typing import NamedTuple, cast
 
 from messina.clients.postgres.connection import Connection
@@ -13,7 +14,7 @@ from messina.clients.scylla.rows import SourceRows
 from messina.model import clock
 from messina.model.event import FORMAT_VERSION
 from messina.model.scalars import INTEGER_WIDTHS
-from messina.model.table import RowShape
+from messina.model.table import Kind, RowShape
 from messina.pipeline.compare.cells import frame, unframe
 from messina.pipeline.compare.native import calls, library
 from messina.pipeline.scan import erased
@@ -111,8 +112,9 @@ def stage(db: Connection, source: SourceRows, page: Page, reading: Reading) -> l
     """Return the keys of its rows."""
     shape, width = source.shape, len(source.columns) + 2 * len(source.timed)
     row_keys: list[bytes] = []
-    rest = _rows(page, width)
-    if 0 < len(page.data) <= _LONGEST_COMPILED and can_stage_compiled(shape):
+    phantoms = _phantoms(source, _rows(page, width))
+    rest = (row for row in _rows(page, width) if row not in phantoms)
+    if 0 < len(page.data) <= _LONGEST_COMPILED and can_stage_compiled(shape) and not phantoms:
         staged = stage_compiled(shape, page, reading)
         if not erasures.erased_through(db, shape.table.name, staged.row_keys):
             observations.write_copied(db, shape.table, staged.columns, staged.copied)
@@ -124,6 +126,25 @@ def stage(db: Connection, source: SourceRows, page: Page, reading: Reading) -> l
         events = (event for key, row in kept for event in present(source, row, key, reading))
         observations.write(db, shape.table, reading.origin, events)
     return [*row_keys, *rows]
+
+
+def _phantoms(source: SourceRows, rows: Iterator[RawRow]) -> set[RawRow]:
+    """The rows of a page that do not exist.
+
+    When a query selects WRITETIME, ScyllaDB shows a partition that has only static cells with the
+    clustering key of the row before it. Only a read by key tells that from a row with no values.
+    """
+    shape, table = source.shape, source.shape.table
+    if shape.static or all(c.kind is not Kind.STATIC for c in (*table.columns, *table.excluded)):
+        return set()
+    cut, end = len(table.partition_key), len(shape.key)
+    doubtful = [
+        row
+        for before, row in pairwise(rows)
+        if row[:cut] != before[:cut] and shape.shows(row) and set(row[end:]) <= {None}
+    ]
+    found = source.fetch_encoded(row[:end] for row in doubtful)
+    return {row for row, again in zip(doubtful, found, strict=True) if again is None}
 
 
 def _rows(page: Page, width: int) -> Iterator[RawRow]:
