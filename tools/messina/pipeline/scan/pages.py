@@ -151,4 +151,4 @@ def _rows(page: Page, width: int) -> Iterator[RawRow]:
     at = 0
     for _ in range(page.rows):
         row, at = unframe(page.data, width, at)
-        yield cast(RawRow, row)
+        yield tuple(cast(RawRow, row))
