@@ -13,9 +13,9 @@ from tests.support.repositories import catalog, table
 
 from messina.backup.cluster.leader import Leader
 from messina.backup.cluster.lock import Lock, read_lock
-from messina.backup.cluster.orders import TakeSnapshot
 from messina.backup.cluster.run_record import RUN_KEY
 from messina.backup.cluster.worker import Worker
+from messina.backup.create.orders import TakeSnapshot
 from messina.backup.create.share import HANDLERS
 from messina.backup.create.upload import upload_draft
 from messina.backup.repository.documents import id_at, new_unique_id, now

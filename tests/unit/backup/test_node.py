@@ -12,10 +12,10 @@ from tests.support.small_cluster import TABLE
 
 from messina import __version__
 from messina.backup import upkeep
-from messina.backup.cluster.orders import TakeSnapshot
 from messina.backup.create import disk, metrics
 from messina.backup.create.local_snapshots import LocalSnapshots
 from messina.backup.create.metrics import Metrics
+from messina.backup.create.orders import TakeSnapshot
 from messina.backup.repository.documents import now
 from messina.core.errors import MessinaError
 from messina.health.verification import records

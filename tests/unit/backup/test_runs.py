@@ -14,7 +14,7 @@ from tests.support.repositories import open_repository
 from messina.backup.cluster import heartbeat, leader
 from messina.backup.cluster.leader import Leader
 from messina.backup.cluster.lock import Lock, LockLostError, read_lock
-from messina.backup.cluster.orders import DiscardStaged, Health
+from messina.backup.cluster.orders import Health
 from messina.backup.cluster.run_record import RUN_KEY, RunStep, StepReport, report_key
 from messina.backup.cluster.worker import Worker
 from messina.backup.create.pausing import resume_paused, tablets_held
@@ -23,6 +23,7 @@ from messina.backup.create.share import HANDLERS
 from messina.backup.repository.documents import now
 from messina.config.backup import BackupSettings, NodeSettings
 from messina.core.errors import DataError, MessinaError
+from messina.recovery.table.orders import DiscardStaged
 
 ORDER = DiscardStaged()
 WITH_TABLETS = {"a": Health(scylla_version="", members={}, down=(), tablet_keyspaces=("ks",))}

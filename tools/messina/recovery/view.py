@@ -10,7 +10,6 @@ from messina.backup.cluster import following
 from messina.backup.cluster.connection import Cluster, quiet
 from messina.backup.cluster.describe import read_catalog
 from messina.backup.cluster.leader import Tell
-from messina.backup.cluster.orders import AwaitViews
 from messina.backup.repository.catalog import Catalog, Statement
 from messina.backup.repository.documents import Document
 from messina.clients.scylla.cql import Cql
@@ -22,6 +21,7 @@ from messina.model.cql_text import real_conditions
 from messina.model.names import TableName, quote
 from messina.recovery.connection import connect
 from messina.recovery.table import automatic_snapshots, preparation, table_state
+from messina.recovery.table.orders import AwaitViews
 
 _DROP_SECONDS = 600
 _PASSES = 3

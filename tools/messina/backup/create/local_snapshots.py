@@ -14,7 +14,7 @@ from uuid import UUID
 from pydantic import Field
 
 from messina.backup.cluster.node_state import NodeState
-from messina.backup.cluster.orders import TakeSnapshot
+from messina.backup.create.orders import TakeSnapshot
 from messina.backup.create.sstables import list_components, snapshot_stamp
 from messina.backup.repository.catalog import TableRef
 from messina.backup.repository.documents import Document, now

@@ -6,9 +6,10 @@ from datetime import timedelta
 
 from messina.backup.cluster.leader import Leader
 from messina.backup.cluster.lock import Lock, LockState
-from messina.backup.cluster.orders import Health, SetBalancing
+from messina.backup.cluster.orders import Health
 from messina.backup.cluster.worker import Worker
 from messina.backup.create.consistency import resume_writes
+from messina.backup.create.orders import SetBalancing
 from messina.backup.repository.documents import now
 
 _PURPOSE = "resumption of what a backup paused"

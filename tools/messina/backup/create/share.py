@@ -8,7 +8,11 @@ from functools import partial
 from pathlib import Path
 
 from messina.backup.cluster.node_state import NodeState
-from messina.backup.cluster.orders import (
+from messina.backup.cluster.worker import Handlers, NodeContext
+from messina.backup.create import disk
+from messina.backup.create.expiry import expiry_spans
+from messina.backup.create.local_snapshots import LocalSnapshots
+from messina.backup.create.orders import (
     AdoptSnapshots,
     Flush,
     SetBalancing,
@@ -16,10 +20,6 @@ from messina.backup.cluster.orders import (
     UploadSnapshot,
     WatchSnapshots,
 )
-from messina.backup.cluster.worker import Handlers, NodeContext
-from messina.backup.create import disk
-from messina.backup.create.expiry import expiry_spans
-from messina.backup.create.local_snapshots import LocalSnapshots
 from messina.backup.create.sstables import (
     is_encrypted,
     list_components,

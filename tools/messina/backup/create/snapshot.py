@@ -3,8 +3,8 @@
 from messina.backup.cluster import sampled_partitions
 from messina.backup.cluster.describe import read_catalog
 from messina.backup.cluster.leader import Leader, combine
-from messina.backup.cluster.orders import Flush, TakeSnapshot
 from messina.backup.create.consistency import bounded
+from messina.backup.create.orders import Flush, TakeSnapshot
 from messina.backup.create.pausing import tablets_held
 from messina.backup.repository.catalog import Catalog, CatalogTable
 from messina.backup.repository.documents import new_id, now

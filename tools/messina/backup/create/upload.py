@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from messina.backup.cluster.leader import Leader, combine
-from messina.backup.cluster.orders import UploadSnapshot
+from messina.backup.create.orders import UploadSnapshot
 from messina.backup.repository import claims
 from messina.backup.repository.catalog import Catalog
 from messina.backup.repository.documents import now

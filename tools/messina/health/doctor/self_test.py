@@ -9,13 +9,7 @@ from typing import Any, NamedTuple
 
 from messina.backup.cluster.describe import read_catalog
 from messina.backup.cluster.leader import Leader, Tell
-from messina.backup.cluster.orders import (
-    LoadFiles,
-    StagedTable,
-    StageFiles,
-    TakeSnapshot,
-    UploadSnapshot,
-)
+from messina.backup.create.orders import TakeSnapshot, UploadSnapshot
 from messina.backup.repository import claims
 from messina.backup.repository.catalog import SCRATCH_KEYSPACE
 from messina.backup.repository.documents import new_id
@@ -39,6 +33,7 @@ from messina.recovery.connection import connect
 from messina.recovery.replay.apply import apply_events
 from messina.recovery.replay.archive import Shape
 from messina.recovery.table import filling, preparation, scratch
+from messina.recovery.table.orders import LoadFiles, StagedTable, StageFiles
 
 _SUBJECT = "Self-test"
 _UNLOCKED_KEYSPACE = "messina_self_test"

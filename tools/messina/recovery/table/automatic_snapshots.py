@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 from messina.backup.cluster.leader import Leader
-from messina.backup.cluster.orders import AdoptSnapshots, WatchSnapshots
+from messina.backup.create.orders import AdoptSnapshots, WatchSnapshots
 from messina.model.names import TableName
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from messina.backup.cluster import sampled_partitions
 from messina.backup.cluster.leader import Leader
-from messina.backup.cluster.orders import Health, LoadFiles, Repair, Survey
+from messina.backup.cluster.orders import Health, Survey
 from messina.backup.repository.catalog import CatalogTable
 from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.release import Release
@@ -13,6 +13,7 @@ from messina.core.errors import DataError
 from messina.recovery.replay import columns
 from messina.recovery.replay.apply import apply_events
 from messina.recovery.replay.archive import read_events
+from messina.recovery.table.orders import LoadFiles, Repair
 from messina.recovery.table.plan import Plan
 
 

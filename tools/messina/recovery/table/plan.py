@@ -6,7 +6,6 @@ from datetime import timedelta
 from functools import cached_property
 from itertools import cycle
 
-from messina.backup.cluster.orders import SafetyFiles
 from messina.backup.repository import erasures, restores
 from messina.backup.repository.catalog import Catalog, CatalogTable, is_scratch
 from messina.backup.repository.documents import spell_time
@@ -27,6 +26,7 @@ from messina.recovery.table import (
 )
 from messina.recovery.table.choose import choose_backup, refuse_empty, tables_asked_for
 from messina.recovery.table.definitions import Definitions
+from messina.recovery.table.orders import SafetyFiles
 from messina.recovery.table.point import Point, find_point, shortfall, unaudited
 from messina.recovery.table.request import UNTIL_HINT, Request
 from messina.recovery.table.schema_plan import SchemaChanges

@@ -4,19 +4,19 @@ import time
 from collections.abc import Collection, Sequence
 
 from messina.backup.cluster.leader import Leader, combine
-from messina.backup.cluster.orders import (
-    CountWrites,
-    DiscardStaged,
-    Health,
-    StagedTable,
-    StageFiles,
-    WriteCounts,
-)
+from messina.backup.cluster.orders import Health
 from messina.backup.repository.catalog import Catalog, TableRef
 from messina.clients.scylla.release import Release
 from messina.core.errors import MessinaError, UnavailableError
 from messina.core.waiting import attempts
 from messina.recovery.table import suitability
+from messina.recovery.table.orders import (
+    CountWrites,
+    DiscardStaged,
+    StagedTable,
+    StageFiles,
+    WriteCounts,
+)
 from messina.recovery.table.plan import Plan
 
 _REPAIR_SECONDS, _REPAIR_POLL_SECONDS = 600, 5

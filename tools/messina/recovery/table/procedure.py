@@ -6,7 +6,7 @@ from functools import partial
 from messina.backup.cluster.connection import Cluster
 from messina.backup.cluster.describe import read_catalog
 from messina.backup.cluster.leader import Leader
-from messina.backup.cluster.orders import AwaitViews, TakeSnapshot
+from messina.backup.create.orders import TakeSnapshot
 from messina.backup.repository import erasures, restores
 from messina.backup.repository.catalog import CatalogTable
 from messina.backup.repository.documents import new_id, now
@@ -23,6 +23,7 @@ from messina.recovery.replay import columns, discarded
 from messina.recovery.result import TableOutcome
 from messina.recovery.steps import Step
 from messina.recovery.table import automatic_snapshots, filling, sequences, table_state, way_back
+from messina.recovery.table.orders import AwaitViews
 from messina.recovery.table.plan import Plan
 from messina.recovery.table.replica import RestoredReplica
 from messina.recovery.table.sequences import SequenceGaps

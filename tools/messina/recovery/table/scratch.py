@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from messina.backup.cluster.describe import read_catalog
 from messina.backup.cluster.leader import Leader
-from messina.backup.cluster.orders import ClearScratch
 from messina.backup.repository.catalog import SCRATCH_KEYSPACE, Catalog, ScratchTable, is_scratch
 from messina.clients.scylla.cql import Cql, CqlRefusedError
 from messina.clients.scylla.schema import read_table
@@ -17,6 +16,7 @@ from messina.recovery.erasure import source as erasure
 from messina.recovery.replay import columns
 from messina.recovery.replay.statements import fits
 from messina.recovery.table import filling, preparation, table_state
+from messina.recovery.table.orders import ClearScratch
 from messina.recovery.table.plan import Plan, make_plan
 from messina.recovery.table.request import Request
 from messina.recovery.table.suitability import OtherKeyspaceError

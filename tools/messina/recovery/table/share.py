@@ -11,17 +11,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from messina.backup.cluster.node_state import NodeState
-from messina.backup.cluster.orders import (
-    AwaitViews,
-    ClearScratch,
-    CountWrites,
-    DiscardStaged,
-    LoadFiles,
-    Repair,
-    StageFiles,
-    TableFiles,
-    WriteCounts,
-)
 from messina.backup.cluster.worker import Handlers, NodeContext
 from messina.backup.create import sstables
 from messina.backup.repository.catalog import TableRef, is_scratch
@@ -34,6 +23,17 @@ from messina.core.errors import MessinaError
 from messina.core.retry import retried
 from messina.core.waiting import attempts
 from messina.model.names import TableName
+from messina.recovery.table.orders import (
+    AwaitViews,
+    ClearScratch,
+    CountWrites,
+    DiscardStaged,
+    LoadFiles,
+    Repair,
+    StageFiles,
+    TableFiles,
+    WriteCounts,
+)
 
 _OUR_FILES = "*.object"
 _HANDOVER = "handover.json"

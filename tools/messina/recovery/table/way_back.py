@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from messina.backup.cluster.orders import SafetyFiles
 from messina.backup.repository.catalog import Catalog, Statement
 from messina.backup.repository.documents import spell_time
 from messina.backup.repository.manifest import Manifest
 from messina.backup.repository.restores import RestoreRecord
 from messina.core.errors import MessinaError
+from messina.recovery.table.orders import SafetyFiles
 from messina.recovery.table.request import Request
 
 
