@@ -31,7 +31,7 @@ def prune(settings: Settings, *, dry_run: bool) -> list[Pruned]:
         if dry_run or not repository.keyring.exists:
             done.append(prune_repository(repository, policy, None))
             continue
-        lock = Lock.take(repository, _PRUNE)
+        lock = Lock.take(repository, _PRUNE, gives_way=True)
         with lock.held():
             done.append(prune_repository(repository, policy, lock.update))
     return done

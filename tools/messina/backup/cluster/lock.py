@@ -29,6 +29,10 @@ class LockLostError(MessinaError):
     """The holder was silent past its deadline, and another run took over."""
 
 
+class DisplacedError(LockLostError):
+    """A more urgent run has ended one that gives way. Nothing has failed."""
+
+
 @dataclass(frozen=True)
 class LockState:
     """The lock as it was read. Only an unchanged one can be taken."""
@@ -61,6 +65,7 @@ class Lock:
         *,
         scheduled: bool = False,
         unasked: bool = False,
+        gives_way: bool = False,
     ) -> "Lock | None":
         if seen.live:
             return None
@@ -69,6 +74,7 @@ class Lock:
             purpose=purpose,
             scheduled=scheduled,
             unasked=unasked,
+            gives_way=gives_way,
             holder=Holder.this_process(),
             started_at=now(),
             deadline=_next_deadline(),
@@ -80,7 +86,7 @@ class Lock:
         return cls(repository, record, version) if version else None
 
     @classmethod
-    def take(cls, repository: Repository, purpose: str) -> "Lock":
+    def take(cls, repository: Repository, purpose: str, *, gives_way: bool = False) -> "Lock":
         """Outwait a holder that has died, and refuse as soon as one proves to be alive.
 
         A backup that nobody asked for is waited for, unless it is a long one.
@@ -93,7 +99,7 @@ class Lock:
                 _log.warning("Waiting for the %s.", first.live)
         for _ in attempts(2 * LEASE_SECONDS, 0.5):
             seen = read_lock(repository)
-            if lock := cls.try_take(repository, seen, purpose):
+            if lock := cls.try_take(repository, seen, purpose, gives_way=gives_way):
                 return lock
             if seen.live and seen.version != first.version:
                 break

@@ -64,6 +64,8 @@ class RunRecord(Document):
     scheduled: bool = False
     unasked: bool = False
     """An agent began it, so nobody knows to keep clear of it."""
+    gives_way: bool = False
+    """It can be taken up again, so a more urgent run may end it."""
     holder: Holder
     started_at: datetime
     deadline: datetime

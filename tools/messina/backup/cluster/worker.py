@@ -10,6 +10,7 @@ from messina.backup.cluster import running_repair
 from messina.backup.cluster.heartbeat import beating
 from messina.backup.cluster.node_state import NodeState
 from messina.backup.cluster.orders import Health, Order, Survey
+from messina.backup.cluster.progress import Progress
 from messina.backup.cluster.run_record import RUN_KEY, RunRecord, RunStep, StepReport, report_key
 from messina.backup.repository.documents import Part
 from messina.backup.repository.repository import Repository
@@ -32,6 +33,7 @@ class NodeContext:
     host_id: str
     settings: BackupSettings
     withdrawn: threading.Event = field(default_factory=threading.Event)
+    progress: Progress = field(default_factory=Progress)
 
     def stop_if_withdrawn(self) -> None:
         """Call between pieces of long work, so that a dead run does not hold the node."""

@@ -42,6 +42,8 @@ def size_of(pieces: Iterable[Fingerprint]) -> int:
 class FileList(Document):
     """One node's SSTable components, by `keyspace.table` and file name."""
 
+    format: Literal[1, 2] = 2  # type: ignore[assignment]
+    """2 may have bundles, which a reader of 1 would take for components."""
     tables: dict[str, dict[FileName, Pieces]]
 
     def pieces(self) -> Iterator[tuple[str, str, Blob]]:

@@ -2,7 +2,7 @@
 
 import io
 from base64 import b64encode
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, replace
 from datetime import datetime, timezone
@@ -128,6 +128,10 @@ class BucketStore:
     def delete(self, key: str) -> None:
         with self._errors(ignoring=_ABSENT):
             self.client.delete_object(**self._at(key))
+
+    def delete_many(self, keys: Sequence[str]) -> None:
+        for key in keys:
+            self.delete(key)
 
     def tidy(self) -> int:
         """A locked bucket keeps every version. Without a lock, versioning is the user's own."""

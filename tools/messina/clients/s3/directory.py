@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
@@ -89,6 +89,10 @@ class DirectoryStore:
     def delete(self, key: str) -> None:
         with self._translated_errors():
             (self._root / key).unlink(missing_ok=True)
+
+    def delete_many(self, keys: Sequence[str]) -> None:
+        for key in keys:
+            self.delete(key)
 
     def tidy(self) -> int:
         with self._translated_errors():

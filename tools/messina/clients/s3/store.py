@@ -1,7 +1,7 @@
 """What the repository needs from a place that keeps objects."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, Protocol
@@ -86,6 +86,9 @@ class Store(Protocol):
 
     def delete(self, key: str) -> None:
         """Remove an object, if it is there."""
+
+    def delete_many(self, keys: Sequence[str]) -> None:
+        """The same for each, in as few requests as can be. Raise unless all have gone."""
 
     def tidy(self) -> int:
         """Free what no key shows any more, and return how many versions a lock still holds."""
