@@ -34,6 +34,15 @@ class StoreContract:
         assert list(store.within("n1").entries("a")) == [("a/x", 1)]
         assert store.folders("n1") == ["a"]
 
+    @pytest.mark.parametrize("prefix", ["", "o", "o/", "o/ab", "o/ab/", "o/ab/ab1", "o/x/y"])
+    def test_a_listing_by_the_beginning_of_the_key(self, store, prefix):
+        keys = ["o.json", "o/ab/ab1.x", "o/ab/ab1.y", "o/ab/ab2.x", "o/abc/d", "o/ac/ab1.x", "p/q"]
+        for key in keys:
+            store.put(key, Content.of(b"."))
+        assert list(store.entries_beginning(prefix)) == [
+            (key, 1) for key in keys if key.startswith(prefix)
+        ]
+
     def test_a_conditional_write_needs_the_current_version(self, store):
         first = store.put_if("lock", b"one", None)
         assert store.put_if("lock", b"two", None) is None

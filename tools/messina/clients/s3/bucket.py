@@ -114,7 +114,10 @@ class BucketStore:
         raise MissingObjectError(f"{self.url(key)} is missing")
 
     def entries(self, folder: str) -> Iterator[ListedObject]:
-        for page in self._pages("list_objects_v2", f"{folder}/"):
+        return self.entries_beginning(f"{folder}/")
+
+    def entries_beginning(self, prefix: str) -> Iterator[ListedObject]:
+        for page in self._pages("list_objects_v2", prefix):
             for entry in page.get("Contents", ()):
                 yield ListedObject(self._relative(entry["Key"]), entry["Size"])
 

@@ -73,10 +73,14 @@ class DirectoryStore:
                 raise MissingObjectError(f"{self.url(key)} is missing") from None
 
     def entries(self, folder: str) -> Iterator[ListedObject]:
+        return self.entries_beginning(f"{folder}/")
+
+    def entries_beginning(self, prefix: str) -> Iterator[ListedObject]:
+        folder, _, name = prefix.rpartition("/")
         with self._translated_errors():
             found = [
                 ListedObject(str(path.relative_to(self._root)), status.st_size)
-                for path, status in _files_below(self._root / folder)
+                for path, status in _files_below(self._root / folder, name)
                 if not path.name.startswith(".")
             ]
         return iter(sorted(found))
@@ -131,10 +135,10 @@ class DirectoryStore:
             ) from error
 
 
-def _files_below(directory: Path) -> Iterator[tuple[Path, os.stat_result]]:
+def _files_below(directory: Path, beginning: str = "") -> Iterator[tuple[Path, os.stat_result]]:
     """Unlike a glob, it fails on a folder that it cannot read: prune must see every manifest."""
     with suppress(FileNotFoundError):
-        for entry in list(os.scandir(directory)):
+        for entry in [e for e in os.scandir(directory) if e.name.startswith(beginning)]:
             if entry.is_dir():
                 yield from _files_below(Path(entry.path))
             else:

@@ -81,6 +81,9 @@ class Store(Protocol):
     def entries(self, folder: str) -> Iterator[ListedObject]:
         """Yield everything below `folder`, in order."""
 
+    def entries_beginning(self, prefix: str) -> Iterator[ListedObject]:
+        """Yield everything whose key begins with `prefix`, in order."""
+
     def folders(self, folder: str) -> list[str]:
         """The names of the folders directly below `folder`, in order."""
 
