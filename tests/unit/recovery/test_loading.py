@@ -4,12 +4,13 @@ from types import SimpleNamespace
 import pytest
 from tests.support.repositories import table
 
+from messina.backup.repository import bundles
 from messina.config.backup import NodeSettings
 from messina.core.errors import MessinaError
 from messina.recovery.table import share
 
 
-def load(directory, on_load):
+def load(directory, on_load, **others):
     ref, staged = table().ref, directory / "staged"
     (directory / ref.directory).mkdir(parents=True)
     staged.write_bytes(b"rows")
@@ -19,7 +20,7 @@ def load(directory, on_load):
         rest=SimpleNamespace(load_and_stream=lambda *_, **__: on_load(handed)),
         settings=SimpleNamespace(time_limit=1),
     )
-    share.load_into_table(place, ref, {handed.name: staged}, primary_only=False)
+    share.load_into_table(place, ref, {handed.name: staged, **others}, primary_only=False)
     return handed
 
 
@@ -31,3 +32,18 @@ def test_a_file_that_stays_was_not_loaded(tmp_path, monkeypatch):
     monkeypatch.setattr(share, "_DELETE_SECONDS", 0.1)
     with pytest.raises(MessinaError, match=r"did not load .*Data\.db"):
         load(tmp_path, lambda _: None)
+
+
+def test_a_bundle_is_handed_over_as_its_members(tmp_path):
+    small, seen = {"me-1-big-TOC.txt": b"Data.db", "me-1-big-Filter.db": b""}, {}
+    for name, content in small.items():
+        (tmp_path / name).write_bytes(content)
+    (tmp_path / "bundle").write_bytes(bundles.pack(tmp_path / name for name in small))
+
+    def take(handed):
+        for path in list(handed.parent.iterdir()):
+            seen[path.name] = path.read_bytes()
+            path.unlink()
+
+    load(tmp_path, take, **{"me-1-big-Small.tar": tmp_path / "bundle"})
+    assert seen == {**small, "me-1-big-Data.db": b"rows"}

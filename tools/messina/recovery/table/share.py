@@ -6,13 +6,16 @@ import shutil
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
 from messina.backup.cluster.node_state import NodeState
+from messina.backup.cluster.progress import Progress
 from messina.backup.cluster.worker import Handlers, NodeContext
 from messina.backup.create import sstables
+from messina.backup.repository import bundles
 from messina.backup.repository.catalog import TableRef, is_scratch
 from messina.backup.repository.documents import Document
 from messina.backup.repository.manifest import Blob, FileList, FileName, Pieces, size_of
@@ -65,6 +68,7 @@ class Downloads:
         objects: Objects,
         checkpoint: Callable[[], None],
         threads: int = 4,
+        progress: Progress | None = None,
     ) -> None:
         """Download the pieces that an earlier attempt has not left here intact."""
 
@@ -79,7 +83,9 @@ class Downloads:
                 for chunk in objects.read(slot.blob):
                     checkpoint()
                     file.write(chunk)
+            counted.advance(slot.blob.size)
 
+        counted = progress or Progress()
         self._node.staging_directory.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.discard(keep=files)
         by_path = {self.path(pieces): pieces for pieces in files}
@@ -91,6 +97,7 @@ class Downloads:
         intact = in_parallel(is_intact, slots, threads)
         wanted = [slot for slot, is_there in zip(slots, intact, strict=True) if not is_there]
         self._check_space(size_of(s.blob for s in wanted), sum(map(size_of, files)))
+        counted.expect(size_of(slot.blob for slot in wanted))
         in_parallel(download, wanted, threads)
         for path, pieces in by_path.items():
             os.truncate(path, size_of(pieces))
@@ -149,13 +156,14 @@ def load_into_table(
     """Load one source node's SSTables. Those of two nodes can have the same names."""
     _prepare_upload(context, table)
     state = NodeState(context.node.state_directory)
-    state.write(_HANDOVER, _Handover(table=table, names=tuple(files)))
+    components = _components(files)
+    state.write(_HANDOVER, _Handover(table=table, names=tuple(components)))
     upload = _upload_directory(context, table)
     owner = upload.parent.stat()
     upload.mkdir(exist_ok=True)
     os.chown(upload, owner.st_uid, owner.st_gid, follow_symlinks=False)
-    for name in sorted(files, key=lambda name: name.endswith("TOC.txt")):
-        _link_or_copy(files[name], upload / name)
+    for name in sorted(components, key=lambda name: name.endswith("TOC.txt")):
+        components[name](upload / name)
         (upload / name).chmod(0o644)
         os.chown(upload / name, owner.st_uid, owner.st_gid, follow_symlinks=False)
     context.rest.load_and_stream(table.name, context.settings.time_limit, primary_only=primary_only)
@@ -165,6 +173,17 @@ def load_into_table(
             "`journalctl -u scylla-server` on that node says why.",
         )
     state.delete(_HANDOVER)
+
+
+def _components(files: Mapping[str, Path]) -> dict[str, Callable[[Path], None]]:
+    """By name, what puts each at a path. A bundle stands for its members."""
+    found: dict[str, Callable[[Path], None]] = {}
+    for name, path in files.items():
+        if bundles.is_bundle(name):
+            found |= {each: partial(bundles.extract, path, each) for each in bundles.names(path)}
+        else:
+            found[name] = partial(_link_or_copy, path)
+    return found
 
 
 def _upload_directory(context: NodeContext, table: TableRef) -> Path:
@@ -204,7 +223,9 @@ def _stage_files(context: NodeContext, order: StageFiles) -> None:
                 deque(piece, maxlen=0)  # for its check of the digest
         wanted += [pieces for files in _batches(objects, table) for pieces in files.values()]
     threads = context.settings.parallel_transfers
-    Downloads(context.node).fill(wanted, objects, context.stop_if_withdrawn, threads)
+    Downloads(context.node).fill(
+        wanted, objects, context.stop_if_withdrawn, threads, context.progress
+    )
 
 
 def _snapshot_files(context: NodeContext, table: TableFiles) -> dict[str, Path]:
@@ -222,10 +243,13 @@ def _snapshot_files(context: NodeContext, table: TableFiles) -> dict[str, Path]:
 def _load_files(context: NodeContext, order: LoadFiles) -> None:
     if kept := _snapshot_files(context, order):
         load_into_table(context, order.target, kept, primary_only=order.primary_only)
-    for files in _batches(_objects(context, order.archive), order):
+    batches = _batches(_objects(context, order.archive), order)
+    context.progress.expect(sum(size_of(pieces) for files in batches for pieces in files.values()))
+    for files in batches:
         context.stop_if_withdrawn()
         paths = {name: Downloads(context.node).path(pieces) for name, pieces in files.items()}
         load_into_table(context, order.target, paths, primary_only=order.primary_only)
+        context.progress.advance(sum(map(size_of, files.values())))
 
 
 def _repair(context: NodeContext, order: Repair) -> None:
