@@ -10,9 +10,9 @@ from messina.backup.cluster import running_repair
 from messina.backup.cluster.heartbeat import beating
 from messina.backup.cluster.node_state import NodeState
 from messina.backup.cluster.orders import Health, Order, Survey
-from messina.backup.cluster.progress import Progress
 from messina.backup.cluster.run_record import RUN_KEY, RunRecord, RunStep, StepReport, report_key
 from messina.backup.repository.documents import Part
+from messina.backup.repository.progress import Progress
 from messina.backup.repository.repository import Repository
 from messina.clients.scylla.rest import Rest
 from messina.config.backup import BackupSettings, NodeSettings

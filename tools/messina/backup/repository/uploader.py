@@ -7,6 +7,7 @@ from messina.backup.repository import claims
 from messina.backup.repository.claims import Attempt
 from messina.backup.repository.documents import Document
 from messina.backup.repository.manifest import Blob, Fingerprint, size_of
+from messina.backup.repository.progress import Progress
 from messina.backup.repository.repository import Repository
 from messina.backup.repository.transfers import UNLIMITED, TransferLimit, in_parallel
 from messina.clients.s3.store import PutOptions, Source
@@ -21,6 +22,8 @@ class Uploader:
     author: str
     limit: TransferLimit = UNLIMITED
     threads: int = 4
+    progress: Progress = field(default_factory=Progress)
+    """`store` adds the bytes that it has to send, and counts them as they arrive."""
     sent: list[Blob] = field(default_factory=list)
 
     def store(
@@ -35,11 +38,14 @@ class Uploader:
         lacking = [found.stored_by(self.attempt.id) for found in sources if found not in blobs]
         store.check_room(size_of(lacking))
         put_options = PutOptions(self.attempt.locked_until, storage_class)
-        in_parallel(
-            lambda blob: objects.put(blob, sources[blob.fingerprint], put_options, self.limit),
-            sorted(lacking, key=lambda blob: -blob.size),  # so that the threads end together
-            self.threads,
-        )
+        self.progress.expect(size_of(lacking))
+
+        def send(blob: Blob) -> None:
+            objects.put(blob, sources[blob.fingerprint], put_options, self.limit)
+            self.progress.advance(blob.size)  # only now, since a source may be read many times
+
+        # The largest first, so that the threads end together.
+        in_parallel(send, sorted(lacking, key=lambda blob: -blob.size), self.threads)
         self.sent += lacking
         return blobs | {blob.fingerprint: blob for blob in lacking}
 

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from messina.backup.cluster.node_state import NodeState
-from messina.backup.cluster.progress import Progress
 from messina.backup.cluster.worker import Handlers, NodeContext
 from messina.backup.create import sstables
 from messina.backup.repository import bundles
@@ -20,6 +19,7 @@ from messina.backup.repository.catalog import TableRef, is_scratch
 from messina.backup.repository.documents import Document
 from messina.backup.repository.manifest import Blob, FileList, FileName, Pieces, size_of
 from messina.backup.repository.objects import Objects
+from messina.backup.repository.progress import Progress
 from messina.backup.repository.transfers import in_parallel, read_file
 from messina.config.backup import NodeSettings
 from messina.core.errors import MessinaError
