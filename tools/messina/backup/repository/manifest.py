@@ -72,6 +72,8 @@ class Upload(Part):
     """Those with files that ScyllaDB encrypted, which were not checked against its digests."""
     expiries: dict[str, tuple[Span, ...]] = Field(default_factory=dict)
     """When cells may expire, for each table that is known to have some that will."""
+    failed: dict[str, str] = Field(default_factory=dict)
+    """Why the node could not give each of some tables. It lists no file of those."""
 
 
 class Share(Upload):
@@ -109,7 +111,10 @@ class Manifest(Document, Instant):
 
     id: str
     cluster: str
-    status: Literal["complete", "degraded"]
+    status: Literal["complete", "degraded", "partial"]
+    """A degraded one lacks a node or a table. A partial one is of what a command chose for once:
+    whatever it holds or lacks, it never counts as the cluster's newest backup.
+    """
     spread_seconds: FiniteFloat
     """From the start of the first node's snapshot to the end of the last one's."""
     finished_at: AwareDatetime
@@ -126,6 +131,16 @@ class Manifest(Document, Instant):
     """Those of which the shares may lack a quorum of some range."""
     skipped: tuple[str, ...] = ()
     """The views, indexes and internal tables whose files were left out."""
+    failed: dict[str, str] = Field(default_factory=dict)
+    """By table, why some of it or all of it is lacking."""
+    short_tables: tuple[str, ...] = ()
+    """Those of `failed` of which the shares may lack a quorum. Older backups must serve them."""
+    dropped: tuple[str, ...] = ()
+    """Those of `short_tables` that had ceased to exist."""
+    left_out: tuple[str, ...] = ()
+    """The tables that were not chosen, or have no replica in the datacenters that were."""
+    left_out_datacenters: tuple[str, ...] = ()
+    """Their nodes have no share, and are not `missing`."""
 
     def table_bytes(self) -> dict[str, int]:
         sizes: dict[str, int] = {}
@@ -136,7 +151,23 @@ class Manifest(Document, Instant):
 
     def can_restore(self, table: str) -> bool:
         held = any(table in share.table_bytes for share in self.shares.values())
-        return held and table.split(".")[0] not in self.short_keyspaces
+        is_short = table in self.short_tables or table.split(".")[0] in self.short_keyspaces
+        return held and not is_short
+
+    def why_lacking(self, table: str) -> str | None:
+        """Why it cannot restore a table that the cluster had. None if it can, or had no such."""
+        if table in self.left_out:
+            return "It was not chosen"
+        if table in self.short_tables:
+            return self.failed[table]
+        if table in self.table_bytes() and not self.can_restore(table):
+            return "; ".join(self.missing.values())
+        return None
+
+    def cluster_tables(self) -> set[str]:
+        """What a restore of everything must bring back, from this backup or from older ones."""
+        unchosen = self.left_out if self.status == "partial" else ()
+        return {*self.table_bytes(), *self.failed, *unchosen} - {*self.dropped}
 
     def expires_between(self, table_dotted: str, after: datetime, until: datetime) -> bool:
         """Whether a cell of the table may be live at `after`, and have expired by `until`."""
@@ -148,4 +179,5 @@ class Manifest(Document, Instant):
 
     @property
     def is_restorable(self) -> bool:
-        return not self.short_keyspaces
+        """Whether it can stand for the whole cluster, but for its `short_tables`."""
+        return self.status != "partial" and not self.short_keyspaces
