@@ -90,22 +90,25 @@ class CountingStore:
             yield body[start : start + CHUNK_BYTES]
 
     def entries(self, folder: str) -> Iterator[ListedObject]:
-        after = below = f"{self.prefix}{folder}/"
+        return self.entries_beginning(f"{folder}/")
+
+    def entries_beginning(self, prefix: str) -> Iterator[ListedObject]:
+        first = below = self.prefix + prefix
         while True:
             self._count("LIST")
-            page = self._after(after, below, _PAGE + 1)
+            page = self._from(first, below, _PAGE + 1)
             yield from (ListedObject(key[len(self.prefix) :], size) for key, size in page[:_PAGE])
             if len(page) <= _PAGE:
                 return
-            after = page[_PAGE - 1][0]
+            first = page[_PAGE][0]
 
     def folders(self, folder: str) -> list[str]:
-        after = below = f"{self.prefix}{folder}/"
+        first = below = f"{self.prefix}{folder}/"
         names = []
-        while found := self._after(after, below, 1):
+        while found := self._from(first, below, 1):
             name, slash, _ = found[0][0].removeprefix(below).partition("/")
             names += [name] if slash else []
-            after = f"{below}{name}/{_LAST}" if slash else found[0][0]
+            first = f"{below}{name}/{_LAST}" if slash else f"{below}{name}\x01"
         for _ in range(0, len(names) or 1, _PAGE):
             self._count("LIST")
         return sorted(names)
@@ -138,8 +141,8 @@ class CountingStore:
         found = self._rows("SELECT body FROM object WHERE key = ?", self.prefix + key)
         return found[0][0] if found else None
 
-    def _after(self, key: str, below: str, most: int) -> list[tuple[str, int]]:
-        query = "SELECT key, length(body) FROM object WHERE key > ? AND key < ? ORDER BY 1 LIMIT ?"
+    def _from(self, key: str, below: str, most: int) -> list[tuple[str, int]]:
+        query = "SELECT key, length(body) FROM object WHERE key >= ? AND key < ? ORDER BY 1 LIMIT ?"
         return self._rows(query, key, below + _LAST, most)
 
     def _rows(self, query: str, *values: object) -> list[Any]:
