@@ -1,9 +1,13 @@
 """Replies that Amazon S3 or a proxy gives, and that the lab's store never does."""
 
+import hashlib
 import io
+import re
 import ssl
 import time
-from datetime import UTC, datetime
+from base64 import b64decode
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
 
 import pytest
 from botocore.awsrequest import AWSResponse
@@ -129,23 +133,62 @@ def test_a_tls_error_within_a_body_may_pass(answering, read):
         read(store)
 
 
-THAWED = {"x-amz-restore": 'ongoing-request="false", expiry-date="Fri, 21 Dec 2040 00:00:00 GMT"'}
+COLD = {"x-amz-storage-class": "GLACIER"}
+THAWING = COLD | {"x-amz-restore": 'ongoing-request="true"'}
+FROZEN = error(403, "InvalidObjectState")
+
+
+def thawed(days):
+    ends = format_datetime(datetime.now(UTC) + timedelta(days=days), usegmt=True)
+    return 200, b"", COLD | {"x-amz-restore": f'ongoing-request="false", expiry-date="{ends}"'}
 
 
 @pytest.mark.parametrize(
     ("replies", "is_readable", "methods"),
     [
-        ([(200, b"warm", {})], True, ["GET"]),
-        ([error(403, "InvalidObjectState"), (202, b"", {})], False, ["GET", "POST"]),
+        ([(200, b"", {})], True, "HEAD"),
+        ([(404, b"", {})], True, "HEAD"),
+        ([(200, b"", COLD), (200, b"only called cold", COLD)], True, "HEAD GET"),
+        ([(200, b"", COLD), FROZEN, (202, b"", {})], False, "HEAD GET POST"),
         (
-            [error(403, "InvalidObjectState"), error(409, "RestoreAlreadyInProgress")],
+            [(200, b"", COLD), FROZEN, error(409, "RestoreAlreadyInProgress")],
             False,
-            ["GET", "POST"],
+            "HEAD GET POST",
         ),
-        ([(200, b"thawed", THAWED), (200, b"", {})], True, ["GET", "POST"]),
+        ([(200, b"", THAWING)], False, "HEAD"),
+        ([thawed(days=7)], True, "HEAD"),
+        ([thawed(days=1), (200, b"", {})], True, "HEAD POST"),
     ],
 )
-def test_a_thaw_is_begun_or_renewed(answering, replies, is_readable, methods):
+def test_a_thaw_is_begun_or_renewed_once(answering, replies, is_readable, methods):
     store, asked = answering(*replies)
     assert store.thaw("k") is is_readable
-    assert [method for method, _ in asked] == methods
+    assert [method for method, _ in asked] == methods.split()
+
+
+def deleted(*codes):
+    errors = "".join(f"<Error><Key>x/k</Key><Code>{code}</Code></Error>" for code in codes)
+    return 200, f"<DeleteResult>{errors}</DeleteResult>".encode(), {}
+
+
+def test_a_bulk_delete_names_a_thousand_keys_under_an_md5(answering):
+    store, asked = answering(deleted())
+    headers = []
+    store.client.meta.events.register_first(
+        "before-send.s3", lambda request, **_: headers.append(request.headers)
+    )
+    store.delete_many(keys := [str(number) for number in range(2001)])
+    named = [re.findall(r"<Key>x/(\d+)</Key>", body.decode()) for _, body in asked]
+    assert named == [keys[:1000], keys[1000:2000], keys[2000:]]
+    for sent, (_, body) in zip(headers, asked, strict=True):
+        assert b64decode(sent["Content-MD5"]) == hashlib.md5(body).digest()
+        assert not [name for name in sent if "checksum" in name.lower()]
+
+
+def test_a_key_that_a_bulk_delete_leaves_is_tried_again_or_reported(answering):
+    store, asked = answering(deleted("InternalError"), deleted("NoSuchKey"))
+    store.delete_many(["k"])
+    assert len(asked) == 2
+    store, _ = answering(deleted("AccessDenied"))
+    with pytest.raises(RefusedError, match="delete x/k: AccessDenied"):
+        store.delete_many(["k"])

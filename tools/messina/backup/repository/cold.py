@@ -1,27 +1,55 @@
 """Waiting for objects to come out of a Glacier class."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from tempfile import TemporaryFile
 
 from messina.backup.repository.manifest import Blob
 from messina.backup.repository.repository import Repository
 from messina.backup.repository.transfers import in_parallel
 from messina.core.errors import InconclusiveError
+from messina.core.retry import retried
 from messina.core.waiting import attempts
 
 _POLL_SECONDS = 120
+_THREADS = 32
+_BATCH = 1000
 
 
 def thaw(
     archive: Repository, blobs: Iterable[Blob], seconds: float, tell: Callable[[str], None]
 ) -> None:
-    frozen = sorted({archive.objects.key(blob) for blob in blobs})
-    for _ in attempts(seconds, _POLL_SECONDS):
-        ready = in_parallel(archive.store.thaw, frozen)
-        frozen = [key for key, is_ready in zip(frozen, ready, strict=True) if not is_ready]
-        if not frozen:
-            return
-        tell(f"Waiting for {len(frozen):,} object(s) to leave cold storage")
+    """Ask for them all, and then wait for a batch at a time: they thaw in about that order."""
+
+    def frozen_among(keys: list[str]) -> list[str]:
+        ready = in_parallel(retried(archive.store.thaw), keys, _THREADS)
+        return [key for key, is_ready in zip(keys, ready, strict=True) if not is_ready]
+
+    with TemporaryFile("w+") as frozen:  # there can be millions
+        left = 0
+        for batch in _batches(map(archive.objects.key, blobs)):
+            keys = frozen_among(sorted(set(batch)))
+            frozen.writelines(f"{key}\n" for key in keys)
+            left += len(keys)
+        frozen.seek(0)
+        batches = _batches(map(str.rstrip, frozen))
+        waiting = next(batches, [])
+        for polls, _ in enumerate(attempts(seconds, _POLL_SECONDS)):
+            while polls and waiting:
+                keys = frozen_among(waiting)
+                left -= len(waiting) - len(keys)
+                waiting = keys or next(batches, [])
+                if keys:
+                    break
+            if not waiting:
+                return
+            tell(f"Waiting for {left:,} object(s) to leave cold storage")
     raise InconclusiveError(
-        f"{len(frozen):,} object(s) of {archive.url} are still being thawed",
+        f"{left:,} object(s) of {archive.url} are still being thawed",
         "That takes up to 5 hours in GLACIER and 12 in DEEP_ARCHIVE. Then run this again.",
     )
+
+
+def _batches(keys: Iterator[str]) -> Iterator[list[str]]:
+    while batch := list(islice(keys, _BATCH)):
+        yield batch

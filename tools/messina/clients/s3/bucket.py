@@ -1,14 +1,17 @@
 """A store in S3, or in a service that speaks its API and enforces conditional writes."""
 
 import io
+import re
 from base64 import b64encode
 from collections.abc import Container, Iterator, Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, replace
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
+from email.utils import parsedate_to_datetime
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Any
 
-from messina.clients.s3.client import RefusedError, translated_errors
+from messina.clients.s3.client import MAY_PASS, WHEN_HEALTHY, RefusedError, translated_errors
 from messina.clients.s3.store import (
     CHUNK_BYTES,
     DEFAULT_PUT,
@@ -20,13 +23,21 @@ from messina.clients.s3.store import (
 )
 from messina.config.backup import StoreSettings
 from messina.core.errors import MessinaError, UnavailableError
+from messina.core.retry import retried
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
 
 _ABSENT = {"NoSuchKey", "404"}
 _LOST_THE_RACE = {"PreconditionFailed", "NoSuchKey"}
+_GONE = {*_ABSENT, "NoSuchVersion"}
+_DELETES_PER_REQUEST = 1000
+_COLD_CLASSES = {"GLACIER", "DEEP_ARCHIVE"}
 _THAWED_DAYS = 7
+_RENEW_WITHIN = timedelta(days=_THAWED_DAYS - 1)
+
+_Listed = dict[str, Any]
+"""A version, a delete marker or a refusal, as boto3 gives it."""
 
 
 class _Body(io.RawIOBase):
@@ -133,24 +144,31 @@ class BucketStore:
             self.client.delete_object(**self._at(key))
 
     def delete_many(self, keys: Sequence[str]) -> None:
-        for key in keys:
-            self.delete(key)
+        for start in range(0, len(keys), _DELETES_PER_REQUEST):
+            batch = keys[start : start + _DELETES_PER_REQUEST]
+            if refused := self._delete_batch([{"Key": self._at(key)["Key"]} for key in batch]):
+                raise self._not_deleted(refused[0])
 
     def tidy(self) -> int:
         """A locked bucket keeps every version. Without a lock, versioning is the user's own."""
         if not self.settings.lock_mode:
             return 0
-        hidden, markers = [], []
-        for page in self._pages("list_object_versions", ""):
-            hidden += [version for version in page.get("Versions", ()) if not version["IsLatest"]]
-            markers += page.get("DeleteMarkers", ())
-        held = [version["Key"] for version in hidden if not self._delete_version(version)]
-        # Removing a marker would bring back the locked version under it.
-        still_hiding = set(held)
-        for marker in markers:
-            if marker["Key"] not in still_hiding:
-                self._delete_version(marker)
-        return len(held)
+        count, held, markers = 0, set[str](), list[_Listed]()
+        # A page is handled once the next has come, which was asked for by its last version.
+        for page, following in pairwise(chain(self._pages("list_object_versions", ""), [None])):
+            assert page is not None
+            listed = [*page.get("Versions", ()), *page.get("DeleteMarkers", ())]
+            locked = self._delete_versions([found for found in listed if not found["IsLatest"]])
+            count += len(locked)
+            held.update(found["Key"] for found in locked)
+            markers += (found for found in page.get("DeleteMarkers", ()) if found["IsLatest"])
+            # Removing a marker would bring back a version under it. The last key may have more.
+            last = max((found["Key"] for found in (*listed, *markers)), default=None)
+            going_on = {last} if following is not None else set()
+            hiding = held | going_on
+            self._delete_versions([marker for marker in markers if marker["Key"] not in hiding])
+            markers, held = [m for m in markers if m["Key"] in going_on], held & going_on
+        return count
 
     def extend_lock(self, key: str, until: datetime) -> None:
         try:
@@ -165,17 +183,24 @@ class BucketStore:
                 ) from error
 
     def thaw(self, key: str) -> bool:
-        # Some classes, and some stores, need no thawing. Only a read tells for sure.
-        is_readable = False
+        found: Any = {}
+        with self._errors(ignoring=_ABSENT):  # the read that follows says that it is missing
+            found = self.client.head_object(**self._at(key))
+        state = found.get("Restore", "")
+        if 'ongoing-request="true"' in state:
+            return False
+        if ends := re.search(r'expiry-date="(.+?)"', state):
+            if parsedate_to_datetime(ends[1]) < datetime.now(timezone.utc) + _RENEW_WITHIN:
+                self._ask_for_thaw(key)
+            return True
+        if found.get("StorageClass") not in _COLD_CLASSES:
+            return True
+        # Some stores only note the class. A read tells for sure.
         with self._errors(ignoring={"InvalidObjectState"}):
-            reply = self.client.get_object(**self._at(key))
-            reply["Body"].close()
-            if "Restore" not in reply:
-                return True
-            is_readable = True  # by an earlier thaw, which may be about to end
-        with self._errors(ignoring={"RestoreAlreadyInProgress"}):
-            self.client.restore_object(**self._at(key), RestoreRequest={"Days": _THAWED_DAYS})
-        return is_readable
+            self.client.get_object(**self._at(key))["Body"].close()
+            return True
+        self._ask_for_thaw(key)
+        return False
 
     def check_room(self, size: int) -> None:
         """A bucket does not tell."""
@@ -184,6 +209,8 @@ class BucketStore:
         options: dict[str, Any] = {
             "ServerSideEncryption": self.settings.server_side_encryption,
             "SSEKMSKeyId": self.settings.kms_key,
+            # Or each request is a call to KMS too, which costs several times as much.
+            "BucketKeyEnabled": self.settings.server_side_encryption == "aws:kms",
             "StorageClass": put_options.storage_class,
             "ObjectLockMode": put_options.locked_until and self._lock_mode,
             "ObjectLockRetainUntilDate": put_options.locked_until,
@@ -203,16 +230,46 @@ class BucketStore:
                 raise body.failure from None
             raise
 
-    def _delete_version(self, listed: dict[str, Any]) -> bool:
-        key, version = self._relative(listed["Key"]), listed["VersionId"]
-        try:
-            with self._errors(ignoring={*_ABSENT, "NoSuchVersion"}):
-                self.client.delete_object(**self._at(key), VersionId=version)
-        except RefusedError:
-            if self._is_locked(key, None, VersionId=version):
-                return False
-            raise
-        return True
+    def _ask_for_thaw(self, key: str) -> None:
+        with self._errors(ignoring={"RestoreAlreadyInProgress"}):
+            self.client.restore_object(**self._at(key), RestoreRequest={"Days": _THAWED_DAYS})
+
+    @retried
+    def _delete_batch(self, objects: Sequence[_Listed]) -> list[_Listed]:
+        """Return the refusals, which come in a reply of status 200."""
+        wanted: Any = {"Objects": objects, "Quiet": True}
+        with self._errors():
+            reply: Any = self.client.delete_objects(Bucket=self.bucket, Delete=wanted)
+        refused = [found for found in reply.get("Errors", ()) if found.get("Code") not in _GONE]
+        if passing := next((found for found in refused if found.get("Code") in MAY_PASS), None):
+            raise UnavailableError(self._not_deleted(passing).cause, WHEN_HEALTHY)
+        return refused
+
+    def _delete_versions(self, versions: Sequence[_Listed]) -> list[_Listed]:
+        """Return those that a lock holds."""
+        locked = []
+        for start in range(0, len(versions), _DELETES_PER_REQUEST):
+            batch = versions[start : start + _DELETES_PER_REQUEST]
+            named = [{"Key": found["Key"], "VersionId": found["VersionId"]} for found in batch]
+            if not (refused := self._delete_batch(named)):
+                continue
+            ids = {(found["Key"], found.get("VersionId")) for found in refused}
+            left = [v for v in batch if {(v["Key"], v["VersionId"]), (v["Key"], None)} & ids]
+            # A lock and a missing permission give the same code. The oldest speaks for them all.
+            oldest = min(left, key=lambda found: found["LastModified"], default=None)
+            if not oldest or not self._is_locked(
+                self._relative(oldest["Key"]), None, VersionId=oldest["VersionId"]
+            ):
+                raise self._not_deleted(refused[0])
+            locked += left
+        return locked
+
+    def _not_deleted(self, refusal: _Listed) -> RefusedError:
+        return RefusedError(
+            f"The bucket {self.bucket} refused to delete {refusal.get('Key')}:"
+            f" {refusal.get('Code')} ({refusal.get('Message', 'no reason given')})",
+            "Give the keys the policy in docs/stores.md.",
+        )
 
     def _is_locked(self, key: str, until: datetime | None, **version: Any) -> bool:
         """Without `until`: whether anything keeps it from being deleted now."""

@@ -1,6 +1,8 @@
 """boto3's settings, and its errors in Messina's terms."""
 
+import hashlib
 import random
+from base64 import b64encode
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -31,9 +33,18 @@ _CONFIG = Config(
 _CONFLICTS = {"ConditionalRequestConflict", "OperationAborted"}
 _ATTEMPTS_IN_A_CONFLICT = 6
 _TOO_MANY_REQUESTS = 429
-_MAY_PASS = {"SlowDown", "RequestTimeout", "IncompleteBody", *_CONFLICTS}
+WHEN_HEALTHY = "Try again when the store is healthy."
+MAY_PASS = {
+    "InternalError",
+    "ServiceUnavailable",
+    "SlowDown",
+    "RequestTimeout",
+    "IncompleteBody",
+    *_CONFLICTS,
+}
 _HINTS = {
     "InvalidObjectState": "It is in cold storage. Keep lifecycle rules away from the repository.",
+    "NotImplemented": "The store lacks something that Messina needs: see docs/stores.md.",
     "RequestTimeTooSkewed": "Set this host's clock.",
 }
 
@@ -55,7 +66,16 @@ def connect(settings: StoreSettings, bucket: str) -> "S3Client":
             config=_CONFIG,
         )
     client.meta.events.register("needs-retry.s3", _wait_after_conflict)
+    client.meta.events.register("before-sign.s3.DeleteObjects", _checksum_by_md5)
     return client
+
+
+def _checksum_by_md5(request: Any, **_: object) -> None:
+    """Every store takes this for a bulk delete. Many refuse the CRC that boto3 sends instead."""
+    for name in ("x-amz-checksum-crc32", "x-amz-sdk-checksum-algorithm", "Content-MD5"):
+        del request.headers[name]
+    digest = hashlib.md5(request.body, usedforsecurity=False).digest()
+    request.headers["Content-MD5"] = b64encode(digest).decode()
 
 
 def _wait_after_conflict(attempts: int, response: Any = None, **_: object) -> Any:
@@ -77,8 +97,9 @@ def translated_errors(bucket: str, ignoring: Container[str] = ()) -> Iterator[No
             return
         cause = f"The bucket {bucket} refused a request: {error}"
         status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
-        if status >= 500 or status == _TOO_MANY_REQUESTS or code in _MAY_PASS:
-            raise UnavailableError(cause, "Try again when the store is healthy.") from error
+        is_down = status >= 500 and code != "NotImplemented"
+        if is_down or status == _TOO_MANY_REQUESTS or code in MAY_PASS:
+            raise UnavailableError(cause, WHEN_HEALTHY) from error
         hint = "Check that the bucket exists, and that the keys may read, write and list it."
         raise RefusedError(cause, _HINTS.get(code, hint)) from error
     except NoCredentialsError as error:

@@ -100,7 +100,7 @@ class Store(Protocol):
         """See that the object is locked at least that long."""
 
     def thaw(self, key: str) -> bool:
-        """Say whether the object can be read. If it is cold, begin or renew its thaw."""
+        """Say whether the object can be read. If it is cold, begin or renew its thaw, once."""
 
     def check_room(self, size: int) -> None:
         """Raise if that many bytes are known not to fit."""
