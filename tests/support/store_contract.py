@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from messina.clients.s3.conditions import require_conditional_writes
 from messina.clients.s3.store import Content, MissingObjectError
 from messina.core.errors import DataError
 
@@ -74,3 +75,15 @@ class StoreContract:
         with pytest.raises(DataError, match="unreadable"):
             store.put("folder/broken", Content((mebibytes + 1) * MEBIBYTE, bytes(32), failing))
         assert list(store.entries("folder")) == []
+
+    def test_many_are_deleted_at_once(self, store):
+        keys = ["d/a & <b>", "d/c", "d/kept"]
+        for key in keys:
+            store.put(key, Content.of(b"."))
+        store.delete_many([])
+        store.delete_many([*keys[:2], "d/absent"])
+        assert list(store.entries("d")) == [("d/kept", 1)]
+
+    def test_it_proves_its_conditional_writes_and_keeps_nothing_of_that(self, store):
+        require_conditional_writes(store)
+        assert list(store.entries_beginning("")) == []

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from messina.backup.repository.cipher import Cipher, Encrypted, Plain
 from messina.backup.repository.documents import Document, Part, decode
+from messina.clients.s3.conditions import require_conditional_writes
 from messina.clients.s3.store import PutOptions, Store
 from messina.config.backup import BackupSettings
 from messina.core.errors import DataError, MessinaError
@@ -58,7 +59,7 @@ class Keyring:
 
     def share_key_of(self, other: "Keyring") -> None:
         """For a copy, whose objects must have the original's names."""
-        self._cipher = self._cipher or self._create(other.cipher)
+        self._cipher = self._cipher or self._open() or self._create(other.cipher)
         if getattr(self._cipher, "key", None) != getattr(other.cipher, "key", None):
             raise MessinaError(
                 f"{self._store.url('')} is the copy of another repository, with another key",
@@ -115,7 +116,9 @@ class Keyring:
         return Encrypted(secrets.token_bytes(32))
 
     def _create(self, cipher: Cipher) -> Cipher:
-        self._store.put_if(DESCRIPTOR_KEY, self._describe(cipher).encode(), None)
+        descriptor = self._describe(cipher)
+        require_conditional_writes(self._store)
+        self._store.put_if(DESCRIPTOR_KEY, descriptor.encode(), None)
         if (winner := self._open()) is None:
             raise MessinaError(f"{self._url} was written and is not there", "Check the store.")
         return winner
