@@ -39,6 +39,9 @@ class Node:
     def host_id(self):
         return self.name
 
+    def members(self):
+        return dict.fromkeys("abc", "")
+
     def set_balancing(self, *, enabled):
         self.balancing.append(enabled)
 

@@ -7,6 +7,7 @@ from functools import cache
 from messina.backup.cluster import running_repair
 from messina.backup.cluster.lock import read_lock
 from messina.backup.cluster.run_record import RunRecord
+from messina.backup.repository.catalog import is_scratch
 from messina.backup.repository.repository import Repository
 from messina.clients.scylla.release import Release
 from messina.clients.scylla.rest import Rest, RestRefusedError
@@ -31,7 +32,8 @@ def repair(settings: Settings) -> list[TableName]:
             by_range, whole = by_range + whole, []
         elif rest.host_id() != min(members):
             whole = []
-        for table in (table for table in rest.tables() if table.keyspace in by_range + whole):
+        tables = (table for table in rest.tables() if not is_scratch(table))
+        for table in (table for table in tables if table.keyspace in by_range + whole):
             with _between_other_runs(settings, table):
                 try:
                     _repair_table(rest, table, whole=table.keyspace in whole)
@@ -75,6 +77,7 @@ def _between_other_runs(settings: Settings, table: TableName) -> Iterator[None]:
 
 def _live_run(repository: Callable[[], Repository]) -> RunRecord | None:
     try:
-        return read_lock(repository()).live
+        run = read_lock(repository()).live
     except UnavailableError:  # nothing can be restored from it either
         return None
+    return None if run and run.gives_way else run  # those change no live table, and can last days

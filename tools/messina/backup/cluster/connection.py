@@ -39,16 +39,28 @@ class Cluster:
         return need(self.settings.backup, "backup")
 
     def leader(self, lock: Lock, tell: Tell) -> Leader:
+        doing = ""
+
         def tell_all(progress: str) -> None:
-            lock.note(progress=progress)
+            nonlocal doing
+            lock.check()
+            lock.note(progress=(doing := progress))
             tell(progress)
 
+        def show(how_far: str) -> None:
+            # Whoever follows the run may have missed what these are the bytes of.
+            lock.note(progress=f"{doing}: {how_far}" if doing else how_far)
+            tell(f"  {how_far}")
+
         serve = self.worker.serve if self.worker else None
-        return Leader(lock, self.backup.time_limit, tell_all, serve)
+        return Leader(lock, self.backup.time_limit, tell_all, serve, show)
 
     @contextmanager
-    def leading(self, purpose: str, tell: Tell) -> Iterator[Leader]:
-        lock = Lock.take(self.repository, purpose)
+    def leading(
+        self, purpose: str, tell: Tell, *, gives_way: bool = False, wait: float = 0
+    ) -> Iterator[Leader]:
+        """The options are those of `Lock.take`."""
+        lock = Lock.take(self.repository, purpose, gives_way=gives_way, wait=wait)
         with lock.held():
             yield self.leader(lock, tell)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from messina.backup.cluster import run_log
-from messina.backup.cluster.lock import read_lock
+from messina.backup.cluster.lock import DisplacedError, read_lock
 from messina.backup.cluster.run_record import BEAT_SECONDS, LEASE_SECONDS, RunRecord
 from messina.backup.repository.repository import Repository
 from messina.core.errors import MessinaError
@@ -41,6 +41,10 @@ def await_news(repository: Repository, known: str, has_ended: Callable[[], bool]
 def require_success(run: RunRecord) -> RunRecord:
     if run.state == "running":
         raise MessinaError(f"The {run} stopped without a word", "Run it again.")
+    if run.state == "displaced":
+        raise DisplacedError(
+            f"The {run} gave way to the {run.displaced_by}", "Run this again to follow that."
+        )
     if run.state == "failed":
         raise MessinaError(f"The {run} failed: {run.error}")
     return run

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -10,13 +11,17 @@ from typing import Any
 
 from messina.backup.cluster import run_log
 from messina.backup.cluster.heartbeat import beating
-from messina.backup.cluster.run_record import LEASE_SECONDS, RUN_KEY, Holder, RunRecord
+from messina.backup.cluster.run_record import DRILL, LEASE_SECONDS, RUN_KEY, Holder, RunRecord
 from messina.backup.repository.documents import new_unique_id, now
 from messina.backup.repository.repository import Repository
 from messina.core.errors import MessinaError
 from messina.core.waiting import attempts
 
 _UNASKED_SECONDS = 600
+_PATIENT_POLL_SECONDS = 2.0
+_RESUMPTION = timedelta(seconds=15)
+NOTICE_SECONDS = 10.0
+"""What a displaced run has to end in. It hears within a beat, and what it had begun can land."""
 
 _log = logging.getLogger(__name__)
 
@@ -49,12 +54,35 @@ def read_lock(repository: Repository) -> LockState:
     return LockState(*repository.read_versioned(RunRecord, RUN_KEY))
 
 
+def displace(
+    repository: Repository, seen: LockState, purpose: str, *, gives_way: bool = False
+) -> bool:
+    """Tell the live run to end, if it gives way to this one. Return whether it does."""
+    if not ((run := seen.live) and run.yields_to(purpose, gives_way=gives_way)):
+        return False
+    if not run.displaced_by:
+        deadline = min(run.deadline, now() + timedelta(seconds=NOTICE_SECONDS))
+        told = run.model_copy(update={"displaced_by": purpose, "deadline": deadline})
+        if repository.write_if(RUN_KEY, told, seen.version):
+            _log.warning("The %s gives way to this %s.", run, purpose)
+    return True
+
+
+def _is_kept_from(purpose: str, last: RunRecord) -> bool:
+    """A free lock is left for a moment to whoever has more need of it than a run that gives way."""
+    if last.displaced_by not in ("", purpose):
+        return now() < last.deadline
+    is_paused = last.balancing_paused or last.writes_paused
+    return purpose == DRILL and is_paused and now() < last.deadline + _RESUMPTION
+
+
 class Lock:
     def __init__(self, repository: Repository, record: RunRecord, version: str) -> None:
         self.repository = repository
         self.record = record
         self._version = version
         self._writing = threading.Lock()
+        self._lost: LockLostError | None = None
 
     @classmethod
     def try_take(
@@ -67,7 +95,7 @@ class Lock:
         unasked: bool = False,
         gives_way: bool = False,
     ) -> "Lock | None":
-        if seen.live:
+        if seen.live or (gives_way and seen.record and _is_kept_from(purpose, seen.record)):
             return None
         record = RunRecord(
             id=new_unique_id(),
@@ -82,27 +110,33 @@ class Lock:
         )
         version = repository.write_if(RUN_KEY, record, seen.version)
         if version and seen.record and not run_log.entry(repository, seen.record.id):
-            run_log.append(repository, seen.record)  # it died
+            run_log.append(repository, seen.record)  # it died, or was slow to give way
         return cls(repository, record, version) if version else None
 
     @classmethod
-    def take(cls, repository: Repository, purpose: str, *, gives_way: bool = False) -> "Lock":
-        """Outwait a holder that has died, and refuse as soon as one proves to be alive.
+    def take(
+        cls, repository: Repository, purpose: str, *, gives_way: bool = False, wait: float = 0
+    ) -> "Lock":
+        """Displace a holder that gives way, and outwait one that has died.
 
-        A backup that nobody asked for is waited for, unless it is a long one.
+        Any other is given `wait` seconds, which is for cron's runs: nobody is there to try again.
+        A backup that nobody asked for is waited for anyway, unless it is a long one.
         """
-        for earlier, _ in enumerate(attempts(_UNASKED_SECONDS, 0.5)):
-            first = read_lock(repository)
-            if not (first.live and first.live.unasked):
-                break
-            if not earlier:
-                _log.warning("Waiting for the %s.", first.live)
-        for _ in attempts(2 * LEASE_SECONDS, 0.5):
-            seen = read_lock(repository)
+        began, first, told = time.monotonic(), read_lock(repository), ""
+        seen = first
+        for _ in attempts(max(wait, _UNASKED_SECONDS) + 2 * LEASE_SECONDS, 0.2):
             if lock := cls.try_take(repository, seen, purpose, gives_way=gives_way):
                 return lock
-            if seen.live and seen.version != first.version:
-                break
+            if (run := seen.live) and not displace(repository, seen, purpose, gives_way=gives_way):
+                patience = max(wait, _UNASKED_SECONDS if run.unasked else 0)
+                waited = time.monotonic() - began
+                if waited >= patience and seen.version != first.version:  # it is alive
+                    break
+                if waited < patience and told != run.id:
+                    _log.warning("Waiting for the %s.", run)
+                    told = run.id
+                time.sleep(min(waited / 20, _PATIENT_POLL_SECONDS))
+            seen = read_lock(repository)
         raise BusyError(
             f"The cluster {repository.cluster} is busy with {seen.record or 'another run'}",
             "Wait for it to end. If its process is killed, the lock frees itself "
@@ -111,20 +145,12 @@ class Lock:
 
     def update(self, **changes: Any) -> None:
         """Extend the deadline. Returning proves that the lock is still ours."""
-        with self._writing:
-            record = self.record.model_copy(update={**changes, "deadline": _next_deadline()})
-            version = self.repository.write_if(RUN_KEY, record, self._version)
-            if version is None:
-                # A write of ours that seemed to fail may have landed.
-                seen = read_lock(self.repository)
-                if seen.record and seen.record.id == record.id:
-                    version = self.repository.write_if(RUN_KEY, record, seen.version)
-            if version is None:
-                raise LockLostError(
-                    f"This {record.purpose} was silent for too long, and lost the cluster's lock",
-                    "Run it again.",
-                )
-            self.record, self._version = record, version
+        self._write(**changes)
+
+    def check(self) -> None:
+        """Raise if a beat has found the lock lost. It makes no request, so call it often."""
+        if self._lost:
+            self.update()
 
     def note(self, **changes: Any) -> None:
         """Change the record with its next beat."""
@@ -135,19 +161,60 @@ class Lock:
     def held(self) -> Iterator[None]:
         """Keep the lock during the block, then record how the run ended."""
         try:
-            with beating(self.update):
-                yield
+            with beating(self._write):
+                try:
+                    yield
+                finally:
+                    with suppress(MessinaError):  # the next run deletes what is left
+                        self._delete_reports()
         except BaseException as error:
             with suppress(MessinaError):  # the first failure is the one to report
                 self._release("failed", str(error) or type(error).__name__)
             raise
         self._release("done", "")
 
+    def _write(self, **changes: Any) -> None:
+        with self._writing:
+            if self._lost:
+                raise self._lost
+            record = self.record.model_copy(update={**changes, "deadline": _next_deadline()})
+            version = self.repository.write_if(RUN_KEY, record, self._version)
+            if version is None:
+                seen = read_lock(self.repository)
+                if seen.record and seen.record.id == record.id:
+                    if seen.record.displaced_by:
+                        self.record, self._version = seen.record, seen.version or ""
+                    else:  # a write of ours that seemed to fail has landed
+                        version = self.repository.write_if(RUN_KEY, record, seen.version)
+            if version is None:
+                self._lost = self._loss()
+                raise self._lost
+            self.record, self._version = record, version
+
+    def _loss(self) -> LockLostError:
+        purpose = self.record.purpose
+        if self.record.gives_way:
+            other = f"the {self.record.displaced_by}" if self.record.displaced_by else "another run"
+            return DisplacedError(f"This {purpose} gave way to {other}", "Run it again afterwards.")
+        return LockLostError(
+            f"This {purpose} was silent for too long, and lost the cluster's lock", "Run it again."
+        )
+
+    def _delete_reports(self) -> None:
+        """Also those that a killed run left."""
+        if keys := [key for key, _ in self.repository.store.entries("reports")]:
+            self._write(step=None)  # so none of them is a later run's
+            self.repository.store.delete_many(keys)
+
     def _release(self, state: str, error: str) -> None:
-        if self.record.step:
-            self.update(step=None)
-        self.repository.delete_folder("reports")  # also those that a killed run left
-        self.update(state=state, error=error)
+        try:
+            self._write(state=state, error=error, step=None)
+        except DisplacedError:
+            # The other run need not wait for the deadline. If it has begun, it has logged this one.
+            ending = {"state": "done" if state == "done" else "displaced", "step": None}
+            self.record = self.record.model_copy(update=ending)
+            if not self.repository.write_if(RUN_KEY, self.record, self._version):
+                return
         run_log.append(self.repository, self.record)
 
 

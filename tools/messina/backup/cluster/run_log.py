@@ -11,6 +11,9 @@ FOLDER = "log"
 
 def append(repository: Repository, run: RunRecord) -> None:
     bare = run.model_copy(update={"last_scheduled": None, "step": None})
+    if run.displaced_by and run.state != "done":
+        why = f"It gave way to the {run.displaced_by}."
+        bare = bare.model_copy(update={"state": "displaced", "error": why})
     repository.write(f"{FOLDER}/{run.id}.json", bare, PutOptions(repository.lock_end()))
 
 

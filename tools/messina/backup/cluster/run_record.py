@@ -15,6 +15,9 @@ from messina.core import operator
 RUN_KEY = "run.json"
 BEAT_SECONDS = 3.0
 LEASE_SECONDS = 30.0
+BACKUPS = ("backup", "snapshot", "upload")
+DRILL = "drill"
+"""The purposes that the lock tells apart. Any other run that does not give way is a recovery."""
 
 
 class Holder(Part):
@@ -52,8 +55,14 @@ class Holder(Part):
 class RunStep(Part):
     number: int
     action: str
-    orders: dict[str, dict[str, Any]]
-    """By host id."""
+    orders: dict[str, dict[str, Any] | None]
+    """By host id. Long ones are None here, and each is a `LongOrder`."""
+
+
+class LongOrder(Document):
+    """Kept out of the run's record, which every node reads again and again."""
+
+    order: dict[str, Any]
 
 
 class RunRecord(Document):
@@ -66,11 +75,15 @@ class RunRecord(Document):
     """An agent began it, so nobody knows to keep clear of it."""
     gives_way: bool = False
     """It can be taken up again, so a more urgent run may end it."""
+    insists: bool = False
+    """Backups keep ending its step, so until that is done it gives way only to a recovery."""
+    displaced_by: str = ""
+    """The purpose of the run that has told it to end."""
     holder: Holder
     started_at: datetime
     deadline: datetime
     """The holder moves this forward for as long as it lives."""
-    state: Literal["running", "done", "failed"] = "running"
+    state: Literal["running", "done", "failed", "displaced"] = "running"
     error: str = ""
     progress: str = ""
     summary: tuple[str, ...] = ()
@@ -83,6 +96,8 @@ class RunRecord(Document):
     """These two are passed on from run to run, until one has resumed what was paused."""
     last_scheduled: "RunRecord | None" = None
     """The scheduled backup before this run, for a node whose cron is late."""
+    tables_last_used_by: str = ""
+    """The latest run before this that may have changed a table, a scratch copy or a download."""
 
     def handed_on(self) -> dict[str, Any]:
         """What the next run inherits."""
@@ -91,10 +106,21 @@ class RunRecord(Document):
             "balancing_paused": self.balancing_paused,
             "writes_paused": self.writes_paused,
             "last_scheduled": alone if self.scheduled else self.last_scheduled,
+            "tables_last_used_by": self.id if self._uses_tables else self.tables_last_used_by,
         }
 
+    @property
+    def _uses_tables(self) -> bool:
+        return self.purpose == DRILL or is_recovery(self.purpose, gives_way=self.gives_way)
+
+    def yields_to(self, purpose: str, *, gives_way: bool) -> bool:
+        """A drill can last days, so it lets the prune and the copy after a backup in too."""
+        if self.insists:
+            return is_recovery(purpose, gives_way=gives_way)
+        return self.gives_way and (not gives_way or self.purpose == DRILL != purpose)
+
     def last_heard_at(self) -> datetime:
-        return self.deadline - timedelta(seconds=LEASE_SECONDS)
+        return max(self.deadline - timedelta(seconds=LEASE_SECONDS), self.started_at)
 
     def is_live(self) -> bool:
         return self.state == "running" and now() < self.deadline and not self.holder.is_known_dead()
@@ -112,6 +138,16 @@ class StepReport(Document):
     cause: str = ""
     hint: str = ""
     data_problem: bool = False
+    bytes_done: int = 0
+    bytes_in_all: int = 0
+
+
+def is_recovery(purpose: str, *, gives_way: bool) -> bool:
+    return not gives_way and purpose not in BACKUPS
+
+
+def order_key(run_id: str, step: RunStep, host_id: str) -> str:
+    return f"reports/{run_id}/{step.number}-{host_id}-order.json"
 
 
 def report_key(run_id: str, step: RunStep, host_id: str) -> str:

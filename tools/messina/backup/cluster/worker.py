@@ -2,15 +2,26 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any, cast
 
 from messina.backup.cluster import running_repair
 from messina.backup.cluster.heartbeat import beating
+from messina.backup.cluster.interruptible import InterruptibleRest
 from messina.backup.cluster.node_state import NodeState
 from messina.backup.cluster.orders import Health, Order, Survey
-from messina.backup.cluster.run_record import RUN_KEY, RunRecord, RunStep, StepReport, report_key
+from messina.backup.cluster.run_record import (
+    RUN_KEY,
+    LongOrder,
+    RunRecord,
+    RunStep,
+    StepReport,
+    order_key,
+    report_key,
+)
 from messina.backup.repository.documents import Part
 from messina.backup.repository.progress import Progress
 from messina.backup.repository.repository import Repository
@@ -19,6 +30,8 @@ from messina.config.backup import BackupSettings, NodeSettings
 from messina.core.errors import DataError, MessinaError
 from messina.core.files import lock_if_free
 from messina.core.retry import retried
+
+_SIZE_SECONDS = 300
 
 _log = logging.getLogger(__name__)
 
@@ -44,21 +57,34 @@ class NodeContext:
 Handlers = Mapping[type[Order], Callable[[NodeContext, Any], Part | None]]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Worker:
     node: NodeSettings
     rest: Rest
     repository: Repository
     settings: BackupSettings
     handlers: Handlers
+    _settled: tuple[str, int] | None = field(default=None, init=False)
+    """The latest step that is known to need nothing more of this node."""
+    _size: int = field(default=1, init=False)
+    _sized_at: float | None = field(default=None, init=False)
 
     def serve(self, run: RunRecord) -> None:
         """Do this node's part of the run's step, unless it is done or another process is at it."""
-        if run.step is None:
+        if run.step is None or (run.id, run.step.number) == self._settled:
             return
         with lock_if_free(self.state.file("work.lock")) as is_our_turn:
             if is_our_turn:
                 self._serve_alone(run, run.step)
+                self._settled = run.id, run.step.number
+
+    def cluster_size(self) -> int:
+        """As last heard, since it only sets the pace."""
+        if self._sized_at is None or time.monotonic() - self._sized_at > _SIZE_SECONDS:
+            self._sized_at = time.monotonic()
+            with suppress(MessinaError):
+                self._size = len(self.rest.members())
+        return self._size
 
     @property
     def state(self) -> NodeState:
@@ -73,29 +99,44 @@ class Worker:
         if (earlier and earlier.state != "working") or not self._is_posted(run):
             return
         context = NodeContext(self.node, self.rest, self.repository, host_id, self.settings)
+        if run.gives_way:  # or the run that displaces it would wait hours for this node
+            rest = InterruptibleRest(self.rest, context.stop_if_withdrawn)
+            context = replace(context, rest=cast("Rest", rest))
+        if (order := step.orders[host_id]) is None:
+            long = self.repository.read(LongOrder, order_key(run.id, step, host_id))
+            if long is None:  # the run has just ended
+                return
+            order = long.order
 
         def beat() -> None:
             if self._is_posted(run):
-                self.repository.write(key, StepReport(state="working"))
+                done, total = context.progress.done, context.progress.total
+                working = StepReport(state="working", bytes_done=done, bytes_in_all=total)
+                self.repository.write(key, working)
             else:
                 context.withdrawn.set()
 
         _log.info("%s: %s", run, step.action, extra={"run_id": run.id})
         with beating(beat):
-            report = self._carry_out(context, step)
-        retried(self.repository.write)(key, report)
+            report = self._carry_out(context, step, order)
+        if not context.withdrawn.is_set():
+            total = context.progress.total
+            report = report.model_copy(update={"bytes_done": total, "bytes_in_all": total})
+            retried(self.repository.write)(key, report)
 
     def _is_posted(self, run: RunRecord) -> bool:
         current = self.repository.read(RunRecord, RUN_KEY)
-        return current is not None and (current.id, current.step) == (run.id, run.step)
+        if current is None or current.displaced_by:
+            return False
+        return (current.id, current.step) == (run.id, run.step)
 
-    def _carry_out(self, context: NodeContext, step: RunStep) -> StepReport:
+    def _carry_out(self, context: NodeContext, step: RunStep, order: dict[str, Any]) -> StepReport:
         handlers: Handlers = {Survey: _survey, **self.handlers}
         kind = next((kind for kind in handlers if kind.__name__ == step.action), None)
         if kind is None:
             return _failure(MessinaError(f"{step.action} is unknown here", "Run site.yml."))
         try:
-            result = handlers[kind](context, kind.model_validate(step.orders[context.host_id]))
+            result = handlers[kind](context, kind.model_validate(order))
         except MessinaError as error:
             return _failure(error)
         except OSError as error:

@@ -1,9 +1,11 @@
 """Cron starts the same command on every node. Together they take one backup."""
 
+import time
 from collections.abc import Callable
 from datetime import timedelta
 
-from messina.backup.cluster.lock import Lock, read_lock
+from messina.backup.cluster import pace
+from messina.backup.cluster.lock import Lock, displace, read_lock
 from messina.backup.cluster.run_record import RunRecord
 from messina.backup.cluster.worker import Worker
 from messina.backup.repository.documents import now
@@ -30,9 +32,13 @@ def _take_part(worker: Worker, lead: Callable[[Lock], object]) -> bool:
     So a late starter takes no second backup, while the next firing, however soon, does.
     """
     marker = worker.state.file("last-scheduled-run")
-    counted, joined = marker.read_text(), None
-    for _ in attempts(worker.settings.time_limit, 0.3):
+    counted, joined, pause = marker.read_text(), None, 0.0
+    watch = pace.RunWatch(worker.cluster_size)
+    # A drill's step that insists, and then the backup, may each take the whole limit.
+    for _ in attempts(2 * worker.settings.time_limit, 0):
+        time.sleep(pause)
         seen = read_lock(worker.repository)
+        pause = watch.pause(seen.live)
         run = seen.record and seen.record.handed_on()["last_scheduled"]
         if run and run.id != counted:
             if seen.live and seen.live.id == run.id:
@@ -49,6 +55,7 @@ def _take_part(worker: Worker, lead: Callable[[Lock], object]) -> bool:
                 marker.write_text(lock.record.id)
                 lead(lock)
             return True
+        displace(worker.repository, seen, PURPOSE)
     raise MessinaError(
         f"The cluster stayed busy with {seen.record}", "Back up once that has ended."
     )
