@@ -1,20 +1,32 @@
 """A run that gives way is ended by a more urgent one, and does nothing afterwards."""
 
+import queue
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from types import SimpleNamespace
 
 import pytest
-from tests.support.repositories import open_repository
+from tests.support.repositories import catalog, open_repository
 
 from messina.backup.cluster import heartbeat, run_log
 from messina.backup.cluster import lock as locking
+from messina.backup.cluster.connection import Cluster
 from messina.backup.cluster.leader import Leader
 from messina.backup.cluster.lock import BusyError, DisplacedError, Lock, displace, read_lock
+from messina.backup.cluster.resuming_lock import ResumingLock
 from messina.backup.cluster.worker import Worker
 from messina.backup.create.run import failed_backup
 from messina.backup.create.schedule import lead_or_join
+from messina.backup.repository import drills
+from messina.backup.repository.documents import now
+from messina.backup.repository.drills import TableDrill
 from messina.config.backup import BackupSettings, NodeSettings
+from messina.config.settings import Settings
 from messina.core.waiting import attempts
+from messina.health.evidence.in_repository import Reading
+from messina.model.names import TableName
+from messina.recovery import drill as drilling
 from messina.recovery.table.orders import DiscardStaged
 
 ORDERS = {"a": DiscardStaged()}
@@ -158,3 +170,90 @@ def test_a_run_that_may_wait_follows_the_one_that_refuses_another(repository, ca
                 Lock.take(repository, "copy", gives_way=True, wait=0.3)
         assert waiting.result().record.purpose == "prune"
     assert "Waiting for the backup" in caplog.text
+
+
+def test_a_drill_takes_its_step_up_after_each_backup_until_a_backup_waits(repository, worker):
+    begun, gave_way = queue.Queue(), []
+    may_end = threading.Event()
+
+    def load(context, _):
+        begun.put(read_lock(repository).live.id)
+        for _ in attempts(60, 0.01):
+            context.stop_if_withdrawn()
+            if may_end.is_set():
+                return
+
+    def drill():
+        with (lock := ResumingLock.for_drill(repository)).held():
+            answers = Leader(lock, 60, print, worker(load).serve).ask(ORDERS)
+            return answers.from_all(), lock.record.insists
+
+    with ThreadPoolExecutor(1) as pool:
+        drilling = pool.submit(drill)
+        for _ in range(3):
+            begun.get(timeout=30)
+            gave_way.append(displace(repository, read_lock(repository), "backup"))
+            if gave_way[-1]:
+                with Lock.take(repository, "backup").held():
+                    pass
+        assert read_lock(repository).live.yields_to("restore", gives_way=False)
+        may_end.set()
+    assert (gave_way, drilling.result()) == ([True, True, False], ({"a": {}}, False))
+    paused = [("drill", "displaced"), ("backup", "done")]
+    assert results(repository) == [*paused, *paused, ("drill", "done")]
+
+
+@pytest.mark.parametrize(
+    ("between", "goes_on"),
+    [
+        (["backup", "copy", "prune"], True),
+        (["restore"], False),
+        (["backup", "restore", "backup"], False),
+        (["backup", "drill"], False),
+    ],
+)
+def test_a_drill_trusts_and_drops_its_copy_only_if_no_other_run_may_have_used_it(
+    repository, monkeypatch, between, goes_on
+):
+    monkeypatch.setattr(locking, "NOTICE_SECONDS", 0)
+    lock, executed = ResumingLock.for_drill(repository), []
+    for purpose in between:
+        with Lock.take(repository, purpose, gives_way=purpose in ("copy", "prune", "drill")).held():
+            pass
+    site = drilling._Fenced(SimpleNamespace(execute=executed.append), lock)
+    for _ in range(2):
+        with suppress(DisplacedError):
+            site.execute("DROP KEYSPACE messina_scratch")
+    assert len(executed) == 2 * goes_on
+
+
+def test_a_drill_locks_table_by_table_and_begins_again_the_one_that_a_restore_cut(
+    repository, monkeypatch
+):
+    names, tried = [TableName("ks", "a"), TableName("ks", "b")], []
+
+    def drill_table(_cluster, _leader, lock, _site, name):
+        tried.append(name.table)
+        if tried == ["a", "b"]:
+            with Lock.take(repository, "restore").held():
+                pass
+        lock.update()
+        return TableDrill(table=str(name), verdict="passed")
+
+    monkeypatch.setattr(locking, "NOTICE_SECONDS", 0)
+    monkeypatch.setattr(drilling, "_drill_table", drill_table)
+    monkeypatch.setattr(drilling, "read_catalog", lambda _: catalog())
+    monkeypatch.setattr(drilling.preparation, "require_every_node", lambda *_: None)
+    monkeypatch.setattr(drilling._Drill, "_choose_tables", lambda _: names)
+    settings, began = Settings(cluster_name="prod", backup={"repository": "/r"}), now()
+    result = drilling._Drill(Cluster(settings, repository, None, None), None, None, print).run()
+    assert (tried, [table.table for table in result.tables]) == (list("abb"), ["ks.a", "ks.b"])
+    assert drills.latest(repository) == result
+    assert {found for _, found in results(repository)} == {"done", "displaced"}
+    evidence = Reading(repository, began, now()).entries()
+    assert [(entry.kind, entry.result) for entry in evidence] == [("drill", "passed")]
+
+
+def test_a_drill_lets_the_agents_resume_what_a_dead_backup_paused(repository):
+    Lock.take(repository, "backup").update(writes_paused=True, state="failed")
+    assert not Lock.try_take(repository, read_lock(repository), "drill", gives_way=True)

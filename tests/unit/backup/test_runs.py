@@ -6,15 +6,19 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from types import SimpleNamespace
 
 import pytest
 from tests.support.repositories import open_repository
 
-from messina.backup.cluster import heartbeat, leader
+from messina.backup.cluster import heartbeat, leader, meter, pace
+from messina.backup.cluster.connection import Cluster
+from messina.backup.cluster.following import await_news
 from messina.backup.cluster.leader import Leader
 from messina.backup.cluster.lock import Lock, LockLostError, read_lock
-from messina.backup.cluster.orders import Health
+from messina.backup.cluster.orders import Health, Order
 from messina.backup.cluster.run_record import RUN_KEY, RunStep, StepReport, report_key
 from messina.backup.cluster.worker import Worker
 from messina.backup.create.pausing import resume_paused, tablets_held
@@ -22,6 +26,7 @@ from messina.backup.create.schedule import lead_or_join
 from messina.backup.create.share import HANDLERS
 from messina.backup.repository.documents import now
 from messina.config.backup import BackupSettings, NodeSettings
+from messina.config.settings import Settings
 from messina.core.errors import DataError, MessinaError
 from messina.recovery.table.orders import DiscardStaged
 
@@ -219,3 +224,65 @@ def test_a_node_that_joined_a_failed_backup_fails_too(worker):
         with pytest.raises(MessinaError, match="bucket is full"):
             lead_or_join(worker("b", lambda *_: None), lead)
     assert "bucket is full" in str(first.exception())
+
+
+class Recite(Order):
+    text: str
+
+
+def test_long_orders_reach_their_nodes_and_stay_out_of_the_lock(repository, worker):
+    heard = {}
+
+    def recite(context, order):
+        heard[context.host_id] = order.text, len(repository.store.get(RUN_KEY).body) < 2000
+
+    workers = [replace(worker(name), handlers={Recite: recite}) for name in "ab"]
+    with leading(repository, *workers) as lead:
+        lead.ask({name: Recite(text=name * 10_000) for name in "ab"}).from_all()
+    assert heard == {name: (name * 10_000, True) for name in "ab"}
+    assert list(repository.store.entries("reports")) == []
+
+
+def test_progress_reaches_the_command_and_a_follower_while_the_leader_does_its_own_share(
+    repository, worker, monkeypatch
+):
+    told, followed = [], []
+
+    def upload(context, _):
+        context.progress.expect(4000)
+        context.progress.advance(1000)
+        followed.append(await_news(repository, "Uploading", lambda: False))
+
+    monkeypatch.setattr(meter, "_SHORTEST_GAP_SECONDS", 0)
+    settings = Settings(cluster_name="prod", backup={"repository": "/r"})
+    cluster = Cluster(settings, repository, None, worker("a", upload))
+    with cluster.leading("backup", told.append) as lead:
+        lead.tell("Uploading")
+        lead.ask({"a": ORDER}).from_all()
+    assert told[1].startswith("  1.0 kB of 4.0 kB (25%), about ")
+    assert followed[0].startswith("Uploading: 1.0 kB of 4.0 kB (25%), about ")
+
+
+def test_the_time_left_is_the_slowest_nodes_and_a_long_step_floods_no_log(monkeypatch):
+    clock, lines = SimpleNamespace(monotonic=lambda: second), {}
+    monkeypatch.setattr(meter, "time", clock)
+    second, size = 0, 36 * 10**9
+    summing = meter.Meter()
+    for second in range(36_000):  # one node takes ten hours, and the other five
+        done = (min(second * rate, size) for rate in (10**6, 2 * 10**6))
+        reports = [StepReport(state="working", bytes_done=n, bytes_in_all=size) for n in done]
+        if line := summing.news(reports):
+            lines[second] = line
+    assert lines[5] == "15.0 MB of 72.0 GB (0%), about 10 h 0 min left"
+    assert max(later - at for at, later in pairwise(lines)) == 300
+    assert len(lines) < 200
+
+
+@pytest.mark.parametrize(("nodes", "most_a_second"), [(1, 10), (30, 0.4)])
+def test_a_short_wait_ends_at_once_and_a_long_one_polls_seldom(monkeypatch, nodes, most_a_second):
+    at = [0.0]
+    clock = SimpleNamespace(monotonic=lambda: at[-1], sleep=lambda s: at.append(at[-1] + s))
+    monkeypatch.setattr(pace, "time", clock)
+    polls = len(list(pace.polls(3600, nodes)))
+    assert all(later - t <= max(0.011, t / 19) for t, later in pairwise(at))
+    assert polls <= 3600 * most_a_second + 100

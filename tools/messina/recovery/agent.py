@@ -7,14 +7,16 @@ from functools import partial
 from threading import Event as Flag
 from threading import Thread
 
+from messina.backup.cluster import pace
 from messina.backup.cluster.connection import open_worker
 from messina.backup.cluster.lock import read_lock
 from messina.backup.cluster.run_record import RunRecord
 from messina.backup.cluster.worker import Worker
-from messina.backup.create import disk, pausing
+from messina.backup.create import disk, pausing, summary, unprotected
 from messina.backup.create.local_snapshots import LocalSnapshots
 from messina.backup.create.metrics import Metrics
 from messina.backup.create.run import create_if_needed, failed_backup
+from messina.backup.create.summary import WATCH_SECONDS
 from messina.backup.repository.repository import Repository
 from messina.config.settings import Settings, need
 from messina.core.errors import MessinaError
@@ -23,10 +25,8 @@ from messina.recovery import regrant
 from messina.recovery.connection import HANDLERS
 from messina.recovery.node import expire_set_aside
 
-_IDLE_SECONDS = 1.0
-_BUSY_SECONDS = 0.1
+_RETRY_SECONDS = 1.0
 _OPEN_SECONDS = 10.0
-_WATCH_SECONDS = 30.0
 _NEVER = Flag()
 
 _log = logging.getLogger(__name__)
@@ -49,31 +49,55 @@ def _serve_repository(settings: Settings) -> None:
     with open_worker(settings, repository, HANDLERS) as worker:
         _log.info("Watching %s", repository.url)
         if not worker.node.drill_only:
-            archived = [table.name for table in settings.tables if table.is_archived]
-            metrics = Metrics(worker.node, settings.cluster_name)
-            _beside("reading backups", partial(metrics.note_backups, repository, archived))
-            if archived and worker.settings.when_unprotected:
-                _beside("backing up unasked", partial(create_if_needed, settings, repository))
+            backups = Backups(settings, worker)
+            _beside("reading backups", backups.read)
+            if worker.settings.when_unprotected:
+                _beside("backing up unasked", backups.protect, pause=0)
             _beside("removing files that were set aside", partial(expire_set_aside, worker.node))
             _beside("watching the disk", partial(_watch_the_disk, worker))
-        Job("serving runs", retry_seconds=_IDLE_SECONDS).repeat(_Runs(worker).serve, _NEVER)
+        Job("serving runs", retry_seconds=_RETRY_SECONDS).repeat(Runs(worker).serve, _NEVER)
 
 
-class _Runs:
+class Backups:
+    """Reports on them, and takes one if this agent's own reading shows a table unprotected."""
+
+    def __init__(self, settings: Settings, worker: Worker) -> None:
+        self._settings, self._worker = settings, worker
+        self._archived = [table.name for table in settings.tables if table.is_archived]
+        self._in_doubt = Flag()
+
+    def read(self) -> None:
+        worker = self._worker
+        found, is_ours = summary.share(worker.repository, self._archived, worker.cluster_size())
+        if found:
+            if is_ours and not all(found.protected.values()):
+                self._in_doubt.set()
+            Metrics(worker.node, self._settings.cluster_name).note(found)
+
+    def protect(self) -> None:
+        if self._in_doubt.wait(WATCH_SECONDS):
+            self._in_doubt.clear()
+            repository, tables = self._worker.repository, [name.dotted for name in self._archived]
+            unprotected.make_way(repository, tables, self._worker.settings.event_interval)
+            create_if_needed(self._settings, repository)
+
+
+class Runs:
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
         self._counted: str | None = None
+        self._watch = pace.RunWatch(worker.cluster_size)
 
     def serve(self) -> float:
         worker = self._worker
         seen = read_lock(worker.repository)
         if seen.live:
             worker.serve(seen.live)
-            return _BUSY_SECONDS
+            return self._watch.pause(seen.live)
         if not worker.node.drill_only:  # backups, and what they pause, are production's
             self._count_if_failed(seen.record)
             pausing.resume_paused(worker, seen)
-        return _IDLE_SECONDS
+        return pace.idle_pause(worker.cluster_size())
 
     def _count_if_failed(self, run: RunRecord | None) -> None:
         if run and (failed := failed_backup(run)) and failed != self._counted:
@@ -93,10 +117,10 @@ def _watch_the_disk(worker: Worker) -> None:
     LocalSnapshots(worker.node, worker.rest).note_published(worker.repository.backup_ids)
 
 
-def _beside(name: str, work: Callable[[], None]) -> None:
+def _beside(name: str, work: Callable[[], None], pause: float = WATCH_SECONDS) -> None:
     def turn() -> float:
         work()
-        return _WATCH_SECONDS
+        return pause
 
-    job = Job(name, retry_seconds=_WATCH_SECONDS)
+    job = Job(name, retry_seconds=WATCH_SECONDS)
     Thread(target=job.repeat, args=(turn, _NEVER), daemon=True).start()

@@ -2,18 +2,19 @@
 
 import time
 from bisect import bisect_left
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, cast
 
 from messina.backup import timeline
 from messina.backup.cluster.connection import Cluster, quiet
 from messina.backup.cluster.describe import read_catalog
 from messina.backup.cluster.leader import Leader, Tell
-from messina.backup.cluster.lock import LockLostError
-from messina.backup.repository import drills
+from messina.backup.cluster.lock import DisplacedError, LockLostError
+from messina.backup.cluster.resuming_lock import ResumingLock
+from messina.backup.repository import drills, restores
 from messina.backup.repository.documents import new_id, now, spell_time
 from messina.backup.repository.drills import Drill, TableDrill, Verdict
 from messina.backup.repository.event_index import EventIndex
@@ -43,6 +44,7 @@ _PAGE_ABOVE_PERCENT = 0.01
 _WORST_FIRST: tuple[Verdict, ...] = ("failed", "inconclusive", "passed")
 _MOST_SUSPECTS = 500_000
 _MOST_LISTED = 20
+_MOST_STARTS = 20
 # Each login adds a row to the one, and an upgrade replaces the other.
 _NOT_DRILLED = {AUDIT_LOG.dotted, "messina_provision.statements_v1"}
 
@@ -58,6 +60,7 @@ class _Suspect:
 
 @dataclass
 class _DrillComparison:
+    checkpoint: Callable[[], None]
     rows_checked: int = 0
     excused: int = 0
     wrong: int = 0
@@ -115,7 +118,7 @@ class _DrillComparison:
 
     def _differing_keys(self, live: SourceRows, copy: SourceRows) -> Iterator[RawRow]:
         """Both scans come in the order of the row keys."""
-        lives, copies = (_all_rows(side) for side in (live, copy))
+        lives, copies = (self._all_rows(side) for side in (live, copy))
         one, other, cut = next(lives, None), next(copies, None), len(live.shape.key)
         while one or other:
             self.rows_checked += 1
@@ -140,46 +143,98 @@ class _DrillComparison:
                 suspect = _Suspect(live, key, one is not None, written)
                 self._suspects[live.row_key(key), live.shape.static] = suspect
 
-
-def _all_rows(side: SourceRows) -> Iterator[RawRow]:
-    return (row for page in side.scan(MIN_TOKEN, MAX_TOKEN) for row in page)
+    def _all_rows(self, side: SourceRows) -> Iterator[RawRow]:
+        for page in side.scan(MIN_TOKEN, MAX_TOKEN):
+            self.checkpoint()
+            yield from page
 
 
 def drill(settings: Settings, table: TableName | None = None, tell: Tell = quiet) -> Drill:
     with (
         connect(settings) as cluster,
         Cql(settings.drill) if settings.drill else nullcontext(cluster.cql) as site,
-        cluster.leading("drill", tell) as leader,
     ):
-        began, live = now(), read_catalog(cluster.cql).without_scratch()
-        preparation.require_every_node(leader, of_site := read_catalog(site))
-        held = cluster.repository.manifest(newest_backup(cluster.repository)).table_bytes()
-        wanted = held.keys() - _NOT_DRILLED
+        return _Drill(cluster, site, table, tell).run()
+
+
+class _Drill:
+    """It takes the lock for each table, and begins a table again if a recovery came in between."""
+
+    def __init__(self, cluster: Cluster, site: Cql, only: TableName | None, tell: Tell) -> None:
+        self._cluster, self._site, self._only, self._tell = cluster, site, only, tell
+        self._began = now()
+        self._names: list[TableName] = []
+        self._tables: list[TableDrill] = []
+
+    def run(self) -> Drill:
+        starts = 0
+        while True:
+            lock = ResumingLock.for_drill(self._cluster.repository)
+            try:
+                with lock.held():
+                    if result := self._next_table(lock):
+                        return result
+                starts = 0
+            except DisplacedError:
+                if (starts := starts + 1) == _MOST_STARTS:
+                    raise
+                self._tell("Another run came in between, so this table is begun again")
+
+    def _next_table(self, lock: ResumingLock) -> Drill | None:
+        """After the last, return the whole drill."""
+        leader = self._cluster.leader(lock, self._tell)
+        if not self._names:
+            preparation.require_every_node(leader, read_catalog(self._site))
+            self._began, self._names = now(), self._choose_tables()
+        name = self._names[len(self._tables)]
+        self._tables.append(found := _drill_table(self._cluster, leader, lock, self._site, name))
+        if len(self._tables) < len(self._names):
+            lock.note(summary=(f"{found.table}: {found.verdict}.",))
+            return None
+        holder, nodes = lock.record.holder, read_catalog(self._site).nodes
+        result = Drill(
+            id=new_id(),
+            started_at=self._began,
+            verdict=min((table.verdict for table in self._tables), key=_WORST_FIRST.index),
+            critical=any(map(_is_critical, self._tables)),
+            tables=tuple(self._tables),
+            ended_at=now(),
+            operator=holder.user,
+            host=holder.host,
+            version=holder.version,
+            cluster=self._cluster.settings.cluster_name,
+            restored_on=tuple(sorted(node.address for node in nodes.values())),
+        )
+        drills.save(self._cluster.repository, result)
+        lock.note(summary=tuple(as_lines(result)))
+        return result
+
+    def _choose_tables(self) -> list[TableName]:
+        repository, table = self._cluster.repository, self._only
+        live = read_catalog(self._cluster.cql).without_scratch()
+        wanted = repository.manifest(newest_backup(repository)).table_bytes().keys() - _NOT_DRILLED
         names = [table] if table else [t.ref.name for n, t in live.tables.items() if n in wanted]
         if not names or names[0].dotted not in live.tables:
             raise MessinaError(
                 f"The cluster has no table {table or 'of the newest backup'} to compare with",
                 "`messina backup list --json` shows the tables of each backup.",
             )
-        losses = {name: _archive_end(cluster, name) for name in names}
-        tables = [_drill_table(cluster, leader, site, n, began, losses[n]) for n in names]
-        holder = leader.lock.record.holder
-        result = Drill(
-            id=new_id(),
-            started_at=began,
-            verdict=min((table.verdict for table in tables), key=_WORST_FIRST.index),
-            critical=any(map(_is_critical, tables)),
-            tables=tuple(tables),
-            ended_at=now(),
-            operator=holder.user,
-            host=holder.host,
-            version=holder.version,
-            cluster=settings.cluster_name,
-            restored_on=tuple(sorted(node.address for node in of_site.nodes.values())),
-        )
-        drills.save(cluster.repository, result)
-        leader.lock.note(summary=tuple(as_lines(result)))
-        return result
+        return names
+
+
+class _Fenced:
+    """Stands for a `Cql`, and drops nothing without the lock: another run may have a copy too."""
+
+    def __init__(self, cql: Cql, lock: ResumingLock) -> None:
+        self._cql, self._lock = cql, lock
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._cql, name)
+
+    def execute(self, statement: Any, *arguments: Any, **options: Any) -> Any:
+        if isinstance(statement, str) and statement.startswith("DROP "):
+            self._lock.update()
+        return self._cql.execute(statement, *arguments, **options)
 
 
 def as_lines(result: Drill) -> list[str]:
@@ -209,31 +264,42 @@ def _archive_end(cluster: Cluster, name: TableName) -> datetime:
     return index.archived_until or clock.as_datetime(0)
 
 
+def _why_not_comparable(cluster: Cluster, name: TableName) -> str | None:
+    """Days may have passed since the drill chose its tables."""
+    if name.dotted not in read_catalog(cluster.cql).tables:
+        return "It was dropped during the drill."
+    if any(record.target == name.dotted for record in restores.unfinished(cluster.repository)):
+        return "Its restore is unfinished: see `messina status`."
+    return None
+
+
 def _drill_table(
-    cluster: Cluster,
-    leader: Leader,
-    site: Cql,
-    name: TableName,
-    began: datetime,
-    archive_end: datetime,
+    cluster: Cluster, leader: Leader, lock: ResumingLock, site: Cql, name: TableName
 ) -> TableDrill:
+    if why := _why_not_comparable(cluster, name):
+        return TableDrill(table=str(name), verdict="inconclusive", reason=why)
+    began, archive_end = now(), _archive_end(cluster, name)
+    backups = set(cluster.repository.backup_ids())
     try:
         await_events(leader, cluster, [name])
-        started = time.monotonic()
+        started = time.monotonic() - lock.paused_seconds
         with scratch.copy(
             leader,
-            site,
+            cast("Cql", _Fenced(site, lock)),
             name,
             None,
             "messina_scratch_drill",
             on_drill_hosts=site is not cluster.cql,
         ) as plan:
             filling.replay(leader, site, plan)
-            seconds = time.monotonic() - started
+            seconds = time.monotonic() - lock.paused_seconds - started
             found = _compare(cluster, leader, site, plan)
     except LockLostError:
         raise
     except MessinaError as error:
+        lock.update()  # a failure that another run caused is no verdict
+        if lock.paused_seconds and backups - set(cluster.repository.backup_ids()):
+            raise DisplacedError("A prune may have deleted what this drill was reading") from error
         return TableDrill(table=str(name), verdict="failed", reason=str(error))
     verdict, reason = _judge(found, cluster.backup.drill_max_excused)
     had = max(min(plan.point.reached, archive_end), plan.manifest.started_at)
@@ -244,7 +310,7 @@ def _drill_table(
         backup=plan.manifest.id,
         point_reached=plan.point.reached,
         recovery_seconds=round(seconds, 1),
-        data_loss_seconds=round((began - had).total_seconds(), 1),
+        data_loss_seconds=round(max((began - had).total_seconds(), 0), 1),
         rows_checked=found.rows_checked,
         excused=found.excused,
         wrong=found.wrong,
@@ -254,7 +320,7 @@ def _drill_table(
 
 
 def _compare(cluster: Cluster, leader: Leader, site: Cql, plan: Plan) -> _DrillComparison:
-    name, found = plan.request.source, _DrillComparison()
+    name, found = plan.request.source, _DrillComparison(leader.lock.check)
     leader.tell(f"Comparing every row of {name}")
     copy = scratch.shaped_like(site, plan, read_table(cluster.cql, name))
     found.scan(RawSession(cluster.cql), replace(copy, name=name), RawSession(site), copy)

@@ -169,7 +169,8 @@ class Lock:
                         self._delete_reports()
         except BaseException as error:
             with suppress(MessinaError):  # the first failure is the one to report
-                self._release("failed", str(error) or type(error).__name__)
+                state = "displaced" if isinstance(error, DisplacedError) else "failed"
+                self._release(state, str(error) or type(error).__name__)
             raise
         self._release("done", "")
 

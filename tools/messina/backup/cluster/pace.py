@@ -13,7 +13,7 @@ _LATE_BY = 0.05
 
 def idle_pause(nodes: int) -> float:
     """An agent's, between runs. The cap leaves it time to answer before it is given up."""
-    return min(max(nodes / 5, 1), 15)
+    return min(max(nodes / 4, 1), 15)
 
 
 def busy_pause(waited: float, nodes: int = 1) -> float:

@@ -1,5 +1,6 @@
 """This node's file for node_exporter's textfile collector."""
 
+import math
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -10,18 +11,12 @@ from prometheus_client import Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from pydantic import Field
 
-from messina.backup.cluster.lock import read_lock
 from messina.backup.cluster.node_state import NodeState
-from messina.backup.create import disk
-from messina.backup.create.schedule import PURPOSE
-from messina.backup.repository import drills, verifications
+from messina.backup.create import disk, summary
+from messina.backup.create.summary import BackupFigures, DrillFigures, Summary
 from messina.backup.repository.documents import Document, now
-from messina.backup.repository.drills import Drill
-from messina.backup.repository.event_index import EventIndex
 from messina.backup.repository.manifest import Manifest
 from messina.backup.repository.repository import Repository
-from messina.backup.spans import Holdings
-from messina.backup.unfinished import unfinished_restores
 from messina.config.backup import NodeSettings
 from messina.core.errors import DataError, MessinaError
 from messina.core.files import locked, replace_file
@@ -31,14 +26,10 @@ _STATE = "metrics.json"
 _LOCK_SECONDS = 30
 
 
-class _Known(Document):
+class _Known(Document, BackupFigures):
     """Kept on the node, so that the age goes on rising while the repository is out of reach."""
 
     watching_since: datetime = Field(default_factory=now)
-    backed_up_at: datetime | None = None
-    size: int = 0
-    previous_size: int | None = None
-    is_degraded: bool = False
     is_running: bool = False
     archived_until: dict[str, datetime] = Field(default_factory=dict)
     protected: dict[str, bool] = Field(default_factory=dict)
@@ -52,7 +43,7 @@ class _Known(Document):
     failures: int = 0
     last_failed_run: str | None = None
     disk_alerts: int = 0
-    drill: Drill | None = None
+    last_drill: DrillFigures | None = None
     unverified_since: datetime = Field(default_factory=now)
     verification_failed: bool = False
 
@@ -63,36 +54,33 @@ class Metrics:
     cluster: str
 
     def note_backups(self, repository: Repository, archived: Sequence[TableName] = ()) -> None:
-        holdings = Holdings.read(repository)
-        recent = holdings.readable
-        complete = [manifest for manifest in recent if manifest.status == "complete"]
-        drill, run = drills.latest(repository), read_lock(repository).live
-        indexes = {str(n): EventIndex.read(repository, n.dotted, or_empty=True) for n in archived}
-        ends = {table: index.archived_until for table, index in indexes.items()}
-        protected = {table: holdings.protects(index) for table, index in indexes.items()}
-        interrupted = [r for r in unfinished_restores(repository) if not r.is_running]
-        verified = verifications.latest(repository, "backup")
+        self.note(summary.read(repository, archived))
+
+    def note(self, found: Summary) -> None:
         with self._updating() as changes:
-            if verified:
-                changes["unverified_since"] = verified.started_at
-                changes["verification_failed"] = verified.verdict == "failed"
+            if found.verified_at:
+                changes["unverified_since"] = found.verified_at
+                changes["verification_failed"] = found.verification_failed
             known = self._known.archived_until  # an archive that never begins must age too
-            changes |= _of_backup(complete[0] if complete else None) | {
-                "previous_size": _size(complete[1]) if complete[1:] else None,
-                "is_degraded": bool(recent) and recent[0].status != "complete",
-                "archived_until": {t: end or known.get(t) or now() for t, end in ends.items()},
-                "protected": protected,
-                "interrupted": {restore.table: restore.command for restore in interrupted},
-                "is_running": bool(run and run.purpose == PURPOSE),
-                "drill": drill,
+            ends = {t: end or known.get(t) or now() for t, end in found.archived_until.items()}
+            changes |= dict(found.backups) | {
+                "archived_until": ends,
+                "protected": found.protected,
+                "interrupted": found.interrupted,
+                "is_running": found.is_running,
+                "last_drill": found.drill,
                 "checked_at": now(),
             }
 
     def note_backup(self, newest: Manifest) -> None:
+        """At once. Of any but a complete one, the agent's next reading tells."""
+        if newest.status != "complete":
+            return
         with self._updating() as changes:
-            if self._known.backed_up_at not in (None, newest.started_at):
-                changes["previous_size"] = self._known.size
-            changes |= _of_backup(newest) | {"is_degraded": False}
+            known = self._known
+            is_next = known.backed_up_at not in (None, newest.started_at)
+            before = known.size if is_next else known.previous_size
+            changes |= dict(BackupFigures.of([newest])) | {"previous_size": before}
 
     def note_failure(self, run_id: str | None, ended_at: datetime | None = None) -> None:
         """The agent and the command may both see a run fail. It counts once."""
@@ -121,15 +109,15 @@ class Metrics:
         previous = (known.size if known.previous_size is None else known.previous_size) / 1e6
         failed = known.failed_at.timestamp() if known.failed_at else 0
         checked = (known.checked_at or known.watching_since).timestamp()
-        drilled = known.drill.started_at if known.drill else known.watching_since
+        drilled = known.last_drill.ended_at if known.last_drill else known.watching_since
         undrilled = (now() - drilled).total_seconds()
         unverified = (now() - known.unverified_since).total_seconds()
         gauge, counter = GaugeMetricFamily, CounterMetricFamily
         for kind, name, value, meaning in (
-            (gauge, "age_hours", age.total_seconds() / 3600, "Of the newest complete backup"),
+            (gauge, "age_hours", age.total_seconds() / 3600, "Of the newest backup of every node"),
             (gauge, "last_success_timestamp_seconds", taken, "When that backup began"),
             (gauge, "size_mb", known.size / 1e6, "Of that backup, on all nodes"),
-            (gauge, "previous_size_mb", previous, "Of the complete backup before it"),
+            (gauge, "previous_size_mb", previous, "Of the one before it"),
             (gauge, "running", known.is_running, "1 while a backup is under way"),
             (gauge, "degraded", known.is_degraded, "1 if the newest backup lacks a node"),
             (gauge, "last_failure_timestamp_seconds", failed, "When a backup job last failed"),
@@ -142,7 +130,7 @@ class Metrics:
             (gauge, "verification_failed", known.verification_failed, "1 if that found damage"),
             (counter, "failures", known.failures, "Backup jobs that this node saw fail"),
             (counter, "disk_alerts", known.disk_alerts, "Checks that found the disk too full"),
-            *((gauge, f"drill_{n}", v, text) for n, v, text in _of_drill(known.drill)),
+            *((gauge, f"drill_{n}", v, text) for n, v, text in _of_drill(known.last_drill)),
         ):
             family = kind(f"snapshot_{name}", f"{meaning}.", labels=["cluster"])
             family.add_metric([self.cluster], value)
@@ -164,6 +152,12 @@ class Metrics:
         for table, command in known.interrupted.items():
             waiting.add_metric([self.cluster, table, command], 1)
         yield waiting
+        meaning = "For a table that failed in that backup, of the newest that can restore it."
+        ages = gauge("snapshot_failed_table_age_hours", meaning, labels=["cluster", "table"])
+        for table, at in known.failed_tables.items():
+            hours = (now() - at).total_seconds() / 3600 if at else math.inf
+            ages.add_metric([self.cluster, table], hours)
+        yield ages
 
     @contextmanager
     def _updating(self) -> Iterator[dict[str, object]]:
@@ -187,23 +181,13 @@ class Metrics:
                 ) from error
 
 
-def _of_drill(drill: Drill | None) -> list[tuple[str, float, str]]:
+def _of_drill(drill: DrillFigures | None) -> list[tuple[str, float, str]]:
     if drill is None:
         return []
-    recovery = sum(table.recovery_seconds or 0 for table in drill.tables)
-    loss = max(table.data_loss_seconds or 0 for table in drill.tables)
     return [
         ("timestamp_seconds", drill.started_at.timestamp(), "When the last drill began"),
-        ("passed", drill.verdict == "passed", "1 if it passed"),
+        ("passed", drill.passed, "1 if it passed"),
         ("critical", drill.critical, "1 if so much was wrong that someone should be woken"),
-        ("recovery_seconds", recovery, "To restore all its tables"),
-        ("data_loss_seconds", loss, "Of the table that was furthest behind"),
+        ("recovery_seconds", drill.recovery_seconds, "To restore all its tables"),
+        ("data_loss_seconds", drill.data_loss_seconds, "Of the table that was furthest behind"),
     ]
-
-
-def _of_backup(newest: Manifest | None) -> dict[str, object]:
-    return {"backed_up_at": newest and newest.started_at, "size": _size(newest) if newest else 0}
-
-
-def _size(manifest: Manifest) -> int:
-    return sum(manifest.table_bytes().values())

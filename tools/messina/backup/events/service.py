@@ -14,6 +14,7 @@ from threading import Thread
 from messina.backup.cluster.lock import read_lock
 from messina.backup.copying import copy_events
 from messina.backup.events.archiver import Archiver
+from messina.backup.events.own_heads import OwnHeads
 from messina.backup.events.schema_watch import SchemaWatch
 from messina.backup.repository.documents import now
 from messina.backup.repository.event_index import EventIndex, HeadMovedError
@@ -27,7 +28,7 @@ from messina.core.errors import MessinaError
 from messina.core.service import Job, Turn, take_turns
 from messina.model.names import TableName
 
-_LOOK_SECONDS = 1.0
+_LOOK_SECONDS, _LONGEST_IDLE_SECONDS = 1.0, 5
 
 _log = logging.getLogger(__name__)
 
@@ -56,6 +57,8 @@ class _Service:
         self._checkpoints = LatestCheckpoints(self._kafka)
         self._repository: Repository | None = None
         self._copy: Repository | None = None
+        self._heads = OwnHeads()
+        self._look_at_runs_from = 0.0
 
     def archive_all(self) -> float:
         began = time.monotonic()
@@ -75,36 +78,49 @@ class _Service:
         A change of schema is stored at once too, since only this process knows of it.
         """
         if self._repository:
-            wanted = {*_wanted(self._repository, self.tables), *self.schemas.take_changed()}
+            wanted = {*self._wanted(self._repository), *self.schemas.take_changed()}
             if wanted:
                 self._archive(self._repository, sorted(wanted), timedelta(0))
         return _LOOK_SECONDS
+
+    def _wanted(self, repository: Repository) -> list[str]:
+        """With many tables a round takes seconds anyway, so between runs it looks less often."""
+        if time.monotonic() < self._look_at_runs_from:
+            return []
+        with suppress(MessinaError):  # the next round complains
+            if run := read_lock(repository).live:
+                return [table for table in self.tables if table in run.events_wanted]
+        self._look_at_runs_from = time.monotonic() + idle_pause(len(self.tables))
+        return []
 
     def _archive(self, repository: Repository, tables: list[str], fresh: timedelta) -> list[str]:
         """Return the tables that this process archived. Another host may have had its turn."""
         admin, archived = connect_admin(self._kafka), []
         latest = self._checkpoints.all()
         with KeptRegistry(self._registry, self._kafka) as registry:
+
+            def catch_up(index: EventIndex) -> bool:
+                if index.head.archived_at and now() - index.head.archived_at < fresh:
+                    return False
+                name = TableName(*index.table.split("."))
+                archiver = Archiver(self._settings, admin, registry, index)
+                archiver.note_schemas(seen := self.schemas.seen(name))
+                archiver.catch_up(latest, self._stop.is_set)
+                self.schemas.forget(name, len(seen))
+                return True
+
             for table in tables:
                 name = TableName(*table.split("."))
                 with log_context.about(name), _logged(f"Archiving the events of {table}"):
-                    index = EventIndex.read(repository, table)
-                    if not (index.head.archived_at and now() - index.head.archived_at < fresh):
-                        archiver = Archiver(self._settings, admin, registry, index)
-                        archiver.note_schemas(seen := self.schemas.seen(name))
-                        archiver.catch_up(latest, self._stop.is_set)
-                        self.schemas.forget(name, len(seen))
+                    if self._heads.advance(repository, table, catch_up):
                         archived.append(table)
                 if self._stop.is_set():
                     break
         return archived
 
 
-def _wanted(repository: Repository, tables: list[str]) -> list[str]:
-    with suppress(MessinaError):  # the next round complains
-        if run := read_lock(repository).live:
-            return [table for table in tables if table in run.events_wanted]
-    return []
+def idle_pause(tables: int) -> float:
+    return min(max(tables / 25, _LOOK_SECONDS), _LONGEST_IDLE_SECONDS)
 
 
 @contextmanager

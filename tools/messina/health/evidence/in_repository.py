@@ -78,7 +78,13 @@ class Reading:
         for run in self._runs:
             kind = _kind(run)
             is_half = run.purpose in ("snapshot", "upload") and run.state == "done"
-            if kind and not is_half and ((run.id, kind) not in told or run.state == "running"):
+            # A drill takes the lock for each table, and again after each run that it lets in.
+            is_part = kind == "drill" and (run.displaced_by or run.state in ("done", "displaced"))
+            if (
+                kind
+                and not (is_half or is_part)
+                and ((run.id, kind) not in told or run.state == "running")
+            ):
                 yield self._of_run(run, kind, tables[run.id])
 
     def _documents(self, kind: type[D], folder: str) -> list[D]:
