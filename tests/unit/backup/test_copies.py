@@ -1,6 +1,7 @@
 """The second copy and the monthly archives. moto serves for what SeaweedFS lacks."""
 
 import shutil
+from dataclasses import replace
 from datetime import timedelta
 from itertools import count
 from pathlib import Path
@@ -9,7 +10,7 @@ import boto3
 import pytest
 from moto import mock_aws
 from tests.support.interruptions import Watched, is_killed
-from tests.support.small_cluster import SmallCluster
+from tests.support.small_cluster import SmallCluster, keys
 
 from messina.backup import upkeep
 from messina.backup.copying import Copier
@@ -21,6 +22,8 @@ from messina.backup.repository.manifest import FileList
 from messina.backup.repository.repository import Repository
 from messina.backup.retention import prune
 from messina.core.errors import DataError, InconclusiveError, MessinaError
+from messina.health.doctor import store_checks
+from messina.model import clock
 
 KEY = {"encryption_key": "a passphrase of some length"}
 
@@ -182,6 +185,7 @@ def test_the_store_is_asked_to_encrypt_every_object(s3, new_cluster, how):
         s3.head_object(Bucket="cold", Key=found["Key"])
         for found in s3.list_objects_v2(Bucket="cold")["Contents"]
     ]
+    assert {bool(head.get("BucketKeyEnabled")) for head in heads} == {"kms_key" in how}
     assert {(head.get("ServerSideEncryption"), head.get("SSEKMSKeyId")) for head in heads} == {
         (how["server_side_encryption"], how.get("kms_key"))
     }
@@ -207,3 +211,51 @@ def test_a_lost_file_of_events_is_a_gap_in_the_copy(with_copy):
     cluster.repository.store.delete(index.objects.key(index.head.files[1].blob))
     upkeep.make_copies(cluster.settings, print)
     assert EventIndex.read(copy_of(cluster), "ks.t").head.spans == (Span(start=20, end=30),)
+
+
+def test_an_unfinished_archive_outlasts_prune_and_its_month(s3, new_cluster, monkeypatch):
+    cluster = new_cluster({"repository": "s3://cold/x", "archive_months": 12})
+    cluster.nodes["a"].hold(b"first")
+    first, real = cluster.back_up(), clock.now
+    turn = (first.started_at.replace(day=1) + timedelta(days=32)).replace(day=1)
+
+    def set_clock(to):
+        shift = clock.from_datetime(to) - real()
+        monkeypatch.setattr(clock, "now", lambda: real() + shift)
+
+    def archive(store):
+        source = replace(cluster.repository, store=store)
+        return Copier(source, cluster.settings.backup, print).archive_this_month()
+
+    def problems():
+        return [found.problem for found in store_checks.check(cluster.settings) if not found.ok]
+
+    monkeypatch.setattr(store_checks, "_TIME_TO_COPY", timedelta(0))
+    set_clock(max(turn - timedelta(days=1), now()))
+    month, store = f"{now():%Y-%m}", cluster.repository.store
+    assert is_killed(archive, store, 2, lambda how, key: how == "put" and "objects" in key)
+    cluster.free_the_lock()
+    assert problems() == [f"There is no archive of {month} yet"]
+    sent = set(keys(store, f"archives/{month}/objects"))
+    set_clock(turn)
+    cluster.nodes["a"].hold(b"later")
+    later = cluster.back_up()
+    cluster.prune()
+    assert archive(store) == later.id
+    assert [found.backup_ids() for found in cluster.repository.archives()] == [
+        [later.id],
+        [first.id],
+    ]
+    assert set() < sent < set(keys(store, f"archives/{month}/objects"))
+    assert classes(s3, f"archives/{month}/objects").count("GLACIER") == len(
+        first_files(cluster, first)
+    )
+    assert problems() == []
+
+
+def first_files(cluster, manifest):
+    archive = cluster.repository.archives()[-1]
+    listed = archive.objects.read_document(
+        FileList, archive.manifest(manifest.id).shares["a"].files
+    )
+    return {piece for *_, piece in listed.pieces()}

@@ -1,12 +1,13 @@
 """Looking after the backups that are stored. None of it needs ScyllaDB."""
 
+import logging
 from contextlib import suppress
 from typing import Any
 
+from messina.backup import copying
 from messina.backup.cluster.leader import Tell
-from messina.backup.cluster.lock import Lock, read_lock
+from messina.backup.cluster.lock import BusyError, DisplacedError, Lock, read_lock
 from messina.backup.cluster.run_record import Holder
-from messina.backup.copying import Copier
 from messina.backup.repository import cold, pins, verifications
 from messina.backup.repository.documents import now
 from messina.backup.repository.manifest import FileList
@@ -22,6 +23,8 @@ from messina.model.verification import Kind
 
 _PRUNE = "prune"
 
+_log = logging.getLogger(__name__)
+
 
 def prune(settings: Settings, *, dry_run: bool) -> list[Pruned]:
     """The repository, and then its second copy."""
@@ -31,10 +34,22 @@ def prune(settings: Settings, *, dry_run: bool) -> list[Pruned]:
         if dry_run or not repository.keyring.exists:
             done.append(prune_repository(repository, policy, None))
             continue
-        lock = Lock.take(repository, _PRUNE, gives_way=True)
-        with lock.held():
-            done.append(prune_repository(repository, policy, lock.update))
+        try:
+            with (lock := _lock_for_prune(repository, policy.time_limit)).held():
+                done.append(prune_repository(repository, policy, lock.update))
+        except DisplacedError as error:
+            _log.warning("%s. The next prune of %s does the rest.", error.cause, repository.url)
     return done
+
+
+def _lock_for_prune(repository: Repository, patience: float) -> Lock:
+    """A copy is waited for, or a long one would keep out the prune that follows each backup."""
+    try:
+        return Lock.take(repository, _PRUNE, gives_way=True)
+    except BusyError:
+        if (run := read_lock(repository).record) and run.purpose != copying.PURPOSE:
+            raise
+        return Lock.take(repository, _PRUNE, gives_way=True, wait=patience)
 
 
 def make_copies(settings: Settings, tell: Tell) -> dict[str, Any]:
@@ -43,7 +58,7 @@ def make_copies(settings: Settings, tell: Tell) -> dict[str, Any]:
     made: dict[str, Any] = {"copied": [], "archived": None}
     if not (settings.backup_copy or backup.archive_months):
         return made
-    copier = Copier(Repository.open(settings), backup, tell)
+    copier = copying.Copier(Repository.open(settings), backup, tell)
     try:
         if settings.backup_copy:
             made["copied"] = copier.update_second_copy(Repository.open(settings, copy=True))
@@ -137,7 +152,7 @@ def pin(settings: Settings, backup_id: str, reason: str, *, copy: bool) -> None:
 
 
 def unpin(settings: Settings, backup_id: str, *, copy: bool) -> None:
-    if backup_id not in pins.read(repository := Repository.open(settings, copy=copy)):
+    if backup_id not in pins.by_hand(repository := Repository.open(settings, copy=copy)):
         raise MessinaError(f"{backup_id} is not pinned", "`messina backup list` shows the pins.")
     pins.remove(repository, backup_id)
     if settings.backup_copy and not copy:

@@ -53,6 +53,10 @@ class RefusedError(MessinaError):
     """The store answered, and trying again would not help."""
 
 
+class DeniedError(RefusedError):
+    """The keys are known, and may not do this."""
+
+
 def connect(settings: StoreSettings, bucket: str) -> "S3Client":
     with translated_errors(bucket):
         # Not through boto3, whose transfer manager takes a tenth of a second to import.
@@ -101,7 +105,8 @@ def translated_errors(bucket: str, ignoring: Container[str] = ()) -> Iterator[No
         if is_down or status == _TOO_MANY_REQUESTS or code in MAY_PASS:
             raise UnavailableError(cause, WHEN_HEALTHY) from error
         hint = "Check that the bucket exists, and that the keys may read, write and list it."
-        raise RefusedError(cause, _HINTS.get(code, hint)) from error
+        kind = DeniedError if code == "AccessDenied" else RefusedError
+        raise kind(cause, _HINTS.get(code, hint)) from error
     except NoCredentialsError as error:
         raise MessinaError(
             f"There are no credentials for the bucket {bucket}",

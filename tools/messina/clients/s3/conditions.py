@@ -7,10 +7,6 @@ from messina.clients.s3.store import Store
 from messina.core.errors import MessinaError
 
 
-class UnsafeStoreError(MessinaError):
-    """Two runs could both hold the cluster's lock in it."""
-
-
 def require_conditional_writes(store: Store) -> None:
     """Write a small object in ways that must be refused, and delete it."""
     key = f"probe-{secrets.token_hex(8)}"
@@ -20,7 +16,7 @@ def require_conditional_writes(store: Store) -> None:
         with suppress(MessinaError):  # the first failure is the one to report
             store.delete(key)
     if fault:
-        raise UnsafeStoreError(
+        raise MessinaError(
             f"The store of {store.url('')} does not enforce conditional writes: it {fault}",
             "Two runs could overwrite each other there. Use a store that docs/stores.md lists,"
             " and check that no proxy drops those headers.",
