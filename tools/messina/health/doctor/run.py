@@ -1,4 +1,4 @@
-"""The named checks of a running installation. None changes anything."""
+"""The named checks of a running installation. None leaves anything changed."""
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -21,6 +21,7 @@ from messina.health.doctor import (
     history_checks,
     restore_checks,
     safety_checks,
+    store_checks,
     table_checks,
 )
 from messina.health.doctor.check import (
@@ -71,6 +72,7 @@ def examine(settings: Settings, spelling: str | None, *, deep: bool) -> list[Che
         *(found for table in tables for found in table_checks.check(settings, table, status)),
         *(_of_integrity(settings, tables, deep=deep) if status.replicas else ()),
         *(_check_backups(settings, status) if status.backups else ()),
+        *(store_checks.check(settings) if status.backups else ()),
         *(erasure_checks.check(settings) if status.backups and status.replicas else ()),
     ]
     return restore_checks.put_first(status.restores, checks)
