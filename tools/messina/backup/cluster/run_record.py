@@ -76,7 +76,7 @@ class RunRecord(Document):
     gives_way: bool = False
     """It can be taken up again, so a more urgent run may end it."""
     insists: bool = False
-    """Backups keep ending its step, so until that is done it gives way only to a recovery."""
+    """Backups keep ending its step, so the next one must wait until that is done."""
     displaced_by: str = ""
     """The purpose of the run that has told it to end."""
     holder: Holder
@@ -111,12 +111,12 @@ class RunRecord(Document):
 
     @property
     def _uses_tables(self) -> bool:
-        return self.purpose == DRILL or is_recovery(self.purpose, gives_way=self.gives_way)
+        return self.purpose == DRILL or not (self.gives_way or self.purpose in BACKUPS)
 
     def yields_to(self, purpose: str, *, gives_way: bool) -> bool:
         """A drill can last days, so it lets the prune and the copy after a backup in too."""
-        if self.insists:
-            return is_recovery(purpose, gives_way=gives_way)
+        if self.insists and purpose in BACKUPS:
+            return False
         return self.gives_way and (not gives_way or self.purpose == DRILL != purpose)
 
     def last_heard_at(self) -> datetime:
@@ -140,10 +140,6 @@ class StepReport(Document):
     data_problem: bool = False
     bytes_done: int = 0
     bytes_in_all: int = 0
-
-
-def is_recovery(purpose: str, *, gives_way: bool) -> bool:
-    return not gives_way and purpose not in BACKUPS
 
 
 def order_key(run_id: str, step: RunStep, host_id: str) -> str:
