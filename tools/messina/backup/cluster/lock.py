@@ -130,7 +130,8 @@ class Lock:
             if (run := seen.live) and not displace(repository, seen, purpose, gives_way=gives_way):
                 patience = max(wait, _UNASKED_SECONDS if run.unasked else 0)
                 waited = time.monotonic() - began
-                if waited >= patience and seen.version != first.version:  # it is alive
+                has_beaten = seen.version != first.version
+                if waited >= patience + (0 if has_beaten else 2 * LEASE_SECONDS):
                     break
                 if waited < patience and told != run.id:
                     _log.warning("Waiting for the %s.", run)

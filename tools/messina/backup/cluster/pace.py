@@ -39,7 +39,8 @@ class RunWatch:
         self._changed_at = 0.0
 
     def pause(self, run: RunRecord | None) -> float:
-        if (found := run and (run.id, run.step and run.step.number)) != self._last:
+        found = (run.id, run.step.number if run.step else None) if run else None
+        if found != self._last:
             self._last, self._changed_at = found, time.monotonic()
         waited = time.monotonic() - self._changed_at if run else 0
         return max(busy_pause(waited, self._cluster_size()), _SHORTEST_WATCH_SECONDS)
