@@ -3,8 +3,10 @@
 They stand for a cluster where a test needs hundreds of backups. tests/lab/backup has real ones.
 """
 
+import io
 import json
 import shutil
+import tarfile
 import zlib
 from collections import defaultdict
 from dataclasses import replace
@@ -137,7 +139,7 @@ class SmallCluster:
         for host, share in repository.manifest(backup_id).shares.items():
             files = repository.objects.read_document(FileList, share.files).tables["ks.t"]
             staging.fill(set(files.values()), repository.objects, lambda: None, threads=1)
-            restored[host] = {name: staging.path(p).read_bytes() for name, p in files.items()}
+            restored[host] = unbundled({n: staging.path(p).read_bytes() for n, p in files.items()})
             staging.discard()
         return restored
 
@@ -167,6 +169,15 @@ class SmallCluster:
 
     def _through(self, store):
         return replace(self.repository, store=store) if store else self.repository
+
+
+def unbundled(files):
+    """The contents of SSTables' components, by name, from those of the files in a list."""
+    found = {name: content for name, content in files.items() if not name.endswith("Small.tar")}
+    for name in files.keys() - found.keys():
+        with tarfile.open(fileobj=io.BytesIO(files[name])) as bundle:
+            found |= {member.name: bundle.extractfile(member).read() for member in bundle}
+    return found
 
 
 def keys(store, folder):

@@ -266,6 +266,14 @@ argument_specs:
       messina_backup_region:
         description: The bucket's region.
         type: str
+      messina_backup_keyspaces:
+        description: The keyspaces and tables to back up, as glob patterns such as C(shop) and C(!shop.tmp_*). By default, all.
+        type: list
+        elements: str
+      messina_backup_datacenters:
+        description: The datacenters whose nodes are backed up, as glob patterns. By default, all.
+        type: list
+        elements: str
       messina_backup_allow_unencrypted:
         description: Go on without C(messina_backup_encryption_key) in a repository that was begun without one. A new one is still encrypted.
         type: bool

@@ -11,11 +11,14 @@ import pytest
 from tests.support.interruptions import Watched
 from tests.support.small_cluster import keys
 
-from messina.backup.create import share
+from messina.backup.create import fingerprints
+from messina.backup.repository import bundles
+from messina.backup.repository.manifest import FileList
 from messina.backup.verify import verify
 from messina.core.errors import DataError, MessinaError
 
 DATA = random.Random(1).randbytes(5000)
+BUNDLE_BYTES = 10240  # the least that a tar file has
 
 
 def sent(manifest):
@@ -30,27 +33,37 @@ def test_the_same_name_and_size_with_other_bytes(cluster):
     assert (first["me-0-big-Data.db"], second["me-0-big-Data.db"]) == (b"aaaa", b"bbbb")
 
 
-def test_a_component_rewritten_in_place_is_all_that_is_sent(cluster):
+def test_of_a_component_rewritten_in_place_only_its_bundle_is_sent(cluster):
     node = cluster.nodes["a"]
     node.hold(DATA, Statistics=b"level 0")
     cluster.back_up()
     time.sleep(0.02)  # file times are coarse
     (node.directory / "me-0-big-Statistics.db").write_bytes(b"level 1")
-    assert sent(cluster.back_up()) == len(b"level 1")
+    assert sent(cluster.back_up()) == BUNDLE_BYTES
     cluster.assert_all_restore()
 
 
-def test_an_empty_component_is_verified_restored_and_deleted(cluster):
+def test_an_sstable_is_its_data_its_large_components_and_one_bundle(cluster):
+    cluster.nodes["a"].hold(b"one", b"two", Index=bytes(2**20 + 1), Filter=bytes(2**20), Rows=b"")
+    [share] = cluster.back_up().shares.values()
+    files = cluster.repository.objects.read_document(FileList, share.files).tables["ks.t"]
+    kinds = ("Data.db", "Index.db", "Small.tar")
+    assert set(files) == {f"me-{number}-big-{kind}" for number in (0, 1) for kind in kinds}
+    assert share.table_bytes == {"ks.t": sum(map(len, cluster.nodes["a"].files().values()))}
+    cluster.assert_all_restore()
+
+
+def test_an_empty_file_is_verified_restored_and_deleted(cluster):
     def empty_objects():
         return [entry for entry in cluster.repository.store.entries("objects") if not entry.size]
 
-    cluster.nodes["a"].hold(DATA, Rows=b"")
+    cluster.nodes["a"].hold(b"")
     manifest = cluster.back_up()
-    assert cluster.restore(manifest.id)["a"]["me-0-big-Rows.db"] == b""
+    assert cluster.restore(manifest.id)["a"]["me-0-big-Data.db"] == b""
     assert verify(cluster.repository, manifest, "bytes").problems == []
     [(key, _)] = empty_objects()
     cluster.repository.store.delete(key)
-    assert "Rows.db" in verify(cluster.repository, manifest, "present").problems[0]
+    assert "Data.db" in verify(cluster.repository, manifest, "present").problems[0]
     cluster.back_up()
     assert empty_objects()
     cluster.nodes["a"].hold(DATA)
@@ -60,13 +73,19 @@ def test_an_empty_component_is_verified_restored_and_deleted(cluster):
 
 
 def test_a_file_is_not_read_again_nor_sent_again_from_another_node(new_cluster, monkeypatch):
-    cluster, read, read_pieces = new_cluster(hosts="ab"), [], share.read_pieces
-    monkeypatch.setattr(
-        share, "read_pieces", lambda path, size: read.append(path) or read_pieces(path, size)
+    cluster, read, read_pieces, pack = (
+        new_cluster(hosts="ab"),
+        [],
+        fingerprints.read_pieces,
+        bundles.pack,
     )
+    monkeypatch.setattr(
+        fingerprints, "read_pieces", lambda path, size: read.append(path) or read_pieces(path, size)
+    )
+    monkeypatch.setattr(bundles, "pack", lambda paths: read.extend(all_ := [*paths]) or pack(all_))
     cluster.nodes["a"].hold(DATA)
     assert sent(cluster.back_up()) > len(DATA)
-    assert len(read) == 3
+    assert len(set(read)) == 3
     cluster.nodes["b"].hold(DATA)
     read.clear()
     assert sent(cluster.back_up()) == 0
@@ -92,7 +111,7 @@ def test_wrong_remembered_hashes_never_make_a_wrong_object(cluster):
 @pytest.mark.parametrize("size", [999, 1000, 1001, 5000])
 @pytest.mark.parametrize("backup", [{}, {"encryption_key": "a passphrase of some length"}])
 def test_a_file_in_pieces(new_cluster, monkeypatch, size, backup):
-    monkeypatch.setattr(share, "_PIECE_BYTES", 1000)
+    monkeypatch.setattr(fingerprints, "_PIECE_BYTES", 1000)
     cluster = new_cluster(backup)
     cluster.nodes["a"].hold(DATA[:size], DATA[:1000] * 3)
     cluster.back_up()

@@ -1,6 +1,7 @@
 """A restore and the anti-entropy repair of its table never overlap."""
 
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from threading import Event
 
 import pytest
@@ -10,6 +11,7 @@ from tests.support.small_cluster import TABLE, SmallCluster
 from messina.backup.cluster import anti_entropy
 from messina.backup.cluster.leader import Leader
 from messina.backup.cluster.lock import Lock
+from messina.backup.repository.documents import now
 from messina.core.errors import UnavailableError
 from messina.recovery.table import preparation
 
@@ -76,3 +78,19 @@ def test_on_6_2_each_node_repairs_its_own_tablets(cluster, version, repairs_its_
     )
     cluster.may_end.set()
     assert bool(repair_on_b(cluster)) is cluster.repairing.is_set() is repairs_its_part
+
+
+@pytest.mark.parametrize(
+    ("version", "full_weeks"), [("2026.1.0", [0, 4, 6, 10]), ("2025.4.10", [])]
+)
+def test_an_incremental_release_repairs_fully_every_four_weeks_and_after_a_replacement(
+    cluster, monkeypatch, version, full_weeks
+):
+    node, asked = cluster.nodes["b"], []
+    node.vnode_keyspaces, node.tablet_keyspaces = list, lambda: ["ks"]
+    node.version, node.repair_tablets = lambda: version, lambda *_, full: asked.append(full)
+    for week in range(12):
+        node.members = lambda week=week: {"b": "b", "c" if week < 6 else "d": "c"}
+        monkeypatch.setattr(anti_entropy, "now", lambda week=week: now() + timedelta(weeks=week))
+        repair_on_b(cluster)
+    assert asked == [week in full_weeks for week in range(12)]

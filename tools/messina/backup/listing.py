@@ -15,8 +15,10 @@ from messina.model.names import TableName
 
 _AS_STORED = {
     *("id", "status", "started_at", "snapshot_ended_at", "finished_at", "locked_until"),
-    *("consistency", "spread_seconds", "markers", "skipped"),
+    *("consistency", "spread_seconds", "markers", "skipped", "warnings"),
+    *("failed", "short_tables", "dropped", "left_out", "left_out_datacenters"),
 }
+_TABLES_NAMED = 10
 _DAMAGED = {
     "status": "damaged",
     "restorable": False,
@@ -28,17 +30,34 @@ def summarise(manifest: Manifest) -> dict[str, Any]:
     shares = manifest.shares.values()
     tables = manifest.table_bytes()
     return manifest.model_dump(mode="json", include=_AS_STORED) | {
-        "restorable": manifest.is_restorable,
+        "restorable": not (manifest.short_keyspaces or manifest.short_tables),
         "snapshots": {share.address: share.snapshot.tag for share in shares},
-        "problems": [*manifest.missing.values(), *filter(None, [manifest.shortfall])],
+        "problems": [
+            *manifest.missing.values(),
+            *table_problems(manifest),
+            *filter(None, [manifest.shortfall]),
+        ],
         "tables": tables,
         "bytes": sum(tables.values()),
         "bytes_sent": sum(share.bytes_sent for share in shares),
     }
 
 
+def table_problems(manifest: Manifest) -> list[str]:
+    """The worst first."""
+    tables = sorted(manifest.failed, key=lambda table: (manifest.can_restore(table), table))
+    lines = [
+        f"{table} {'lacks a replica' if manifest.can_restore(table) else 'is not saved'}"
+        f" ({manifest.failed[table]})"
+        for table in tables[:_TABLES_NAMED]
+    ]
+    if others := tables[_TABLES_NAMED:]:
+        lines.append(f"So it is with {len(others)} more, which `backup list --json` shows")
+    return lines
+
+
 def overview(repository: Repository, tables: Iterable[TableName] = ()) -> dict[str, Any]:
-    """Newest first. It names those of the `tables` that no backup holds."""
+    """Newest first. It names those of the `tables` that no backup holds, or new ones omit."""
     holdings, pinned = Holdings.read(repository), pins.read(repository)
     spans, audited = dict[str, list[dict[str, str]]](), {}
     problems = [str(error) for error in restores.damaged(repository)]
@@ -52,11 +71,15 @@ def overview(repository: Repository, tables: Iterable[TableName] = ()) -> dict[s
         except DataError as error:
             problems.append(str(error))
     held = holdings.tables()
+    left_out = next((m.left_out for m in holdings.readable if m.status != "partial"), ())
+    partial = {found.id for found in holdings.readable if found.status == "partial"}
+    entries = [
+        _entry(backup_id, found) | (_DAMAGED if backup_id in holdings.damaged_tables else {})
+        for backup_id, found in holdings.manifests.items()
+    ]
     return {
-        "backups": [
-            _entry(backup_id, found) | (_DAMAGED if backup_id in holdings.damaged_tables else {})
-            for backup_id, found in holdings.manifests.items()
-        ],
+        "backups": [entry for entry in entries if entry["id"] not in partial],
+        "partial_backups": [entry for entry in entries if entry["id"] in partial],
         "pins": {backup: str(pin) for backup, pin in pinned.items()},
         "archives": [
             _entry(*found) | {"month": archive.month}
@@ -66,7 +89,8 @@ def overview(repository: Repository, tables: Iterable[TableName] = ()) -> dict[s
         "restorable_spans": spans,
         "audited_until": audited,
         "held": sorted(held),
-        "unprotected": [str(name) for name in tables if name.dotted not in held],
+        "left_out": list(left_out),
+        "unprotected": [str(n) for n in tables if n.dotted not in held or n.dotted in left_out],
         "problems": list(dict.fromkeys(problems)),
     }
 

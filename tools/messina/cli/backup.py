@@ -25,17 +25,40 @@ def create(
             help="For cron on every node: share one backup, apply the retention, print nothing.",
         ),
     ] = False,
+    keyspace: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--keyspace",
+            "-K",
+            metavar="PATTERNS",
+            help="Take a partial backup of these keyspaces and tables: 'shop,!shop.tmp_*'.",
+        ),
+    ] = None,
+    dc: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--dc", metavar="PATTERNS", help="Take a partial backup of these datacenters."
+        ),
+    ] = None,
     config: Config = None,
     as_json: Json = False,
 ) -> None:
     """Back up the whole cluster, and return when the backup is complete."""
     from messina.backup.create import run
+    from messina.backup.create.choice import Only
 
+    only = Only(keyspace or (), dc or ())
+    if scheduled and only:
+        raise MessinaError(
+            "--keyspace and --dc take a partial backup, which cannot be the scheduled one",
+            "Set messina_backup_keyspaces or messina_backup_datacenters, and run site.yml.",
+        )
     if scheduled:
         with _logged_for_cron("backup"):
             emit(run.create_scheduled(load_settings(config)), "", as_json=as_json)
         return
-    made = run.create(load_settings(config), note)
+    settings = load_settings(config)
+    made = run.create_partial(settings, only, note) if only else run.create(settings, note)
     emit(made, backup_output.created(made), as_json=as_json)
 
 

@@ -1,10 +1,11 @@
 """What `messina backup` prints for people."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from messina.cli.common import printable
+from messina.model.names import TableName
 
 if TYPE_CHECKING:
     from messina.backup.retention.prune import Pruned
@@ -16,7 +17,8 @@ _PROBLEMS_SHOWN = 20
 
 
 def created(made: Mapping[str, Any]) -> str:
-    text = f"Backup {made['id']} is complete: {_contents(made)}, {made['bytes_sent']:,} sent."
+    contents = f"{_contents(made)}, {made['bytes_sent']:,} sent"
+    text = f"Backup {made['id']} is {made['status']}: {contents}{_left_out(made)}."
     return f"{text} {copied(made)}".rstrip()
 
 
@@ -31,8 +33,9 @@ def copied(made: Mapping[str, Any]) -> str:
 def overview(found: Mapping[str, Any]) -> str:
     lines = [_line(backup, found["pins"]) for backup in found["backups"]]
     lines = lines or ["There is no backup yet."]
-    if found["archives"]:
-        lines += ["", "Monthly archives:", *(_line(b, found["pins"]) for b in found["archives"])]
+    for key, title in (("partial_backups", "Partial backups:"), ("archives", "Monthly archives:")):
+        if found[key]:
+            lines += ["", title, *(_line(backup, found["pins"]) for backup in found[key])]
     covered = {t: spans for t, spans in found["restorable_spans"].items() if t in found["held"]}
     if covered:
         lines += ["", "Backups and archived events cover every instant of:"]
@@ -42,12 +45,18 @@ def overview(found: Mapping[str, Any]) -> str:
         audited = f"audited until {until[:19]}Z" if until else "not audited"
         lines.append(f"{table}  {', '.join(shown) or _NO_SPAN}; {audited}")
     if found["unprotected"]:
-        lines += ["", f"Unprotected: {unheld(found['unprotected'])}"]
+        lines += ["", f"Unprotected: {unheld(found['unprotected'], found['left_out'])}"]
     return "\n".join(map(printable, [*lines, *found["problems"]]))
 
 
-def unheld(tables: Sequence[str]) -> str:
-    return f"{', '.join(tables)}: in no backup. Run `messina backup create`."
+def unheld(tables: Sequence[str], left_out: Collection[str]) -> str:
+    omitted = [table for table in tables if TableName.parse(table).dotted in left_out]
+    new = [table for table in tables if table not in omitted]
+    reasons = {
+        "in no backup. Run `messina backup create`.": new,
+        "left out by backup.keyspaces or backup.datacenters.": omitted,
+    }
+    return " ".join(f"{', '.join(names)}: {why}" for why, names in reasons.items() if names)
 
 
 def restorable(span: Mapping[str, str], form: str) -> str:
@@ -84,13 +93,23 @@ def pruned(done: Sequence["Pruned"], *, dry_run: bool) -> str:
 
 
 def _line(backup: Mapping[str, Any], pins: Mapping[str, str]) -> str:
-    notes = [*backup["problems"], *filter(None, [pins.get(backup["id"])])]
-    if backup["status"] == "degraded":
+    notes = [
+        *backup["problems"],
+        *backup.get("warnings", ()),
+        *filter(None, [pins.get(backup["id"])]),
+    ]
+    if backup["status"] == "degraded" and not backup["short_tables"]:
         notes.insert(0, "restorable" if backup["restorable"] else "lacks a quorum")
     if backup["status"] != "damaged":
         timing = f"{backup['consistency']}, spread {backup['spread_seconds']:.2f} s"
-        notes.insert(0, f"{_contents(backup)}, {timing}")
+        notes.insert(0, f"{_contents(backup)}, {timing}{_left_out(backup)}")
     return f"{backup['id']}  {backup['status']:8}  {'; '.join(notes)}"
+
+
+def _left_out(summary: Mapping[str, Any]) -> str:
+    tables = [f"{len(summary['left_out'])} table(s)"] if summary["left_out"] else []
+    parts = [*tables, *summary["left_out_datacenters"]]
+    return f"; left out: {', '.join(parts)}" if parts else ""
 
 
 def _contents(summary: Mapping[str, Any]) -> str:

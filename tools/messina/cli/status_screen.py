@@ -15,7 +15,7 @@ from messina.health.doctor.check import size, span
 from messina.health.readings.backups import Backups, time_of
 from messina.health.readings.host import Host
 from messina.health.readings.replicas import ReplicaState
-from messina.health.status import Status
+from messina.health.status import Status, left_out
 from messina.model.names import TableName
 
 
@@ -53,10 +53,15 @@ def exit_if_troubled(status: Status) -> None:
     tables = _tables(status)
     exit_if_incomplete(tables)
     is_interrupted = any(not restore.is_running for restore in status.restores)
-    if is_interrupted or (status.backups and status.backups.problems):
+    backups = status.backups
+    if is_interrupted or (backups and (backups.problems or _is_unsound(backups))):
         raise typer.Exit(ExitStatus.DATA_PROBLEM)
-    if _failures(status) or any(table.problems for table in tables):
+    if _failures(status) or any(t.problems for t in tables) or (backups and backups.failure):
         raise typer.Exit(ExitStatus.INCONCLUSIVE)
+
+
+def _is_unsound(found: Backups) -> bool:
+    return bool(found.newest and found.newest["status"] in ("degraded", "damaged"))
 
 
 def _tables(status: Status) -> list[ReplicaState]:
@@ -88,6 +93,9 @@ def _of_tables(status: Status) -> Iterator[str]:
 
 def _of_backups(found: Backups, unprotected: Sequence[TableName]) -> Iterator[str]:
     rows = [("Backup", _of_backup(found.newest) if found.newest else "none yet")]
+    newest = found.newest or {}
+    rows += [("Lacking", problem) for problem in newest.get("problems", ()) if _is_unsound(found)]
+    rows += [("Warning", warning) for warning in newest.get("warnings", ())]
     if found.newest_complete and found.newest_complete != found.newest:
         rows.append(("Last complete", _of_backup(found.newest_complete)))
     drill = found.drill
@@ -102,7 +110,8 @@ def _of_backups(found: Backups, unprotected: Sequence[TableName]) -> Iterator[st
             rows.append(
                 ("Restorable", f"{table}: {', '.join(told) or 'only as a backup holds it'}")
             )
-    rows += [("Unprotected", unheld(list(map(str, unprotected))))] if unprotected else []
+    if unprotected:
+        rows.append(("Unprotected", unheld(list(map(str, unprotected)), left_out(found))))
     rows += [("Last try", found.failure)] if found.failure else []
     rows += [("Running", found.running)] if found.running else []
     yield from _columns([*rows, *(("Problem", problem) for problem in found.problems)])

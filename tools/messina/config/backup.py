@@ -1,12 +1,15 @@
 """Where backups go, and what a ScyllaDB node needs to take its share."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
-from pydantic import ByteSize, Field, field_validator, model_validator
+from pydantic import BeforeValidator, ByteSize, Field, field_validator, model_validator
 
 from messina.config.fields import Lifetime, Seconds, Secret, Section, Share, Size, in_any_case
+from messina.core.errors import MessinaError
+from messina.model.patterns import Patterns
 
 _HOUR = 3600
 _DAY = 24 * _HOUR
@@ -25,6 +28,19 @@ _ColdClass = Literal["GLACIER", "GLACIER_IR", "DEEP_ARCHIVE"]
 _ANY_CASE = in_any_case(
     *(word for kind in (Consistency, _Encryption, _LockMode, _ColdClass) for word in get_args(kind))
 )
+
+
+def _patterns(parse: Callable[[list[str]], Patterns]) -> BeforeValidator:
+    def checked(given: object) -> tuple[str, ...]:
+        texts = list(given) if isinstance(given, list | tuple) else [given]
+        if not all(isinstance(text, str) for text in texts):
+            raise ValueError("give a list of patterns, each in quotes")
+        try:
+            return parse(texts).written
+        except MessinaError as error:
+            raise ValueError(str(error)) from error
+
+    return BeforeValidator(checked)
 
 
 class StoreSettings(Section):
@@ -84,6 +100,10 @@ class BackupSettings(StoreSettings):
     """Whether to use a repository that was begun without a key, although there is one now."""
     hash_key: Secret | None = None
     """The same as `postgres.hash_key`. A restore needs it to apply erasures."""
+
+    keyspaces: Annotated[tuple[str, ...], _patterns(Patterns.of_tables)] = ()
+    datacenters: Annotated[tuple[str, ...], _patterns(Patterns.of_names)] = ()
+    """What to back up, as glob patterns. With none, everything."""
 
     consistency: Annotated[Consistency, _ANY_CASE] = "eventual"
     marker_command: str | None = None

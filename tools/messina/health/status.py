@@ -46,7 +46,10 @@ class Status:
     hosts: dict[str, host.Host | MessinaError] = field(default_factory=dict)
     restores: list[UnfinishedRestore] = field(default_factory=list)
     unprotected: list[TableName] = field(default_factory=list)
-    """The tables that no backup holds. It has unlisted ones only if ScyllaDB answered."""
+    """The tables that no backup holds. It has unlisted ones only if ScyllaDB answered.
+
+    Of those that are left out on purpose, it has the ones whose events are archived.
+    """
 
 
 class StatusReader:
@@ -69,6 +72,7 @@ class StatusReader:
             s: Poller(SERVICES[s], read) for s, read in reads.items() if s in sections
         }
         self._tables = [table.name for table in tables]
+        self._archived = [table.name for table in tables if table.is_archived]
         self._restores = self._source = None
         if settings.backup and "restores" in sections:
             self._restores = Poller("restores", partial(backups.read_unfinished, settings))
@@ -90,7 +94,16 @@ class StatusReader:
         restores, unprotected = self._unfinished_restores(deadline, failures), []
         if found := given.get("backup"):
             tables = dict.fromkeys([*self._tables, *_if_answered(self._source, deadline)])
-            unprotected = [name for name in tables if name.dotted not in found.held]
+            omitted = left_out(found)
+            unprotected = [
+                name
+                for name in tables
+                if (
+                    name in self._archived
+                    if name.dotted in omitted
+                    else name.dotted not in found.held
+                )
+            ]
         return Status(
             replicas=given.get("postgres"),
             stream=given.get("kafka"),
@@ -124,6 +137,11 @@ class StatusReader:
     def read(self) -> Status:
         self.ask()
         return self.status(time.monotonic() + PATIENCE_SECONDS)
+
+
+def left_out(found: Backups) -> list[str]:
+    """The tables that the cluster's newest backup was not to hold."""
+    return list((found.newest or {}).get("left_out", ()))
 
 
 def _if_answered(source: Poller[list[T]] | None, deadline: float) -> list[T]:

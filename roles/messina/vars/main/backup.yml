@@ -8,6 +8,8 @@ _messina_backup_given:
   encryption_key: "{{ messina_backup_encryption_key | default('') }}"
   previous_encryption_key: "{{ messina_backup_previous_encryption_key | default('') }}"
   allow_unencrypted: "{{ messina_backup_allow_unencrypted | default(false) | bool }}"
+  keyspaces: "{{ messina_backup_keyspaces | default([]) }}"
+  datacenters: "{{ messina_backup_datacenters | default([]) }}"
   hash_key: "{{ messina_hash_key | default('') }}"
 _messina_backup: >-
   {{ _messina_backup_given | dict2items | selectattr('value') | items2dict

@@ -9,6 +9,7 @@ import pytest
 from tests.support import reference
 
 from messina.clients.scylla.rest import Rest
+from messina.core import waiting
 from messina.model.names import TableName
 
 ARGUMENTS = {
@@ -19,6 +20,7 @@ ARGUMENTS = {
     "seconds": 1,
     "enabled": True,
     "primary_only": True,
+    "full": True,
 }
 REPLIES = {
     "repair_async": "SUCCESSFUL",
@@ -66,6 +68,18 @@ def test_the_vendor_describes_the_request(call):
 def test_a_tablet_repair_does_not_ask_after_a_task_that_may_be_forgotten():
     [request] = requests_of("repair_tablets")
     assert request.url.params["await_completion"] == "true"
+
+
+def test_a_tablet_repair_waits_for_one_that_is_running(monkeypatch):
+    busy = httpx.Response(
+        500, json={"message": "Tablet 1 is already in repair by tablet_task_id=2"}
+    )
+    replies, rest = [busy, httpx.Response(200, json={})], Rest("http://127.0.0.1")
+    transport = httpx.MockTransport(lambda _: replies.pop(0))
+    rest._client = httpx.Client(base_url="http://127.0.0.1", transport=transport)
+    monkeypatch.setattr(waiting.time, "sleep", lambda _: None)
+    rest.repair_tablets(TableName("ks", "t"), 60)
+    assert not replies
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,16 @@
 """One node's share of the cluster's regular repair, which keeps deleted rows from returning."""
 
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing, contextmanager, suppress
+from datetime import datetime, timedelta
 from functools import cache
 
 from messina.backup.cluster import running_repair
 from messina.backup.cluster.lock import read_lock
+from messina.backup.cluster.node_state import NodeState
 from messina.backup.cluster.run_record import RunRecord
 from messina.backup.repository.catalog import is_scratch
+from messina.backup.repository.documents import Document, now
 from messina.backup.repository.repository import Repository
 from messina.clients.scylla.release import Release
 from messina.clients.scylla.rest import Rest, RestRefusedError
@@ -19,16 +22,25 @@ from messina.model.names import TableName
 
 _TABLE_SECONDS = 2 * 24 * 3600
 _LOCK_POLL_SECONDS = 10
+_BETWEEN_FULL_REPAIRS = timedelta(days=25)  # so every fourth of the weekly ones
+
+
+class _FullRepair(Document):
+    """A table's last. An incremental one never compares again what was once repaired."""
+
+    started_at: datetime
+    members: frozenset[str]
 
 
 def repair(settings: Settings) -> list[TableName]:
     """Each node repairs its own ranges of vnode tables, and one the whole of each tablet table."""
     done, failures = [], []
-    with closing(Rest((settings.node or NodeSettings()).api_url)) as rest:
+    node = settings.node or NodeSettings()
+    with closing(Rest(node.api_url)) as rest:
         if len(members := rest.members()) == 1:
             return []
         by_range, whole = rest.vnode_keyspaces(), rest.tablet_keyspaces()
-        if not Release.parse(rest.version()).repairs_tablets_in_one_call:
+        if not (release := Release.parse(rest.version())).repairs_tablets_in_one_call:
             by_range, whole = by_range + whole, []
         elif rest.host_id() != min(members):
             whole = []
@@ -36,7 +48,12 @@ def repair(settings: Settings) -> list[TableName]:
         for table in (table for table in tables if table.keyspace in by_range + whole):
             with _between_other_runs(settings, table):
                 try:
-                    _repair_table(rest, table, whole=table.keyspace in whole)
+                    if table.keyspace not in whole:
+                        rest.repair_primary_ranges(table, _TABLE_SECONDS)
+                    elif release.repairs_tablets_incrementally:
+                        _repair_fully_if_due(rest, table, NodeState(node.state_directory), members)
+                    else:
+                        _repair_tablets(rest, table)
                 except MessinaError as error:
                     failures.append(f"{table}: {error.cause}")
                 else:
@@ -49,12 +66,25 @@ def repair(settings: Settings) -> list[TableName]:
     return done
 
 
-def _repair_table(rest: Rest, table: TableName, *, whole: bool) -> None:
-    if not whole:
-        rest.repair_primary_ranges(table, _TABLE_SECONDS)
-        return
+def _repair_fully_if_due(
+    rest: Rest, table: TableName, state: NodeState, members: Collection[str]
+) -> None:
+    """Also after a node was added or replaced."""
+    name, last = f"full-repairs/{table.dotted}.json", None
+    this = _FullRepair(started_at=now(), members=frozenset(members))
+    with suppress(MessinaError):  # a record that is lost costs only a full repair
+        last = state.read(_FullRepair, name)
+    is_recent = last and this.started_at - last.started_at < _BETWEEN_FULL_REPAIRS
+    is_due = not (last and is_recent and last.members == this.members)
+    _repair_tablets(rest, table, full=is_due)
+    if is_due:
+        with suppress(MessinaError):
+            state.write(name, this)
+
+
+def _repair_tablets(rest: Rest, table: TableName, *, full: bool = False) -> None:
     try:
-        rest.repair_tablets(table, _TABLE_SECONDS)
+        rest.repair_tablets(table, _TABLE_SECONDS, full=full)
     except RestRefusedError as error:
         # ScyllaDB cannot repair a CDC log or a view that shares its base table's tablets.
         if "colocated" not in error.cause.replace("-", ""):

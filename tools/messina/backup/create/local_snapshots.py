@@ -14,12 +14,17 @@ from uuid import UUID
 from pydantic import Field
 
 from messina.backup.cluster.node_state import NodeState
-from messina.backup.create.orders import TakeSnapshot
-from messina.backup.create.sstables import list_components, snapshot_stamp
+from messina.backup.create.orders import Taken, TakeSnapshot
+from messina.backup.create.sstables import snapshot_stamp
 from messina.backup.repository.catalog import TableRef
 from messina.backup.repository.documents import Document, now
-from messina.backup.repository.manifest import FileName, LocalSnapshot
-from messina.clients.scylla.rest import SNAPSHOT_SECONDS, Rest, SnapshotExistsError
+from messina.backup.repository.manifest import FileName
+from messina.clients.scylla.rest import (
+    SNAPSHOT_SECONDS,
+    Rest,
+    RestRefusedError,
+    SnapshotExistsError,
+)
 from messina.config.backup import NodeSettings
 from messina.core.errors import MessinaError
 from messina.model.names import TableName
@@ -41,6 +46,8 @@ class OwnedSnapshot(Document):
     finished_at: datetime | None = None
     stamps: dict[str, int] = Field(default_factory=dict)
     """By table directory. They tell it from a snapshot that took its tag after it was cleared."""
+    failed: dict[str, str] = Field(default_factory=dict)
+    """Why each of some tables is not in it."""
     was_published: bool = False
 
 
@@ -62,12 +69,12 @@ class LocalSnapshots:
         """Oldest first."""
         return sorted(self._state.read_folder(OwnedSnapshot, _FOLDER), key=lambda r: r.started_at)
 
-    def take(self, order: TakeSnapshot) -> LocalSnapshot:
-        """Snapshot the tables and check their files. A failure leaves no snapshot."""
+    def take(self, order: TakeSnapshot) -> Taken:
+        """Writers may be paused meanwhile, so it reads no file. A failure leaves no snapshot."""
         for record in self.ours():
             if record.owner == order.owner:
                 if record.finished_at:
-                    return LocalSnapshot.model_validate(record.model_dump())
+                    return Taken.model_validate(record.model_dump())
                 self.clear(record)
         tags = self._free_tags(order.tag)
         while True:
@@ -102,14 +109,22 @@ class LocalSnapshots:
                 self._save(record, finished_at=now(), stamps=self._stamps(record))
         self._state.delete(f"{_WATCHES}/{subject}.json")
 
-    def require(self, owner: str, tag: str) -> None:
-        """Raise unless the snapshot under that tag is still the one that was taken for `owner`."""
+    def require(
+        self, owner: str, tag: str, tables: Collection[TableRef] = ()
+    ) -> dict[str, MessinaError]:
+        """Raise unless the snapshot under that tag is still the one that was taken for `owner`.
+
+        If only some of it is, return the error for those of the tables that are not.
+        """
+        gone = MessinaError(
+            f"The snapshot {tag} has been cleared or replaced", "Take a new backup."
+        )
         for record in self.ours():
             if (record.owner, record.tag) == (owner, tag) and record.finished_at:
-                if record.stamps == self._stamps(record):
-                    return
-                break
-        raise MessinaError(f"The snapshot {tag} has been cleared or replaced", "Take a new backup.")
+                same = dict(record.stamps.items() & self._stamps(record).items())
+                if same or not record.stamps:
+                    return {t.name.dotted: gone for t in tables if t.directory not in same}
+        raise gone
 
     def expire(self, keep_seconds: float, *, dry_run: bool = False) -> list[str]:
         """Clear our snapshots that are older than `keep_seconds`, and return their tags."""
@@ -167,15 +182,18 @@ class LocalSnapshots:
         return {directory: stamp for directory, stamp in found.items() if stamp is not None}
 
     def _free_tags(self, wanted: str) -> Iterator[str]:
-        used = {*self._rest.snapshots(), *(record.tag for record in self.ours())}
+        """From the directories, since ScyllaDB lists its snapshots by a stat of each file."""
+        on_disk = self._node.data_directory.glob("*/*/snapshots/*")
+        used = {*(path.name for path in on_disk), *(record.tag for record in self.ours())}
         tags = chain([wanted], (f"{wanted}_{number}" for number in count(2)))
         return (tag for tag in tags if tag not in used)
 
-    def _take_as(self, tag: str, order: TakeSnapshot) -> LocalSnapshot:
+    def _take_as(self, tag: str, order: TakeSnapshot) -> Taken:
         by_keyspace = defaultdict(list)
         for table in order.tables:
             by_keyspace[table.keyspace].append(table)
         record = OwnedSnapshot(tag=tag, owner=order.owner, started_at=now())
+        failures: dict[str, MessinaError] = {}
         try:
             for keyspace, tables in by_keyspace.items():
                 # Recorded first, so that a crash cannot leave a snapshot that nobody clears.
@@ -183,19 +201,51 @@ class LocalSnapshots:
                 views = (*record.views, *(v for v in order.views if v.keyspace == keyspace))
                 record = self._save(record, tables=(*record.tables, *tables), views=views)
                 try:
-                    self._rest.take_snapshot(tag, keyspace, [table.table for table in tables])
+                    failures |= self._take_of_keyspace(tag, tables)
                 except SnapshotExistsError:
                     record = self._save(before)
                     raise
-            finished_at = now()
+            finished_at, stamps = now(), self._stamps(record)
             for table in order.tables if order.check_files else ():
-                list_components(self._node.data_directory, table, tag)
-            record = self._save(record, finished_at=finished_at, stamps=self._stamps(record))
+                if table.directory not in stamps:
+                    failures.setdefault(table.name.dotted, self._not_found(table, tag))
+            if failures and len(failures) == len(order.tables):
+                raise next(iter(failures.values()))
+            failed = {name: error.cause for name, error in failures.items()}
+            record = self._save(record, finished_at=finished_at, stamps=stamps, failed=failed)
         except MessinaError:
             with suppress(MessinaError):  # then retention clears it
                 self.clear(record)
             raise
-        return LocalSnapshot.model_validate(record.model_dump())
+        return Taken.model_validate(record.model_dump())
+
+    def _take_of_keyspace(self, tag: str, tables: list[TableRef]) -> dict[str, MessinaError]:
+        """Return why each of some tables failed. One makes ScyllaDB refuse a call for them all."""
+        try:
+            self._rest.take_snapshot(tag, tables[0].keyspace, [table.table for table in tables])
+        except SnapshotExistsError:
+            raise
+        except RestRefusedError as error:
+            if len(tables) == 1:
+                return {tables[0].name.dotted: error}
+        else:
+            return {}
+        failures: dict[str, MessinaError] = {}
+        for table in tables:
+            # The call that failed may have completed some.
+            if snapshot_stamp(self._node.data_directory / table.directory, tag) is None:
+                try:
+                    self._rest.take_snapshot(tag, table.keyspace, [table.table])
+                except RestRefusedError as error:
+                    failures[table.name.dotted] = error
+        return failures
+
+    def _not_found(self, table: TableRef, tag: str) -> MessinaError:
+        directory = self._node.data_directory / table.directory / "snapshots" / tag
+        return MessinaError(
+            f"Cannot read the snapshot of {table.name} in {directory}",
+            "Check that node.data_directory is ScyllaDB's, and run as root.",
+        )
 
     def _save(self, record: OwnedSnapshot, **changes: object) -> OwnedSnapshot:
         record = record.model_copy(update=changes)

@@ -1,8 +1,11 @@
 """What the leader of a backup asks of a node."""
 
+from pydantic import Field
+
 from messina.backup.cluster.orders import Order
 from messina.backup.repository.catalog import TableRef
 from messina.backup.repository.claims import Attempt
+from messina.backup.repository.manifest import LocalSnapshot
 from messina.model.names import TableName
 
 
@@ -15,7 +18,7 @@ class Flush(Order):
 
 
 class TakeSnapshot(Order):
-    """Answered with `LocalSnapshot`. The node lengthens a tag that is taken."""
+    """Answered with `Taken`, unless every table fails. The node lengthens a tag that is taken."""
 
     owner: str
     """The backup or restore that it is for."""
@@ -24,15 +27,22 @@ class TakeSnapshot(Order):
     views: tuple[TableName, ...] = ()
     """Those of the tables. Some releases snapshot them unasked, and they must be cleared too."""
     check_files: bool = True
-    """Off for a table that is about to be restored, whose files may well be damaged."""
+    """Whether the snapshot must be in node.data_directory. A restore goes on without that."""
+
+
+class Taken(LocalSnapshot):
+    failed: dict[str, str] = Field(default_factory=dict)
+    """Why each of some tables is not in it."""
 
 
 class UploadSnapshot(Order):
-    """Answered with `Upload`."""
+    """Answered with `Upload`, unless every table fails."""
 
     attempt: Attempt
     tag: str
     tables: tuple[TableRef, ...]
+    is_partial: bool = False
+    """The next backup will be of other tables too."""
 
 
 class WatchSnapshots(Order):

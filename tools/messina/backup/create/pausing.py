@@ -1,6 +1,6 @@
 """Pausing tablet balancing for a backup, and resuming what a run that died left paused."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -17,19 +17,31 @@ _BETWEEN_TRIES = timedelta(seconds=15)
 
 
 @contextmanager
-def tablets_held(leader: Leader, nodes: Mapping[str, Health]) -> Iterator[None]:
-    """A tablet that moves during the snapshots could be in none of them."""
-    if not any(health.tablet_keyspaces for health in nodes.values()):
-        yield
+def tablets_held(
+    leader: Leader,
+    nodes: Mapping[str, Health],
+    is_balancing: Callable[[], bool | None] = lambda: None,
+) -> Iterator[bool]:
+    """Yield whether the balancer is at rest, and leave it as it was found.
+
+    A tablet that moves during the snapshots could be in none of them.
+    """
+    if is_balancing() is False and not leader.lock.record.balancing_paused:
+        yield True  # someone else has switched it off
         return
-    node = min(nodes)
+    node, took_effect = min(nodes), False
     leader.lock.update(balancing_paused=True)
     try:
-        leader.ask({node: SetBalancing(enabled=False)}).from_all()
-        yield
+        failure = leader.ask({node: SetBalancing(enabled=False)}).failures.get(node)
+        took_effect = not failure or is_balancing() is False
+        if failure:
+            leader.tell(f"Going on, though the tablet balancer has not paused. {failure.cause}")
+        yield not failure
     finally:
-        # If this fails the flag stays, and `resume_paused` takes over.
-        if leader.ask({node: SetBalancing(enabled=True)}).results:
+        # A call sets the switch and then waits for the tablets, so one that fails may have worked.
+        # Unless this is sure the flag stays, and `resume_paused` takes over.
+        answered = leader.ask({node: SetBalancing(enabled=True)}).results
+        if answered or (took_effect and is_balancing()):
             leader.lock.update(balancing_paused=False)
 
 
@@ -38,7 +50,7 @@ def resume_paused(worker: Worker, seen: LockState) -> None:
     run = seen.record
     if run is None or seen.live or not (run.balancing_paused or run.writes_paused):
         return
-    if run.purpose == _PURPOSE and now() - run.started_at < _BETWEEN_TRIES:
+    if run.purpose == _PURPOSE and now() - run.last_heard_at() < _BETWEEN_TRIES:
         return
     if not run.writes_paused:
         worker.rest.host_id()  # a node that is down should leave this to another

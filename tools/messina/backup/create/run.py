@@ -12,12 +12,13 @@ from messina.backup.cluster.leader import Leader, Tell
 from messina.backup.cluster.lock import BusyError, Lock, read_lock
 from messina.backup.cluster.run_record import RunRecord
 from messina.backup.create import unprotected
+from messina.backup.create.choice import AS_CONFIGURED, Only, choose
 from messina.backup.create.local_snapshots import LocalSnapshots
 from messina.backup.create.metrics import Metrics
 from messina.backup.create.schedule import PURPOSE, lead_or_join
 from messina.backup.create.share import HANDLERS
 from messina.backup.create.snapshot import snapshot_cluster
-from messina.backup.create.upload import upload_draft
+from messina.backup.create.upload import TablesFailedError, upload_draft
 from messina.backup.listing import summarise
 from messina.backup.repository import drafts
 from messina.backup.repository.documents import now
@@ -27,13 +28,13 @@ from messina.clients.scylla.rest import Rest
 from messina.config.settings import Settings, need
 from messina.core.errors import DataError, MessinaError, every_one
 
-_SNAPSHOT, _UPLOAD = "snapshot", "upload"
+_SNAPSHOT, _UPLOAD, _PARTIAL = "snapshot", "upload", "partial backup"
 
 _log = logging.getLogger(__name__)
 
 
-def back_up(cluster: Cluster, leader: Leader) -> Manifest:
-    manifest = upload_draft(leader, snapshot_cluster(leader, cluster.cql, cluster.backup))
+def back_up(cluster: Cluster, leader: Leader, only: Only = AS_CONFIGURED) -> Manifest:
+    manifest = upload_draft(leader, snapshot_cluster(leader, cluster.cql, cluster.backup, only))
     leader.lock.note(summary=(f"Backup {manifest.id} is {manifest.status}.",))
     return manifest
 
@@ -43,6 +44,15 @@ def create(settings: Settings, tell: Tell = quiet) -> dict[str, Any]:
         with connect(settings, HANDLERS) as cluster, cluster.leading(PURPOSE, tell) as leader:
             manifest = back_up(cluster, leader)
         return _conclude(settings, manifest, tell)
+
+
+def create_partial(settings: Settings, only: Only, tell: Tell = quiet) -> dict[str, Any]:
+    """It is not the cluster's backup, so neither its success nor its failure is counted."""
+    with connect(settings, HANDLERS) as cluster:
+        choose(read_catalog(cluster.cql).without_scratch(), cluster.backup, only)  # before the lock
+        with cluster.leading(_PARTIAL, tell) as leader:
+            manifest = back_up(cluster, leader, only)
+    return _conclude(settings, manifest, tell)
 
 
 def create_scheduled(settings: Settings) -> dict[str, Any]:
@@ -77,11 +87,16 @@ class _CronJob:
         self.result: dict[str, Any] = {"led": False}
         self._settings = settings
         self._made: Manifest | None = None
+        self._made_but_for_tables: Manifest | None = None
 
     def take_part(self) -> None:
         def lead(lock: Lock) -> None:
             self.result["led"] = True
-            self._made = back_up(cluster, cluster.leader(lock, quiet))
+            try:
+                self._made = back_up(cluster, cluster.leader(lock, quiet))
+            except TablesFailedError as error:
+                self._made_but_for_tables = error.manifest
+                raise
 
         with connect(self._settings, HANDLERS) as cluster:
             assert cluster.worker
@@ -97,8 +112,9 @@ class _CronJob:
             upkeep.make_copies(self._settings, quiet)
 
     def prune(self) -> None:
-        if self._made:  # not after a failure, whose uploads the next backup can use
-            with _after(self._made):
+        # Not after any other failure, whose uploads the next backup can use.
+        if made := self._made or self._made_but_for_tables:
+            with _after(made):
                 self.result["pruned"] = upkeep.prune(self._settings, dry_run=False)
 
 
@@ -112,7 +128,8 @@ def snapshot(settings: Settings, *, dry_run: bool) -> dict[str, Any]:
     """Do the first half of a backup. `sync` does the second."""
     with connect(settings, HANDLERS) as cluster:
         if dry_run:
-            return {"tables": list(read_catalog(cluster.cql).without_scratch().tables)}
+            catalog = read_catalog(cluster.cql).without_scratch()
+            return {"tables": list(choose(catalog, cluster.backup, AS_CONFIGURED)[0].tables)}
         with cluster.leading(_SNAPSHOT, quiet) as leader:
             draft = snapshot_cluster(leader, cluster.cql, cluster.backup)
             drafts.keep(cluster.repository, draft)
@@ -137,7 +154,10 @@ def sync(settings: Settings, backup_id: str, *, dry_run: bool) -> dict[str, Any]
                 upload_draft(leader, draft)
                 drafts.discard(repository, backup_id)
     if (manifest := repository.manifest(backup_id)).status != "complete":
-        raise MessinaError(f"Backup {backup_id} lacks a node", "Take a new one.")
+        problems = "; ".join(summarise(manifest)["problems"])
+        raise MessinaError(
+            f"Backup {backup_id} is {manifest.status}. {problems}", "Take a new one."
+        )
     made = summarise(manifest) if dry_run else _conclude(settings, manifest, quiet)
     return {"changed": bool(is_new or made.get("copied") or made.get("archived")), "backup": made}
 
@@ -151,7 +171,7 @@ def failed_backup(run: RunRecord | None) -> str | None:
 
 def _conclude(settings: Settings, manifest: Manifest, tell: Tell) -> dict[str, Any]:
     """Outside the lock, so that a long copy cannot keep a restore waiting."""
-    if settings.node:
+    if settings.node and manifest.status == "complete":
         with suppress(MessinaError):  # the agent writes them too, and complains
             Metrics(settings.node, settings.cluster_name).note_backup(manifest)
     with _after(manifest):

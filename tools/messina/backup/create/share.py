@@ -1,125 +1,79 @@
 """A node's share of a backup."""
 
-import json
-import threading
-from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
 
 from messina.backup.cluster.node_state import NodeState
 from messina.backup.cluster.worker import Handlers, NodeContext
 from messina.backup.create import disk
 from messina.backup.create.expiry import expiry_spans
+from messina.backup.create.fingerprints import Fingerprints, StoredFile, stored_files
 from messina.backup.create.local_snapshots import LocalSnapshots
 from messina.backup.create.orders import (
     AdoptSnapshots,
     Flush,
     SetBalancing,
+    Taken,
     TakeSnapshot,
     UploadSnapshot,
     WatchSnapshots,
 )
-from messina.backup.create.sstables import (
-    is_encrypted,
-    list_components,
-    read_pieces,
-    snapshot_stamp,
-)
-from messina.backup.repository.manifest import (
-    FileList,
-    Fingerprint,
-    LocalSnapshot,
-    Span,
-    Upload,
-    size_of,
-)
-from messina.backup.repository.objects import Objects, SourceChangedError
-from messina.backup.repository.transfers import TransferLimit, in_parallel, read_file
+from messina.backup.create.sstables import is_encrypted, list_components, snapshot_stamp
+from messina.backup.repository.catalog import TableRef
+from messina.backup.repository.manifest import FileList, Span, Upload, size_of
+from messina.backup.repository.objects import SourceChangedError
+from messina.backup.repository.transfers import TransferLimit
 from messina.backup.repository.uploader import Uploader
-from messina.clients.s3.store import Source
-from messina.core.errors import MessinaError
-from messina.core.files import replace_file
+from messina.clients.scylla.rest import RestRefusedError
+from messina.core.errors import DataError, MessinaError
 
 _READS_PER_BYTE_SENT = 4
 """Hashing competes with ScyllaDB for the disk, so it has a limit too."""
-_PIECE_BYTES = 128 << 20
-"""What an interrupted upload can lose, for each transfer."""
-
-_Pieces = tuple[Fingerprint, ...]
 
 
-class _Fingerprints:
-    """A JSON line for each file. A line that is lost or torn only costs another read."""
+@dataclass(frozen=True)
+class _Table:
+    """One table's part of a snapshot."""
 
-    def __init__(self, state: NodeState, objects: Objects, limit: TransferLimit) -> None:
-        self._objects = objects
-        self._limit = limit
-        self._writing = threading.Lock()
-        # Hashes depend on the repository's key, and so does that of nothing.
-        self._path = state.file(f"fingerprints-{objects.identify(()).hash[:16]}.jsonl")
+    files: list[StoredFile]
+    is_encrypted: bool
+    expiries: tuple[Span, ...]
 
-    def of(self, paths: Sequence[Path], threads: int) -> dict[Path, _Pieces]:
-        known = dict(self._remembered())
-        identities = {path: _identity(path) for path in paths}
-        found = {
-            path: known[identity]
-            for path, identity in identities.items()
-            if identity in known and size_of(known[identity]) == path.stat().st_size
-        }
-        if len(found) != len(known):
-            replace_file(self._path, (_line(identities[path], found[path]) for path in found))
-        unread = sorted(set(paths) - found.keys(), key=lambda path: -path.stat().st_size)
-        read = in_parallel(lambda path: self._read(path, identities[path]), unread, threads)
-        return found | dict(zip(unread, read, strict=True))
-
-    def forget(self) -> None:
-        self._path.unlink(missing_ok=True)
-
-    def _read(self, path: Path, identity: str) -> _Pieces:
-        pieces = tuple(
-            self._objects.identify(self._limit.applied_to(chunks))
-            for chunks in read_pieces(path, _PIECE_BYTES)
-        )
-        with self._writing, self._path.open("ab") as file:
-            file.write(_line(identity, pieces))
-        return pieces
-
-    def _remembered(self) -> Iterator[tuple[str, _Pieces]]:
-        with self._path.open("rb") as file:
-            for line in file:
-                with suppress(ValueError, TypeError):
-                    identity, pieces = json.loads(line)
-                    yield identity, tuple(Fingerprint(hash=h, size=size) for h, size in pieces)
-
-
-def _identity(path: Path) -> str:
-    """Names come back with other bytes. A snapshot's hard link keeps the inode and its time."""
-    found = path.stat()
-    return f"{path.name} {found.st_ino} {found.st_size} {found.st_mtime_ns}"
-
-
-def _line(identity: str, pieces: _Pieces) -> bytes:
-    return b"\n" + json.dumps([identity, [(piece.hash, piece.size) for piece in pieces]]).encode()
+    @classmethod
+    def read(cls, data_directory: Path, table: TableRef, tag: str) -> "_Table":
+        taken = snapshot_stamp(data_directory / table.directory, tag) or 0
+        try:
+            paths = list_components(data_directory, table, tag)
+            expiries = expiry_spans(paths, since=taken // 10**9)
+            return cls(stored_files(paths), any(map(is_encrypted, paths)), expiries)
+        except OSError as error:
+            cause = f"Cannot read {error.filename or table.directory}: {error.strerror}"
+            raise DataError(cause, "Check that node's disk.") from error
 
 
 def _set_balancing(context: NodeContext, order: SetBalancing) -> None:
     context.rest.set_balancing(enabled=order.enabled)
 
 
-def _flush(context: NodeContext, order: Flush) -> None:
-    disk.require_room(context.node)
-    for keyspace in order.keyspaces:
-        context.rest.flush(keyspace)
-
-
-def _take_snapshot(context: NodeContext, order: TakeSnapshot) -> LocalSnapshot:
+def _make_room(context: NodeContext) -> None:
     try:
         disk.require_room(context.node)
     except MessinaError:
         with suppress(MessinaError, OSError):
             disk.free_space(context.node, context.rest, context.repository)
         disk.require_room(context.node)
+
+
+def _flush(context: NodeContext, order: Flush) -> None:
+    _make_room(context)
+    for keyspace in order.keyspaces:
+        with suppress(RestRefusedError):  # its snapshot will tell what is wrong with it
+            context.rest.flush(keyspace)
+
+
+def _take_snapshot(context: NodeContext, order: TakeSnapshot) -> Taken:
+    _make_room(context)
     return LocalSnapshots(context.node, context.rest).take(order)
 
 
@@ -132,62 +86,56 @@ def _adopt_snapshots(context: NodeContext, order: AdoptSnapshots) -> None:
 
 
 def _upload_snapshot(context: NodeContext, order: UploadSnapshot) -> Upload:
-    snapshots = LocalSnapshots(context.node, context.rest)
-    snapshots.require(order.attempt.backup, order.tag)
-    components = {
-        table.name.dotted: list_components(context.node.data_directory, table, order.tag)
-        for table in order.tables
-    }
     rate, threads = context.settings.max_bytes_per_second, context.settings.parallel_transfers
     reading = TransferLimit(rate * _READS_PER_BYTE_SENT, context.stop_if_withdrawn)
-    memory = _Fingerprints(
-        NodeState(context.node.state_directory), context.repository.objects, reading
-    )
-    pieces = memory.of([path for paths in components.values() for path in paths], threads)
-    expiries = _expiries(context.node.data_directory, order, components)
-    snapshots.require(order.attempt.backup, order.tag)
+    state = NodeState(context.node.state_directory)
+    hashes = Fingerprints(state, context.repository.objects, reading, context.progress)
+    tables, failures = _sound_tables(context, order, hashes)
+    files = [file for table in tables.values() for file in table.files]
 
     sending = TransferLimit(rate, context.stop_if_withdrawn)
-    uploader = Uploader(context.repository, order.attempt, context.host_id, sending, threads)
+    uploader = Uploader(
+        context.repository, order.attempt, context.host_id, sending, threads, context.progress
+    )
     try:
-        blobs = uploader.store(_sources(pieces))
+        blobs = uploader.store(dict(pair for f in files for pair in f.sources(hashes[f])))
     except SourceChangedError:
-        memory.forget()
+        hashes.keep_only(())
         raise
-    tables = {
-        name: {path.name: tuple(blobs[piece] for piece in pieces[path]) for path in paths}
-        for name, paths in components.items()
+    listed = {
+        name: {file.name: tuple(blobs[piece] for piece in hashes[file]) for file in table.files}
+        for name, table in tables.items()
     }
     return Upload(
-        files=uploader.store_document(FileList(tables=tables)),
-        table_bytes={name: sum(map(size_of, files.values())) for name, files in tables.items()},
+        files=uploader.store_document(FileList(tables=listed)),
+        table_bytes={name: sum(f.size for f in table.files) for name, table in tables.items()},
         bytes_sent=size_of(uploader.sent),
-        encrypted_tables=tuple(
-            n for n, paths in components.items() if any(map(is_encrypted, paths))
-        ),
-        expiries=expiries,
+        encrypted_tables=tuple(name for name, table in tables.items() if table.is_encrypted),
+        expiries={name: table.expiries for name, table in tables.items() if table.expiries},
+        failed={name: error.cause for name, error in failures.items()},
     )
 
 
-def _expiries(
-    data_directory: Path, order: UploadSnapshot, components: dict[str, list[Path]]
-) -> dict[str, tuple[Span, ...]]:
-    found = {}
+def _sound_tables(
+    context: NodeContext, order: UploadSnapshot, hashes: Fingerprints
+) -> tuple[dict[str, _Table], dict[str, MessinaError]]:
+    """With their files hashed, and what is wrong with each other. Raises if none is sound."""
+    snapshots, tables = LocalSnapshots(context.node, context.rest), {}
+    failures = snapshots.require(order.attempt.backup, order.tag, order.tables)
     for table in order.tables:
-        taken = snapshot_stamp(data_directory / table.directory, order.tag) or 0
-        if spans := expiry_spans(components[table.name.dotted], since=taken // 10**9):
-            found[table.name.dotted] = spans
-    return found
-
-
-def _sources(pieces: dict[Path, tuple[Fingerprint, ...]]) -> dict[Fingerprint, Source]:
-    sources: dict[Fingerprint, Source] = {}
-    for path, fingerprints in pieces.items():
-        start = 0
-        for piece in fingerprints:
-            sources[piece] = partial(read_file, path, start, piece.size)
-            start += piece.size
-    return sources
+        context.stop_if_withdrawn()
+        try:
+            tables[table.name.dotted] = _Table.read(context.node.data_directory, table, order.tag)
+        except MessinaError as error:
+            failures.setdefault(table.name.dotted, error)
+    files = {name: table.files for name, table in tables.items() if name not in failures}
+    if not order.is_partial:  # or the next whole backup would read the other tables again
+        hashes.keep_only(file for table in files.values() for file in table)
+    failures |= hashes.learn(files, context.settings.parallel_transfers)
+    failures |= snapshots.require(order.attempt.backup, order.tag, order.tables)
+    if failures and len(failures) == len(order.tables):
+        raise next(iter(failures.values()))
+    return {name: table for name, table in tables.items() if name not in failures}, failures
 
 
 HANDLERS: Handlers = {

@@ -29,7 +29,7 @@ def list_components(data_directory: Path, table: TableRef, tag: str) -> list[Pat
             f"Cannot read the snapshot of {table.name}: {error.filename}: {error.strerror}",
             "Check that node.data_directory is ScyllaDB's, and run as root.",
         ) from error
-    prefixes |= {_prefix(name) for name in present if name.endswith((_TOC, _DATA))}
+    prefixes |= {prefix_of(name) for name in present if name.endswith((_TOC, _DATA))}
     components = []
     for prefix in sorted(prefixes):
         toc = _readable(directory / (prefix + _TOC)).read_text(errors="replace").split()
@@ -50,8 +50,8 @@ def read_pieces(path: Path, piece_bytes: int) -> Iterator[Iterator[bytes]]:
 
     After the last of a Data.db, raise if it fails its own digest.
     """
-    digest = path.with_name(_prefix(path.name) + _DIGEST)
-    has_digest, crc = path.name.endswith(_DATA) and digest.exists() and not is_encrypted(path), 0
+    digest = path.with_name(prefix_of(path.name) + _DIGEST)
+    has_digest, crc = is_data(path) and digest.exists() and not is_encrypted(path), 0
 
     def summed(start: int) -> Iterator[bytes]:
         nonlocal crc
@@ -64,12 +64,16 @@ def read_pieces(path: Path, piece_bytes: int) -> Iterator[Iterator[bytes]]:
         raise DataError(f"{path} does not match its {_DIGEST}", _DAMAGE_HINT)
 
 
+def is_data(component: Path) -> bool:
+    return component.name.endswith(_DATA)
+
+
 def is_encrypted(component: Path) -> bool:
     """Whether it is the Data.db of an SSTable that ScyllaDB encrypted, along with its digest."""
-    if not component.name.endswith(_DATA):
+    if not is_data(component):
         return False
     digest, metadata = (
-        component.with_name(_prefix(component.name) + c) for c in (_DIGEST, _SCYLLA)
+        component.with_name(prefix_of(component.name) + c) for c in (_DIGEST, _SCYLLA)
     )
     if not (digest.exists() and metadata.exists()) or digest.read_bytes().strip().isdigit():
         return False
@@ -83,10 +87,10 @@ def _listed_prefixes(manifest: Path) -> set[str]:
         names = [*listed.get("files", ()), *(s["toc_name"] for s in listed.get("sstables", ()))]
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise DataError(f"{manifest} is not a snapshot's manifest", "Back up again.") from error
-    return set(map(_prefix, names))
+    return set(map(prefix_of, names))
 
 
-def _prefix(component: str) -> str:
+def prefix_of(component: str) -> str:
     return component[: component.rfind("-") + 1]
 
 

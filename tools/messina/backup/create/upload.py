@@ -1,96 +1,159 @@
 """The second half of a backup: have each node upload its snapshot, then publish the manifest."""
 
 from collections.abc import Collection, Mapping
+from typing import Any
 
 from messina.backup.cluster.leader import Leader, combine
 from messina.backup.create.orders import UploadSnapshot
+from messina.backup.create.quorum import holds_quorums
+from messina.backup.listing import table_problems
 from messina.backup.repository import claims
 from messina.backup.repository.catalog import Catalog
+from messina.backup.repository.claims import Attempt
 from messina.backup.repository.documents import now
 from messina.backup.repository.drafts import Draft
 from messina.backup.repository.keyring import DESCRIPTOR_KEY
-from messina.backup.repository.manifest import Manifest, Share
+from messina.backup.repository.manifest import Blob, Manifest, Share
 from messina.backup.repository.uploader import Uploader
-from messina.core.errors import MessinaError
+from messina.core.errors import DataError, MessinaError
+
+_NODES_NAMED = 3
+_TABLES_HINT = (
+    "The other tables are saved. For a damaged file, scrub or replace that node and repair the"
+    " table. Then back up again, or leave the table out with backup.keyspaces."
+)
+
+
+class TablesFailedError(DataError):
+    """A backup was stored with every node's share, but some of a table or all of it is lacking."""
+
+    manifest: Manifest
 
 
 def upload_draft(leader: Leader, draft: Draft) -> Manifest:
-    """Return a complete backup. One that lacks a node is published as degraded, and raises."""
+    """Return a backup that lacks nothing. One that lacks something is published, and raises."""
     repository = leader.lock.repository
     attempt = claims.begin(repository, draft.id, leader.time_limit)
     if attempt.locked_until:
         repository.store.extend_lock(DESCRIPTOR_KEY, attempt.locked_until)
     uploader = Uploader(repository, attempt, "leader")
     uploader.store({})
-    tables = tuple(table.ref for table in draft.catalog.tables.values())
     leader.tell(f"Uploading to {repository.url}")
-    answers = leader.ask(
-        {
-            host: UploadSnapshot(attempt=attempt, tag=snapshot.tag, tables=tables)
-            for host, snapshot in draft.snapshots.items()
-        }
-    )
-    failures = answers.failures | {host: MessinaError(why) for host, why in draft.missing.items()}
-    if not answers.results:
+    shares, failures = _gather(leader, draft, attempt, draft.snapshots)
+    failures |= {host: MessinaError(why) for host, why in draft.missing.items()}
+    if not shares:
         raise combine(failures)
-    snapshots = [draft.snapshots[host] for host in answers.results]
+    manifest = _manifest(
+        draft, attempt, repository.cluster, uploader.store_document(draft.catalog), shares, failures
+    )
+    claims.publish(repository, attempt, manifest)
+    _raise_if_lacking(manifest, failures)
+    return manifest
+
+
+def _gather(
+    leader: Leader, draft: Draft, attempt: Attempt, hosts: Collection[str]
+) -> tuple[dict[str, Share], dict[str, MessinaError]]:
+    def order(host: str) -> UploadSnapshot:
+        failed, tables = draft.failed.get(host, {}), draft.catalog.tables
+        return UploadSnapshot(
+            attempt=attempt,
+            tag=draft.snapshots[host].tag,
+            tables=tuple(table.ref for name, table in tables.items() if name not in failed),
+            is_partial=draft.scope.is_partial,
+        )
+
+    answers = leader.ask({host: order(host) for host in hosts})
+    shares = {
+        host: Share(
+            **upload | {"failed": draft.failed.get(host, {}) | upload.get("failed", {})},
+            address=draft.catalog.nodes[host].address,
+            scylla_version=draft.scylla_versions[host],
+            snapshot=draft.snapshots[host],
+        )
+        for host, upload in answers.results.items()
+    }
+    return shares, answers.failures
+
+
+def _manifest(
+    draft: Draft,
+    attempt: Attempt,
+    cluster: str,
+    catalog: Blob,
+    shares: dict[str, Share],
+    failures: Mapping[str, MessinaError],
+) -> Manifest:
+    snapshots, scope = [share.snapshot for share in shares.values()], draft.scope
     spread = max(s.finished_at for s in snapshots) - min(s.started_at for s in snapshots)
-    manifest = Manifest(
+    lacking = _lacking_tables(draft, shares, failures)
+    is_degraded = failures or lacking["failed"]
+    return Manifest(
         **dict(draft.instant),
+        **lacking,
         id=draft.id,
-        cluster=repository.cluster,
-        status="degraded" if failures else "complete",
+        cluster=cluster,
+        status="partial" if scope.is_partial else "degraded" if is_degraded else "complete",
         spread_seconds=spread.total_seconds(),
         finished_at=now(),
         attempt=attempt.id,
         locked_until=attempt.locked_until,
-        catalog=uploader.store_document(draft.catalog),
-        shares={
-            host: Share(
-                **upload,
-                address=draft.catalog.nodes[host].address,
-                scylla_version=draft.scylla_versions[host],
-                snapshot=draft.snapshots[host],
-            )
-            for host, upload in answers.results.items()
-        },
+        catalog=catalog,
+        shares=shares,
         missing={host: error.cause for host, error in failures.items()},
-        short_keyspaces=short_keyspaces(draft.catalog, failures),
+        short_keyspaces=short_keyspaces(draft.catalog, failures, scope.left_out_datacenters),
         skipped=draft.catalog.skipped,
+        dropped=draft.dropped,
+        left_out=scope.left_out,
+        left_out_datacenters=scope.left_out_datacenters,
+        warnings=scope.warnings,
     )
-    claims.publish(repository, attempt, manifest)
+
+
+def _lacking_tables(
+    draft: Draft, shares: Mapping[str, Share], missing: Collection[str]
+) -> dict[str, Any]:
+    catalog, left_out = draft.catalog, draft.scope.left_out_datacenters
+    failed, short = dict(draft.scope.lost), set(draft.scope.lost)
+    chosen = {host for host, node in catalog.nodes.items() if node.datacenter not in left_out}
+    for name, table in catalog.tables.items():
+        without = sorted(host for host, share in shares.items() if name in share.failed)
+        causes = [f"Node {shares[h].address}: {shares[h].failed[name]}" for h in without]
+        if len(causes) > _NODES_NAMED:
+            causes[_NODES_NAMED:] = [f"and {len(causes) - _NODES_NAMED} more node(s)"]
+        moves = [left for left in draft.moved.get(name, ()) if not left or chosen & {*left}]
+        if any(moves):
+            nodes = sorted(catalog.nodes[h].address for h in chosen & set().union(*moves))
+            causes.append(f"Tablets left {', '.join(nodes)} during the snapshots")
+        elif moves:
+            causes.append("Tablets may have moved: they were not held, and could not be read")
+        if not causes:
+            continue
+        failed[name] = "; ".join(causes)
+        for left in moves or [()]:
+            if not holds_quorums(
+                catalog, table.ref.keyspace, {*missing, *without, *left}, left_out
+            ):
+                short.add(name)
+    return {"failed": failed, "short_tables": tuple(sorted(short))}
+
+
+def short_keyspaces(
+    catalog: Catalog, missing: Collection[str], left_out: Collection[str] = ()
+) -> tuple[str, ...]:
+    used = sorted({table.ref.keyspace for table in catalog.tables.values()})
+    return tuple(name for name in used if not holds_quorums(catalog, name, missing, left_out))
+
+
+def _raise_if_lacking(manifest: Manifest, failures: Mapping[str, MessinaError]) -> None:
+    if not (failures or manifest.failed):
+        return
+    short = ", ".join((*manifest.short_keyspaces, *manifest.short_tables))
+    verdict = f"cannot restore {short}" if short else "can still be restored"
+    preface = f"Backup {manifest.id} is degraded, and {verdict}. "
+    tables = "; ".join(table_problems(manifest))
     if failures:
-        short = ", ".join(manifest.short_keyspaces)
-        verdict = f"cannot restore {short}" if short else "can still be restored"
-        raise combine(failures, f"Backup {draft.id} is degraded, and {verdict}. ")
-    return manifest
-
-
-def short_keyspaces(catalog: Catalog, missing: Collection[str]) -> tuple[str, ...]:
-    """Assume the worst placement that the replication allows, as tablets can be anywhere."""
-    used = {table.ref.keyspace for table in catalog.tables.values()}
-    return tuple(
-        keyspace
-        for keyspace in sorted(used if missing else ())
-        if not _holds_quorums(catalog.replication[keyspace], catalog, missing)
-    )
-
-
-def _holds_quorums(options: Mapping[str, str], catalog: Catalog, missing: Collection[str]) -> bool:
-    factors = {key: value for key, value in options.items() if key != "class"}
-    if not (factors and all(map(str.isdigit, factors.values()))):
-        return False
-    if not catalog.nodes.keys() >= set(missing):
-        return False
-    if options["class"].endswith("SimpleStrategy"):
-        factor = min(int(factors["replication_factor"]), len(catalog.nodes))
-        return len(missing) * 2 < factor
-    # In each datacenter, since a write may have been acknowledged at LOCAL_QUORUM.
-    for datacenter, wanted in factors.items():
-        racks = {h: node.rack for h, node in catalog.nodes.items() if node.datacenter == datacenter}
-        lost = [racks[host] for host in missing if host in racks]
-        factor = min(int(wanted), len(racks))
-        one_to_a_rack = len(set(racks.values())) >= factor
-        if factor and len(set(lost) if one_to_a_rack else lost) * 2 >= factor:
-            return False
-    return True
+        raise combine(failures, f"{preface}{tables}. " if tables else preface)
+    error = TablesFailedError(preface + tables, _TABLES_HINT)
+    error.manifest = manifest
+    raise error

@@ -3,11 +3,27 @@
 from datetime import datetime
 from urllib.parse import quote
 
+from pydantic import Field
+
 from messina.backup.repository.catalog import Catalog
-from messina.backup.repository.documents import Document, id_at
+from messina.backup.repository.documents import Document, Part, id_at
 from messina.backup.repository.manifest import Instant, LocalSnapshot
 from messina.backup.repository.repository import Repository
 from messina.core.errors import MessinaError
+
+Moves = tuple[tuple[str, ...], ...]
+"""Each set of hosts that one of a table's tablets left. An empty one if nobody knows."""
+
+
+class Scope(Part):
+    """What a backup is not of."""
+
+    is_partial: bool = False
+    left_out: tuple[str, ...] = ()
+    left_out_datacenters: tuple[str, ...] = ()
+    lost: dict[str, str] = Field(default_factory=dict)
+    """Why each of some tables that were chosen cannot be saved at all."""
+    warnings: tuple[str, ...] = ()
 
 
 class Draft(Document):
@@ -19,6 +35,11 @@ class Draft(Document):
     snapshots: dict[str, LocalSnapshot]
     scylla_versions: dict[str, str]
     missing: dict[str, str]
+    scope: Scope = Field(default_factory=Scope)
+    dropped: tuple[str, ...] = ()
+    failed: dict[str, dict[str, str]] = Field(default_factory=dict)
+    """By host id and table, why the snapshot lacks it."""
+    moved: dict[str, Moves] = Field(default_factory=dict)
 
 
 def keep(repository: Repository, draft: Draft) -> None:

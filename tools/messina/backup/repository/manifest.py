@@ -141,6 +141,8 @@ class Manifest(Document, Instant):
     """The tables that were not chosen, or have no replica in the datacenters that were."""
     left_out_datacenters: tuple[str, ...] = ()
     """Their nodes have no share, and are not `missing`."""
+    warnings: tuple[str, ...] = ()
+    """Of the choice: a pattern that matched nothing, or a keyspace that lives elsewhere."""
 
     def table_bytes(self) -> dict[str, int]:
         sizes: dict[str, int] = {}

@@ -11,6 +11,7 @@ _VERSION = re.compile(r"(\d+)\.(\d+)(?:\.(\d+))?")
 _LAST_OPEN_SOURCE = (6, 2)
 _FIRST_BY_YEAR = (2025, 1)
 _FIRST_WITH_CDC_ON_TABLETS = (2025, 4)
+_FIRST_WITH_INCREMENTAL_REPAIR = (2026, 1)
 # Before these patches a load skips a file's rows in its second tablet, and still succeeds.
 # That is the vendor's issue 26979. It was never fixed in 6.2.
 _TABLET_LOADS_FIXED_IN = {(2025, 1): 11, (2025, 2): 5, (2025, 3): 5}
@@ -50,6 +51,11 @@ class Release:
     def repairs_tablets_in_one_call(self) -> bool:
         """Otherwise each node repairs its own part of a tablet table, as of a vnode table."""
         return self.line >= _FIRST_BY_YEAR
+
+    @property
+    def repairs_tablets_incrementally(self) -> bool:
+        """Unless it is asked for a full repair."""
+        return self.line >= _FIRST_WITH_INCREMENTAL_REPAIR
 
     @property
     def has_cdc_on_tablets(self) -> bool:

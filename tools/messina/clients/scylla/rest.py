@@ -13,7 +13,8 @@ from messina.model.names import TableName
 
 _CONNECT_SECONDS = 5
 _REQUEST_SECONDS = 60
-SNAPSHOT_SECONDS = 900  # it flushes first, and pausing the balancer awaits moving tablets
+SNAPSHOT_SECONDS = 900  # it flushes first
+_BALANCER_SECONDS = 30  # the switch is set at once, and the answer awaits the moving tablets
 _SERVICE = "/storage_service"
 _LOG_HINT = "`journalctl -u scylla-server` on that node has the details."
 
@@ -99,7 +100,7 @@ class Rest:
         return int(self._call("GET", f"/column_family/metrics/write/{name}"))
 
     def set_balancing(self, *, enabled: bool) -> None:
-        self._call("POST", f"{_SERVICE}/tablets/balancing", SNAPSHOT_SECONDS, enabled=enabled)
+        self._call("POST", f"{_SERVICE}/tablets/balancing", _BALANCER_SECONDS, enabled=enabled)
 
     def snapshots(self) -> dict[str, set[TableName]]:
         """The tables under each tag."""
@@ -159,11 +160,24 @@ class Rest:
         if state != "SUCCESSFUL":
             raise MessinaError(f"The repair of {table} did not succeed: it is {state}", _LOG_HINT)
 
-    def repair_tablets(self, table: TableName, seconds: float) -> None:
-        """Repair the whole of a tablet table."""
+    def repair_tablets(self, table: TableName, seconds: float, *, full: bool = False) -> None:
+        """Repair the whole of a tablet table, after any repair of it that is still running.
+
+        Unless it is `full`, a release that repairs incrementally skips what it has repaired before.
+        """
         # In one call: ScyllaDB forgets a task that has ended, and then refuses to wait for it.
         options = {"ks": table.keyspace, "table": table.table, "tokens": "all"}
-        self._call("POST", f"{_SERVICE}/tablets/repair", seconds, await_completion=True, **options)
+        options |= {"incremental_mode": "full"} if full else {}
+        path = f"{_SERVICE}/tablets/repair"
+        for _ in attempts(seconds, 5):
+            try:
+                self._call("POST", path, seconds, await_completion=True, **options)
+            except RestRefusedError as error:
+                if "already in repair" not in error.cause:
+                    raise
+            else:
+                return
+        raise MessinaError(f"An earlier repair of {table} has not ended", _LOG_HINT)
 
     def view_build_statuses(self, view: TableName) -> dict[str, str]:
         path = f"{_SERVICE}/view_build_statuses/{quote(view.keyspace)}/{quote(view.table)}"

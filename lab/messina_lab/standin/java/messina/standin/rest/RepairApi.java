@@ -64,6 +64,9 @@ final class RepairApi {
         if (!Tablets.usedBy(keyspace.getName())) {
             throw ApiError.badRequest("Table " + table + " does not use tablets");
         }
+        if (!Set.of("", "disabled", "incremental", "full").contains(request.text("incremental_mode"))) {
+            throw new ApiError(500, "Unknown incremental_mode " + request.text("incremental_mode"));
+        }
         // Cassandra repairs only ranges that this node holds. Half a repair must not pass for a whole one.
         int copies = keyspace.getReplicationStrategy().getReplicationFactor().allReplicas;
         int nodes = StorageService.instance.getTokenMetadata().getSizeOfAllEndpoints();

@@ -13,12 +13,9 @@ final class StandInApi {
     private static final int DEFAULT_DELAY_MS = 5_000;
     private static final int MAX_STREAMS = 65_536;
 
-    /** No tablet ever moves, so the switch is only remembered. */
-    private volatile boolean balancing = true;
-
     void addTo(Routes routes) {
         routes.command("POST", "/storage_service/tablets/balancing", this::setBalancing);
-        routes.get("/standin/tablets/balancing", request -> balancing);
+        routes.get("/standin/tablets/balancing", request -> Tablets.balancing);
         routes.query("POST", "/standin/cdc/generation", StandInApi::publishGeneration);
         routes.query("POST", "/standin/cdc/stream_set/{keyspace}/{table}", StandInApi::publishStreamSet);
     }
@@ -27,7 +24,7 @@ final class StandInApi {
         if (!List.of("true", "false").contains(request.text("enabled").toLowerCase(Locale.ROOT))) {
             throw ApiError.badRequest("Parameter must be either 'true' or 'false'");
         }
-        balancing = request.flag("enabled");
+        Tablets.balancing = request.flag("enabled");
     }
 
     private static long publishGeneration(Request request) {

@@ -13,6 +13,9 @@ public final class Tablets {
     private static final String STATE = "standin_tablet_keyspaces";
     private static final int AUTOMATIC_COUNT = 16;
 
+    /** No tablet ever moves, so the switch is only remembered, and by each node for itself. */
+    public static volatile boolean balancing = true;
+
     private Tablets() {}
 
     /** The keyspace's initial tablet count, 0 for automatic; empty if it uses vnodes. */

@@ -13,14 +13,17 @@ import messina.standin.config.Release;
 import messina.standin.config.ScyllaConfig;
 import messina.standin.schema.Tablets;
 import org.apache.cassandra.cql3.statements.schema.CreateTableStatement;
+import org.apache.cassandra.db.Keyspace;
 import org.apache.cassandra.db.SystemKeyspace;
 import org.apache.cassandra.db.virtual.AbstractVirtualTable;
 import org.apache.cassandra.db.virtual.SimpleDataSet;
 import org.apache.cassandra.db.virtual.VirtualKeyspace;
 import org.apache.cassandra.db.virtual.VirtualKeyspaceRegistry;
 import org.apache.cassandra.db.virtual.VirtualTable;
+import org.apache.cassandra.dht.Murmur3Partitioner;
 import org.apache.cassandra.schema.Schema;
 import org.apache.cassandra.schema.TableMetadata;
+import org.apache.cassandra.service.StorageService;
 
 /** ScyllaDB's own system tables. Cassandra's system keyspaces are closed, so they live elsewhere. */
 public final class ScyllaTables {
@@ -30,6 +33,8 @@ public final class ScyllaTables {
             .put("system.cdc_timestamps", KEYSPACE + ".cdc_timestamps")
             .put("system.config", KEYSPACE + ".config")
             .put("system.truncated", KEYSPACE + ".truncated")
+            .put("system.tablets", KEYSPACE + ".tablets")
+            .put("system.topology", KEYSPACE + ".topology")
             .put("system.cdc_streams", KEYSPACE + ".cdc_streams")
             .put("system_schema.scylla_keyspaces", KEYSPACE + ".scylla_keyspaces")
             .put("system_schema.triggers", KEYSPACE + ".triggers")
@@ -78,6 +83,13 @@ public final class ScyllaTables {
                         rows -> forEachLog(log -> streams(log, rows))),
                 table("truncated (table_uuid uuid, shard int, truncated_at timestamp, PRIMARY KEY (table_uuid, shard))",
                         ScyllaTables::truncations),
+                // Of these two, only the columns that Messina reads.
+                table("topology (key text PRIMARY KEY, tablet_balancing_enabled boolean)",
+                        rows -> rows.row("topology").column("tablet_balancing_enabled", Tablets.balancing)),
+                table("tablets (table_id uuid, last_token bigint, replicas frozen<list<frozen<tuple<uuid, int>>>>,"
+                                + " new_replicas frozen<list<frozen<tuple<uuid, int>>>>,"
+                                + " PRIMARY KEY (table_id, last_token))",
+                        ScyllaTables::tablets),
                 // Empty, as in ScyllaDB: it hides the trigger that writes the CDC log.
                 table("triggers (keyspace_name text, table_name text, trigger_name text,"
                                 + " options frozen<map<text, text>>,"
@@ -89,6 +101,33 @@ public final class ScyllaTables {
         for (String keyspace : Schema.instance.getUserKeyspaces()) {
             Tablets.initial(keyspace).ifPresent(initial -> rows.row(keyspace).column("initial_tablets", initial));
         }
+    }
+
+    /** Equal ranges, each with the replicas that the vnodes give its last token. */
+    private static void tablets(SimpleDataSet rows) {
+        for (String name : Schema.instance.getUserKeyspaces()) {
+            int count = Tablets.count(name).orElse(0);
+            for (int i = 1; i <= count; i++) {
+                long last = Long.MIN_VALUE + i * (Long.divideUnsigned(-1L, count) + 1) - 1;
+                Keyspace keyspace = Keyspace.open(name);
+                List<ByteBuffer> replicas = keyspace.getReplicationStrategy()
+                        .getNaturalReplicasForToken(new Murmur3Partitioner.LongToken(last))
+                        .endpointList().stream()
+                        .map(StorageService.instance::getHostIdForEndpoint)
+                        .map(ScyllaTables::onFirstShard)
+                        .toList();
+                keyspace.getMetadata().tables.forEach(
+                        table -> rows.row(table.id.asUUID(), last).column("replicas", replicas));
+            }
+        }
+    }
+
+    /** A tuple's bytes: each field after its length. */
+    private static ByteBuffer onFirstShard(UUID host) {
+        return ByteBuffer.allocate(28)
+                .putInt(16).putLong(host.getMostSignificantBits()).putLong(host.getLeastSignificantBits())
+                .putInt(4).putInt(0)
+                .flip();
     }
 
     private static void truncations(SimpleDataSet rows) {
