@@ -5,7 +5,7 @@ module: run_progress
 short_description: Wait for news of a detached run
 description:
   - Returns when the cluster's run has got further or the job has ended, and within a minute.
-  - It is private to the recovery role, and may change in any release.
+  - It is private to Messina's roles, and may change in any release.
 author: The Messina project
 extends_documentation_fragment:
   - messina.stack.shared

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from messina.backup.cluster.lock import Lock
+from messina.backup.cluster.lock import Lock, read_lock
 from messina.backup.create import summary
 from messina.backup.create.metrics import Metrics
 from messina.backup.events.own_heads import OwnHeads
@@ -71,6 +71,7 @@ def test_a_table_that_keeps_failing_ages_alone(cluster):
     node, failed = cluster.nodes["a"].settings, dict.fromkeys(["ks.u", "ks.new", "ks.gone"], "bad")
     back_up(50, {"ks.t": 10**6, "ks.u": 10**7})
     back_up(2, {"ks.t": 10**6}, status="degraded", failed=failed, dropped=("ks.gone",))
+    Metrics(node, "prod").note_failure(read_lock(cluster.repository).record.id)
     back_up(1, {"ks.t": 5}, status="partial")
     Metrics(node, "prod").note_backups(cluster.repository)
     found = {
@@ -84,6 +85,9 @@ def test_a_table_that_keeps_failing_ages_alone(cluster):
     assert figures == [2, 0, 1, 1]
     ages = {table: age for (name, table), age in found.items() if name == "failed_table_age_hours"}
     assert ages == {"ks.u": 50, "ks.new": math.inf}
+    # Which is what keeps MessinaBackupFailed quiet.
+    last = [found[f"last_{kind}_timestamp_seconds", None] for kind in ("failure", "success")]
+    assert last[0] <= last[1]
 
 
 def test_the_archiver_reads_a_head_only_after_another_has_changed_it(cluster, monkeypatch):

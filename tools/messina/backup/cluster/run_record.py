@@ -15,7 +15,7 @@ from messina.core import operator
 RUN_KEY = "run.json"
 BEAT_SECONDS = 3.0
 LEASE_SECONDS = 30.0
-BACKUPS = ("backup", "snapshot", "upload")
+BACKUPS = ("backup", "partial backup", "snapshot", "upload")
 DRILL = "drill"
 """The purposes that the lock tells apart. Any other run that does not give way is a recovery."""
 

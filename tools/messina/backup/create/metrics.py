@@ -42,6 +42,8 @@ class _Known(Document, BackupFigures):
     failed_at: datetime | None = None
     failures: int = 0
     last_failed_run: str | None = None
+    failed_in_run: bool = False
+    """The last failure was that run's, and not one before or after it."""
     disk_alerts: int = 0
     last_drill: DrillFigures | None = None
     unverified_since: datetime = Field(default_factory=now)
@@ -88,6 +90,7 @@ class Metrics:
             if run_id is None or run_id != self._known.last_failed_run:
                 changes["failures"] = self._known.failures + 1
                 changes["failed_at"] = ended_at or now()
+                changes["failed_in_run"] = run_id is not None
                 changes["last_failed_run"] = run_id or self._known.last_failed_run
 
     def note_disk_alert(self) -> None:
@@ -108,6 +111,8 @@ class Metrics:
         taken = known.backed_up_at.timestamp() if known.backed_up_at else 0
         previous = (known.size if known.previous_size is None else known.previous_size) / 1e6
         failed = known.failed_at.timestamp() if known.failed_at else 0
+        if known.failed_in_run and (known.last_failed_run or "") < known.attempt:
+            failed = min(failed, taken)  # it failed only for tables, which have their own alerts
         checked = (known.checked_at or known.watching_since).timestamp()
         drilled = known.last_drill.ended_at if known.last_drill else known.watching_since
         undrilled = (now() - drilled).total_seconds()

@@ -35,6 +35,8 @@ class BackupFigures(Part):
     """A newer one lacks a node."""
     failed_tables: dict[str, datetime | None] = Field(default_factory=dict)
     """With the start of the newest backup that can restore each."""
+    attempt: str = ""
+    """Sorts after the id of the run that made it."""
 
     @classmethod
     def of(cls, manifests: Sequence[Manifest]) -> "BackupFigures":
@@ -54,6 +56,7 @@ class BackupFigures(Part):
             backed_up_at=newest.started_at,
             size=sum(sizes.values()),
             previous_size=previous_size,
+            attempt=newest.attempt,
             is_degraded=is_degraded,
             failed_tables={
                 str(TableName(*table.split("."))): next(
