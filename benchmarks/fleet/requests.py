@@ -20,7 +20,10 @@ from messina.backup.cluster.worker import Worker
 from messina.backup.create.summary import WATCH_SECONDS
 from messina.backup.events import service
 from messina.backup.events.own_heads import OwnHeads
+from messina.backup.repository import claims
+from messina.backup.repository.documents import new_id
 from messina.backup.repository.event_index import PAGE_FILES, EventIndex, Span
+from messina.backup.repository.uploader import Uploader
 from messina.clients.scylla.rest import Rest
 from messina.config.backup import NodeSettings
 from messina.config.settings import Settings
@@ -33,6 +36,7 @@ _MOST_MILLIONS = 36
 # About as many backups as the default retention keeps.
 _LARGE = Fleet(files=100, new_files=10, nights=17, event_files=0)
 _SMALL = replace(_LARGE, nodes=3, tables=10)
+_NIGHT = Fleet(files=2000, new_files=200, event_files=0)
 
 
 @dataclass
@@ -139,8 +143,33 @@ def idle_month(fleet: Fleet, name: str, target: float | None) -> Result:
     return at_most(name, target, total, **{f"extrapolated_{k}": v for k, v in figures.items()})
 
 
+def _upload_requests(fleet: Fleet) -> dict[str, int]:
+    """Of one node's files."""
+    with tempfile.TemporaryDirectory() as directory:
+        repository = fleet.fill(store := CountingStore.open(Path(directory, "store")))
+        host, attempt = fleet.hosts[0], claims.begin(repository, new_id(), 3600)
+        sources = fleet.sources(repository.objects, host, fleet.nights)
+        Uploader(repository, attempt, host).store(sources)
+    return dict(store.requests)
+
+
+def node_backup() -> Result:
+    """The requests for each new file, in a repository of either size. Nothing is extrapolated."""
+    cases = {
+        "large": _NIGHT,
+        "small": replace(_NIGHT, nodes=3),
+        "unchanged": replace(_NIGHT, new_files=0),
+    }
+    counts = {name: _upload_requests(fleet) for name, fleet in cases.items()}
+    raw = {f"{name}_{kind.lower()}": n for name in cases for kind, n in counts[name].items()}
+    most = max(sum(found.values()) for found in counts.values()) / _NIGHT.new_files
+    # One request asks whether a new file is stored already, and one sends it.
+    return at_most("fleet_requests_backup", 2.25, most, new_files=_NIGHT.new_files, **raw)
+
+
 def run() -> list[Result]:
     return [
         idle_month(_LARGE, "fleet_requests", _MOST_MILLIONS),
         idle_month(_SMALL, "fleet_requests_tenth", None),
+        node_backup(),
     ]
