@@ -145,10 +145,10 @@ def test_a_monthly_archive_stands_alone_is_thawed_and_expires(s3, new_cluster, m
     assert [(a["id"], a["month"]) for a in overview(cluster.repository)["archives"]] == [
         (first, f"{now():%Y-%m}")
     ]
-    # The three components are cold. The schema and the file list are not.
+    # The data and its bundle are cold. The schema and the file list are not.
     assert (
         sorted(classes(s3, f"archives/{archive.month}/objects"))
-        == ["GLACIER"] * 3 + ["STANDARD"] * 2
+        == ["GLACIER"] * 2 + ["STANDARD"] * 2
     )
 
     def verify(depth):
@@ -157,7 +157,7 @@ def test_a_monthly_archive_stands_alone_is_thawed_and_expires(s3, new_cluster, m
     assert verify("size").problems == []
     with pytest.raises(MessinaError, match="cold storage"):
         cluster.restore(first, archive)
-    with pytest.raises(InconclusiveError, match=r"3 object\(s\) .* being thawed"):
+    with pytest.raises(InconclusiveError, match=r"2 object\(s\) .* being thawed"):
         verify("bytes")
     listed = archive.objects.read_document(FileList, archive.manifest(first).shares["a"].files)
     cold.thaw(archive, [piece for *_, piece in listed.pieces()], 0, print)
