@@ -1,1 +1,1 @@
-"""`messina backup create` beside Medusa, on the same SSTables and the same store."""
+"""`messina backup create` beside bare PUTs and Medusa, on the same SSTables and the same store."""

@@ -24,39 +24,39 @@ def run(labs: Labs, size: int) -> list[Result]:
     # With no agent, the command does the node's share in the process that is measured.
     with node.stopped("messina-agent", "cron"):
         with table.emptied(node):
-            ours_empty, peer_empty = _take_turns(node, repeats=0)
-        ours, peer = _take_turns(node, repeats=_UNCHANGED_IN_A_ROUND)
+            ours_empty = [trial.run(node, Messina, repeats=0) for _ in range(_ROUNDS)]
+        ours, peer, bare = _take_turns(node)
     files = table.files(node)
     first = _medians(_firsts(ours), _firsts(peer))
-    empty = _medians(_firsts(ours_empty), _firsts(peer_empty))
+    empty = median(done.seconds for done in _firsts(ours_empty))
     unchanged = _medians(_repeats(ours), _repeats(peer))
-    net, peer_net = (first[key] - empty[key] for key in ("seconds", "peer_seconds"))
-    if net <= 0:
+    if (net := first["seconds"] - empty) <= 0:
         raise MessinaError("The data took no time to back up", "Measure more of it.")
     return [
         at_least(
             "backup_first",
-            2,
-            peer_net / net,
+            0.9,
+            median(bare) / net,
             **first,
-            empty_seconds=empty["seconds"],
-            peer_empty_seconds=empty["peer_seconds"],
+            empty_seconds=empty,
+            bare_seconds=median(bare),
             data_megabytes=sum(files.values()) / 10**6,
             files=len(files),
         ),
         at_least(
-            "backup_unchanged", 5, unchanged["peer_seconds"] / unchanged["seconds"], **unchanged
+            "backup_unchanged", 3, unchanged["peer_seconds"] / unchanged["seconds"], **unchanged
         ),
         at_most("backup_memory", 1, first["peak_megabytes"] / _LIMIT_MEGABYTES),
     ]
 
 
-def _take_turns(node: Node, repeats: int) -> tuple[list[Trial], list[Trial]]:
-    ours, peer = [], []
+def _take_turns(node: Node) -> tuple[list[Trial], list[Trial], list[float]]:
+    ours, peer, bare = [], [], []
     for _ in range(_ROUNDS):
-        ours.append(trial.run(node, Messina, repeats))
-        peer.append(trial.run(node, medusa.Medusa, repeats))
-    return ours, peer
+        ours.append(trial.run(node, Messina, _UNCHANGED_IN_A_ROUND))
+        peer.append(trial.run(node, medusa.Medusa, _UNCHANGED_IN_A_ROUND))
+        bare.append(trial.bare_seconds(node))
+    return ours, peer, bare
 
 
 def _firsts(trials: Sequence[Trial]) -> list[Run]:

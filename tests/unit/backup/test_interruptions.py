@@ -83,11 +83,12 @@ def test_of_ten_backups_a_killed_prune_leaves_each_listed_one_whole(new_cluster)
 
 def test_an_interrupted_upload_is_resumed_even_after_a_prune(new_cluster):
     cluster = new_cluster({"parallel_transfers": 1})
-    cluster.nodes["a"].hold(*(bytes([number]) * 1000 for number in range(20)))
+    cluster.nodes["a"].hold(*(bytes([number]) * 20_000 for number in range(20)))
     store = cluster.repository.store
     assert is_killed(cluster.back_up, store, 15, lambda _, key: key.startswith("objects/"))
     cluster.prune()
     assert len(keys(store, "objects")) == 15
     cluster.free_the_lock()
-    assert cluster.back_up().shares["a"].bytes_sent // 1000 == 5
+    # Five of the Data.db files, which go first as the largest, and every bundle.
+    assert cluster.back_up().shares["a"].bytes_sent == 5 * 20_000 + 20 * 10_240
     cluster.assert_all_restore()
