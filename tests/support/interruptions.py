@@ -9,7 +9,8 @@ import pytest
 
 from messina.core.errors import MessinaError
 
-REQUESTS = {"put", "put_if", "get", "stream", "entries", "folders", "delete", "tidy"}
+_LAZY = {"stream", "entries", "entries_beginning"}
+REQUESTS = {"put", "put_if", "get", "folders", "delete", "delete_many", "tidy", *_LAZY}
 SECONDS = 120
 
 
@@ -18,7 +19,7 @@ class Killed(BaseException):
 
 
 class Watched:
-    """A store that calls `before` ahead of each request, with its method and key."""
+    """A store that calls `before` ahead of each request, with its method and first key."""
 
     def __init__(self, store, before):
         self._store, self._before = store, before
@@ -30,9 +31,10 @@ class Watched:
         method = getattr(self._store, name)
 
         def request(*args, **options):
-            self._before(name, args[0] if args else "")
+            key = args[0] if args else ""
+            self._before(name, key[0] if name == "delete_many" and key else key or "")
             answer = method(*args, **options)
-            return iter(list(answer)) if name in ("entries", "stream") else answer
+            return iter(list(answer)) if name in _LAZY else answer
 
         return request if name in REQUESTS else method
 

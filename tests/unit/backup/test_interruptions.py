@@ -7,6 +7,7 @@ from tests.support.interruptions import Frozen, Interruptions, is_killed
 from tests.support.small_cluster import keys
 
 from messina.backup.create.local_snapshots import LocalSnapshots
+from messina.backup.repository import claims, repository
 from messina.backup.repository.documents import now
 from messina.backup.retention import garbage
 
@@ -52,6 +53,7 @@ class TestInADirectory(Interruptions):
     def test_a_backup_frozen_past_its_announcement_is_never_listed_broken(self, scene, monkeypatch):
         """Only prune's clock has moved on, so the backup cannot tell by its own."""
         monkeypatch.setattr(garbage, "now", lambda: now() + timedelta(days=1))
+        monkeypatch.setattr(garbage, "_UNFINISHED_LIFE", timedelta())
         outcomes = set()
         for at in count():
             cluster = scene()
@@ -64,28 +66,33 @@ class TestInADirectory(Interruptions):
         assert outcomes == {True, False}
 
 
-def test_of_ten_backups_a_killed_prune_leaves_each_listed_one_whole(new_cluster):
+def test_of_ten_backups_a_killed_prune_leaves_each_listed_one_whole(new_cluster, monkeypatch):
+    monkeypatch.setattr(repository, "KEYS_PER_REQUEST", 2)
+    monkeypatch.setattr(claims, "_KEYS_PER_MARK", 5)
     for at in count():
         cluster = new_cluster({"keep_at_least": 2})
         for number in range(10):
             cluster.nodes["a"].hold(b"%d" % number)
             cluster.back_up()
         newest, store = cluster.repository.backup_ids()[:2], cluster.repository.store
-        was_killed = is_killed(cluster.prune, store, at, lambda method, _: method == "delete")
+        was_killed = is_killed(cluster.prune, store, at, lambda method, _: "delete" in method)
         cluster.assert_all_restore()
         cluster.prune()
         assert cluster.repository.backup_ids() == newest
         cluster.assert_no_orphans()
         if not was_killed:
             break
-    assert at > 8 * 4
+    assert at > 8 + 8 * 3 / 2
 
 
 def test_an_interrupted_upload_is_resumed_even_after_a_prune(new_cluster):
+    def is_upload(method, key):
+        return method == "put" and key.startswith("objects/")
+
     cluster = new_cluster({"parallel_transfers": 1})
     cluster.nodes["a"].hold(*(bytes([number]) * 20_000 for number in range(20)))
     store = cluster.repository.store
-    assert is_killed(cluster.back_up, store, 15, lambda _, key: key.startswith("objects/"))
+    assert is_killed(cluster.back_up, store, 15, is_upload)
     cluster.prune()
     assert len(keys(store, "objects")) == 15
     cluster.free_the_lock()

@@ -1,17 +1,26 @@
 """Keeping snapshots from filling the disk that ScyllaDB writes to."""
 
+import os
 import shutil
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from time import monotonic
 
 from messina.backup.create.local_snapshots import LocalSnapshots, OwnedSnapshot
 from messina.backup.repository.repository import NoSuchBackupError, Repository
-from messina.backup.verify import verify_files
+from messina.backup.verify import is_share_stored
 from messina.clients.scylla.rest import Rest
 from messina.config.backup import NodeSettings
 from messina.core.errors import DataError, MessinaError
+
+_QUICK_WALK_SECONDS = 0.3
+_RECHECK_SECONDS = 3600
+
+# The agent asks twice a minute.
+_pinned: dict[Path, tuple[int, float]] = {}
+_unsafe_until: dict[str, float] = {}
 
 
 @dataclass(frozen=True)
@@ -37,14 +46,42 @@ def used_share(path: Path) -> float:
 
 
 def pinned_by_snapshots(node: NodeSettings) -> int:
-    """The bytes that clearing every snapshot would free. Those of others count too."""
-    links: Counter[tuple[int, int, int]] = Counter()
-    with suppress(OSError):  # a table's directory can go during the walk
-        for path in node.data_directory.glob("*/*/snapshots/*/*"):
-            with suppress(OSError):
-                found = path.lstat()
-                links[found.st_ino, found.st_nlink, found.st_size] += 1
-    return sum(size for (_, in_all, size), seen in links.items() if seen >= in_all)
+    """The bytes that clearing every snapshot would free. Those of others count too.
+
+    The answer of a slow walk is given again for a while, so that walking takes 1% of a core.
+    """
+    began, data = monotonic(), node.data_directory
+    size, good_until = _pinned.get(data, (0, began))
+    if began < good_until:
+        return size
+    tables = (table for keyspace in _entries(data) for table in _entries(keyspace))
+    size = sum(_pinned_in(Path(table)) for table in tables)
+    seconds = monotonic() - began
+    _pinned[data] = size, began + (100 * seconds if seconds > _QUICK_WALK_SECONDS else 0)
+    return size
+
+
+def _pinned_in(table: Path) -> int:
+    """A directory tells its files' inodes, so only those that the table has lost cost a stat."""
+    if not (snapshots := _entries(table / "snapshots")):
+        return 0
+    live, links, files = {file.inode() for file in _entries(table)}, Counter[int](), {}
+    for snapshot in snapshots:
+        lost = [file for file in _entries(snapshot) if file.inode() not in live]
+        links.update(file.inode() for file in lost)
+        files |= {file.inode(): file for file in lost}
+    size = 0
+    for inode, file in files.items():
+        with suppress(OSError):
+            found = os.lstat(file)
+            size += found.st_size if links[inode] >= found.st_nlink else 0
+    return size
+
+
+def _entries(directory: os.PathLike[str]) -> list[os.DirEntry[str]]:
+    with suppress(OSError):  # it may be a file, or go during the walk
+        return list(os.scandir(directory))
+    return []
 
 
 def free_space(node: NodeSettings, rest: Rest, repository: Repository) -> FreedSpace | None:
@@ -81,4 +118,13 @@ def _is_safe(repository: Repository, record: OwnedSnapshot, host_id: str) -> boo
         manifest = repository.manifest(ids[0] if was_pruned else record.owner)
     except (NoSuchBackupError, DataError):
         return False
-    return host_id in manifest.shares and not verify_files(repository, manifest, "size").problems
+    if (share := manifest.shares.get(host_id)) is None:
+        return False
+    if not (was_pruned or {t.name.dotted for t in record.tables} <= share.table_bytes.keys()):
+        return False  # the backup went on without a table, whose only copy this may be
+    file_list = repository.store.url(repository.objects.key(share.files))
+    if monotonic() < _unsafe_until.get(file_list, 0):
+        return False
+    if not (is_stored := is_share_stored(repository, share)):
+        _unsafe_until[file_list] = monotonic() + _RECHECK_SECONDS
+    return is_stored

@@ -178,10 +178,10 @@ class EventIndex:
         )
         self.cover(())
 
-    def can_judge(self, unlisted: Blob) -> bool:
+    def can_judge(self, origin: str) -> bool:
         """A file from before a head was lost and made anew is kept for as long as its events."""
         trimmed = id_at(clock.as_datetime(self.head.trimmed_before))
-        return not trimmed <= unlisted.origin < self.head.created
+        return not trimmed <= origin < self.head.created
 
     def change(self, **changes: object) -> None:
         self.head = self.head.model_copy(update=changes)

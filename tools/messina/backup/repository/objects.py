@@ -6,13 +6,19 @@ So a name that was deleted is never used again, and a delete that lands late can
 import hashlib
 import re
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
+from itertools import islice
 
 from messina.backup.repository.cipher import SALT_BYTES, Encrypted, ForgedError
 from messina.backup.repository.documents import D, decode
 from messina.backup.repository.keyring import Keyring
 from messina.backup.repository.manifest import Blob, Fingerprint
-from messina.backup.repository.transfers import UNLIMITED, TransferLimit
+from messina.backup.repository.transfers import (
+    KEYS_PER_REQUEST,
+    UNLIMITED,
+    TransferLimit,
+    in_parallel,
+)
 from messina.clients.s3.store import (
     DEFAULT_PUT,
     Content,
@@ -25,6 +31,8 @@ from messina.core.errors import DataError
 from messina.core.retry import retried
 
 _HINT = "Use another backup: `messina backup verify --deep ID` checks one."
+_TOO_FEW_TO_ASK = 2
+"""Asking how long a listing is, and then making it, takes as many requests."""
 _NAME = re.compile(r"/[0-9a-f]{2}/([0-9a-f]{64})\.([\w.-]+)\Z")
 
 
@@ -55,12 +63,26 @@ class Objects:
             size += len(chunk)
         return Fingerprint(hash=digest.hexdigest(), size=size)
 
-    def stored(self) -> Iterator[Blob]:
-        """Every object, with the size of the content that it would hold if it is whole."""
-        for key, size in self._store.entries(self._folder):
+    def stored(self, beginning: str = "") -> Iterator[Blob]:
+        """Every object whose hash begins so, with the size of its content if it is whole."""
+        below = f"{beginning[:2]}/{beginning}" if beginning else ""
+        for key, size in self._store.entries_beginning(f"{self._folder}/{below}"):
             if named := _NAME.fullmatch(key, len(self._folder)):
                 size -= self._keyring.cipher.overhead
                 yield Blob.model_construct(hash=named[1], origin=named[2], size=size)
+
+    def find(self, hashes: Set[str], threads: int = 4) -> list[Blob]:
+        """The objects with these hashes, by a request for each, or a listing if that is fewer."""
+        if len(hashes) > _TOO_FEW_TO_ASK and len(hashes) > self._pages():
+            return [blob for blob in self.stored() if blob.hash in hashes]
+        each = in_parallel(lambda wanted: list(self.stored(wanted)), sorted(hashes), threads)
+        return [blob for found in each for blob in found]
+
+    def _pages(self) -> float:
+        """About how many a listing has. Hashes are evenly spread, so one request tells."""
+        sample = list(islice(self.stored("00"), KEYS_PER_REQUEST))
+        last = sample[-1].hash if len(sample) == KEYS_PER_REQUEST else "00" + "f" * 62
+        return len(sample) * 16**64 / (int(last, 16) + 1) / KEYS_PER_REQUEST
 
     @retried
     def put(
@@ -122,6 +144,14 @@ class Objects:
         if digest.hexdigest() != blob.hash:
             raise mismatch
         yield held
+
+
+def hash_in(key: str) -> str:
+    return key.rpartition("/")[2].partition(".")[0]
+
+
+def origin_in(key: str) -> str:
+    return key.rpartition("/")[2].partition(".")[2]
 
 
 def _sha256(chunks: Iterable[bytes]) -> bytes:

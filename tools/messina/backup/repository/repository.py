@@ -1,6 +1,7 @@
 """One cluster's folder in the bucket."""
 
 import secrets
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -11,7 +12,7 @@ from messina.backup.repository.documents import PUT_BACK, D, Document, decode, n
 from messina.backup.repository.keyring import Keyring
 from messina.backup.repository.manifest import Manifest
 from messina.backup.repository.objects import Objects
-from messina.backup.repository.transfers import in_parallel
+from messina.backup.repository.transfers import KEYS_PER_REQUEST, batched, in_parallel
 from messina.clients.s3.bucket import BucketStore
 from messina.clients.s3.client import connect
 from messina.clients.s3.directory import DirectoryStore
@@ -122,7 +123,14 @@ class Repository:
         return sorted(self._sizes(folder), reverse=True)
 
     def delete_folder(self, folder: str) -> None:
-        in_parallel(self.store.delete, [key for key, _ in self.store.entries(folder)])
+        self.delete(key for key, _ in self.store.entries(folder))
+
+    def delete(
+        self, keys: Iterable[str], before_each_request: Callable[[], None] = lambda: None
+    ) -> None:
+        for batch in batched(keys, KEYS_PER_REQUEST):
+            before_each_request()
+            self.store.delete_many(batch)
 
     def backup_ids(self, *, abandoned: bool = False) -> list[str]:
         """Newest first."""

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from threading import Event as Flag
 from threading import Lock
@@ -11,6 +11,9 @@ from typing import TypeVar
 
 from messina.clients.s3.store import CHUNK_BYTES
 from messina.core.waiting import Throttle
+
+KEYS_PER_REQUEST = 1000
+"""As many as S3 lists or deletes at once."""
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
@@ -39,6 +42,13 @@ def in_parallel(work: Callable[[_T], _R], items: Iterable[_T], threads: int = 4)
         finally:
             stop.set()
     return [results[number] for number in range(len(results))]
+
+
+def batched(items: Iterable[_T], size: int) -> Iterator[list[_T]]:
+    """Python 3.12 has this in itertools."""
+    rest = iter(items)
+    while batch := list(islice(rest, size)):
+        yield batch
 
 
 def read_file(path: Path, start: int = 0, size: int | None = None) -> Iterator[bytes]:

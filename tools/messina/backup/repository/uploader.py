@@ -1,16 +1,20 @@
 """Bringing content into the repository, and sending only what it lacks."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import compress
 
 from messina.backup.repository import claims
 from messina.backup.repository.claims import Attempt
 from messina.backup.repository.documents import Document
-from messina.backup.repository.manifest import Blob, Fingerprint, size_of
+from messina.backup.repository.manifest import Blob, FileList, Fingerprint, size_of
 from messina.backup.repository.progress import Progress
-from messina.backup.repository.repository import Repository
+from messina.backup.repository.repository import NoSuchBackupError, Repository
 from messina.backup.repository.transfers import UNLIMITED, TransferLimit, in_parallel
 from messina.clients.s3.store import PutOptions, Source
+from messina.core.errors import DataError, MessinaError
 
 
 @dataclass
@@ -33,8 +37,8 @@ class Uploader:
         claims.announce(self.repository, self.attempt, self.author, (f.hash for f in sources))
         blobs = self._reusable(sources.keys())
         if until := self.attempt.locked_until:
-            keys = map(objects.key, blobs.values())
-            in_parallel(lambda key: store.extend_lock(key, until), keys, self.threads)
+            held = in_parallel(lambda b: self._extend_lock(b, until), blobs.values(), self.threads)
+            blobs = dict(compress(blobs.items(), held))
         lacking = [found.stored_by(self.attempt.id) for found in sources if found not in blobs]
         store.check_room(size_of(lacking))
         put_options = PutOptions(self.attempt.locked_until, storage_class)
@@ -57,9 +61,37 @@ class Uploader:
         """The marks are read first: those that have gone by then took their objects along."""
         if not wanted:
             return {}
-        objects, marked = self.repository.objects, claims.marked(self.repository)
-        found: dict[Fingerprint, Blob] = {}
-        for blob in objects.stored():
-            if blob.fingerprint in wanted and objects.key(blob) not in marked:
-                found.setdefault(blob.fingerprint, blob)
+        objects, found = self.repository.objects, dict[Fingerprint, Blob]()
+        marked = claims.marked(self.repository, {fingerprint.hash for fingerprint in wanted})
+
+        def take(blobs: Iterable[Blob]) -> None:
+            for blob in blobs:
+                if (fingerprint := blob.fingerprint) in wanted and objects.key(blob) not in marked:
+                    found.setdefault(fingerprint, blob)
+
+        take(self._last_published())
+        take(objects.find({f.hash for f in wanted if f not in found}, self.threads))
         return found
+
+    def _last_published(self) -> Iterable[Blob]:
+        """The author's objects in a backup that still stands, so that prune has deleted none.
+
+        That nothing else has is left to `verify.check_uploads`, which asks once for all authors.
+        """
+        for backup_id in self.repository.backup_ids():
+            with suppress(NoSuchBackupError, DataError):  # verification reports damage
+                if share := self.repository.manifest(backup_id).shares.get(self.author):
+                    listed = self.repository.objects.read_document(FileList, share.files)
+                    return (piece for *_, piece in listed.pieces())
+        return ()
+
+    def _extend_lock(self, blob: Blob, until: datetime) -> bool:
+        """False if the object turns out to be missing."""
+        objects = self.repository.objects
+        try:
+            self.repository.store.extend_lock(objects.key(blob), until)
+        except MessinaError:
+            if any(found.origin == blob.origin for found in objects.stored(blob.hash)):
+                raise
+            return False
+        return True

@@ -2,23 +2,23 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
+from functools import partial
 
 from messina.backup.repository import damage, drafts, drills, evidence, pins, restores
+from messina.backup.repository.claims import ANNOUNCEMENTS, MARKS
 from messina.backup.repository.documents import now
-from messina.backup.repository.event_index import EventIndex, IndexPage
-from messina.backup.repository.manifest import Blob, Manifest, size_of
+from messina.backup.repository.event_index import EventIndex
+from messina.backup.repository.manifest import Manifest
 from messina.backup.repository.repository import Repository, manifest_key
 from messina.backup.repository.restores import RestoreRecord
-from messina.backup.repository.transfers import in_parallel
 from messina.backup.retention import rules
-from messina.backup.retention.garbage import GarbageCollector, readable_manifests
+from messina.backup.retention.events import trim_events
+from messina.backup.retention.garbage import GarbageCollector, Tally, readable_manifests
 from messina.backup.retention.rules import Verdict
 from messina.backup.verify import verify_files
 from messina.config.backup import BackupSettings
-from messina.core.errors import DataError
-from messina.core.retry import retried
-from messina.model import clock
+from messina.core.errors import DataError, MessinaError
 
 
 @dataclass
@@ -32,9 +32,9 @@ class Pruned:
     bytes: int = 0
     versions_still_locked: int = 0
 
-    def count(self, deleted: Sequence[Blob]) -> None:
-        self.objects += len(deleted)
-        self.bytes += size_of(deleted)
+    def count(self, deleted: Tally) -> None:
+        self.objects += deleted.objects
+        self.bytes += deleted.bytes
 
 
 def prune(
@@ -55,18 +55,29 @@ def prune(
 
     kept = [manifest for manifest in manifests if manifest.id in kept_ids]
     restoring = {table for record in unfinished for table in (record.source, record.target)}
-    for table in sorted({*EventIndex.tables(repository)} - restoring):
-        done.count(_trim_events(repository, table, kept, policy, dry_run=not require_lock))
-    for archive in repository.archives():
-        verdicts = [rules.judge_archived(m, policy, held, at) for m in readable_manifests(archive)]
-        done.archives += verdicts
-        done.count(_apply(archive, verdicts, require_lock))
+    parts = [
+        partial(trim_events, repository, table, _events_needed_from(table, kept, policy))
+        for table in sorted({*EventIndex.tables(repository)} - restoring)
+    ]
+    judge = partial(rules.judge_archived, policy=policy, held=held, at=at)
+    parts += [partial(_prune_archive, archive, judge, done) for archive in repository.archives()]
+    failures = []
+    for part in parts:
+        if require_lock:
+            require_lock()
+        try:
+            done.count(part(require_lock))
+        except MessinaError as error:  # one table or archive must not keep the others growing
+            failures.append(error)
     if require_lock:
+        require_lock()
         drafts.expire(repository, at - timedelta(seconds=policy.local_retention))
         drills.forget_keys(repository)
         if kept:
             restores.expire_discarded(repository, min(manifest.started_at for manifest in kept))
         done.versions_still_locked = repository.store.tidy()
+    if failures:
+        raise failures[0]
     return done
 
 
@@ -87,7 +98,7 @@ def _require_a_whole_backup(repository: Repository, manifests: Sequence[Manifest
 
 def _apply(
     repository: Repository, verdicts: Sequence[Verdict], require_lock: Callable[[], None] | None
-) -> list[Blob]:
+) -> Tally:
     dropped = [verdict.backup for verdict in verdicts if not verdict.keep]
     if require_lock is None:
         return GarbageCollector(repository).unused(dropping=dropped)
@@ -98,33 +109,24 @@ def _apply(
     return GarbageCollector(repository).run(require_lock)
 
 
-@retried
-def _trim_events(
-    repository: Repository,
-    table: str,
-    kept: Sequence[Manifest],
-    policy: BackupSettings,
-    *,
-    dry_run: bool,
-) -> list[Blob]:
-    """List, then replace the head: a file that was listed and not yet committed never can be."""
-    damaged = damage.known(repository)
-    stored = list(EventIndex.read(repository, table).objects.stored())
-    index = EventIndex.read(repository, table)
+def _prune_archive(
+    archive: Repository,
+    judge: Callable[[Manifest], Verdict],
+    done: Pruned,
+    require_lock: Callable[[], None] | None,
+) -> Tally:
+    verdicts = [judge(manifest) for manifest in readable_manifests(archive)]
+    done.archives += verdicts
+    # A finished archive never changes, so its millions of objects need no listing each night.
+    stays = verdicts and all(verdict.keep for verdict in verdicts)
+    if stays and not any(any(archive.store.entries(f)) for f in (ANNOUNCEMENTS, MARKS)):
+        return Tally()
+    return _apply(archive, verdicts, require_lock)
+
+
+def _events_needed_from(
+    table: str, kept: Sequence[Manifest], policy: BackupSettings
+) -> datetime | None:
     # Without a backup that has the table, its events are of use only to the next one.
     useful = [manifest for manifest in kept if manifest.can_restore(table)] or kept[:1]
-    if start := rules.events_needed_from(useful, policy, now()):
-        index.trim(clock.from_datetime(start) - index.head.confidence_window)
-    key_of = index.objects.key
-    needed = {key_of(listed.blob) for listed in (*index.head.pages, *index.head.files)}
-    for page in index.head.pages:
-        needed.update(
-            key_of(f.blob) for f in index.objects.read_document(IndexPage, page.blob).files
-        )
-    unused = [b for b in stored if key_of(b) not in needed and index.can_judge(b)]
-    unlisted = {*filter(index.objects.holds, damaged)} - needed if index.version else set()
-    if (unused or unlisted) and not dry_run:
-        index.commit()
-        in_parallel(repository.store.delete, map(key_of, unused))
-        damage.forget(repository, unlisted)
-    return unused
+    return rules.events_needed_from(useful, policy, now())
