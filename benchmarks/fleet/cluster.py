@@ -21,7 +21,7 @@ from messina.backup.repository.manifest import (
 )
 from messina.backup.repository.objects import Objects
 from messina.backup.repository.repository import Repository, manifest_key
-from messina.clients.s3.store import Source
+from messina.clients.s3.store import Source, Store
 from messina.config.backup import BackupSettings
 from messina.model import clock
 from messina.model.hash_key import HashKey
@@ -30,7 +30,7 @@ SETTINGS = BackupSettings(repository="s3://counted")
 _CATALOG = Catalog(statements=(), replication={}, tables={}, skipped=(), nodes={})
 
 
-def repository_in(store: CountingStore, settings: BackupSettings = SETTINGS) -> Repository:
+def repository_in(store: Store, settings: BackupSettings = SETTINGS) -> Repository:
     return Repository(store, "fleet", Keyring(store, settings), settings, HashKey(""))
 
 
