@@ -13,7 +13,7 @@ from messina.backup.listing import overview
 from messina.backup.repository import restores
 from messina.backup.repository.catalog import Node as Member
 from messina.backup.repository.documents import now
-from messina.backup.repository.manifest import Manifest
+from messina.backup.repository.manifest import Manifest, Share
 from messina.backup.retention import rules
 from messina.backup.verify import verify
 from messina.config.backup import BackupSettings
@@ -67,6 +67,27 @@ def test_nothing_ages_out_while_backups_fail():
     complete = nightly(3, last=TODAY - timedelta(days=40))
     assert set(kept(failing + complete, **KEEP_ONE | {"keep_at_least": 3})) == {
         manifest.id for manifest in (failing[0], *complete)
+    }
+
+
+def test_a_partial_backup_displaces_none_and_a_failing_table_keeps_its_last():
+    def holding(days, *tables, **fields):
+        share = Share.model_construct(table_bytes=dict.fromkeys(tables, 1))
+        return taken(TODAY - timedelta(days=days), shares={"a": share}, **fields)
+
+    failing = {"status": "degraded", "short_tables": ("ks.new",)}
+    manifests = [
+        holding(0, "ks.t", status="partial"),
+        holding(1, "ks.t", **failing),
+        holding(2, "ks.t", **failing),
+        holding(3, "ks.t", "ks.new", status="degraded"),
+        holding(4, "ks.t"),
+    ]
+    assert kept(manifests, **KEEP_ONE) == {
+        "03-18 12": "the newest",
+        "03-17 12": "the newest",
+        "03-15 12": "the newest that has ks.new",
+        "03-14 12": "among the newest 1 complete",
     }
 
 

@@ -50,6 +50,7 @@ def verify(
     inspection = _Inspection(repository, manifest.id, depth)
     catalog, found = inspection.check_files(manifest), inspection.found
     found.problems += [f"A node's share is lacking: {why}" for why in manifest.missing.values()]
+    found.problems += [f"Files of {t} are lacking: {why}" for t, why in manifest.failed.items()]
     logged = {name for name, table in catalog.tables.items() if table.cdc} if catalog else set()
     for table in sorted({*manifest.table_bytes(), *EventIndex.tables(repository)}):
         try:

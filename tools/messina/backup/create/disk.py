@@ -113,10 +113,11 @@ def require_room(node: NodeSettings) -> None:
 def _is_safe(repository: Repository, record: OwnedSnapshot, host_id: str) -> bool:
     """If retention has pruned its backup since, the newest must vouch for it."""
     ids = repository.backup_ids()
-    was_pruned = record.was_published and ids and record.owner not in ids
+    was_pruned = record.was_published and record.owner not in ids
+    manifests = map(repository.manifest, ids if was_pruned else [record.owner])
     try:
-        manifest = repository.manifest(ids[0] if was_pruned else record.owner)
-    except (NoSuchBackupError, DataError):
+        manifest = next(m for m in manifests if m.id == record.owner or m.status != "partial")
+    except (NoSuchBackupError, DataError, StopIteration):
         return False
     if (share := manifest.shares.get(host_id)) is None:
         return False

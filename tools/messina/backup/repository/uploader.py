@@ -80,7 +80,8 @@ class Uploader:
         """
         for backup_id in self.repository.backup_ids():
             with suppress(NoSuchBackupError, DataError):  # verification reports damage
-                if share := self.repository.manifest(backup_id).shares.get(self.author):
+                manifest = self.repository.manifest(backup_id)
+                if manifest.status != "partial" and (share := manifest.shares.get(self.author)):
                     listed = self.repository.objects.read_document(FileList, share.files)
                     return (piece for *_, piece in listed.pieces())
         return ()

@@ -126,7 +126,7 @@ class GarbageCollector:
         if not (attempts := claims.attempts(repository)):
             return
         manifests = readable_manifests(repository)
-        newest = max((manifest.attempt for manifest in manifests), default="")
+        newest = max((m.attempt for m in manifests if m.status != "partial"), default="")
         # A fence stops every attempt at that backup, so one that goes on keeps the earlier ones.
         going_on = {
             attempt.backup

@@ -49,8 +49,12 @@ def _reasons(
     for manifest in manifests:
         if at - manifest.started_at < timedelta(seconds=policy.keep_all):
             reasons[manifest.id].append("recent")
-        if manifest is manifests[0] and manifest.status != "complete":
-            reasons[manifest.id].append("the newest")
+    whole = [manifest for manifest in manifests if manifest.status != "partial"]
+    for backup_id in {m.id for m in (*manifests[:1], *whole[:1]) if m.status != "complete"}:
+        reasons[backup_id].append("the newest")
+    for table in (t for m in whole[:1] for t in m.short_tables if t not in m.dropped):
+        if serving := next((m for m in manifests if m.can_restore(table)), None):
+            reasons[serving.id].append(f"the newest that has {table}")
     for tier, spelling in _TIERS.items():
         firsts = first_of_each_period(manifests, spelling)
         for period in sorted(firsts, reverse=True)[: getattr(policy, f"keep_{tier}")]:
