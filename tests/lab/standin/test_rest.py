@@ -133,10 +133,28 @@ def test_each_layout_has_its_own_repair(api, node, tablets, vnodes, make_table):
 
 
 @pytest.mark.needs_standin
-def test_balancing_can_be_paused(api, node):
+def test_balancing_can_be_paused(api, node, run):
     for enabled in (False, True):
         api("POST", f"{SERVICE}/tablets/balancing", enabled=str(enabled).lower())
         assert node.call("GET", "/standin/tablets/balancing") is enabled
+        switch = (
+            "SELECT tablet_balancing_enabled FROM system.topology WHERE key = 'topology' LIMIT 1"
+        )
+        assert run(switch) == [{"tablet_balancing_enabled": enabled}]
+
+
+@pytest.mark.needs_release(2025, 4)
+def test_a_tablet_table_has_its_replicas_to_the_end_of_the_ring(node, run, make_table):
+    keyspace, name = make_table("(k int PRIMARY KEY)").split(".")
+    query = "SELECT id FROM system_schema.tables WHERE keyspace_name = %s AND table_name = %s"
+    [table] = run(query, (keyspace, name))
+    rows = run("SELECT table_id, last_token, replicas, new_replicas FROM system.tablets")
+    *_, last = (row for row in rows if row["table_id"] == table["id"])
+    [(host, _)] = last["replicas"]
+    assert (last["last_token"], str(host)) == (
+        2**63 - 1,
+        node.call("GET", f"{SERVICE}/hostid/local"),
+    )
 
 
 def test_a_view_reports_its_build(api, run, tablets, make_table):

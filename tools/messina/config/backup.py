@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, ByteSize, Field, field_validator, model_validator
 
@@ -31,7 +31,7 @@ _ANY_CASE = in_any_case(
 
 
 def _patterns(parse: Callable[[list[str]], Patterns]) -> BeforeValidator:
-    def checked(given: object) -> tuple[str, ...]:
+    def checked(given: Any) -> tuple[str, ...]:
         texts = list(given) if isinstance(given, list | tuple) else [given]
         if not all(isinstance(text, str) for text in texts):
             raise ValueError("give a list of patterns, each in quotes")

@@ -48,7 +48,8 @@ def choose(catalog: Catalog, settings: BackupSettings, only: Only) -> tuple[Cata
     patterns = Patterns.of_tables(only.keyspaces or settings.keyspaces)
     wanted = chosen(patterns, catalog.tables, "table", once=bool(only.keyspaces))
 
-    others, where, lost = every - datacenters, ", ".join(sorted(datacenters)), {}
+    others, where = every - datacenters, ", ".join(sorted(datacenters))
+    lost: dict[str, str] = {}
     for keyspace in sorted({catalog.tables[n].ref.keyspace for n in wanted}) if others else ():
         tables = {name for name in wanted if catalog.tables[name].ref.keyspace == keyspace}
         if not has_replicas_in(catalog, keyspace, datacenters):

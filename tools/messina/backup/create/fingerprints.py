@@ -67,9 +67,10 @@ class StoredFile:
 
 def stored_files(components: Sequence[Path]) -> list[StoredFile]:
     """Of one directory's components, in which those of an SSTable are next to each other."""
-    files, directory = [], components[0].parent if components else Path()
+    files: list[StoredFile] = []
+    directory = components[0].parent if components else Path()
     for prefix, paths in groupby(components, lambda path: prefix_of(path.name)):
-        small = []
+        small: list[StoredFile] = []
         for path in paths:
             found = path.stat()
             identity = f"{path.name} {found.st_ino} {found.st_size} {found.st_mtime_ns}"
