@@ -21,6 +21,10 @@ options:
   host_id:
     description: For V(set_aside), what V(check) returned.
     type: str
+  keep_files:
+    description: Whether the node's files are set aside. If not, they are deleted.
+    type: bool
+    default: true
 """
 
 EXAMPLES = r"""
@@ -44,7 +48,7 @@ bytes:
   returned: for V(measure)
   type: int
 kept_in:
-  description: Where the node's old files are.
+  description: Where the node's old files are, if they were kept.
   returned: for V(set_aside)
   type: str
 summary:
@@ -73,6 +77,7 @@ def main() -> None:
             "step": {"type": "str", "required": True, "choices": _STEPS},
             "address": {"type": "str"},
             "host_id": {"type": "str"},
+            "keep_files": {"type": "bool", "default": True},
             "config": {"type": "path", "default": "/etc/messina/messina.yml"},
         },
         required_if=[
@@ -85,21 +90,21 @@ def main() -> None:
     def work() -> dict[str, Any]:
         settings = load(Path(module.params["config"]))
         step, address = module.params["step"], module.params["address"]
-        own = need(settings.node, "node")
+        own, keep = need(settings.node, "node"), module.params["keep_files"]
         if step == "check":
             return {"host_id": node.check_replaceable(settings, address)}
         if step == "measure":
             begun = local.unfinished(own)
             return {
-                "bytes": local.bytes_to_set_aside(own),
+                "bytes": local.bytes_to_set_aside(own, keep=keep),
                 "host_id": begun and begun.host_id,
                 "has_joined": bool(begun and begun.joined_at),
             }
         if module.check_mode:
             return {"changed": True}
         if step == "set_aside":
-            kept_in = local.set_aside(own, module.params["host_id"])
-            return {"changed": True, "kept_in": str(kept_in)}
+            kept_in = local.set_aside(own, module.params["host_id"], keep=keep)
+            return {"changed": True, "kept_in": str(kept_in or "")}
         if step == "repair":
             summary = node.repair_after(settings, address)
             local.note_repaired(own)

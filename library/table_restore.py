@@ -41,6 +41,13 @@ options:
     description: Overwrite the table though the plan says that the result is not exact.
     type: bool
     default: false
+  origin:
+    description: The name of the cluster in C(backup_source), to restore from its repository.
+    type: str
+  without_columns:
+    description: Columns to leave empty in a copy, in CQL spelling.
+    type: list
+    elements: str
 """
 
 EXAMPLES = r"""
@@ -74,7 +81,6 @@ from ansible.module_utils.basic import AnsibleModule
 from messina.config.settings import load
 from messina.provision.module import Unlogged, run
 from messina.recovery.restore import restore
-from messina.recovery.result import RestoredKeys
 from messina.recovery.table.request import Request
 
 
@@ -94,6 +100,8 @@ def main() -> None:
             "mistake_until": {"type": "str"},
             "ignore_writers": {"type": "bool", "default": False},
             "accept_inexact": {"type": "bool", "default": False},
+            "origin": {"type": "str"},
+            "without_columns": {"type": "list", "elements": "str"},
             "config": {"type": "path", "default": "/etc/messina/messina.yml"},
         },
         supports_check_mode=True,
@@ -107,8 +115,8 @@ def main() -> None:
         summary = result.as_lines()
         diff = {"prepared": "\n".join(summary)}
         told = {"changed": True, "restore": result.as_json(), "summary": summary, "diff": diff}
-        if isinstance(result, RestoredKeys) and result.conflicts and not module.check_mode:
-            module.fail_json(f"{result.conflicts:,} row(s) are in conflict, and were left.", **told)
+        if result.problem and not module.check_mode:
+            module.fail_json(result.problem, **told)
         return told
 
     run(module, work)

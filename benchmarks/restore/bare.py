@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+import tarfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -20,7 +21,15 @@ def main() -> None:
             for key in job["files"][name]:
                 body = client.get_object(Bucket=job["bucket"], Key=key)["Body"]
                 shutil.copyfileobj(body, file, 1 << 20)
-        shutil.chown(upload / name, "scylla", "scylla")
+        names = [name]
+        if name.endswith("Small.tar"):
+            with tarfile.open(upload / name) as bundle:
+                for member in (names := bundle.getnames()):
+                    with bundle.extractfile(member) as content:  # type: ignore[union-attr]
+                        (upload / member).write_bytes(content.read())
+            (upload / name).unlink()
+        for each in names:
+            shutil.chown(upload / each, "scylla", "scylla")
 
     began = time.perf_counter()
     upload.mkdir(exist_ok=True)

@@ -27,7 +27,7 @@ from messina_lab import s3
 _ROUNDS = 3
 _COPY = TableName(table.NAME.keyspace, "copy")
 _BARE = f"{DIRECTORY}/bare.py"
-_STEPS = {"Downloading": "download", "Emptying": "load", "Taking": "fresh_backup"}
+_STEPS = {"Checking": "prepare", "Loading": "load"}
 
 
 def run(labs: Labs, size: int) -> list[Result]:
@@ -50,7 +50,7 @@ def run(labs: Labs, size: int) -> list[Result]:
             _check(cql)
             cql.execute(f"DROP TABLE {_COPY}")
     steps = {f"{step}_seconds": median(each[step] for each in ours) for step in ours[0]}
-    seconds, peer = median(each["download"] + each["load"] for each in ours), median(bare)
+    seconds, peer = median(each["prepare"] + each["load"] for each in ours), median(bare)
     raw = {"seconds": seconds, "peer_seconds": peer, "peak_megabytes": agent.peak_megabytes()}
     return [at_most("restore", 1.2, seconds / peer, **raw, **steps, data_megabytes=size / 10**6)]
 
@@ -72,7 +72,7 @@ def _timed_steps(settings: Settings, backup_id: str) -> dict[str, float]:
     marks = [("plan", time.perf_counter())]
 
     def note(progress: str) -> None:
-        if step := _STEPS.get(progress.split(maxsplit=1)[0]):
+        if step := _STEPS.get(progress.partition(" ")[0]):
             marks.append((step, time.perf_counter()))
 
     restore(settings, Request(table.NAME, _COPY, backup_id), tell=note)

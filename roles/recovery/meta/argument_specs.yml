@@ -35,6 +35,13 @@ argument_specs:
       recovery_accept_inexact:
         description: Overwrite the table though the plan says that the result is not exact.
         type: bool
+      recovery_from:
+        description: The C(cluster_name) in C(messina_backup_source), to restore from that cluster's backups.
+        type: str
+      recovery_without_columns:
+        description: Columns whose values are not restored. Only with C(recovery_from) or C(recovery_into).
+        type: list
+        elements: str
   view:
     short_description: Rebuild a materialized view from its base table
     options:
@@ -65,6 +72,9 @@ argument_specs:
       recovery_node:
         description: The node's name in the inventory. Always needed.
         type: str
+      recovery_keep_files:
+        description: Whether to keep the node's files for 14 days, the default. V(false) deletes them, for a disk that is over half full.
+        type: bool
       recovery_confirm:
         description: The cluster's name. Always needed.
         type: str

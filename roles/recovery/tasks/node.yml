@@ -26,6 +26,7 @@
   module_defaults:
     messina.stack.node_replacement:
       address: "{{ _messina_addresses[recovery_node] }}"
+      keep_files: "{{ recovery_keep_files | default(true) }}"
   block:
     - name: node | Write the host's configuration, which a new machine lacks
       ansible.builtin.import_role:
@@ -61,7 +62,9 @@
     - name: node | Show the plan
       ansible.builtin.debug:
         msg:
-          - Stop {{ recovery_node }}, and set its {{ '{:,}'.format(_recovery_measured.bytes) }} bytes aside.
+          - >-
+            Stop {{ recovery_node }}, and {{ ('set its {:,} bytes aside' if recovery_keep_files | default(true) | bool
+            else 'DELETE its {:,} bytes and its snapshots').format(_recovery_measured.bytes) }}.
           - Start it in the place of {{ _recovery_host_id }}, with the rows that its peers hold.
           - Repair every table. No table is rolled back.
 

@@ -15,6 +15,8 @@
       mistake_until: "{{ recovery_mistake_until | default(omit) }}"
       ignore_writers: "{{ recovery_ignore_writers | default(omit) }}"
       accept_inexact: "{{ recovery_accept_inexact | default(omit) }}"
+      origin: "{{ recovery_from | default(omit) }}"
+      without_columns: "{{ recovery_without_columns | default(omit) }}"
   block:
     # A misspelt recovery_keys would restore every row. No other mistake may hold a restore up.
     - name: table | Refuse a recovery variable that does not exist

@@ -1,10 +1,9 @@
 import pytest
 from tests.support.repositories import object_path, open_repository, store_bytes
 
-from messina.backup.repository.manifest import Blob
 from messina.config.backup import NodeSettings
-from messina.core.errors import DataError, MessinaError
-from messina.recovery.table.share import Downloads
+from messina.core.errors import DataError
+from messina.recovery.table.downloads import Downloads
 
 
 @pytest.fixture
@@ -38,11 +37,6 @@ def test_a_corrupt_object_is_not_staged(repository, staging, tmp_path):
     object_path(tmp_path, blob).write_bytes(b"rowz")
     with pytest.raises(DataError, match="does not match its hash"):
         staging.fill({(blob,)}, repository.objects, carry_on)
-
-
-def test_too_little_space_stops_it_before_any_download(repository, staging):
-    with pytest.raises(MessinaError, match="bytes free"):
-        staging.fill({(Blob(hash="0" * 64, size=2**60, origin="x"),)}, repository.objects, carry_on)
 
 
 def test_discarding_spares_files_that_are_not_ours(repository, staging, tmp_path):

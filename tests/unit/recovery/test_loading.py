@@ -7,7 +7,7 @@ from tests.support.repositories import table
 from messina.backup.repository import bundles
 from messina.config.backup import NodeSettings
 from messina.core.errors import MessinaError
-from messina.recovery.table import share
+from messina.recovery.table import handover
 
 
 def load(directory, on_load, **others):
@@ -20,7 +20,7 @@ def load(directory, on_load, **others):
         rest=SimpleNamespace(load_and_stream=lambda *_, **__: on_load(handed)),
         settings=SimpleNamespace(time_limit=1),
     )
-    share.load_into_table(place, ref, {handed.name: staged, **others}, primary_only=False)
+    handover.load_into_table(place, ref, {handed.name: staged, **others}, primary_only=False)
     return handed
 
 
@@ -29,7 +29,7 @@ def test_a_node_may_delete_the_loaded_files_after_it_has_answered(tmp_path):
 
 
 def test_a_file_that_stays_was_not_loaded(tmp_path, monkeypatch):
-    monkeypatch.setattr(share, "_DELETE_SECONDS", 0.1)
+    monkeypatch.setattr(handover, "_DELETE_SECONDS", 0.1)
     with pytest.raises(MessinaError, match=r"did not load .*Data\.db"):
         load(tmp_path, lambda _: None)
 

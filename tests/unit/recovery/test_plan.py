@@ -19,7 +19,7 @@ from messina.core.errors import MessinaError
 from messina.model import clock
 from messina.model.names import TableName
 from messina.recovery.abandon import abandon_restore
-from messina.recovery.result import RestoreResult
+from messina.recovery.result import JoinedRestore, RestoreResult
 from messina.recovery.table.plan import make_plans
 from messina.recovery.table.request import Request
 
@@ -324,3 +324,30 @@ def test_a_rollback_warns_of_later_writes_that_a_stalled_archive_lacks(
     monkeypatch.setattr(clock, "now", lambda: present + 600 * clock.SECOND)
     [warning] = plan().all_warnings()
     assert "not counted or exported" in warning
+
+
+def test_each_table_comes_from_the_newest_backup_that_can_restore_it(repository, plan):
+    saved = catalog(SAVED, table("u"), table("never"))
+    failed = dict.fromkeys(("ks.t", "ks.never"), "Its file is damaged")
+    publish(repository, "2", saved, failed=failed, short_tables=[*failed], left_out=["ks.cache"])
+    with pytest.raises(MessinaError, match=r"2 cannot restore ks.t. Its file is damaged"):
+        plan(backup="2")
+    request = Request.parse("*.*", until="backup", confirm="prod")
+    plans = make_plans(repository, catalog(), request, dry_run=False)
+    result = RestoreResult.planned(plans, [])
+    assert [(entry.table, entry.backup) for entry in result.tables] == [
+        ("ks.t", "1"),
+        ("ks.u", "2"),
+    ]
+    assert result.lacking == {"ks.never": "Backup 2: Its file is damaged"}
+    assert result.problem == result.as_lines()[-1] == JoinedRestore("", result.as_lines()).problem
+    assert "leave out: ks.cache" in " ".join(result.warnings)
+    assert "--backup" not in plans[0].request.rerun("1")
+
+
+def test_a_rerun_of_a_keyspace_to_latest_leaves_its_finished_tables(repository, plan):
+    interrupt(repository, plan(), resumed_at=now())
+    [record] = restores.into(repository, "ks.t")
+    restores.save(repository, record.model_copy(update={"until": "latest"}))
+    assert plan(name="ks.*", until="latest").filled
+    assert not plan(until="latest").filled

@@ -1,12 +1,15 @@
 """What a second run of a recovery makes of the first one's traces."""
 
+import shutil
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 
 from messina.backup.cluster.node_state import NodeState
 from messina.backup.repository.documents import id_at, now
 from messina.config.backup import NodeSettings
+from messina.core.errors import MessinaError
 from messina.recovery import node as local
 
 
@@ -54,3 +57,16 @@ def test_files_that_were_set_aside_expire_unless_a_replacement_is_under_way(tmp_
     local.note_repaired(node)
     local.expire_set_aside(node)
     assert set(names(tmp_path)) == {recent, "before_replacement_0_of_my_own", "state"}
+
+
+def test_a_node_that_is_over_half_full_is_replaced_only_if_its_files_may_go(node, monkeypatch):
+    (node.data_directory / "damaged").write_bytes(b"rows")
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=3))
+    with pytest.raises(MessinaError, match="recovery_keep_files=false"):
+        local.bytes_to_set_aside(node)
+    assert local.bytes_to_set_aside(node, keep=False) == 4
+    assert local.set_aside(node, "id", keep=False) is None
+    assert (names(node.data_directory), {*names(node.data_directory.parent)}) == (
+        [],
+        {"data", "state"},
+    )

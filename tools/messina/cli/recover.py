@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from messina.cli.common import Config, Json, emit, load_settings, log_for_cron, note
+from messina.cli.common import Config, Json, emit, load_settings, log_for_cron, note, printable
 from messina.core.errors import ExitStatus, MessinaError
 
 app = typer.Typer(help="Rebuild a view, or look at a recovery.", no_args_is_help=True)
@@ -96,6 +96,14 @@ def drill(
     scheduled: Annotated[
         bool, typer.Option("--scheduled", help="For cron: print nothing if it passes.")
     ] = False,
+    origin: Annotated[
+        str | None,
+        typer.Option(
+            "--from",
+            metavar="CLUSTER_NAME",
+            help="Only restore, from the repository in `backup_source`, and compare nothing.",
+        ),
+    ] = None,
     config: Config = None,
     as_json: Json = False,
 ) -> None:
@@ -105,6 +113,17 @@ def drill(
     from messina.recovery import drill as drilling
 
     name = None if table is None else TableName.parse(table)
+    if origin is not None:
+        from dataclasses import asdict
+
+        from messina.recovery.drill_elsewhere import drill_elsewhere
+
+        trials = drill_elsewhere(load_settings(config), origin, name, quiet if scheduled else note)
+        has_passed = all(trial.is_restored for trial in trials)
+        if as_json or not (scheduled and has_passed):
+            text = "\n".join(printable(str(trial)) for trial in trials)
+            emit({"tables": list(map(asdict, trials))}, text, as_json=as_json)
+        raise typer.Exit(ExitStatus.OK if has_passed else ExitStatus.DATA_PROBLEM)
     try:
         result = drilling.drill(load_settings(config), name, quiet if scheduled else note)
     except MessinaError as error:

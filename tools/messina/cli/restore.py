@@ -53,13 +53,24 @@ def restore(
             "--accept-inexact", help="Overwrite though the plan says that it is not exact."
         ),
     ] = False,
+    origin: Annotated[
+        str | None,
+        typer.Option(
+            "--from", metavar="CLUSTER_NAME", help="Read the repository in `backup_source`."
+        ),
+    ] = None,
+    without_column: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN", help="Leave this column of the copy empty. May be repeated."
+        ),
+    ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print the plan.")] = False,
     config: Config = None,
     as_json: Json = False,
 ) -> None:
     """Take a table back to a backup or an instant. Stop its writers, unless you name keys."""
     from messina.recovery.restore import restore as restore_table
-    from messina.recovery.result import RestoredKeys
     from messina.recovery.table.request import Request
 
     request = Request.parse(
@@ -72,10 +83,12 @@ def restore(
         mistake_until=mistake_until,
         ignore_writers=ignore_writers,
         accept_inexact=accept_inexact,
+        origin=origin,
+        without_columns=without_column,
     )
     result = restore_table(load_settings(config), request, dry_run=dry_run, tell=note)
     emit(result.as_json(), "\n".join(map(printable, result.as_lines())), as_json=as_json)
-    if isinstance(result, RestoredKeys) and result.conflicts:
+    if result.problem:
         raise typer.Exit(ExitStatus.DATA_PROBLEM)
 
 

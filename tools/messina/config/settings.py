@@ -19,6 +19,7 @@ from messina.config.pipeline import (
     TableSettings,
 )
 from messina.config.services import HttpSettings, KafkaSettings, PostgresSettings, ScyllaSettings
+from messina.config.source import SourceSettings
 from messina.core.errors import MessinaError
 from messina.model.names import TableName
 
@@ -40,6 +41,7 @@ class Settings(Section):
     postgres: PostgresSettings | None = None
     backup: BackupSettings | None = None
     backup_copy: StoreSettings | None = None
+    backup_source: SourceSettings | None = None
     node: NodeSettings | None = None
     drill: ScyllaSettings | None = None
     exporters: ExportersSettings | None = None

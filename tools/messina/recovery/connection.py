@@ -4,12 +4,17 @@ from contextlib import AbstractContextManager
 
 from messina.backup.cluster import connection
 from messina.backup.cluster.connection import Cluster
+from messina.backup.cluster.worker import Handlers
 from messina.backup.create import share as backup_share
 from messina.config.settings import Settings
 from messina.recovery.table import share as restore_share
 
-HANDLERS = {**backup_share.HANDLERS, **restore_share.HANDLERS}
+HANDLERS = {**backup_share.HANDLERS, **restore_share.handlers()}
+
+
+def handlers(settings: Settings) -> Handlers:
+    return {**backup_share.HANDLERS, **restore_share.handlers(settings.backup_source)}
 
 
 def connect(settings: Settings) -> AbstractContextManager[Cluster]:
-    return connection.connect(settings, HANDLERS)
+    return connection.connect(settings, handlers(settings))

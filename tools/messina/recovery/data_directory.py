@@ -36,9 +36,18 @@ def require_room(directory: Path, incoming: int) -> None:
         )
 
 
-def move_content(directory: Path, into: Path) -> None:
+def _content(directory: Path) -> list[str]:
     """Not the directory itself, which has its owner and may be a mount point."""
-    if entries := [str(entry) for entry in directory.glob("*") if entry.name != "lost+found"]:
+    return [str(entry) for entry in directory.glob("*") if entry.name != "lost+found"]
+
+
+def delete_content(directory: Path) -> None:
+    if entries := _content(directory):
+        run_program("rm", "-rf", "--", *entries, seconds=_MOVE_SECONDS)
+
+
+def move_content(directory: Path, into: Path) -> None:
+    if entries := _content(directory):
         into.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Unlike shutil, mv keeps the owners when it must copy.
         options = ("--backup=numbered", f"--target-directory={into}")

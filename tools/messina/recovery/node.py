@@ -34,6 +34,7 @@ class _Replacement(Document):
 
     host_id: str
     kept_in: Path
+    keeps_files: bool = True
     is_emptied: bool = False
     joined_at: datetime | None = None
 
@@ -62,27 +63,36 @@ def unfinished(node: NodeSettings) -> _Replacement | None:
     return found
 
 
-def bytes_to_set_aside(node: NodeSettings) -> int:
-    """Refuse a disk that cannot hold them twice."""
+def bytes_to_set_aside(node: NodeSettings, *, keep: bool = True) -> int:
+    """To `keep` them, the disk must hold them twice."""
     if unfinished(node):
         return 0
     size = data_directory.size_of(node.data_directory, without="snapshots")
-    data_directory.require_room(node.data_directory, size)
+    try:
+        if keep:
+            data_directory.require_room(node.data_directory, size)
+    except MessinaError as error:
+        hint = (
+            "Its peers hold its rows: to delete its files instead, set recovery_keep_files=false."
+        )
+        raise MessinaError(error.cause, hint) from None
     return size
 
 
-def set_aside(node: NodeSettings, host_id: str) -> Path:
+def set_aside(node: NodeSettings, host_id: str, *, keep: bool = True) -> Path | None:
     """Stop the node and leave it blank. Return where its files are kept."""
     state, home = NodeState(node.state_directory), node.data_directory.parent
-    new = _Replacement(host_id=host_id, kept_in=home / f"{_SET_ASIDE}{new_id()}")
-    if (found := unfinished(node) or new).is_emptied:
-        return found.kept_in
-    state.write(_STATE, found)
-    _stop()
-    for directory in (node.data_directory, *(home / name for name in _BESIDE_THE_DATA)):
-        data_directory.move_content(directory, found.kept_in / directory.name)
-    state.write(_STATE, found.model_copy(update={"is_emptied": True}))
-    return found.kept_in
+    new = _Replacement(host_id=host_id, kept_in=home / f"{_SET_ASIDE}{new_id()}", keeps_files=keep)
+    if not (found := unfinished(node) or new).is_emptied:
+        state.write(_STATE, found)
+        _stop()
+        for directory in (node.data_directory, *(home / name for name in _BESIDE_THE_DATA)):
+            if found.keeps_files:
+                data_directory.move_content(directory, found.kept_in / directory.name)
+            else:
+                data_directory.delete_content(directory)
+        state.write(_STATE, found.model_copy(update={"is_emptied": True}))
+    return found.kept_in if found.keeps_files else None
 
 
 def note_joined(node: NodeSettings) -> None:

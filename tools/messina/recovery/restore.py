@@ -9,14 +9,17 @@ from messina.backup.cluster.connection import Cluster, quiet
 from messina.backup.cluster.describe import read_catalog
 from messina.backup.cluster.leader import Leader, Tell
 from messina.backup.create.run import back_up
+from messina.backup.repository.repository import Repository
 from messina.config.settings import Settings
 from messina.core.errors import MessinaError
 from messina.model import clock
 from messina.recovery.connection import connect
+from messina.recovery.origin import explaining_a_prune, open_origin
 from messina.recovery.result import JoinedRestore, RestoredKeys, RestoreResult
 from messina.recovery.steps import Step, thaws
-from messina.recovery.table import cluster_schema, preparation
+from messina.recovery.table import cluster_schema, preparation, resuming
 from messina.recovery.table.archive_wait import await_events, usual_lag
+from messina.recovery.table.cluster_schema import ROLES, SCHEMA, THE_REST
 from messina.recovery.table.plan import Plan, make_plans
 from messina.recovery.table.preparation import WriterWatch
 from messina.recovery.table.procedure import Procedure
@@ -31,50 +34,61 @@ def restore(
     if request.keys:
         undone = undo(settings, UndoRequest.of_restore(request), dry_run=dry_run, tell=tell)
         return RestoredKeys(undone, len(request.keys))
+    origin = open_origin(settings.backup_source, request.origin) if request.origin else None
     with connect(settings) as cluster:
         repository = cluster.repository
         if not dry_run and (run := following.join(repository, str(request), tell)):
             return JoinedRestore(str(run), run.summary)
         # A request that will be refused should not wait for the lock first.
-        live, lag = read_catalog(cluster.cql), usual_lag(settings)
-        plans = make_plans(repository, live, request, dry_run=dry_run, expected_lag=lag)
+        live, lag = read_catalog(cluster.cql), None if origin else usual_lag(settings)
+        plans = make_plans(
+            repository, live, request, dry_run=dry_run, expected_lag=lag, origin=origin
+        )
         if dry_run:
             return _Restore(cluster, request, plans).describe()
         for thaw in thaws(plans):
             thaw.run(cluster.backup.time_limit, tell)
         with cluster.leading(str(request), tell) as leader:
             preparation.require_every_node(leader, live)
-            result = _plan_again_and_run(cluster, leader, request, plans)
+            result = _plan_again_and_run(cluster, leader, request, plans, origin)
             # The repository's log outlasts an erasure.
             leader.lock.note(summary=tuple(result.as_lines(with_keys=False)))
             return result
 
 
 def _plan_again_and_run(
-    cluster: Cluster, leader: Leader, request: Request, foreseen: Sequence[Plan]
+    cluster: Cluster,
+    leader: Leader,
+    request: Request,
+    foreseen: Sequence[Plan],
+    origin: Repository | None,
 ) -> RestoreResult:
     """Once the lock is ours and the archive has the last events, the plan stays true."""
     emptied = [plan.existing.ref for plan in foreseen if plan.existing and not plan.filled]
     writers = WriterWatch(leader, foreseen[0].live.nodes, [] if request.ignore_writers else emptied)
-    if request.replays or request.in_place:
+    if (request.replays or request.in_place) and not origin:
         # A copy as of an instant needs nothing that landed later.
         instant = None if request.in_place else request.until
         until = clock.from_datetime(instant) if isinstance(instant, datetime) else None
         await_events(leader, cluster, [plan.request.source for plan in foreseen], until)
     writers.check()
-    plans = make_plans(cluster.repository, read_catalog(cluster.cql), request, dry_run=False)
+    live = read_catalog(cluster.cql)
+    plans = make_plans(cluster.repository, live, request, dry_run=False, origin=origin)
+    plans = [resuming.confirmed(leader, cluster.cql, plan) for plan in plans]
     if reasons := [why for plan in plans if plan.lacks_consent for why in plan.differences]:
         raise MessinaError(
             f"Nothing was changed, as the restore would not be exact. {' '.join(reasons)}",
             CONSENT_HINT,
         )
-    return _Restore(cluster, request, plans).run(leader, writers)
+    with explaining_a_prune((plan.holder, plan.manifest.id) for plan in plans if origin):
+        return _Restore(cluster, request, plans).run(leader, writers)
 
 
 class _Restore:
     """Of whole tables."""
 
     _writers: WriterWatch
+    _has_downloads: bool
 
     def __init__(self, cluster: Cluster, request: Request, plans: Sequence[Plan]) -> None:
         self._cluster, self._request, self._plans = cluster, request, plans
@@ -100,31 +114,46 @@ class _Restore:
 
     @cached_property
     def _steps(self) -> list[Step]:
-        size, nodes = sum(plan.size for plan in self._plans), len(self._live.nodes)
+        request, plans, nodes = self._request, self._plans, len(self._live.nodes)
+        size = sum(plan.size for plan in plans)
+        staging = f"Download and verify {size:,} bytes on {nodes} node(s)"
+        if not any(preparation.verifies(plan, plans) for plan in plans):
+            staging += ", batch by batch as they are loaded. First check that they fit"
+        # Another cluster's logins are not for this one.
+        if request.origin:
+            roles, rest = [], self._completing("keyspaces, types and functions", SCHEMA)
+        else:
+            roles = self._completing("roles and service levels", ROLES)
+            rest = self._completing("keyspaces, types, functions and grants", THE_REST)
+        # Later restores of the table start from a fresh backup. A copy beside it has no later ones.
+        backs_up = request.in_place or request.origin
         return [
-            Step(f"Download and verify {size:,} bytes on {nodes} node(s)", self._download),
+            Step(staging, self._stage),
             *(step for table in self._tables for step in table.draining()),
             Step("Check that no repair is running, and nothing is writing", self._require_quiet),
-            *self._completing("roles and service levels", cluster_schema.ROLES),
+            *roles,
             *(step for table in self._tables for step in table.replacing()),
-            *self._completing("keyspaces, types, functions and grants", cluster_schema.THE_REST),
+            *rest,
             *(step for table in self._tables for step in table.checking()),
             *(step for table in self._tables for step in table.finishing()),
             Step("Delete the downloaded files", self._discard_downloads),
-            # Later restores of the table start from it. A copy has no later ones.
-            *([Step("Take a fresh backup", self._back_up)] if self._request.in_place else []),
+            *([Step("Take a fresh backup", self._back_up)] if backs_up else []),
         ]
 
     def _completing(self, what: str, kinds: Sequence[str]) -> list[Step]:
         step = Step(f"Create the {what} that the cluster lacks", partial(self._create, kinds))
         return [step] if self._request.is_cluster else []
 
-    def _download(self, leader: Leader) -> None:
-        preparation.download(leader, self._plans)
+    def _stage(self, leader: Leader) -> None:
+        staged = preparation.stage(leader, self._plans)
+        self._has_downloads = any(way.kept for way in staged.values())
+        for table in self._tables:
+            table.staged = staged
 
     def _require_quiet(self, leader: Leader) -> None:
         emptied = [plan.request.target.dotted for plan in self._plans if plan.existing]
-        preparation.await_repairs(leader, self._live, emptied)
+        if emptied:
+            preparation.await_repairs(leader, self._live, emptied)
         self._writers.check()
 
     def _create(self, kinds: Sequence[str], _: Leader) -> None:
@@ -133,7 +162,8 @@ class _Restore:
         self._warnings += cluster_schema.create(cql, rows)
 
     def _discard_downloads(self, leader: Leader) -> None:
-        self._warnings += preparation.discard_downloads(leader, self._live)
+        if self._has_downloads:  # a batch goes as soon as it is loaded
+            self._warnings += preparation.discard_downloads(leader, self._live)
 
     def _back_up(self, leader: Leader) -> None:
         try:

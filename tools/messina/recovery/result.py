@@ -1,7 +1,7 @@
 """What a restore plans and what came of it, for programs and in words."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import timedelta
 from typing import Any
 
@@ -12,6 +12,7 @@ from messina.recovery.table.sequences import SequenceGaps
 from messina.recovery.undo.result import UndoResult
 
 _GAPS_SHOWN = 10
+_LACKING = "NOT restored, since no backup can give them: "
 _SAME_INSTANT = timedelta(seconds=1)
 
 
@@ -37,6 +38,7 @@ class TableResult:
     steps: list[str]
     warnings: list[str]
     exact: bool
+    origin: str | None = None
     outcome: TableOutcome | None = None
 
     def as_json(self) -> dict[str, Any]:
@@ -46,7 +48,8 @@ class TableResult:
 
     def as_lines(self, *, with_keys: bool) -> Iterator[str]:
         into = f" into {self.into}" if self.into != self.table else ""
-        what, done = f"{self.table}{into} from backup {self.backup}", self.outcome
+        of = f" of {self.origin}" if self.origin else ""
+        what, done = f"{self.table}{into} from backup {self.backup}{of}", self.outcome
         if done is None:
             yield f"Would restore {what}, as of {self.point_reached}:"
             yield from (f"{number}. {step}" for number, step in enumerate(self.steps, 1))
@@ -74,6 +77,8 @@ class RestoreResult:
     skipped: list[str]
     warnings: list[str]
     fresh_backup: str | None = None
+    lacking: dict[str, str] = field(default_factory=dict)
+    """Why some of the tables that were asked for are not restored."""
 
     @classmethod
     def planned(cls, plans: Sequence[Plan], steps: Sequence[Thaw | Step]) -> "RestoreResult":
@@ -90,7 +95,7 @@ class RestoreResult:
             warnings.append(f"As it is not exact, it needs consent. {CONSENT_HINT}")
         derived = {name for plan in plans for name in _derived_from(plan)}
         skipped = [name for name in plans[0].manifest.skipped if name in derived]
-        return cls(tables, skipped, warnings)
+        return cls(tables, skipped, warnings, lacking=plans[0].lacking)
 
     def done(
         self,
@@ -100,7 +105,13 @@ class RestoreResult:
     ) -> "RestoreResult":
         pairs = zip(self.tables, outcomes, strict=True)
         tables = [replace(table, outcome=outcome) for table, outcome in pairs]
-        return RestoreResult(tables, self.skipped, [*self.warnings, *warnings], fresh_backup)
+        every = [*self.warnings, *warnings]
+        return replace(self, tables=tables, warnings=every, fresh_backup=fresh_backup)
+
+    @property
+    def problem(self) -> str | None:
+        """Why the command must not end as if all were well."""
+        return f"{_LACKING}{', '.join(self.lacking)}." if self.lacking else None
 
     def as_json(self) -> dict[str, Any]:
         """A single table's entry is also repeated at the top."""
@@ -112,6 +123,7 @@ class RestoreResult:
             "bytes": sum(table.bytes for table in self.tables),
             "skipped": self.skipped,
             "warnings": self.warnings,
+            "lacking": self.lacking,
         }
         if outcome:
             whole["fresh_backup"] = self.fresh_backup
@@ -123,7 +135,9 @@ class RestoreResult:
             lines.append(f"Fresh backup: {self.fresh_backup}.")
         if self.skipped:
             lines.append(f"Not loaded, as ScyllaDB derives them: {', '.join(self.skipped)}.")
-        return [*lines, *(f"Warning: {warning}" for warning in self.warnings)]
+        lines += (f"Warning: {warning}" for warning in self.warnings)
+        lines += (f"{table} is lacking. {why.rstrip('.')}." for table, why in self.lacking.items())
+        return [*lines, *filter(None, [self.problem])]
 
 
 @dataclass(frozen=True)
@@ -132,6 +146,10 @@ class JoinedRestore:
 
     run: str
     summary: tuple[str, ...]
+
+    @property
+    def problem(self) -> str | None:
+        return next((line for line in self.summary if line.startswith(_LACKING)), None)
 
     def as_json(self) -> dict[str, Any]:
         return {"restored": True, "joined": self.run, "summary": self.summary}
@@ -148,8 +166,9 @@ class RestoredKeys:
     keys: int
 
     @property
-    def conflicts(self) -> int:
-        return len(self.undo.conflicts)
+    def problem(self) -> str | None:
+        count = len(self.undo.conflicts)
+        return f"{count:,} row(s) are in conflict, and were left." if count else None
 
     def as_json(self) -> dict[str, Any]:
         return {"restored": not self.undo.dry_run, "keys": self.keys, **self.undo.as_json()}
@@ -173,6 +192,7 @@ def _planned(plan: Plan, steps: Sequence[Thaw | Step]) -> TableResult:
         steps=texts_for(request.target, steps),
         warnings=plan.all_warnings(),
         exact=not plan.differences,
+        origin=request.origin,
     )
 
 

@@ -38,7 +38,7 @@ class Thaw:
 
 
 def thaws(plans: Sequence[Plan]) -> list[Thaw]:
-    return [Thaw(plan) for plan in plans if plan.holder.month]
+    return [Thaw(plan) for plan in plans if plan.holder.month and not plan.request.origin]
 
 
 def texts_for(table: TableName, steps: Sequence[Thaw | Step]) -> list[str]:

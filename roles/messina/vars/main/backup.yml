@@ -17,6 +17,9 @@ _messina_backup: >-
 _messina_backup_sections: >-
   {{ {'backup': _messina_backup, 'backup_copy': messina_backup_copy | default({})}
      | dict2items | selectattr('value') | items2dict if _messina_has_backup else {} }}
+# Another cluster's repository is only read, and only by the hosts that restore.
+_messina_source_section: >-
+  {{ {'backup_source': messina_backup_source} if messina_backup_source | default({}) | length > 0 else {} }}
 # Everything that writes there runs as root, since NFS knows no capabilities.
 _messina_backup_directories: "{{ _messina_backup_sections.values() | map(attribute='repository') | select('match', '/') }}"
 _messina_node: "{{ messina_node_settings | default({}) }}"

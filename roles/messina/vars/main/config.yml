@@ -42,11 +42,11 @@ _messina_node_grants: "{{ {'pipeline_user': _messina_scylla_pipeline.user} if _m
 
 # A node reaches PostgreSQL because a restore realigns the replica.
 _messina_host_settings: >-
-  {{ _messina_drill_host_settings if _messina_is_drill else _messina_common_settings | combine(
+  {{ _messina_drill_host_settings | combine(_messina_source_section) if _messina_is_drill else _messina_common_settings | combine(
        {'scylla': _messina_scylla_admin if _messina_is_node else _messina_scylla_pipeline} if messina_scylla_hosts else {},
        {'postgres': _messina_postgres} if _messina_has_replica else {},
        _messina_stream_settings if _messina_is_pipeline else {},
-       {'node': _messina_node_grants | combine(_messina_node)} | combine(_messina_drill_section) if _messina_is_node else {},
+       {'node': _messina_node_grants | combine(_messina_node)} | combine(_messina_drill_section, _messina_source_section) if _messina_is_node else {},
        _messina_backup_sections | combine(_messina_exporters_section) if _messina_is_node or _messina_is_pipeline else {}) }}
 
 _messina_controller_settings: >-
@@ -56,6 +56,7 @@ _messina_controller_settings: >-
        _messina_stream_settings,
        _messina_drill_section,
        _messina_exporters_section,
+       _messina_source_section,
        _messina_backup_sections) }}
 
 # The host's settings with each secret moved to a file: `settings`, and `secrets` by path.

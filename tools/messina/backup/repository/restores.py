@@ -6,7 +6,7 @@ from datetime import datetime
 
 from pydantic import Field
 
-from messina.backup.repository.catalog import Definition, Statement
+from messina.backup.repository.catalog import Definition, Statement, TableRef
 from messina.backup.repository.documents import Document, Part, id_at
 from messina.backup.repository.manifest import Blob
 from messina.backup.repository.objects import Objects
@@ -29,6 +29,16 @@ class PutBack(Part):
     """The views and indexes that the live table had."""
     optional: tuple[Statement, ...] = ()
     """The views, indexes and grants that only the backup has, and that may no longer fit."""
+
+
+class Loading(Part):
+    """The emptied table, as the load found it. A rerun that finds the same goes on loading."""
+
+    id: str
+    table: TableRef
+    truncations: tuple[int, ...]
+    writes: dict[str, int]
+    """Each node's count, by host id."""
 
 
 class RestoreRecord(Document):
@@ -61,6 +71,8 @@ class RestoreRecord(Document):
     """The same for the latest attempt, if there was more than one."""
     replaced: Definition | None = None
     """The table that `safety_snapshots` hold."""
+    without_columns: tuple[str, ...] = ()
+    loading: Loading | None = None
 
     @property
     def knows_what_it_replaced(self) -> bool:

@@ -44,6 +44,7 @@ OTHERS = (
     "messina_backup_encryption_key",
     "messina_backup_previous_encryption_key",
     "messina_backup_copy",
+    "messina_backup_source",
     "monitoring_pagerduty_key",
     "monitoring_heartbeat_url",
     "monitoring_receiver",

@@ -1,7 +1,8 @@
 """Which backup to restore from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from messina.backup import timeline
 from messina.backup.repository.documents import spell_time
@@ -39,18 +40,45 @@ def choose_backup(
     raise MessinaError(f"No complete backup holds {request.source}", _tables_hint(newest, request))
 
 
-def tables_asked_for(repository: Repository, request: Request) -> list[TableName]:
-    """Those of the keyspace, or of the cluster, in the newest backup that has any."""
-    keyspace, named = request.source.keyspace, request.backup
-    manifests = [] if named is None else [repository.holding(named).manifest(named)]
-    for manifest in manifests or _candidates(repository, request):
-        held = [TableName(*name.split(".")) for name in sorted(manifest.table_bytes())]
+class TablesAskedFor(NamedTuple):
+    held: list[TableName]
+    lacking: dict[str, str]
+    """Why each of the others cannot be restored."""
+    left_out: list[TableName]
+    """Those that the settings keep out of every backup, so that nobody expects them back."""
+
+
+def tables_asked_for(repository: Repository, request: Request) -> TablesAskedFor:
+    """Those of the keyspace, or of the cluster, as the newest backup that has any knew them."""
+
+    def asked(names: Iterable[str]) -> list[TableName]:
+        tables = (TableName(*name.split(".")) for name in sorted(names))
         if request.is_cluster:
-            tables = [name for name in held if name != AUDIT_LOG]
-        else:
-            tables = [name for name in held if name.keyspace == keyspace]
-        if tables:
-            return tables
+            return [name for name in tables if name != AUDIT_LOG]
+        return [name for name in tables if name.keyspace == keyspace]
+
+    keyspace, named = request.source.keyspace, request.backup
+    if named is None:
+        backups = _candidates(repository, request)
+    else:
+        backups = iter([repository.holding(named).manifest(named)])
+    for newest in backups:
+        if not (tables := asked(newest.cluster_tables())):
+            continue
+        unserved = {name for name in tables if not newest.can_restore(name.dotted)}
+        while unserved and (older := next(backups, None)):
+            unserved = {name for name in unserved if not older.can_restore(name.dotted)}
+        lacking = {
+            str(name): f"Backup {newest.id}: {newest.why_lacking(name.dotted)}"
+            for name in tables
+            if name in unserved
+        }
+        if not (held := [name for name in tables if name not in unserved]):
+            raise MessinaError(
+                f"No such backup can restore {', '.join(lacking)}. {next(iter(lacking.values()))}",
+                "`messina backup list --json` shows the tables of each.",
+            )
+        return TablesAskedFor(held, lacking, asked({*newest.left_out} - newest.cluster_tables()))
     raise MessinaError(
         f"No such backup holds a table of {'any keyspace' if request.is_cluster else keyspace}",
         "`messina backup list --json` shows the tables of each.",
@@ -102,6 +130,11 @@ def _named(manifest: Manifest, request: Request) -> Manifest:
             f" ({'; '.join(manifest.missing.values())})",
             "Choose a complete one from `messina backup list`.",
         )
+    if why := manifest.why_lacking(request.source.dotted):
+        raise MessinaError(
+            f"Backup {manifest.id} cannot restore {request.source}. {why}",
+            "Name another from `messina backup list`, or none.",
+        )
     if request.source.dotted not in manifest.table_bytes():
         raise MessinaError(
             f"Backup {manifest.id} does not hold {request.source}", _tables_hint(manifest, request)
@@ -132,4 +165,6 @@ def _tables_hint(manifest: Manifest, request: Request) -> str:
         return "It is a view or an internal table: restore its base table."
     if manifest.can_restore(request.source.dotted):
         return f"Those that have it hold writes that a restore undid. {_NAME_ONE}"
+    if why := manifest.why_lacking(request.source.dotted):
+        return f"Backup {manifest.id}: {why.rstrip('.')}."
     return f"Backup {manifest.id} has: {', '.join(sorted(manifest.table_bytes())) or 'no table'}."

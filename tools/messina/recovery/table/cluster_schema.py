@@ -12,7 +12,8 @@ from messina.model.cql_text import split_statements, with_option, without_option
 from messina.model.names import spell
 
 ROLES = ("role", "grant_role", "service_level", "service_level_attachment")
-THE_REST = ("keyspace", "type", "function", "aggregate", "grant_permission")
+SCHEMA = ("keyspace", "type", "function", "aggregate")
+THE_REST = (*SCHEMA, "grant_permission")
 
 
 def fitted_replication(keyspace: str, saved: Catalog, live: Catalog) -> dict[str, str]:
@@ -30,6 +31,31 @@ def fitted_replication(keyspace: str, saved: Catalog, live: Catalog) -> dict[str
             )
         fitted[place] = str(min(int(factor), most))
     return fitted
+
+
+def relocated(saved: Catalog, live: Catalog) -> Catalog:
+    """Another cluster's keyspaces, with only the datacenters that this one has.
+
+    One that would be left with no replica gets its highest factor in each datacenter here.
+    """
+    here = sorted({node.datacenter for node in live.nodes.values() if node.datacenter})
+    moved = {}
+    for keyspace, options in saved.replication.items():
+        factors = {place: int(n) for place, n in options.items() if n.isdigit()}
+        if lacking := factors.keys() - {*here, "replication_factor"}:
+            moved[keyspace] = {key: value for key, value in options.items() if key not in lacking}
+            if not any(factors[place] for place in factors.keys() - lacking):
+                moved[keyspace] |= dict.fromkeys(here, str(max(factors.values())))
+
+    def rewritten(row: Statement) -> Statement:
+        if row.type != "keyspace" or row.name not in moved:
+            return row
+        text = with_option(split_statements(row.cql)[0], "replication", _literal(moved[row.name]))
+        return row.model_copy(update={"cql": f"{text};"})
+
+    statements = tuple(map(rewritten, saved.statements))
+    replication = saved.replication | moved
+    return saved.model_copy(update={"statements": statements, "replication": replication})
 
 
 def fitted_keyspace(row: Statement, saved: Catalog, live: Catalog) -> Statement:
@@ -55,9 +81,13 @@ def _fitted(row: Statement, saved: Catalog, live: Catalog) -> Statement:
     return row
 
 
-def replication_warnings(keyspace: str, saved: Catalog, live: Catalog) -> list[str]:
-    if (fitted := fitted_replication(keyspace, saved, live)) == saved.replication[keyspace]:
+def replication_warnings(
+    keyspace: str, original: Mapping[str, str], saved: Catalog, live: Catalog
+) -> list[str]:
+    if (fitted := fitted_replication(keyspace, saved, live)) == original:
         return []
+    if fitted.keys() != original.keys():
+        return [f"The datacenters here are others, so {spell(keyspace)} gets {_literal(fitted)}."]
     return [f"There are too few nodes for {spell(keyspace)}, so it gets {_literal(fitted)}."]
 
 

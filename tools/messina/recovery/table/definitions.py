@@ -34,14 +34,21 @@ def choose(
         replaced = interrupted.replaced  # the target may be half made
     if request.is_way_back:
         return Definitions(backed_up, replaced, backed_up, is_as_then=True)
+    # A copy that is made again must not keep the last one's columns, or their drops.
+    kept = None if request.origin or request.without_columns else replaced
     if not point.route.stretches and not point.route.emptied_at:
-        return Definitions(backed_up, replaced, replaced or backed_up)
-    present = replaced if request.in_place else live.definition(request.source)
+        return Definitions(backed_up, replaced, kept or backed_up)
+    present = replaced if request.in_place else live_source(request, live)
     if request.until == "latest" and present:
         return Definitions(backed_up, replaced, present)
     if then := _archived(request, point):
         return Definitions(backed_up, replaced, then, is_as_then=request.until != "latest")
-    return Definitions(backed_up, replaced, replaced or backed_up, is_guessed=True)
+    return Definitions(backed_up, replaced, kept or backed_up, is_guessed=True)
+
+
+def live_source(request: Request, live: Catalog) -> Definition | None:
+    """A table here that has the name of another cluster's has nothing to do with it."""
+    return None if request.origin else live.definition(request.source)
 
 
 def of_the_files(point: Point, found: Definitions) -> list[Definition]:

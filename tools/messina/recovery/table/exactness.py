@@ -11,7 +11,7 @@ from messina.model.names import TableName, spell
 from messina.model.table import Column
 from messina.recovery.replay.archive import Shape
 from messina.recovery.replay.statements import takes
-from messina.recovery.table.definitions import Definitions
+from messina.recovery.table.definitions import Definitions, live_source
 from messina.recovery.table.point import Point
 from messina.recovery.table.request import Request
 
@@ -26,7 +26,7 @@ def differences(request: Request, point: Point, found: Definitions, live: Catalo
         *(() if request.replays else _of_dropped_columns(found)),
         *_of_misfits(point, found),
         *_of_excluded_columns(name, point, found),
-        *_of_writes_before_a_drop(point, found.wanted, live.definition(name)),
+        *_of_writes_before_a_drop(point, found.wanted, live_source(request, live)),
         *point.races(name),
     ]
 

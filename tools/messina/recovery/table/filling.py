@@ -1,6 +1,6 @@
 """Filling an empty table from downloaded files and archived events."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from messina.backup.cluster import sampled_partitions
 from messina.backup.cluster.leader import Leader
@@ -13,33 +13,58 @@ from messina.core.errors import DataError
 from messina.recovery.replay import columns
 from messina.recovery.replay.apply import apply_events
 from messina.recovery.replay.archive import read_events
-from messina.recovery.table.orders import LoadFiles, Repair
+from messina.recovery.table import space
+from messina.recovery.table.orders import Compact, LoadFiles, Repair, Staged
 from messina.recovery.table.plan import Plan
 
 
-def load(leader: Leader, plan: Plan, table: CatalogTable) -> None:
+def load(
+    leader: Leader,
+    plan: Plan,
+    table: CatalogTable,
+    staged: Mapping[str, Staged],
+    load_id: str,
+) -> None:
     # Each row is in several nodes' files. Sending each copy to one replica, and repairing,
     # moves far less than sending each copy to all.
-    orders = {
-        host: LoadFiles(
-            source=plan.request.source.dotted,
-            file_lists=lists,
-            snapshot=plan.safety_files.get(host),
-            archive=plan.holder.month,
-            target=table.ref,
-            primary_only=plan.needs_repair,
-        )
-        for host, lists in plan.file_lists().items()
-    }
-    leader.ask(orders).from_all()
+    source, lists = plan.request.source.dotted, plan.file_lists()
+    is_tight = any(way.in_rounds for way in staged.values())
+    merges = is_tight and any(of.in_rounds < of.unmerged for of in plan.growth().values())
+    rounds = space.ROUNDS if merges else 1
+    for number in range(rounds):
+        part = f", round {number + 1} of {rounds}" if merges else ""
+        leader.tell(f"Loading {plan.request.target}{part}")
+        orders = {
+            host: LoadFiles(
+                source=source,
+                file_lists=lists[host],
+                snapshot=plan.safety_files.get(host),
+                load=load_id,
+                archive=plan.holder.month,
+                origin=plan.request.origin,
+                target=table.ref,
+                primary_only=plan.needs_repair,
+                is_kept=source in way.kept,
+                batch_bytes=way.batch_bytes,
+                round=number,
+                rounds=rounds,
+            )
+            for host, way in staged.items()
+        }
+        leader.ask(orders).from_all()
+        if merges:
+            leader.tell(f"Compacting {plan.request.target}, since space is short")
+            leader.ask(dict.fromkeys(staged, Compact(table=table.ref))).from_all()
     if plan.needs_repair:
-        repair(leader, sorted(orders), table)
+        repair(leader, sorted(staged), table)
 
 
 def read_back(cql: Cql, plan: Plan, table: CatalogTable) -> int:
     """Return how many of the backup's sampled partitions were looked for."""
     tokens = plan.saved.witnesses.get(plan.request.source.dotted, ())
-    if absent := sampled_partitions.absent(cql, table, tokens):
+    absent = sampled_partitions.absent(cql, table, tokens)
+    # A partition may have had nothing but the columns that are left out.
+    if absent and (len(absent) == len(tokens) or not plan.request.without_columns):
         raise DataError(
             f"{len(absent)} of {len(tokens)} partitions that were sampled when the backup "
             f"was taken are not in {table.ref.name} after the load",

@@ -13,6 +13,7 @@ from messina.recovery.table import suitability
 from messina.recovery.table.orders import (
     CountWrites,
     DiscardStaged,
+    Staged,
     StagedTable,
     StageFiles,
     WriteCounts,
@@ -89,31 +90,46 @@ def await_repairs(leader: Leader, live: Catalog, tables: Collection[str]) -> Non
     )
 
 
-def download(leader: Leader, plans: Sequence[Plan]) -> None:
+def verifies(plan: Plan, plans: Sequence[Plan]) -> bool:
+    """Whether its files are read before anything changes. A new table is just loaded."""
+    # A new cluster has a table or two of its own, which must not double the work for all.
+    among = [plan] if plan.request.is_cluster else plans
+    return bool(plan.resumes) or any(p.existing and not (p.filled or p.resumes) for p in among)
+
+
+def stage(leader: Leader, plans: Sequence[Plan]) -> dict[str, Staged]:
     """The plans share their cluster, and the repository or archive that they read."""
     # A plan knows one node's release, and during an upgrade the others may have an older one.
     nodes = require_every_node(leader, plans[0].live).values()
     for release in sorted({Release.parse(health.scylla_version) for health in nodes}):
         for plan in plans:
             suitability.check_release(release, plan.request, plan.manifest, plan.saved, plan.live)
-    leader.tell(f"Downloading and verifying {sum(plan.size for plan in plans):,} bytes")
+    size = sum(plan.size for plan in plans if verifies(plan, plans))
+    leader.tell(f"Downloading and verifying {size:,} bytes" if size else "Checking free space")
+    growths = [plan.growth() for plan in plans]
     orders = {
         host: StageFiles(
             archive=plans[0].holder.month,
+            origin=plans[0].request.origin,
             tables=tuple(
                 StagedTable(
                     source=plan.request.source.dotted,
                     file_lists=plan.file_lists()[host],
                     snapshot=plan.safety_files.get(host),
                     target=plan.existing.ref if plan.existing else None,
+                    load=plan.resumes.id if plan.resumes else None,
+                    verifies=verifies(plan, plans),
+                    share=plan.size // len(plan.live.nodes),
+                    growth=growth[host],
                 )
-                for plan in plans
+                for plan, growth in zip(plans, growths, strict=True)
             ),
         )
         for host in plans[0].live.nodes
     }
-    if failures := leader.ask(orders).failures:
-        raise combine(failures, "The restore stopped before changing anything. ")
+    if (answers := leader.ask(orders)).failures:
+        raise combine(answers.failures, "The restore stopped before changing anything. ")
+    return {host: Staged.model_validate(answer) for host, answer in answers.results.items()}
 
 
 def discard_downloads(leader: Leader, live: Catalog) -> list[str]:

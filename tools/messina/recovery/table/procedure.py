@@ -1,35 +1,41 @@
 """One table's steps in a restore. Run again after an interruption, they do no harm."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
 from messina.backup.cluster.connection import Cluster
 from messina.backup.cluster.describe import read_catalog
 from messina.backup.cluster.leader import Leader
 from messina.backup.create.orders import TakeSnapshot
-from messina.backup.repository import erasures, restores
+from messina.backup.repository import restores
 from messina.backup.repository.catalog import CatalogTable
 from messina.backup.repository.documents import new_id, now
 from messina.backup.repository.manifest import Blob
 from messina.backup.repository.restores import RestoreRecord
 from messina.clients.scylla.raw import RawSession
 from messina.clients.scylla.schema import read_table
-from messina.clients.scylla.survey import ask_nodes
-from messina.core.errors import MessinaError
+from messina.core.errors import DataError, MessinaError
 from messina.model.names import TableName, spell
 from messina.model.table import Column
 from messina.recovery.erasure import source as erasure
 from messina.recovery.replay import columns, discarded
 from messina.recovery.result import TableOutcome
 from messina.recovery.steps import Step
-from messina.recovery.table import automatic_snapshots, filling, sequences, table_state, way_back
-from messina.recovery.table.orders import AwaitViews
-from messina.recovery.table.plan import Plan
+from messina.recovery.table import (
+    automatic_snapshots,
+    filling,
+    left_out_columns,
+    resuming,
+    sequences,
+    table_state,
+    way_back,
+)
+from messina.recovery.table.orders import AwaitViews, Staged
+from messina.recovery.table.plan import Plan, read_erasures
 from messina.recovery.table.replica import RestoredReplica
 from messina.recovery.table.sequences import SequenceGaps
 
 _Action = Callable[[Leader], None]
-_SURVEY_SECONDS = 10
 
 
 class Procedure:
@@ -37,6 +43,8 @@ class Procedure:
 
     _record: RestoreRecord
     _emptied: CatalogTable
+    staged: Mapping[str, Staged]
+    """How each node means to load. It is known before `replacing` runs."""
 
     def __init__(
         self, cluster: Cluster, plan: Plan, created: set[str], *, is_cut_off: bool
@@ -55,6 +63,8 @@ class Procedure:
         self._id = self._continued.id if self._continued else new_id()
         self._discarded: tuple[tuple[Blob, ...], int] = (), 0
         self._safety_tags: dict[str, str] = {}
+        if plan.resumes and plan.existing:
+            self._emptied = plan.existing
         self._partitions_checked = 0
         self._gaps: SequenceGaps | None = None
 
@@ -75,7 +85,7 @@ class Procedure:
         if later := plan.point.later_writes:
             text = f"Export the {later:,} later write(s) that this discards"
             yield self._step(text, self._export)
-        if plan.existing:
+        if plan.existing and not plan.resumes:
             snapshot = partial(self._take_safety_snapshot, plan.existing)
             yield self._step(f"Take a safety snapshot of {target}", snapshot)
         yield self._step("Record in the repository that the restore has begun", self._begin)
@@ -109,7 +119,7 @@ class Procedure:
     def _step(self, text: str, action: _Action) -> Step:
         return Step(text, action, self._target)
 
-    def _changes(self) -> Iterator[tuple[str, _Action]]:
+    def _emptying(self) -> Iterator[tuple[str, _Action]]:
         plan, target = self._plan, self._target
         kept = None if plan.schema.drops_table else plan.existing
         if plan.existing and not kept:
@@ -120,18 +130,30 @@ class Procedure:
         if plan.schema.create:
             is_whole = target.keyspace not in plan.live.replication
             yield f"Create {target}{' and its keyspace' if is_whole else ''}", self._create
-        yield _as_sentence(table_state.describe_strip(target, kept)), self._empty
+        if plan.existing or plan.request.in_place or self._replica.exists:
+            yield _as_sentence(table_state.describe_strip(target, kept)), self._empty
+        else:  # it is new, and nobody needs to hear that it was emptied
+            yield "Switch tombstone collection off", self._open
+
+    def _changes(self) -> Iterator[tuple[str, _Action]]:
+        plan = self._plan
+        if not plan.resumes:
+            yield from self._emptying()
         if plan.loads_files:
-            yield f"Load the files{', and repair' if plan.needs_repair else ''}", self._load
+            which = " that the last attempt did not" if plan.resumes else ""
+            yield f"Load the files{which}{', and repair' if plan.needs_repair else ''}", self._load
             yield "Read rows back", self._read_back
         if events := plan.point.event_summary.events:
             for column in plan.guessed_columns:
                 if column.name not in plan.definitions.wanted.table.columns:
                     yield f"Add the column {column.name}", partial(self._add_column, column)
             yield f"Replay {events:,} archived write(s)", self._replay
-        yield f"Delete what has been erased: {len(plan.erasures):,} key(s)", self._erase
+        erased = sum(map(len, plan.erasures))
+        yield f"Delete what has been erased: {erased:,} key(s)", self._erase
         for name in plan.purged_columns:
             yield f"Empty the erased column {spell(name)}", partial(self._empty_column, name)
+        if names := ", ".join(map(spell, plan.emptied_columns)):
+            yield f"Add the column(s) that were left out, empty: {names}", self._add_left_out
         yield _as_sentence(table_state.describe_put_back(plan.put_back)), self._put_back
 
     def _explaining_failure(self, change: _Action, leader: Leader) -> None:
@@ -171,7 +193,7 @@ class Procedure:
         self._record = RestoreRecord(
             id=self._id,
             backup=plan.manifest.id,
-            source=plan.request.source.dotted,
+            source=plan.request.recorded_source,
             target=self._target.dotted,
             until=plan.request.until_text,
             arguments=plan.request.rerun(plan.manifest.id),
@@ -186,7 +208,9 @@ class Procedure:
             discarded_writes=count,
             # Only the first attempt saw the table as it was, unless someone has fixed it since.
             safety_snapshots=first.safety_snapshots if first else self._safety_tags,
-            retry_snapshots=self._safety_tags if first else {},
+            retry_snapshots=(self._safety_tags or first.retry_snapshots) if first else {},
+            without_columns=plan.request.without_columns,
+            loading=plan.resumes,
             replaced=first.replaced if first else plan.live.definition(self._target),
         )
         self._save()
@@ -214,28 +238,41 @@ class Procedure:
                 self._cql.execute(statement)
         self._created.update(self._plan.schema.create)
 
-    def _empty(self, leader: Leader) -> None:
+    def _read_table(self) -> CatalogTable:
         table = self._emptied = read_catalog(self._cql).tables[self._target.dotted]
-        leader.tell(f"Emptying {self._target} and loading the backup")
-        if (
-            table.rate_limit and self._plan.schema.create
-        ):  # a backup may have it in the table's definition alone
+        # A backup may have it in the table's definition alone.
+        if table.rate_limit and self._plan.schema.create:
             owed = self._record.put_back.model_copy(update={"rate_limit": table.rate_limit})
             self._save(put_back=owed)
+        return table
+
+    def _open(self, _: Leader) -> None:
+        table = self._read_table()
+        table_state.open_for_loading(self._cql, table)
+        self._save(loading=resuming.of_new(self._plan.live, table.ref))
+
+    def _empty(self, leader: Leader) -> None:
+        table = self._read_table()
+        leader.tell(f"Emptying {self._target}")
         views = table_state.view_names(self._cql, self._target)
         with automatic_snapshots.adopted(leader, self._plan.live.nodes, self._target, views):
             table_state.strip(self._cql, table)
             self._replica.announce()
         # By the nodes' own clocks, which may put it outside the time that this restore undoes.
-        nodes = ask_nodes(self._cql, _SURVEY_SECONDS).values()
-        own = {at for node in nodes if (at := node.truncated_at.get(table.ref.id))}
-        self._save(undone_truncations=(*self._record.undone_truncations, *own))
+        found = resuming.observe(leader, self._cql, self._plan.live, table.ref)
+        undone = (*self._record.undone_truncations, *found.truncations)
+        self._save(undone_truncations=undone, loading=found)
 
     def _load(self, leader: Leader) -> None:
-        filling.load(leader, self._plan, self._emptied)
+        assert self._record.loading
+        filling.load(leader, self._plan, self._emptied, self.staged, self._record.loading.id)
 
     def _read_back(self, _: Leader) -> None:
-        self._partitions_checked = filling.read_back(self._cql, self._plan, self._emptied)
+        try:
+            self._partitions_checked = filling.read_back(self._cql, self._plan, self._emptied)
+        except DataError:
+            self._save(loading=None)  # so that a rerun loads everything again
+            raise
 
     def _add_column(self, column: Column, _: Leader) -> None:
         fixed = self._plan.shared_types
@@ -246,8 +283,12 @@ class Procedure:
 
     def _erase(self, _: Leader) -> None:
         """The register is read again, since a download and a load can take hours."""
-        tables = self._record.source, self._record.target
-        erasure.apply(self._cql, self._target, erasures.register(self._cluster.repository, *tables))
+        backups = self._plan.point.index.repository
+        for register in read_erasures(self._cluster.repository, backups, self._plan.request):
+            erasure.apply(self._cql, self._target, register)
+
+    def _add_left_out(self, _: Leader) -> None:
+        left_out_columns.add_again(self._cql, self._target, self._plan.emptied_columns)
 
     def _empty_column(self, column: str, _: Leader) -> None:
         erasure.empty_column(self._cql, self._target, column)

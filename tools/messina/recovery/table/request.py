@@ -40,8 +40,13 @@ class Request:
     mistake_until: datetime | None = None
     ignore_writers: bool = False
     accept_inexact: bool = False
+    origin: str | None = None
+    """The cluster whose backup it is, unless it is this one's."""
+    without_columns: tuple[str, ...] = ()
     whole: "Request | None" = None
     """The restore of a keyspace, or of all, that this is a part of."""
+    from_several: bool = False
+    """No one backup can restore all the tables of `whole`."""
     made_at: int = field(default_factory=clock.now, compare=False)
 
     @classmethod
@@ -57,6 +62,8 @@ class Request:
         mistake_until: str | None = None,
         ignore_writers: bool = False,
         accept_inexact: bool = False,
+        origin: str | None = None,
+        without_columns: Sequence[str] | None = None,
     ) -> "Request":
         """`KEYSPACE.*` is a whole keyspace, and `into` is then one too. `*.*` is every keyspace."""
         source, target = _names(table, into)
@@ -70,7 +77,10 @@ class Request:
             _past_instant(mistake_until) if mistake_until else None,
             ignore_writers,
             accept_inexact,
+            origin,
+            tuple(sorted(set(map(parse_identifier, without_columns or ())))),
         )
+        request._check_origin()
         request._check_keys()
         if request.is_way_back and (request.replays or request.is_keyspace):
             raise MessinaError(
@@ -80,8 +90,18 @@ class Request:
         return request
 
     @property
-    def in_place(self) -> bool:
+    def keeps_name(self) -> bool:
         return self.source == self.target
+
+    @property
+    def in_place(self) -> bool:
+        """Whether the table goes back to its own past. Otherwise the target becomes a copy."""
+        return self.keeps_name and not self.origin
+
+    @property
+    def recorded_source(self) -> str:
+        """Another cluster's table must never be taken for its namesake here."""
+        return (f"{self.origin.replace('.', '_')}:" if self.origin else "") + self.source.dotted
 
     @property
     def is_keyspace(self) -> bool:
@@ -106,16 +126,18 @@ class Request:
         )
 
     def for_table(self, source: TableName) -> "Request":
-        target = source if self.in_place else TableName(self.target.keyspace, source.table)
+        target = source if self.keeps_name else TableName(self.target.keyspace, source.table)
         return replace(self, source=source, target=target, whole=self)
 
     def rerun(self, backup: str) -> tuple[str, ...]:
         """The arguments that ask for the same again, whatever is backed up meanwhile."""
         asked = self.whole or self
         source, target = asked._names()
-        words = [source, *(() if asked.in_place else ("--into", target))]
+        words = [source, *(() if asked.keeps_name else ("--into", target))]
+        words += ["--from", self.origin] if self.origin else []
+        words += [word for c in self.without_columns for word in ("--without-column", spell(c))]
         # The tables of a keyspace may each start from another backup.
-        if asked.backup or not (self.whole and self.replays):
+        if asked.backup or not (self.whole and (self.replays or self.from_several)):
             words += ["--backup", backup]
         return *words, "--until", self.until_text, *["--accept-inexact"] * self.accept_inexact
 
@@ -130,13 +152,34 @@ class Request:
         source, target = self._names()
         source = "every keyspace" if self.is_cluster else source
         words = ["restore of", source]
-        if not self.in_place:
+        if self.origin:
+            words.append(f"of {self.origin}")
+        if not self.keeps_name:
             words.append(f"into {target}")
+        if self.without_columns:
+            words.append(f"without {', '.join(map(spell, self.without_columns))}")
         if self.backup:
             words.append(f"from {self.backup}")
         if self.until:
             words.append(f"until {self.until_text}")
         return " ".join(words)
+
+    def _check_origin(self) -> None:
+        if self.origin == "":  # which must never come to mean this cluster's own backups
+            raise MessinaError(
+                "recovery_from (--from) is empty", "Name a cluster, or leave it out."
+            )
+        if self.origin and (self.keys or self.is_way_back):
+            raise MessinaError(
+                "Another cluster's repository gives only whole tables, from its backups",
+                "Leave out recovery_from (--from).",
+            )
+        if self.without_columns and self.in_place:
+            raise MessinaError(
+                "Columns are left out only of a copy",
+                "Add recovery_into (--into) or recovery_from (--from). To empty a column of the"
+                " table itself, see `messina erase --column`.",
+            )
 
     def _check_keys(self) -> None:
         if not self.keys:

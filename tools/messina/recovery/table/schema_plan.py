@@ -171,7 +171,7 @@ def put_back(
     # DROP also revokes what was granted on the thing dropped.
     grants = [row for row in (owed.optional if owed else ()) if row.type == "grant"]
     if dropped or (request.in_place and table is None):
-        grants += _grants(request.target, live if table else saved, live)
+        grants += _grants(request.target, live if table or request.origin else saved, live)
     derived = _distinct(*(table.derived if table else ()), *(owed.derived if owed else ()))
     optional = [*(owed.optional if owed else ())]
     options: PutBack | CatalogTable = owed or table or wanted
@@ -179,6 +179,8 @@ def put_back(
         derived, optional, options = (), [*wanted.derived], wanted
     elif request.in_place:
         optional += (*wanted.derived, *was.derived)
+    elif request.origin:  # the target's own may not fit the other cluster's table
+        derived, optional = (), [*derived, *optional, *wanted.derived * request.keeps_name]
     return PutBack(
         cdc=owed.cdc if owed else cdc,
         tombstone_gc=options.tombstone_gc or _DEFAULT_TOMBSTONE_GC,

@@ -7,6 +7,8 @@ from dataclasses import replace
 from messina.backup.cluster.describe import read_catalog
 from messina.backup.cluster.leader import Leader
 from messina.backup.repository.catalog import SCRATCH_KEYSPACE, Catalog, ScratchTable, is_scratch
+from messina.backup.repository.documents import new_unique_id
+from messina.backup.repository.repository import Repository
 from messina.clients.scylla.cql import Cql, CqlRefusedError
 from messina.clients.scylla.schema import read_table
 from messina.core.errors import MessinaError
@@ -33,11 +35,15 @@ def copy(
     name: ScratchTable,
     *,
     on_drill_hosts: bool = False,
+    origin: Repository | None = None,
 ) -> Iterator[Plan]:
-    """Yield its plan, to `latest`, once it is loaded and before any replay."""
+    """Yield its plan, to `latest`, once it is loaded and before any replay.
+
+    `origin` is another cluster's repository, to take the table from.
+    """
     remove(leader, cql, on_drill_hosts=on_drill_hosts)  # what a killed run left
     live = read_catalog(cql)
-    plan = _plan(leader, live, source, backup, name)
+    plan = _plan(leader, live, source, backup, name, origin)
 
     def tidy() -> None:
         preparation.discard_downloads(leader, live)
@@ -45,16 +51,17 @@ def copy(
         _drop_types_made_for(plan, cql)
 
     try:
-        preparation.download(leader, [plan])
+        staged = preparation.stage(leader, [plan])
         for statement in plan.schema.create:
             cql.execute(statement)
-        leader.tell(f"Loading {source} into {plan.request.target}")
         table = read_catalog(cql).tables[plan.request.target.dotted]
         table_state.open_for_loading(cql, table)
         if plan.loads_files:
-            filling.load(leader, plan, table)
+            # Under an id, so that a drill that pauses for a backup goes on where it was.
+            filling.load(leader, plan, table, staged, new_unique_id())
             filling.read_back(cql, plan, table)
-            erasure.apply(cql, plan.request.target, plan.erasures)
+            for register in plan.erasures:
+                erasure.apply(cql, plan.request.target, register)
         yield plan
     except BaseException:
         with suppress(MessinaError):  # the first failure is the one to report
@@ -64,13 +71,19 @@ def copy(
 
 
 def _plan(
-    leader: Leader, live: Catalog, source: TableName, backup: str | None, name: ScratchTable
+    leader: Leader,
+    live: Catalog,
+    source: TableName,
+    backup: str | None,
+    name: ScratchTable,
+    origin: Repository | None,
 ) -> Plan:
     """The copy stays out of the user's keyspace, unless its files load nowhere else."""
 
     def into(keyspace: str) -> Plan:
-        request = Request(source, TableName(keyspace, name), backup, "latest")
-        return make_plan(leader.lock.repository, live, request, dry_run=False)
+        cluster = origin.cluster if origin else None
+        request = Request(source, TableName(keyspace, name), backup, "latest", origin=cluster)
+        return make_plan(leader.lock.repository, live, request, dry_run=False, origin=origin)
 
     try:
         return into(SCRATCH_KEYSPACE)
@@ -82,6 +95,8 @@ def _drop_types_made_for(plan: Plan, cql: Cql) -> None:
     """A copy needs the types that its table has had since the backup, dropped ones too."""
     keyspace = plan.request.target.keyspace
     if keyspace not in plan.live.replication:
+        if plan.request.origin and not read_catalog(cql).find(keyspace, "table"):
+            cql.execute(f"DROP KEYSPACE IF EXISTS {quote(keyspace)}", timeout=_DROP_SECONDS)
         return
     for name in reversed(read_catalog(cql).type_names(keyspace)):
         is_made_up = name.startswith(columns.MADE_UP_PREFIX) and name not in plan.shared_types

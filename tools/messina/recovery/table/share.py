@@ -1,231 +1,105 @@
-"""A node's share of a restore: download and verify its files, then hand them to ScyllaDB."""
+"""A node's share of a restore: verify its files, and load them batch by batch."""
 
-import hashlib
-import os
-import shutil
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Mapping
-from contextlib import suppress
-from functools import partial
-from itertools import accumulate
+from collections.abc import Callable, Generator
+from contextlib import closing
+from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from urllib.parse import quote
 
 from messina.backup.cluster.node_state import NodeState
 from messina.backup.cluster.worker import Handlers, NodeContext
 from messina.backup.create import sstables
-from messina.backup.repository import bundles
-from messina.backup.repository.catalog import TableRef, is_scratch
+from messina.backup.repository.catalog import is_scratch
 from messina.backup.repository.documents import Document
-from messina.backup.repository.manifest import Blob, FileList, FileName, Pieces, size_of
+from messina.backup.repository.manifest import Blob, FileList, size_of
 from messina.backup.repository.objects import Objects
-from messina.backup.repository.progress import Progress
-from messina.backup.repository.transfers import in_parallel, read_file
-from messina.config.backup import NodeSettings
+from messina.backup.repository.transfers import in_parallel
+from messina.clients.scylla.rest import RestRefusedError
+from messina.config.source import SourceSettings
 from messina.core.errors import MessinaError
-from messina.core.retry import retried
 from messina.core.waiting import attempts
 from messina.model.names import TableName
+from messina.recovery import data_directory, origin
+from messina.recovery.table import batches, downloads, handover, space
+from messina.recovery.table.batches import Batch
+from messina.recovery.table.downloads import Downloads
 from messina.recovery.table.orders import (
     AwaitViews,
+    BackupPlace,
     ClearScratch,
+    Compact,
     CountWrites,
     DiscardStaged,
     LoadFiles,
     Repair,
+    Staged,
+    StagedTable,
     StageFiles,
     TableFiles,
     WriteCounts,
 )
 
-_OUR_FILES = "*.object"
-_HANDOVER = "handover.json"
-_WORTH_LINKING = 1 << 20
-_DELETE_SECONDS = 60
+_LOADED = "loaded.json"
 _PIECE_BYTES = 1 << 30
+_REPAIR_POLL_SECONDS = 10
+
+_ReadList = Callable[[Blob], FileList]
 
 
-class _Slot(NamedTuple):
-    """Where in which file an object belongs."""
+class _Loaded(Document):
+    """How far the node's last load came."""
 
-    path: Path
-    start: int
-    blob: Blob
-
-
-class Downloads:
-    def __init__(self, node: NodeSettings) -> None:
-        self._node = node
-
-    def path(self, pieces: Pieces) -> Path:
-        """The file is whole only once `fill` has returned."""
-        name = hashlib.sha256("".join(piece.hash for piece in pieces).encode()).hexdigest()
-        return self._node.staging_directory / f"{name}.object"
-
-    def fill(
-        self,
-        files: Collection[Pieces],
-        objects: Objects,
-        checkpoint: Callable[[], None],
-        threads: int = 4,
-        progress: Progress | None = None,
-    ) -> None:
-        """Download the pieces that an earlier attempt has not left here intact."""
-
-        def is_intact(slot: _Slot) -> bool:
-            held = read_file(slot.path, slot.start, slot.blob.size)
-            return slot.path.exists() and objects.identify(held) == slot.blob.fingerprint
-
-        @retried
-        def download(slot: _Slot) -> None:
-            with os.fdopen(os.open(slot.path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
-                file.seek(slot.start)
-                for chunk in objects.read(slot.blob):
-                    checkpoint()
-                    file.write(chunk)
-            counted.advance(slot.blob.size)
-
-        counted = progress or Progress()
-        self._node.staging_directory.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.discard(keep=files)
-        by_path = {self.path(pieces): pieces for pieces in files}
-        slots = [
-            _Slot(path, end - blob.size, blob)
-            for path, pieces in by_path.items()
-            for blob, end in zip(pieces, accumulate(p.size for p in pieces), strict=True)
-        ]
-        intact = in_parallel(is_intact, slots, threads)
-        wanted = [slot for slot, is_there in zip(slots, intact, strict=True) if not is_there]
-        self._check_space(size_of(s.blob for s in wanted), sum(map(size_of, files)))
-        counted.expect(size_of(slot.blob for slot in wanted))
-        in_parallel(download, wanted, threads)
-        for path, pieces in by_path.items():
-            os.truncate(path, size_of(pieces))
-
-    def discard(self, keep: Iterable[Pieces] = ()) -> None:
-        for path in set(self._node.staging_directory.glob(_OUR_FILES)) - set(map(self.path, keep)):
-            path.unlink()
-
-    def _check_space(self, to_download: int, to_load: int) -> None:
-        """TRUNCATE frees nothing, because the safety snapshot keeps the old files."""
-        staging, data = self._node.staging_directory, self._node.data_directory
-        needs = {staging: to_download, data: to_load}
-        if staging.stat().st_dev == data.stat().st_dev:
-            needs = {data: to_download + to_load}
-        for directory, needed in needs.items():
-            if (free := shutil.disk_usage(directory).free) < needed:
-                raise MessinaError(
-                    f"{directory} has {free:,} bytes free, and the restore needs {needed:,}",
-                    "Clear old snapshots (`nodetool listsnapshots`), or add space.",
-                )
+    load: str
+    sstables: int
 
 
-class _Handover(Document):
-    """The files that we put in `upload/`, so that a rerun can tell them from anybody else's."""
-
-    table: TableRef
-    names: tuple[FileName, ...]
+def _loaded(context: NodeContext, table: TableFiles) -> int:
+    found = NodeState(context.node.state_directory).read(_Loaded, _LOADED)
+    return found.sstables if found and found.load == table.load else 0
 
 
-def _prepare_upload(context: NodeContext, table: TableRef) -> None:
-    """Leave `upload/` empty, with no load running, or refuse."""
-    state = NodeState(context.node.state_directory)
-    handover = state.read(_Handover, _HANDOVER)
-    if handover:
-        for name in handover.names:
-            (_upload_directory(context, handover.table) / name).unlink(missing_ok=True)
-    upload = _upload_directory(context, table)
-    if not upload.parent.is_dir():
-        raise MessinaError(
-            f"{upload.parent} does not exist", "Check that node.data_directory is ScyllaDB's."
-        )
-    if strays := _waiting_files(upload):
-        raise MessinaError(
-            f"{upload} holds {strays[0]}, which ScyllaDB would load along with the backup",
-            "Move those files away.",
-        )
-    if handover and handover.table == table:
-        # Loads nothing, and returns only once an interrupted load has ended.
-        context.rest.load_and_stream(table.name, context.settings.time_limit, primary_only=False)
-    state.delete(_HANDOVER)
+def _stage_files(source: SourceSettings | None, context: NodeContext, order: StageFiles) -> Staged:
+    objects = _objects(source, context, order)
+    read_list = cache(partial(objects.read_document, FileList))
+    loads = [_examine(context, table, read_list) for table in order.tables]
+    way = space.choose(context.node, loads)
+    downloads.discard_batches(context.node)
+    kept, unread = [], set[Blob]()
+    for load in loads:
+        files = [pieces for one in load.sstables for pieces in one.files.values()]
+        if load.table.source in way.kept:
+            kept += files
+        elif load.table.verifies and not load.table.load:  # or the first attempt has done that
+            unread.update(*files)
 
+    def read_through(blob: Blob) -> None:
+        context.stop_if_withdrawn()
+        objects.read_through(blob)
+        context.progress.advance(blob.size)
 
-def load_into_table(
-    context: NodeContext, table: TableRef, files: Mapping[str, Path], *, primary_only: bool
-) -> None:
-    """Load one source node's SSTables. Those of two nodes can have the same names."""
-    _prepare_upload(context, table)
-    state = NodeState(context.node.state_directory)
-    components = _components(files)
-    state.write(_HANDOVER, _Handover(table=table, names=tuple(components)))
-    upload = _upload_directory(context, table)
-    owner = upload.parent.stat()
-    upload.mkdir(exist_ok=True)
-    os.chown(upload, owner.st_uid, owner.st_gid, follow_symlinks=False)
-    for name in sorted(components, key=lambda name: name.endswith("TOC.txt")):
-        components[name](upload / name)
-        (upload / name).chmod(0o644)
-        os.chown(upload / name, owner.st_uid, owner.st_gid, follow_symlinks=False)
-    context.rest.load_and_stream(table.name, context.settings.time_limit, primary_only=primary_only)
-    if left := _files_left_by_load(upload):
-        raise MessinaError(
-            f"ScyllaDB reported success, but did not load {upload / left[0]}",
-            "`journalctl -u scylla-server` on that node says why.",
-        )
-    state.delete(_HANDOVER)
-
-
-def _components(files: Mapping[str, Path]) -> dict[str, Callable[[Path], None]]:
-    """By name, what puts each at a path. A bundle stands for its members."""
-    found: dict[str, Callable[[Path], None]] = {}
-    for name, path in files.items():
-        if bundles.is_bundle(name):
-            found |= {each: partial(bundles.extract, path, each) for each in bundles.names(path)}
-        else:
-            found[name] = partial(_link_or_copy, path)
-    return found
-
-
-def _upload_directory(context: NodeContext, table: TableRef) -> Path:
-    return context.node.data_directory / table.directory / "upload"
-
-
-def _files_left_by_load(upload: Path) -> list[str]:
-    """Some releases answer first, and delete the files that they loaded afterwards."""
-    for _ in attempts(_DELETE_SECONDS):
-        if not (left := _waiting_files(upload)):
-            break
-    return left
-
-
-def _waiting_files(upload: Path) -> list[str]:
-    names = {path.name for path in upload.glob("*") if path.is_file()}
-    return sorted(names - {"manifest.json", "schema.cql"})  # ScyllaDB ignores these two
-
-
-def _link_or_copy(downloaded: Path, destination: Path) -> None:
-    # SSTables share small components, and ScyllaDB may rewrite those: each gets its own copy.
-    if downloaded.stat().st_size >= _WORTH_LINKING:
-        with suppress(OSError):
-            destination.hardlink_to(downloaded)
-            return
-    shutil.copyfile(downloaded, destination)
-
-
-def _stage_files(context: NodeContext, order: StageFiles) -> None:
-    objects = _objects(context, order.archive)
-    wanted: list[Pieces] = []
-    for table in order.tables:
-        if table.target:
-            _prepare_upload(context, table.target)
-        for path in _snapshot_files(context, table).values():
-            for piece in sstables.read_pieces(path, _PIECE_BYTES):
-                deque(piece, maxlen=0)  # for its check of the digest
-        wanted += [pieces for files in _batches(objects, table) for pieces in files.values()]
     threads = context.settings.parallel_transfers
+    context.progress.expect(size_of(unread))
     Downloads(context.node).fill(
-        wanted, objects, context.stop_if_withdrawn, threads, context.progress
+        kept, objects, context.stop_if_withdrawn, threads, context.progress
     )
+    in_parallel(read_through, unread, threads)
+    return way
+
+
+def _examine(context: NodeContext, table: StagedTable, read_list: _ReadList) -> space.TableLoad:
+    share, present = table.share, 0
+    if table.target:
+        handover.prepare_upload(context, table.target)
+        if table.load:
+            directory = context.node.data_directory / table.target.directory
+            present = data_directory.size_of(directory, without="snapshots")
+    for path in _snapshot_files(context, table).values():
+        share += path.stat().st_size
+        for piece in sstables.read_pieces(path, _PIECE_BYTES):
+            deque(piece, maxlen=0)  # for its check of the digest
+    left = _sstables(table, read_list)[_loaded(context, table) :]
+    return space.TableLoad(table, left, share, present)
 
 
 def _snapshot_files(context: NodeContext, table: TableFiles) -> dict[str, Path]:
@@ -240,21 +114,59 @@ def _snapshot_files(context: NodeContext, table: TableFiles) -> dict[str, Path]:
     return {p.name: p for p in sstables.list_components(data, snapshot.table, snapshot.tag)}
 
 
-def _load_files(context: NodeContext, order: LoadFiles) -> None:
-    if kept := _snapshot_files(context, order):
-        load_into_table(context, order.target, kept, primary_only=order.primary_only)
-    batches = _batches(_objects(context, order.archive), order)
-    context.progress.expect(sum(size_of(pieces) for files in batches for pieces in files.values()))
-    for files in batches:
-        context.stop_if_withdrawn()
-        paths = {name: Downloads(context.node).path(pieces) for name, pieces in files.items()}
-        load_into_table(context, order.target, paths, primary_only=order.primary_only)
-        context.progress.advance(sum(map(size_of, files.values())))
+def _load_files(source: SourceSettings | None, context: NodeContext, order: LoadFiles) -> None:
+    load = partial(handover.load_into_table, context, order.target, primary_only=order.primary_only)
+    if snapshot := _of_round(_snapshot_files(context, order), order):
+        load(snapshot)
+    objects, done = _objects(source, context, order), _loaded(context, order)
+    every = _sstables(order, partial(objects.read_document, FileList))
+    left = (one for one in batches.of_round(every, order.round, order.rounds) if one.first >= done)
+    wanted = batches.joined(left, order.batch_bytes)
+    context.progress.expect(sum(batch.size for batch in wanted))
+
+    def downloaded() -> Generator[dict[str, Path], None, None]:
+        if order.is_kept:
+            yield from map(Downloads(context.node).paths, wanted)
+        else:
+            yield from downloads.one_ahead(context, objects, wanted)
+
+    with closing(downloaded()) as each:
+        for batch, paths in zip(wanted, each, strict=True):
+            context.stop_if_withdrawn()
+            load(paths)
+            context.progress.advance(batch.size)
+            if order.load:
+                loaded = _Loaded(load=order.load, sstables=batch.first + batch.sstables)
+                NodeState(context.node.state_directory).write(_LOADED, loaded)
+
+
+def _of_round(snapshot: dict[str, Path], order: LoadFiles) -> dict[str, Path]:
+    prefixes = sorted({batches.sstable_of(name) for name in snapshot})
+    chosen = set(prefixes[order.round :: order.rounds])
+    return {name: path for name, path in snapshot.items() if batches.sstable_of(name) in chosen}
+
+
+def _compact(context: NodeContext, order: Compact) -> None:
+    path = f"/storage_service/keyspace_compaction/{quote(order.table.keyspace)}"
+    context.rest._call("POST", path, context.settings.time_limit, cf=order.table.table)
 
 
 def _repair(context: NodeContext, order: Repair) -> None:
+    """A repair of tablets outlives whoever asked for it, and ScyllaDB refuses a second one."""
     repair = context.rest.repair_tablets if order.tablets else context.rest.repair_primary_ranges
-    repair(order.table.name, context.settings.time_limit)
+    for _ in attempts(context.settings.time_limit, _REPAIR_POLL_SECONDS):
+        context.stop_if_withdrawn()
+        try:
+            repair(order.table.name, context.settings.time_limit)
+        except RestRefusedError as error:
+            if "already in repair" not in error.cause:
+                raise
+        else:
+            return
+    raise MessinaError(
+        f"An earlier repair of {order.table.name} has not ended",
+        "See `nodetool tasks list repair`.",
+    )
 
 
 def _await_views(context: NodeContext, order: AwaitViews) -> None:
@@ -269,6 +181,7 @@ def _await_views(context: NodeContext, order: AwaitViews) -> None:
 
 def _discard_staged(context: NodeContext, _: DiscardStaged) -> None:
     Downloads(context.node).discard()
+    downloads.discard_batches(context.node)
 
 
 def _count_writes(context: NodeContext, order: CountWrites) -> WriteCounts:
@@ -291,21 +204,25 @@ def _is_built(context: NodeContext, view: TableName) -> bool:
     return set(statuses) == {"SUCCESS"} and len(statuses) >= len(context.rest.members())
 
 
-def _batches(objects: Objects, table: TableFiles) -> list[dict[str, Pieces]]:
-    lists = (objects.read_document(FileList, blob) for blob in table.file_lists)
-    return [files for file_list in lists if (files := file_list.tables[table.source])]
+def _sstables(table: TableFiles, read_list: _ReadList) -> list[Batch]:
+    """A node that could not give the table lists no file of it."""
+    lists = map(read_list, table.file_lists)
+    return batches.one_by_one(listed.tables.get(table.source, {}) for listed in lists)
 
 
-def _objects(context: NodeContext, archive: str | None) -> Objects:
-    return (context.repository.archive(archive) if archive else context.repository).objects
+def _objects(source: SourceSettings | None, context: NodeContext, place: BackupPlace) -> Objects:
+    found = origin.open_origin(source, place.origin) if place.origin else context.repository
+    return (found.archive(place.archive) if place.archive else found).objects
 
 
-HANDLERS: Handlers = {
-    StageFiles: _stage_files,
-    LoadFiles: _load_files,
-    Repair: _repair,
-    AwaitViews: _await_views,
-    DiscardStaged: _discard_staged,
-    CountWrites: _count_writes,
-    ClearScratch: _clear_scratch,
-}
+def handlers(source: SourceSettings | None = None) -> Handlers:
+    return {
+        StageFiles: partial(_stage_files, source),
+        LoadFiles: partial(_load_files, source),
+        Compact: _compact,
+        Repair: _repair,
+        AwaitViews: _await_views,
+        DiscardStaged: _discard_staged,
+        CountWrites: _count_writes,
+        ClearScratch: _clear_scratch,
+    }
