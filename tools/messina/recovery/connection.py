@@ -2,6 +2,7 @@
 
 from contextlib import AbstractContextManager
 
+from messina.backup import copy_share
 from messina.backup.cluster import connection
 from messina.backup.cluster.connection import Cluster
 from messina.backup.cluster.worker import Handlers
@@ -13,7 +14,8 @@ HANDLERS = {**backup_share.HANDLERS, **restore_share.handlers()}
 
 
 def handlers(settings: Settings) -> Handlers:
-    return {**backup_share.HANDLERS, **restore_share.handlers(settings.backup_source)}
+    of_restores = restore_share.handlers(settings.backup_source)
+    return {**backup_share.HANDLERS, **copy_share.handlers(settings), **of_restores}
 
 
 def connect(settings: Settings) -> AbstractContextManager[Cluster]:
