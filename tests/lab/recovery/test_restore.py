@@ -290,7 +290,7 @@ def test_a_restore_killed_in_its_download_fetches_only_the_rest(lab, cql, ledger
     node.shell(f"rm -f {STAGED}")
     with subprocess.Popen(["messina", *restore_command(lab, ledger)], env=lab.env) as first:
         try:
-            node.shell(FREEZE_THE_AGENT_AT % (len(objects) // 2), timeout=120)
+            node.shell(FREEZE_THE_AGENT_AT % (len(objects) // 4), timeout=120)
             staged = set(node.shell(f"sha256sum {STAGED}").stdout.split()) & set(objects)
         finally:
             first.kill()

@@ -5,10 +5,8 @@ from collections import Counter
 import pytest
 
 from messina.backup.repository.manifest import FileList
-from messina.clients.scylla.rest import RestRefusedError
 from messina.core.errors import DataError, MessinaError
 from messina.health.doctor import restore_checks
-from messina.recovery.table import share
 
 
 def peak(site):
@@ -128,18 +126,3 @@ def test_a_rerun_starts_again_if_the_table_has_changed(make_site, meanwhile):
     site.restore()
     assert site.is_whole()
     assert len(second) == site.SSTABLES
-
-
-def test_a_repair_that_is_already_running_is_waited_for(make_site, monkeypatch):
-    monkeypatch.setattr(share, "_REPAIR_POLL_SECONDS", 0)
-    (site := make_site()).back_up()
-    node, refusals = site.nodes[0], [RestRefusedError("Tablet 1 is already in repair by 2")] * 2
-
-    def repair(*arguments):
-        if refusals:
-            raise refusals.pop()
-        type(node).repair_primary_ranges(node, *arguments)
-
-    node.repair_primary_ranges = repair
-    site.restore()
-    assert site.is_whole()

@@ -15,7 +15,6 @@ from messina.backup.repository.documents import Document
 from messina.backup.repository.manifest import Blob, FileList, size_of
 from messina.backup.repository.objects import Objects
 from messina.backup.repository.transfers import in_parallel
-from messina.clients.scylla.rest import RestRefusedError
 from messina.config.source import SourceSettings
 from messina.core.errors import MessinaError
 from messina.core.waiting import attempts
@@ -42,7 +41,6 @@ from messina.recovery.table.orders import (
 
 _LOADED = "loaded.json"
 _PIECE_BYTES = 1 << 30
-_REPAIR_POLL_SECONDS = 10
 
 _ReadList = Callable[[Blob], FileList]
 
@@ -152,21 +150,8 @@ def _compact(context: NodeContext, order: Compact) -> None:
 
 
 def _repair(context: NodeContext, order: Repair) -> None:
-    """A repair of tablets outlives whoever asked for it, and ScyllaDB refuses a second one."""
     repair = context.rest.repair_tablets if order.tablets else context.rest.repair_primary_ranges
-    for _ in attempts(context.settings.time_limit, _REPAIR_POLL_SECONDS):
-        context.stop_if_withdrawn()
-        try:
-            repair(order.table.name, context.settings.time_limit)
-        except RestRefusedError as error:
-            if "already in repair" not in error.cause:
-                raise
-        else:
-            return
-    raise MessinaError(
-        f"An earlier repair of {order.table.name} has not ended",
-        "See `nodetool tasks list repair`.",
-    )
+    repair(order.table.name, context.settings.time_limit)
 
 
 def _await_views(context: NodeContext, order: AwaitViews) -> None:
