@@ -93,6 +93,18 @@ def test_a_file_is_not_read_again_nor_sent_again_from_another_node(new_cluster, 
     cluster.assert_all_restore()
 
 
+def test_an_object_that_the_store_has_lost_is_sent_again_by_the_next_backup(new_cluster):
+    cluster = new_cluster(hosts="ab")
+    cluster.nodes["a"].hold(DATA)
+    cluster.back_up()
+    store = cluster.repository.store
+    store.delete(next(key for key, size in store.entries("objects") if size == len(DATA)))
+    cluster.nodes["a"].hold(DATA, b"new")
+    manifest = cluster.back_up()
+    assert (manifest.status, sent(manifest)) == ("complete", len(DATA) + 3 + BUNDLE_BYTES)
+    assert cluster.restore(manifest.id) == cluster.held[manifest.id]
+
+
 def test_wrong_remembered_hashes_never_make_a_wrong_object(cluster):
     node = cluster.nodes["a"]
     node.hold(DATA)

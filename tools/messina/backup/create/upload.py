@@ -15,6 +15,7 @@ from messina.backup.repository.drafts import Draft
 from messina.backup.repository.keyring import DESCRIPTOR_KEY
 from messina.backup.repository.manifest import Blob, Manifest, Share
 from messina.backup.repository.uploader import Uploader
+from messina.backup.verify import check_uploads
 from messina.core.errors import DataError, MessinaError
 
 _NODES_NAMED = 3
@@ -39,7 +40,7 @@ def upload_draft(leader: Leader, draft: Draft) -> Manifest:
     uploader = Uploader(repository, attempt, "leader")
     uploader.store({})
     leader.tell(f"Uploading to {repository.url}")
-    shares, failures = _gather(leader, draft, attempt, draft.snapshots)
+    shares, failures = _checked_shares(leader, draft, attempt)
     failures |= {host: MessinaError(why) for host, why in draft.missing.items()}
     if not shares:
         raise combine(failures)
@@ -49,6 +50,26 @@ def upload_draft(leader: Leader, draft: Draft) -> Manifest:
     claims.publish(repository, attempt, manifest)
     _raise_if_lacking(manifest, failures)
     return manifest
+
+
+def _checked_shares(
+    leader: Leader, draft: Draft, attempt: Attempt
+) -> tuple[dict[str, Share], dict[str, MessinaError]]:
+    """A node relies on its last backup's objects. One that has lost some gets a second turn."""
+
+    def unsound(shares: Mapping[str, Share]) -> Mapping[str, MessinaError]:
+        file_lists = {host: share.files for host, share in shares.items()}
+        return check_uploads(leader.lock.repository, file_lists) if shares else {}
+
+    shares, failures = _gather(leader, draft, attempt, draft.snapshots)
+    if damaged := unsound(shares):
+        leader.tell(f"Sending again what the repository has lost of {len(damaged)} node(s)")
+        again, failed = _gather(leader, draft, attempt, damaged)
+        failures |= {**failed, **unsound(again)}
+        for host, share in again.items():
+            sent = shares[host].bytes_sent + share.bytes_sent
+            shares[host] = share.model_copy(update={"bytes_sent": sent})
+    return {host: share for host, share in shares.items() if host not in failures}, failures
 
 
 def _gather(
