@@ -237,3 +237,14 @@ def test_doctor_fails_a_copy_that_stays_behind(scene, monkeypatch):
     assert problems() == ["It is 3 days behind"]
     copy_with(scene)
     assert problems() == []
+
+
+def test_a_copy_does_not_rely_on_an_object_that_it_has_lost(scene):
+    copy_with(scene)
+    [path] = [p for p in Path(scene.copy.url).glob("objects/*/*") if b"1 of b" in p.read_bytes()]
+    path.unlink()
+    newest = scene.back_up().id
+    with pytest.raises(DataError, match=r"The copy is wrong: .* is missing"):
+        copy_with(scene)
+    assert copy_with(scene) == [newest]
+    assert scene.restore(newest, scene.copy) == scene.held[newest]

@@ -25,6 +25,7 @@ from messina.backup.repository.repository import Repository
 from messina.backup.repository.restores import RestoreRecord
 from messina.backup.repository.uploader import Uploader
 from messina.backup.retention import rules
+from messina.backup.verify import check_uploads
 from messina.clients.s3.store import PutOptions
 from messina.config.backup import BackupSettings
 from messina.core.errors import DataError, InconclusiveError, every_one
@@ -154,6 +155,9 @@ class Copier:
         uploader.store({})
         try:
             files = self._copy_shares(leader, manifest, to, attempt)
+            if unsound := check_uploads(to, files):
+                hint = "Run `messina backup copy`, which sends it again."
+                raise DataError(combine(unsound, "The copy is wrong: ").cause, hint)
             original = self.source.objects.read_document(Catalog, manifest.catalog)
             copy_share.read_back(to, catalog := uploader.store_document(original))
         except DataError:

@@ -1,12 +1,11 @@
 """Waiting for objects to come out of a Glacier class."""
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable
 from tempfile import TemporaryFile
 
 from messina.backup.repository.manifest import Blob
 from messina.backup.repository.repository import Repository
-from messina.backup.repository.transfers import in_parallel
+from messina.backup.repository.transfers import batched, in_parallel
 from messina.core.errors import InconclusiveError
 from messina.core.retry import retried
 from messina.core.waiting import attempts
@@ -27,12 +26,12 @@ def thaw(
 
     with TemporaryFile("w+") as frozen:  # there can be millions
         left = 0
-        for batch in _batches(map(archive.objects.key, blobs)):
+        for batch in batched(map(archive.objects.key, blobs), _BATCH):
             keys = frozen_among(sorted(set(batch)))
             frozen.writelines(f"{key}\n" for key in keys)
             left += len(keys)
         frozen.seek(0)
-        batches = _batches(map(str.rstrip, frozen))
+        batches = batched(map(str.rstrip, frozen), _BATCH)
         waiting = next(batches, [])
         for polls, _ in enumerate(attempts(seconds, _POLL_SECONDS)):
             while polls and waiting:
@@ -48,8 +47,3 @@ def thaw(
         f"{left:,} object(s) of {archive.url} are still being thawed",
         "That takes up to 5 hours in GLACIER and 12 in DEEP_ARCHIVE. Then run this again.",
     )
-
-
-def _batches(keys: Iterator[str]) -> Iterator[list[str]]:
-    while batch := list(islice(keys, _BATCH)):
-        yield batch
