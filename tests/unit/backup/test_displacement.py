@@ -145,6 +145,14 @@ def test_one_that_does_not_hear_is_ended_anyway_and_leaves_its_successor_alone(
     assert results(repository) == [("prune", "displaced"), ("restore", "running")]
 
 
+def test_a_beat_in_between_does_not_put_off_the_displacement(repository):
+    lock, seen = Lock.take(repository, "prune", gives_way=True), read_lock(repository)
+    lock.update()
+    displace(repository, seen, "restore")
+    with pytest.raises(DisplacedError):
+        lock.update()
+
+
 def test_the_freed_lock_is_kept_for_the_run_that_asked(repository):
     lock = Lock.take(repository, "drill", gives_way=True)
     displace(repository, read_lock(repository), "restore")

@@ -19,6 +19,7 @@ from messina.core.waiting import attempts
 
 _UNASKED_SECONDS = 600
 _PATIENT_POLL_SECONDS = 2.0
+_TRIES_TO_TELL = 3
 _RESUMPTION = timedelta(seconds=15)
 NOTICE_SECONDS = 10.0
 """What a displaced run has to end in. It hears within a beat, and what it had begun can land."""
@@ -58,13 +59,18 @@ def displace(
     repository: Repository, seen: LockState, purpose: str, *, gives_way: bool = False
 ) -> bool:
     """Tell the live run to end, if it gives way to this one. Return whether it does."""
-    if not ((run := seen.live) and run.yields_to(purpose, gives_way=gives_way)):
-        return False
-    if not run.displaced_by:
+    for _ in range(_TRIES_TO_TELL):
+        if not ((run := seen.live) and run.yields_to(purpose, gives_way=gives_way)):
+            return False
+        if run.displaced_by:
+            break
         deadline = min(run.deadline, now() + timedelta(seconds=NOTICE_SECONDS))
         told = run.model_copy(update={"displaced_by": purpose, "deadline": deadline})
         if repository.write_if(RUN_KEY, told, seen.version):
             _log.warning("The %s gives way to this %s.", run, purpose)
+            break
+        # At once: in a slow store, a try after a pause could meet the holder's next beat each time.
+        seen = read_lock(repository)
     return True
 
 
@@ -127,7 +133,9 @@ class Lock:
         for _ in attempts(max(wait, _UNASKED_SECONDS) + 2 * LEASE_SECONDS, 0.2):
             if lock := cls.try_take(repository, seen, purpose, gives_way=gives_way):
                 return lock
-            if (run := seen.live) and not displace(repository, seen, purpose, gives_way=gives_way):
+            if (run := seen.live) and run.yields_to(purpose, gives_way=gives_way):
+                displace(repository, seen, purpose, gives_way=gives_way)
+            elif run:
                 patience = max(wait, _UNASKED_SECONDS if run.unasked else 0)
                 waited = time.monotonic() - began
                 has_beaten = seen.version != first.version
