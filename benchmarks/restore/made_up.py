@@ -17,6 +17,7 @@ from uuid import uuid4
 
 from messina.backup.cluster.leader import Leader
 from messina.backup.cluster.lock import Lock
+from messina.backup.cluster.run_record import RunRecord
 from messina.backup.cluster.worker import Handlers, Worker
 from messina.backup.repository import claims
 from messina.backup.repository.catalog import (
@@ -216,7 +217,12 @@ class MadeUpCluster:
         workers = [
             Worker(n.settings, n, repository, settings, handlers) for n in self.nodes.values()
         ]
+
+        def serve(run: RunRecord) -> None:
+            for worker in workers:
+                worker.serve(run)
+
         lock = Lock.take(repository, "restore")
         disks = SimpleNamespace(disk_usage=disk_usage)
         with lock.held(), patch("messina.recovery.table.space.shutil", disks):
-            yield Leader(lock, 600, lambda _: None, lambda run: [w.serve(run) for w in workers])
+            yield Leader(lock, 600, lambda _: None, serve)
