@@ -157,7 +157,7 @@ def test_a_damaged_original_is_not_tried_night_after_night(scene):
 
 
 def test_it_gives_way_to_a_restore_and_goes_on_afterwards(scene, moved, monkeypatch):
-    monkeypatch.setattr(heartbeat, "BEAT_SECONDS", 0.02)
+    monkeypatch.setattr(Lock, "check", Lock.update)  # so that it need not wait for a beat
 
     def restore():
         with Lock.take(scene.repository, "restore").held():
@@ -167,7 +167,6 @@ def test_it_gives_way_to_a_restore_and_goes_on_afterwards(scene, moved, monkeypa
         if method == "stream" and not restoring.ident:
             restoring.start()
             assert any(read_lock(scene.repository).record.displaced_by for _ in attempts(30, 0.01))
-            threading.Event().wait(0.2)  # for a beat
 
     seen, restoring = [], threading.Thread(target=restore)
     assert copy_with(scene, Watched(scene.copy.store, interrupt)) == [scene.first]

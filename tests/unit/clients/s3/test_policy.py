@@ -15,7 +15,11 @@ KMS = {"kms:GenerateDataKey", "kms:Decrypt"}
 NEEDS = {
     "get_object": {"Objects": {"s3:GetObject"}, "Kms": {"kms:Decrypt"}},
     "head_object": {"Objects": {"s3:GetObject"}, "ObjectLock": LOCK},
-    "put_object": {"Objects": {"s3:PutObject"}, "ObjectLock": {"s3:PutObjectRetention"}, "Kms": KMS},
+    "put_object": {
+        "Objects": {"s3:PutObject"},
+        "ObjectLock": {"s3:PutObjectRetention"},
+        "Kms": KMS,
+    },
     "delete_object": {"Objects": {"s3:DeleteObject"}},
     "delete_objects": {"Objects": {"s3:DeleteObject"}, "ObjectLock": {"s3:DeleteObjectVersion"}},
     "list_objects_v2": {"Listing": {"s3:ListBucket"}},
