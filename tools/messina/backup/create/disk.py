@@ -65,7 +65,8 @@ def _pinned_in(table: Path) -> int:
     """A directory tells its files' inodes, so only those that the table has lost cost a stat."""
     if not (snapshots := _entries(table / "snapshots")):
         return 0
-    live, links, files = {file.inode() for file in _entries(table)}, Counter[int](), {}
+    live, links = {file.inode() for file in _entries(table)}, Counter[int]()
+    files: dict[int, os.DirEntry[str]] = {}
     for snapshot in snapshots:
         lost = [file for file in _entries(snapshot) if file.inode() not in live]
         links.update(file.inode() for file in lost)

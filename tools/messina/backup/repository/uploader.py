@@ -39,7 +39,8 @@ class Uploader:
         if until := self.attempt.locked_until:
             held = in_parallel(lambda b: self._extend_lock(b, until), blobs.values(), self.threads)
             blobs = dict(compress(blobs.items(), held))
-        lacking = [found.stored_by(self.attempt.id) for found in sources if found not in blobs]
+        new = {found: found.stored_by(self.attempt.id) for found in sources if found not in blobs}
+        lacking = new.values()
         store.check_room(size_of(lacking))
         put_options = PutOptions(self.attempt.locked_until, storage_class)
         self.progress.expect(size_of(lacking))
@@ -51,7 +52,7 @@ class Uploader:
         # The largest first, so that the threads end together.
         in_parallel(send, sorted(lacking, key=lambda blob: -blob.size), self.threads)
         self.sent += lacking
-        return blobs | {blob.fingerprint: blob for blob in lacking}
+        return blobs | new
 
     def store_document(self, document: Document) -> Blob:
         put_options = PutOptions(self.attempt.locked_until)
@@ -63,14 +64,15 @@ class Uploader:
             return {}
         objects, found = self.repository.objects, dict[Fingerprint, Blob]()
         marked = claims.marked(self.repository, {fingerprint.hash for fingerprint in wanted})
+        unfound = {fingerprint: fingerprint for fingerprint in wanted}  # reused, to save memory
 
         def take(blobs: Iterable[Blob]) -> None:
             for blob in blobs:
-                if (fingerprint := blob.fingerprint) in wanted and objects.key(blob) not in marked:
-                    found.setdefault(fingerprint, blob)
+                if objects.key(blob) not in marked and (own := unfound.pop(blob.fingerprint, None)):
+                    found[own] = blob
 
         take(self._last_published())
-        take(objects.find({f.hash for f in wanted if f not in found}, self.threads))
+        take(objects.find({fingerprint.hash for fingerprint in unfound}, self.threads))
         return found
 
     def _last_published(self) -> Iterable[Blob]:
