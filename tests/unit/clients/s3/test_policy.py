@@ -49,7 +49,7 @@ def test_the_policies_are_those_of_the_calls():
     allowed = {}
     for block in re.findall(r"```json\n(.*?)```", (ROOT / "docs/stores.md").read_text(), re.S):
         policy = json.loads(block)
-        for statement in policy["Statement"] if "Statement" in policy else policy:
+        for statement in policy if isinstance(policy, list) else policy["Statement"]:
             allowed[statement["Sid"]] = set(statement["Action"])
             is_on_objects = "Listing" not in statement["Sid"] and statement["Sid"] != "Kms"
             assert statement["Resource"].endswith("/*") == is_on_objects
