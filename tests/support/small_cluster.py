@@ -28,7 +28,7 @@ from messina.backup.retention.prune import prune
 from messina.config.backup import NodeSettings
 from messina.config.settings import Settings
 from messina.model.names import TableName
-from messina.recovery.table.share import Downloads
+from messina.recovery.table.downloads import Downloads
 
 TABLE = table()
 KEEP_ONE = {"keep_all": 0, "keep_daily": 0, "keep_weekly": 0, "keep_monthly": 0, "keep_at_least": 1}

@@ -22,7 +22,7 @@ from messina.config.settings import Settings, need
 from messina.core.errors import MessinaError
 from messina.core.service import Job
 from messina.recovery import regrant
-from messina.recovery.connection import HANDLERS
+from messina.recovery.connection import handlers
 from messina.recovery.node import expire_set_aside
 
 _RETRY_SECONDS = 1.0
@@ -46,7 +46,7 @@ def serve(settings: Settings) -> None:
 
 def _serve_repository(settings: Settings) -> None:
     repository = Repository.open(settings)
-    with open_worker(settings, repository, HANDLERS) as worker:
+    with open_worker(settings, repository, handlers(settings)) as worker:
         _log.info("Watching %s", repository.url)
         if not worker.node.drill_only:
             backups = Backups(settings, worker)

@@ -10,8 +10,6 @@ from messina.backup.create import share as backup_share
 from messina.config.settings import Settings
 from messina.recovery.table import share as restore_share
 
-HANDLERS = {**backup_share.HANDLERS, **restore_share.handlers()}
-
 
 def handlers(settings: Settings) -> Handlers:
     of_restores = restore_share.handlers(settings.backup_source)

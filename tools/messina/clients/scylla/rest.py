@@ -150,6 +150,11 @@ class Rest:
                 return
         raise MessinaError("An earlier load of SSTables has not ended", _LOG_HINT)
 
+    def compact(self, table: TableName, seconds: float) -> None:
+        """Merge all of this node's SSTables of a table."""
+        path = f"{_SERVICE}/keyspace_compaction/{quote(table.keyspace)}"
+        self._call("POST", path, seconds, cf=table.table)
+
     def repair_primary_ranges(self, table: TableName, seconds: float) -> None:
         """Repair this node's part of a table."""
         path = f"{_SERVICE}/repair_async/{quote(table.keyspace)}"

@@ -177,6 +177,10 @@ def _check_backups(settings: Settings, status: Status) -> Iterator[Check]:
         problems.append(f"The newest backup is {newest['status']}: {'; '.join(newest['problems'])}")
     yield judge("whole", _BACKUPS, "; ".join(problems), f"Put that right. {_BACK_UP}")
     yield from _of_protection(status)
+    if complete:
+        hosts = {name: host for name, host in status.hosts.items() if isinstance(host, Host)}
+        free = {n: h.data_free_bytes for n, h in hosts.items() if h.data_free_bytes is not None}
+        yield from restore_checks.of_space(settings, complete["id"], free)
     if found.drill:
         verdict = found.drill["verdict"]
         problem = f"The last drill's verdict is: {verdict}" if verdict != "passed" else ""

@@ -1,5 +1,6 @@
 """What a host's exporter sees of it."""
 
+import shutil
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
@@ -37,6 +38,8 @@ class Host(BaseModel):
     snapshot_bytes: int | None
     succeeded_at: dict[str, float] = {}
     """When each weekly job last succeeded, or if it never has, when it was scheduled."""
+    data_free_bytes: int | None = None
+    """On a ScyllaDB node."""
     scylla_problem: str | None = None
     clock: float = 0
     """How many seconds its clock is at least ahead of the reader's, or if negative behind."""
@@ -60,6 +63,7 @@ def read(settings: ExporterSettings) -> Host:
         succeeded_at=dict(_successes(settings.successes)),
         certificates={path.stem: _expiry(path) for path in settings.certificates},
         disks=dict(_disks(settings.disks)),
+        data_free_bytes=_data_free_bytes(settings),
         snapshot_bytes=_snapshot_bytes(agent_metrics(settings)),
     )
 
@@ -145,6 +149,13 @@ def _disks(paths: Sequence[Path]) -> Iterator[tuple[str, float]]:
     for path in paths:
         with suppress(OSError):
             yield str(path), used_share(path)
+
+
+def _data_free_bytes(settings: ExporterSettings) -> int | None:
+    """A node's data directory is its second disk, after the root."""
+    with suppress(OSError, IndexError):
+        return shutil.disk_usage(settings.disks[1]).free if settings.scylla_api else None
+    return None
 
 
 def _snapshot_bytes(metrics: str) -> int | None:

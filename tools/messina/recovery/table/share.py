@@ -5,7 +5,6 @@ from collections.abc import Callable, Generator
 from contextlib import closing
 from functools import cache, partial
 from pathlib import Path
-from urllib.parse import quote
 
 from messina.backup.cluster.node_state import NodeState
 from messina.backup.cluster.worker import Handlers, NodeContext
@@ -145,8 +144,7 @@ def _of_round(snapshot: dict[str, Path], order: LoadFiles) -> dict[str, Path]:
 
 
 def _compact(context: NodeContext, order: Compact) -> None:
-    path = f"/storage_service/keyspace_compaction/{quote(order.table.keyspace)}"
-    context.rest._call("POST", path, context.settings.time_limit, cf=order.table.table)
+    context.rest.compact(order.table.name, context.settings.time_limit)
 
 
 def _repair(context: NodeContext, order: Repair) -> None:
