@@ -20,9 +20,10 @@ from benchmarks import (
     undo_growth,
 )
 from benchmarks.backup import contest as backup
+from benchmarks.fleet import requests
 from benchmarks.history import contest as history
 from benchmarks.labs import Labs
-from benchmarks.restore import files, replay
+from benchmarks.restore import files, replay, space
 from benchmarks.result import Result, growth
 
 
@@ -60,6 +61,11 @@ def _unsized(name: str, run: Callable[[Labs], list[Result]]) -> Benchmark:
 # Those that share a lab stand together.
 BENCHMARKS = [
     _unsized("help", help_time.run),
+    Benchmark(
+        ["fleet_requests", "fleet_requests_tenth", "fleet_requests_backup"],
+        lambda *_: requests.run(),
+    ),
+    _unsized("restore_space", space.run),
     Benchmark(["backup_first", "backup_unchanged"], backup.run, 2 * 10**9, 2 * 10**8),
     Benchmark(["restore"], files.run, 2 * 10**9, 2 * 10**8),
     _unsized("sync_scylla", sync_cost.of_scylla),

@@ -13,9 +13,32 @@
     - name: now | Upload the snapshots # noqa: run-once[task]
       messina.stack.snapshot_sync:
         id: "{{ _backup_snapshot.id }}"
-      register: _backup_upload
+      register: _backup_job
       async: 604800
-      poll: 2
+      poll: 0
+      run_once: true
+      changed_when: false # its result tells
+      when: not ansible_check_mode
+
+    - name: now | Show the progress # noqa: run-once[task]
+      messina.stack.run_progress:
+        results_file: "{{ _backup_job.results_file }}"
+        known: "{{ _backup_news.progress | default('') }}"
+      register: _backup_news
+      loop: "{{ range(0 if ansible_check_mode else 20000) | list }}"
+      loop_control:
+        label: "{{ _backup_news.progress | default('') or 'Starting' }}"
+        break_when: _backup_news.ended | default(true)
+      failed_when: false # the upload's own result says whether it went well
+      run_once: true
+
+    - name: now | Take the upload's result # noqa: run-once[task]
+      ansible.builtin.async_status:
+        jid: "{{ _backup_job.ansible_job_id }}"
+      register: _backup_upload
+      until: _backup_upload is finished
+      retries: 60480
+      delay: 10
       run_once: true
       when: not ansible_check_mode
 

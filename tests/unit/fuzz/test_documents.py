@@ -108,7 +108,7 @@ def test_any_content_gives_a_document_or_our_error(kind, data):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_later_format_is_never_called_damaged(kind):
     with pytest.raises(MessinaError, match="Upgrade Messina"):
-        opened(kind, {"format": 2})
+        opened(kind, {"format": 99})
 
 
 @pytest.mark.parametrize("change", [{"started_at": AT[:-1]}, {"spread_seconds": float("nan")}])

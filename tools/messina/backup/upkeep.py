@@ -6,7 +6,7 @@ from typing import Any
 
 from messina.backup import copying
 from messina.backup.cluster.leader import Tell
-from messina.backup.cluster.lock import BusyError, DisplacedError, Lock, read_lock
+from messina.backup.cluster.lock import DisplacedError, Lock, read_lock
 from messina.backup.cluster.run_record import Holder
 from messina.backup.repository import cold, pins, verifications
 from messina.backup.repository.documents import now
@@ -26,30 +26,22 @@ _PRUNE = "prune"
 _log = logging.getLogger(__name__)
 
 
-def prune(settings: Settings, *, dry_run: bool) -> list[Pruned]:
-    """The repository, and then its second copy."""
+def prune(settings: Settings, *, dry_run: bool, waits: bool = False) -> list[Pruned]:
+    """The repository, and then its second copy. Cron's `waits` for the lock, as nobody retries."""
     policy, done = need(settings.backup, "backup"), []
+    wait = policy.time_limit if waits else 0
     for is_copy in _places(settings):
         repository = Repository.open(settings, copy=is_copy)
         if dry_run or not repository.keyring.exists:
             done.append(prune_repository(repository, policy, None))
             continue
         try:
-            with (lock := _lock_for_prune(repository, policy.time_limit)).held():
+            lock = Lock.take(repository, _PRUNE, gives_way=True, wait=wait)
+            with lock.held():
                 done.append(prune_repository(repository, policy, lock.update))
         except DisplacedError as error:
             _log.warning("%s. The next prune of %s does the rest.", error.cause, repository.url)
     return done
-
-
-def _lock_for_prune(repository: Repository, patience: float) -> Lock:
-    """A copy is waited for, or a long one would keep out the prune that follows each backup."""
-    try:
-        return Lock.take(repository, _PRUNE, gives_way=True)
-    except BusyError:
-        if (run := read_lock(repository).record) and run.purpose != copying.PURPOSE:
-            raise
-        return Lock.take(repository, _PRUNE, gives_way=True, wait=patience)
 
 
 def make_copies(settings: Settings, tell: Tell) -> dict[str, Any]:

@@ -129,7 +129,7 @@ def check_replaceable(settings: Settings, address: str) -> str:
         member, down = _rest(cluster).member_at(address), _rest(cluster).down_members()
         _refuse_only_copies(read_catalog(cluster.cql))
         run = read_lock(cluster.repository).live
-    if run and run.purpose != _purpose(address):
+    if run and not run.gives_way and run.purpose != _purpose(address):
         raise MessinaError(f"The cluster is busy with a {run}", "Wait for it to end.")
     if others := sorted(set(down) - set(member or ())):
         raise MessinaError(

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from messina.backup import upkeep
@@ -59,8 +60,10 @@ def create_scheduled(settings: Settings) -> dict[str, Any]:
     """Take part in the cluster's one backup. Its leader then makes the copies, and prunes."""
     need(settings.node, "node")
     firing = _CronJob(settings)
-    with _counting_failures(settings):
-        every_one(firing.take_part, firing.clear_old_snapshots, firing.make_copies, firing.prune)
+    # A table that fails has alerts of its own.
+    counted = partial(_counting_failures, settings, spared=(TablesFailedError,))
+    steps = firing.take_part, firing.clear_old_snapshots, firing.make_copies, firing.prune
+    every_one(*(counted()(step) for step in steps))
     return firing.result
 
 
@@ -115,7 +118,7 @@ class _CronJob:
         # Not after any other failure, whose uploads the next backup can use.
         if made := self._made or self._made_but_for_tables:
             with _after(made):
-                self.result["pruned"] = upkeep.prune(self._settings, dry_run=False)
+                self.result["pruned"] = upkeep.prune(self._settings, dry_run=False, waits=True)
 
 
 def expire_snapshots(settings: Settings, *, dry_run: bool = False) -> list[str]:
