@@ -194,7 +194,7 @@ def test_with_nothing_to_copy_it_takes_no_lock(scene):
         assert copy_with(scene) == []
 
 
-def test_prune_waits_for_a_copy_and_for_nothing_else(scene, monkeypatch):
+def test_only_crons_prune_waits_for_the_lock(scene, monkeypatch):
     monkeypatch.setattr(heartbeat, "BEAT_SECONDS", 0.02)
     with Lock.take(scene.repository, "restore").held(), pytest.raises(BusyError):
         upkeep.prune(scene.settings, dry_run=False)
@@ -206,7 +206,7 @@ def test_prune_waits_for_a_copy_and_for_nothing_else(scene, monkeypatch):
         return take(*args, **options)
 
     pruning = threading.Thread(
-        target=lambda: done.extend(upkeep.prune(scene.settings, dry_run=False))
+        target=lambda: done.extend(upkeep.prune(scene.settings, dry_run=False, waits=True))
     )
     with Lock.take(scene.repository, copying.PURPOSE, gives_way=True).held():
         monkeypatch.setattr(Lock, "take", noting)

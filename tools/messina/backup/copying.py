@@ -90,7 +90,7 @@ class Copier:
         """Return the backup that was archived, if one was. An earlier month's is finished first."""
 
         def due(holds: Sequence[Hold]) -> list[_Due]:
-            complete = {found.id: found for found in self._sound() if found.status == "complete"}
+            complete = {found.id: found for found in self._sound() if _is_worth_archiving(found)}
             chosen = {
                 h.month: complete[h.backup] for h in holds if h.month and h.backup in complete
             }
@@ -276,3 +276,9 @@ def _share_out(orders: Mapping[str, CopyShare], nodes: Collection[str]) -> dict[
 def copy_events(source: Repository, copy: Repository, table: str) -> None:
     if (original := EventIndex.read(source, table)).version:
         EventIndex.read(copy, table).catch_up_with(original)
+
+
+def _is_worth_archiving(backup: Manifest) -> bool:
+    """A table that fails every night must not cost the others their archives."""
+    lacks_only_tables = backup.status == "degraded" and not backup.missing
+    return backup.status == "complete" or (lacks_only_tables and backup.started_at.day > 7)
