@@ -20,7 +20,7 @@ from benchmarks import (
     undo_growth,
 )
 from benchmarks.backup import contest as backup
-from benchmarks.fleet import requests
+from benchmarks.fleet import memory, requests
 from benchmarks.history import contest as history
 from benchmarks.labs import Labs
 from benchmarks.restore import files, replay, space
@@ -65,6 +65,7 @@ BENCHMARKS = [
         ["fleet_requests", "fleet_requests_tenth", "fleet_requests_backup"],
         lambda *_: requests.run(),
     ),
+    Benchmark(["fleet_memory", "fleet_memory_growth"], lambda *_: memory.run()),
     _unsized("restore_space", space.run),
     Benchmark(["backup_first", "backup_unchanged"], backup.run, 2 * 10**9, 2 * 10**8),
     Benchmark(["restore"], files.run, 2 * 10**9, 2 * 10**8),

@@ -20,7 +20,7 @@ def test_an_absent_mount_is_an_error_and_is_not_created(tmp_path):
     for call in (
         lambda: store.put_if("key", b"", None),
         lambda: store.get("key"),
-        lambda: store.entries("a"),
+        lambda: list(store.entries("a")),
     ):
         with pytest.raises(MessinaError, match="No such file"):
             call()

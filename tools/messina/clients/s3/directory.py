@@ -78,12 +78,9 @@ class DirectoryStore:
     def entries_beginning(self, prefix: str) -> Iterator[ListedObject]:
         folder, _, name = prefix.rpartition("/")
         with self._translated_errors():
-            found = [
-                ListedObject(str(path.relative_to(self._root)), status.st_size)
-                for path, status in _files_below(self._root / folder, name)
-                if not path.name.startswith(".")
-            ]
-        return iter(sorted(found))
+            for path, status in _files_below(self._root / folder, name):
+                if not path.name.startswith("."):
+                    yield ListedObject(str(path.relative_to(self._root)), status.st_size)
 
     def folders(self, folder: str) -> list[str]:
         with self._translated_errors(), suppress(FileNotFoundError):
@@ -138,7 +135,8 @@ class DirectoryStore:
 def _files_below(directory: Path, beginning: str = "") -> Iterator[tuple[Path, os.stat_result]]:
     """Unlike a glob, it fails on a folder that it cannot read: prune must see every manifest."""
     with suppress(FileNotFoundError):
-        for entry in [e for e in os.scandir(directory) if e.name.startswith(beginning)]:
+        entries = [e for e in os.scandir(directory) if e.name.startswith(beginning)]
+        for entry in sorted(entries, key=lambda e: e.name + "/" * e.is_dir()):  # as their keys sort
             if entry.is_dir():
                 yield from _files_below(Path(entry.path))
             else:
