@@ -71,7 +71,8 @@ class _Rows:
         for shape, event in self._events(partitions):
             if choice.since <= event["commit_timestamp"] <= choice.until:
                 logged = self._logged(shape, event)
-                if replace(choice, undo=None).may_pick(logged.write):
+                # Another part of the write may have the columns.
+                if replace(choice, undo=None, columns=()).may_pick(logged.write):
                     prefix = row_key_of(self._table, logged.key)
                     self._prefixes[prefix[:PARTITION_BYTES]][prefix] = logged.key
 
@@ -94,7 +95,7 @@ class _Rows:
                 for logged in later:
                     for row in _reached_by(logged.event, shape, rows):
                         undo = author(logged.write.at, row.row_key)
-                        row.writes.append(replace(logged.write, undo=undo))
+                        cells.append(row.writes, replace(logged.write, undo=undo))
                 yield from rows.values()
 
     def _events(self, partitions: Iterable[bytes] | None) -> Iterator[tuple[Shape, Event]]:

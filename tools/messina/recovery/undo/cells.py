@@ -1,7 +1,7 @@
 """A row as its cells, and a write as what it does to them. Times are microseconds."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from messina.clients.scylla.raw import RawRow
@@ -118,6 +118,25 @@ def selected(source: SourceRows, found: RawRow | None, read_at: int) -> Row:
         elif value is not None:
             row[column] = {WHOLE: Cell(value, expiries[column])}
     return row if shape.static else row | {MARKER: {WHOLE: Cell(b"", last)}}
+
+
+def append(writes: list[Write], write: Write) -> None:
+    """ScyllaDB logs a write with a TTL in two parts, since what it sets to null has none."""
+    if not writes or writes[-1].at != write.at or writes[-1].deletes or write.deletes:
+        writes.append(write)
+        return
+    changes = dict(writes[-1].changes)
+    for column, change in write.changes.items():
+        changes[column] = _both(column, changes[column], change) if column in changes else change
+    writes[-1] = replace(writes[-1], changes=changes)
+
+
+def _both(column: Column, one: Change, other: Change) -> Change:
+    """They have one timestamp, so a null wins, and then the greater value."""
+    if not column.type.multi_cell:
+        return max(one, other, key=lambda c: (not c.put, [v and v.value for v in c.put.values()]))
+    nulls = {id_: None for id_, cell in one.put.items() if cell is None}
+    return Change(one.clears or other.clears, {**one.put, **other.put, **nulls})
 
 
 def applied(row: Row, write: Write) -> Row:
