@@ -207,12 +207,18 @@ class MadeUpCluster:
 
     @contextmanager
     def leading(self, repository: Repository, handlers: Handlers) -> Iterator[Leader]:
-        """Each node ends a step before the next begins it, which is the worst for their disks."""
-
         def disk_usage(path: Path) -> SimpleNamespace:
             node = self.nodes[path.relative_to(self.root).parts[0]]
             return SimpleNamespace(free=self.disk_bytes - node.used())
 
+        lock = Lock.take(repository, "restore")
+        disks = SimpleNamespace(disk_usage=disk_usage)
+        with lock.held(), patch("messina.recovery.table.space.shutil", disks):
+            yield self.leader(lock, handlers)
+
+    def leader(self, lock: Lock, handlers: Handlers) -> Leader:
+        """Each node ends a step before the next begins it, which is the worst for their disks."""
+        repository = lock.repository
         settings = cast("BackupSettings", repository.settings)
         workers = [
             Worker(n.settings, n, repository, settings, handlers) for n in self.nodes.values()
@@ -222,7 +228,4 @@ class MadeUpCluster:
             for worker in workers:
                 worker.serve(run)
 
-        lock = Lock.take(repository, "restore")
-        disks = SimpleNamespace(disk_usage=disk_usage)
-        with lock.held(), patch("messina.recovery.table.space.shutil", disks):
-            yield Leader(lock, 600, lambda _: None, serve)
+        return Leader(lock, 600, lambda _: None, serve)

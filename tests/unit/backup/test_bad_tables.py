@@ -83,6 +83,7 @@ def test_a_dropped_table_is_reported_until_the_next_backup(shop, moment, gone):
     status, listed = messina(shop, "status"), messina(shop, "backup", "list")
     assert status.exit_code == 1
     assert all(f"{gone} is not saved" in shown.stdout for shown in (status, listed))
+    assert messina(shop, "backup", "verify").exit_code == 0  # nothing is damaged
     assert shop.back_up().status == "complete"
     assert messina(shop, "status").exit_code == 0
 

@@ -14,7 +14,10 @@ from messina.backup.create.choice import Only
 from messina.cli.app import app
 from messina.config.backup import BackupSettings
 from messina.core.errors import DataError, MessinaError
+from messina.model.names import TableName
 from messina.model.patterns import Patterns
+from messina.recovery.table.choose import choose_backup
+from messina.recovery.table.request import Request
 
 TWO_DATACENTERS = ("a1", "a2", "a3", "b1", "b2", "b3")
 
@@ -119,9 +122,22 @@ def test_a_partial_backup_takes_the_place_of_no_whole_one(new_shop, monkeypatch)
     assert "is partial" in messina(shop, "backup", "create", "--dc", "a", "-K", "logs").stdout
     status = json.loads(messina(shop, "status", "--json").stdout)["backups"]
     assert status["newest"]["id"] == status["newest_complete"]["id"] == whole
+    assert json.loads(messina(shop, "backup", "verify", "--json").stdout)["backup"] == whole
     monkeypatch.setattr(fingerprints, "read_pieces", None)  # nor does the next read anything
     shop.back_up()
     shop.prune()
     assert whole in shop.repository.backup_ids()
     assert made["id"] not in shop.repository.backup_ids()
     assert messina(shop, "backup", "create", "--scheduled", "-K", "logs").exit_code != 0
+
+
+def test_a_restore_takes_a_one_off_backup_of_one_datacenter_only_by_name(new_shop, monkeypatch):
+    shop = new_shop(hosts=TWO_DATACENTERS)
+    monkeypatch.setattr(run, "connect", lambda *_: nullcontext(shop.connection()))
+    whole = shop.back_up().id
+    one_off = json.loads(messina(shop, "backup", "create", "--dc", "b", "--json").stdout)["id"]
+    table = TableName("logs", "lines")
+    for named, chosen in ((None, whole), (one_off, one_off)):
+        assert (
+            choose_backup(shop.repository, Request(table, table, named, None), [])[1].id == chosen
+        )

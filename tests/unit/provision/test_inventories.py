@@ -59,6 +59,7 @@ def test_what_only_looks_like_a_mistake_passes(validate):
     status, output = validate(
         "single_host",
         kafka_exporter_port=9308,
+        messina_backup_keyspaces=["shop.*", "!shop.tmp_*"],  # "key" does not make it a secret
         messina_other_variables=["kafka_exporter_*"],
         scylla_repository_url="https://mirror.example/{{ scylla_version }}",  # a role's default
         kafka_settings={"default.replication.factor": "{{ kafka_heap | length - 9 }}"},  # likewise

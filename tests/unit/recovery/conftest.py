@@ -99,6 +99,7 @@ def make_site(tmp_path, monkeypatch):
             settings=settings,
             repository=site.repository,
             cql=site,
+            leader=lambda lock, _: site.cluster.leader(lock, handlers(settings)),
             leading=lambda *_, **__: site.cluster.leading(site.repository, handlers(settings)),
         )
 

@@ -79,8 +79,9 @@ def verify(
         repository = found_in
     elif backup_id:
         repository = repository.holding(backup_id)
-    backup_id = backup_id or newest_backup(repository)
-    kind: Kind = "backup" if backup_id in repository.backup_ids()[:1] else "backup-older"
+    newest = newest_backup(repository)
+    backup_id = backup_id or newest
+    kind: Kind = "backup" if backup_id == newest else "backup-older"
     try:
         found = _verify(settings, repository, backup_id, depth, tell, copy=copy)
     except DataError as error:
@@ -104,7 +105,8 @@ def verify_longest_unverified(settings: Settings, tell: Tell) -> Verification | 
     )
     # Both kinds of id sort by time, and the records come in order.
     last_read = {record.subject: record.id for record in deep}
-    if older := repository.backup_ids()[1:]:
+    if len(older := repository.backup_ids()) > 1:
+        older.remove(newest_backup(repository))
         with suppress(NoSuchBackupError):
             due = min(older, key=lambda backup_id: last_read.get(backup_id, backup_id))
             return verify(settings, due, "bytes", tell, copy=False, archive=False)

@@ -1,6 +1,7 @@
 """Check that what a backup needs is in the repository."""
 
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain
@@ -13,7 +14,7 @@ from messina.backup.repository.documents import PUT_BACK, D
 from messina.backup.repository.event_index import EventIndex, IndexPage
 from messina.backup.repository.manifest import Blob, FileList, Manifest, Share, size_of
 from messina.backup.repository.objects import DamagedObjectError, Objects, hash_in
-from messina.backup.repository.repository import Repository
+from messina.backup.repository.repository import NoSuchBackupError, Repository
 from messina.backup.repository.transfers import batched, in_parallel
 from messina.core.errors import DataError, MessinaError
 from messina.model import clock
@@ -35,8 +36,15 @@ class Verification:
 
 
 def newest_backup(repository: Repository) -> str:
+    """A partial one does not stand for the cluster, unless there is no other."""
+
+    def is_partial(backup_id: str) -> bool:
+        with suppress(NoSuchBackupError, DataError):  # whoever reads it reports that
+            return repository.manifest(backup_id).status == "partial"
+        return False
+
     if ids := repository.backup_ids():
-        return ids[0]
+        return next((backup_id for backup_id in ids if not is_partial(backup_id)), ids[0])
     raise MessinaError(f"There is no backup in {repository.url}", "Run `messina backup create`.")
 
 
@@ -50,7 +58,8 @@ def verify(
     inspection = _Inspection(repository, manifest.id, depth)
     catalog, found = inspection.check_files(manifest), inspection.found
     found.problems += [f"A node's share is lacking: {why}" for why in manifest.missing.values()]
-    found.problems += [f"Files of {t} are lacking: {why}" for t, why in manifest.failed.items()]
+    failed = ((t, why) for t, why in manifest.failed.items() if t not in manifest.dropped)
+    found.problems += [f"Files of {table} are lacking: {why}" for table, why in failed]
     logged = {name for name, table in catalog.tables.items() if table.cdc} if catalog else set()
     for table in sorted({*manifest.table_bytes(), *EventIndex.tables(repository)}):
         try:

@@ -13,7 +13,7 @@ from messina.backup.cluster.connection import Cluster, quiet
 from messina.backup.cluster.describe import read_catalog
 from messina.backup.cluster.leader import Leader, Tell
 from messina.backup.cluster.lock import DisplacedError, LockLostError
-from messina.backup.cluster.resuming_lock import ResumingLock
+from messina.backup.cluster.resuming_lock import ResumingLock, drill_turn
 from messina.backup.repository import drills, restores
 from messina.backup.repository.documents import new_id, now, spell_time
 from messina.backup.repository.drills import Drill, TableDrill, Verdict
@@ -44,7 +44,6 @@ _PAGE_ABOVE_PERCENT = 0.01
 _WORST_FIRST: tuple[Verdict, ...] = ("failed", "inconclusive", "passed")
 _MOST_SUSPECTS = 500_000
 _MOST_LISTED = 20
-_MOST_STARTS = 20
 # Each login adds a row to the one, and an upgrade replaces the other.
 _NOT_DRILLED = {AUDIT_LOG.dotted, "messina_provision.statements_v1"}
 
@@ -167,18 +166,9 @@ class _Drill:
         self._tables: list[TableDrill] = []
 
     def run(self) -> Drill:
-        starts = 0
         while True:
-            lock = ResumingLock.for_drill(self._cluster.repository)
-            try:
-                with lock.held():
-                    if result := self._next_table(lock):
-                        return result
-                starts = 0
-            except DisplacedError:
-                if (starts := starts + 1) == _MOST_STARTS:
-                    raise
-                self._tell("Another run came in between, so this table is begun again")
+            if result := drill_turn(self._cluster.repository, self._next_table, self._tell):
+                return result
 
     def _next_table(self, lock: ResumingLock) -> Drill | None:
         """After the last, return the whole drill."""

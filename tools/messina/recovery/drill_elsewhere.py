@@ -2,10 +2,12 @@
 
 import time
 from dataclasses import dataclass
+from functools import partial
 
 from messina.backup.cluster.connection import quiet
 from messina.backup.cluster.leader import Leader, Tell
 from messina.backup.cluster.lock import LockLostError
+from messina.backup.cluster.resuming_lock import ResumingLock, drill_turn
 from messina.backup.repository.documents import spell_time
 from messina.backup.repository.repository import Repository
 from messina.clients.scylla.cql import Cql
@@ -38,10 +40,14 @@ def drill_elsewhere(
     if not names:
         names, lacking, _ = tables_asked_for(origin, Request.parse("*.*", origin=cluster_name))
         trials = [TableTrial(name, False, why) for name, why in lacking.items()]
-    with connect(settings) as cluster, cluster.leading(f"trial of {cluster_name}", tell) as leader:
-        trials += [_try(leader, cluster.cql, origin, name) for name in names]
-        leader.lock.note(summary=tuple(map(str, trials)))
-    return trials
+
+    def try_table(name: TableName, lock: ResumingLock) -> TableTrial:
+        trial = _try(cluster.leader(lock, tell), cluster.cql, origin, name)
+        lock.note(summary=(f"From {cluster_name}, {trial}",))
+        return trial
+
+    with connect(settings) as cluster:
+        return trials + [drill_turn(cluster.repository, partial(try_table, n), tell) for n in names]
 
 
 def _try(leader: Leader, cql: Cql, origin: Repository, name: TableName) -> TableTrial:

@@ -20,7 +20,7 @@ from messina.recovery.steps import Step, thaws
 from messina.recovery.table import cluster_schema, preparation, resuming
 from messina.recovery.table.archive_wait import await_events, usual_lag
 from messina.recovery.table.cluster_schema import ROLES, SCHEMA, THE_REST
-from messina.recovery.table.plan import Plan, make_plans
+from messina.recovery.table.plan import Plan, make_plans, newest_catalog
 from messina.recovery.table.preparation import WriterWatch
 from messina.recovery.table.procedure import Procedure
 from messina.recovery.table.request import CONSENT_HINT, Request
@@ -158,7 +158,7 @@ class _Restore:
 
     def _create(self, kinds: Sequence[str], _: Leader) -> None:
         cql = self._cluster.cql
-        rows = cluster_schema.missing(self._plans[0].saved, read_catalog(cql), kinds)
+        rows = cluster_schema.missing(newest_catalog(self._plans), read_catalog(cql), kinds)
         self._warnings += cluster_schema.create(cql, rows)
 
     def _discard_downloads(self, leader: Leader) -> None:

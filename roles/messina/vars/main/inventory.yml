@@ -60,7 +60,7 @@ _messina_plugin_counts: >-
 _messina_checked_settings: >-
   {%- set sections = {'node': _messina_node, 'kafka': {'client': {}, 'prefix': messina_kafka_prefix}} -%}
   {%- for name, section in (_messina_backup_sections | combine(_messina_source_section)).items() -%}
-  {%- set marks = dict(section | select('search', '(?i)key|secr|pass|token|acces') | product(['a secret that is not shown'])) -%}
+  {%- set marks = dict(section | select('search', '(?i)key(?!spaces)|secr|pass|token|acces') | product(['a secret that is not shown'])) -%}
   {%- set _ = sections.update({name: section | combine(marks)}) -%}
   {%- endfor -%}
   {{ _messina_common_settings | combine(sections) }}

@@ -1,14 +1,19 @@
 """The drill's hold on the cluster, which can last days, and so pauses for each backup."""
 
 import time
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
+from messina.backup.cluster.leader import Tell
 from messina.backup.cluster.lock import DisplacedError, Lock
 from messina.backup.cluster.run_record import BACKUPS, DRILL
 from messina.backup.repository.repository import Repository
 
 _LONGEST_WAIT_SECONDS = 7 * 24 * 3600
 _BACKUPS_IN_A_STEP = 2
+_MOST_STARTS = 20
+
+_T = TypeVar("_T")
 
 
 class ResumingLock(Lock):
@@ -56,3 +61,18 @@ class ResumingLock(Lock):
             self._version, self._lost = taken._version, None
         self.paused_seconds += time.monotonic() - began
         return self.record.tables_last_used_by == left.id
+
+
+def drill_turn(repository: Repository, work: Callable[[ResumingLock], _T], tell: Tell) -> _T:
+    """Do one table's work under the lock, and begin it again if a recovery comes in between."""
+
+    def attempt() -> _T:
+        with (lock := ResumingLock.for_drill(repository)).held():
+            return work(lock)
+
+    for _ in range(_MOST_STARTS - 1):
+        try:
+            return attempt()
+        except DisplacedError:
+            tell("Another run came in between, so this table is begun again")
+    return attempt()

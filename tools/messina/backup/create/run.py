@@ -209,6 +209,8 @@ def _counting_failures(
         run = None
         with suppress(MessinaError):
             run = read_lock(Repository.open(settings)).record if settings.node else None
+        if run and not failed_backup(run):  # the leader's prune or copy has taken the lock since
+            run = run.last_scheduled
         with suppress(MessinaError):  # the first failure is the one to report
             Metrics(need(settings.node, "node"), settings.cluster_name).note_failure(
                 failed_backup(run) if run and run.last_heard_at() > began else None

@@ -30,7 +30,9 @@ def choose_backup(
     newest = None
     for manifest in _candidates(repository, request):
         newest = newest or manifest
-        if not manifest.can_restore(request.source.dotted):
+        # Its datacenters may hold fewer replicas than those of the nightly backup.
+        is_one_off = manifest.status == "partial" and manifest.left_out_datacenters
+        if is_one_off or not manifest.can_restore(request.source.dotted):
             continue
         if restores and restores[-1].was_running_at(manifest.started_at):
             _require_a_rerun(repository, manifest, request, restores[-1])

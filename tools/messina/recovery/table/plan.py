@@ -226,7 +226,7 @@ def make_plans(
     if names := ", ".join(map(str, left_out)):
         plans[0].warnings.append(f"Not restored, as the backups are set to leave out: {names}.")
     if request.is_cluster and not origin:
-        plans[0].warnings.extend(suitability.password_warnings(plans[0].saved, live))
+        plans[0].warnings.extend(suitability.password_warnings(newest_catalog(plans), live))
     return _noting_older_backups(plans)
 
 
@@ -277,6 +277,8 @@ def make_plan(
         warnings.append(f"This completes a restore begun at {spell_time(interrupted.started_at)}.")
     suitability.check_release(live.release, request, manifest, saved, live)
     suitability.check_keyspace(request, saved)
+    if names := ", ".join(manifest.left_out_datacenters):
+        warnings.append(f"The backup leaves out {names}, and so any write that only reached there.")
     warnings += suitability.encryption_warnings(request.source, manifest)
     if request.target.keyspace not in live.replication:
         keyspace = request.source.keyspace
@@ -312,6 +314,11 @@ def make_plan(
     return replace(plan, resumes=_resumable(plan))
 
 
+def newest_catalog(plans: Sequence[Plan]) -> Catalog:
+    """A table may come from an older backup, whose roles and grants must not come with it."""
+    return max(plans, key=lambda plan: plan.manifest.id).saved
+
+
 def read_erasures(own: Repository, backups: Repository, request: Request) -> list[Register]:
     """Another cluster's have their own hash key."""
     source, target = request.source.dotted, request.target.dotted
@@ -324,7 +331,7 @@ def read_erasures(own: Repository, backups: Repository, request: Request) -> lis
             f"Give the messina_hash_key of {request.origin} as hash_key in messina_backup_source."
         )
         raise MessinaError(error.cause, hint) from error
-    return [theirs, erasures.register(own, target)]
+    return [theirs, erasures.register(own, source, target)]
 
 
 def _resumable(plan: Plan) -> Loading | None:
