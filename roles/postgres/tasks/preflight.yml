@@ -47,7 +47,9 @@
       holds: "{{ not postgres_backup | bool or _messina_has_backup or 'repo1-path' in postgres_backup_settings }}"
       otherwise: postgres_backup needs messina_backup_repository, or a repository in postgres_backup_settings.
     - name: endpoint
-      holds: "{{ not postgres_backup | bool or _postgres_backup_all_settings['repo1-s3-endpoint'] | default('') is not match('http:') }}"
+      holds: >-
+        {{ not postgres_backup | bool or _postgres_backup_all_settings['repo1-type'] != 's3'
+           or _postgres_backup_all_settings['repo1-s3-endpoint'] | default('') is not match('http:') }}
       otherwise: >-
         pgBackRest reaches S3 only by HTTPS. Give repo1-s3-endpoint in postgres_backup_settings, or set postgres_backup to false.
     - name: passphrase

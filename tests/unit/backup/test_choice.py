@@ -138,6 +138,5 @@ def test_a_restore_takes_a_one_off_backup_of_one_datacenter_only_by_name(new_sho
     one_off = json.loads(messina(shop, "backup", "create", "--dc", "b", "--json").stdout)["id"]
     table = TableName("logs", "lines")
     for named, chosen in ((None, whole), (one_off, one_off)):
-        assert (
-            choose_backup(shop.repository, Request(table, table, named, None), [])[1].id == chosen
-        )
+        request = Request(table, table, named, None)
+        assert choose_backup(shop.repository, request, [])[1].id == chosen
