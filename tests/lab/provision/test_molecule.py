@@ -55,4 +55,10 @@ def test_scenario_converges(converged, scenario):
     [pytest.param(s, marks=[pytest.mark.long] if s == "pipeline" else []) for s in CONVERGING],
 )
 def test_scenario_verifies(lab, scratch, scenario):
-    verify(lab, scratch, scenario)
+    verify(lab, scratch, scenario, "not long")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("scenario", ["kafka", "postgres"])
+def test_scenario_verifies_at_length(lab, scratch, scenario):
+    verify(lab, scratch, scenario, "long")
