@@ -40,7 +40,7 @@ class StoreContract:
         keys = ["o.json", "o/ab/ab1.x", "o/ab/ab1.y", "o/ab/ab2.x", "o/abc/d", "o/ac/ab1.x", "p/q"]
         for key in keys:
             store.put(key, Content.of(b"."))
-        assert list(store.entries_beginning(prefix)) == [
+        assert sorted(store.entries_beginning(prefix)) == [
             (key, 1) for key in keys if key.startswith(prefix)
         ]
 

@@ -20,7 +20,7 @@ from tests.support.lab import REPOSITORY
 from tests.support.small_cluster import SmallCluster, keys
 from tests.support.store_contract import StoreContract
 
-from messina.backup.create import share
+from messina.backup.create import fingerprints
 from messina.backup.repository.documents import now
 from messina.backup.repository.repository import open_store
 from messina.backup.verify import verify
@@ -176,7 +176,7 @@ def test_a_bucket_that_cannot_lock_is_no_locked_backup(new_cluster):
 
 @pytest.mark.parametrize("passphrase", [None, "a passphrase of some length"])
 def test_the_manuals_restore_by_hand(place, new_cluster, tmp_path, monkeypatch, passphrase):
-    monkeypatch.setattr(share, "_PIECE_BYTES", 1000)
+    monkeypatch.setattr(fingerprints, "_PIECE_BYTES", 1000)
     cluster = new_cluster(encryption_key=passphrase)
     cluster.nodes["a"].hold(os.urandom(2500), Rows=b"")
     manifest = cluster.back_up()

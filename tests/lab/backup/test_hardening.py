@@ -92,7 +92,8 @@ def test_an_unreadable_data_directory_leaves_no_backup_and_no_snapshot(lab, ledg
     login = {key: lab.info["s3"][key] for key in ("access_key", "secret_key")}
     cql = {key: lab.info["cql"][key] for key in ("hosts", "user", "password")}
     cql["ca"] = "/etc/messina/tls/ca.pem"
-    config = {"cluster_name": lab.info["cluster_name"], "backup": on_node.store | login}
+    backup = on_node.store | login | {"keyspaces": [ledger.keyspace]}  # or the others are saved
+    config = {"cluster_name": lab.info["cluster_name"], "backup": backup}
     config |= {"scylla": cql, "node": {"state_directory": state, "metrics_file": f"{state}/prom"}}
     lab.exec(
         NODE, "install", "--owner=nobody", "/dev/stdin", f"{state}.yml", input=yaml.dump(config)

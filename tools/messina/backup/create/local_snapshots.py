@@ -242,8 +242,13 @@ class LocalSnapshots:
 
     def _not_found(self, table: TableRef, tag: str) -> MessinaError:
         directory = self._node.data_directory / table.directory / "snapshots" / tag
+        why = ""
+        try:
+            (directory / "manifest.json").stat()
+        except OSError as error:
+            why = f": {error.strerror}"
         return MessinaError(
-            f"Cannot read the snapshot of {table.name} in {directory}",
+            f"Cannot read the snapshot of {table.name} in {directory}{why}",
             "Check that node.data_directory is ScyllaDB's, and run as root.",
         )
 

@@ -82,7 +82,7 @@ class Store(Protocol):
         """Yield everything below `folder`, in order."""
 
     def entries_beginning(self, prefix: str) -> Iterator[ListedObject]:
-        """Yield everything whose key begins with `prefix`, in order."""
+        """Yield everything whose key begins with `prefix`. Stores differ in how `/` sorts."""
 
     def folders(self, folder: str) -> list[str]:
         """The names of the folders directly below `folder`, in order."""
