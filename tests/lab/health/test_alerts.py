@@ -19,7 +19,7 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
 HTTPServer(("127.0.0.1", 9199), Handler).serve_forever()
 """
-NO_ROOM = """sed '/^node:/c node: {min_free_space: 9PiB}' /etc/messina/messina.yml >/run/full.yml
+NO_ROOM = """sed '/^node:/a \\  min_free_space: 9PiB' /etc/messina/messina.yml >/run/full.yml
     systemctl stop messina-agent; messina backup create --config /run/full.yml; status=$?
     systemctl start messina-agent; exit $status"""
 
