@@ -137,7 +137,7 @@ def test_preflight_changes_nothing_and_names_what_is_lacking(lab, keyspace, cql,
         stranger = {"user": name, "password": "stranger"}
         report = doctor("--preflight", tables=tables[:1], scylla=stranger, postgres=sink)
     fixes = " ".join(check["fix"] for check in report if not check["ok"])
-    assert f'GRANT SELECT ON "system"."versions" TO "{name}";' in fixes
+    assert f'GRANT SELECT ON system.versions TO "{name}";' in fixes
     assert "GRANT CREATE, TEMPORARY ON DATABASE messina TO messina_sink;" in fixes
 
 
