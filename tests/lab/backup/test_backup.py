@@ -77,7 +77,7 @@ def test_a_damaged_sstable_is_not_backed_up(lab, ledger, back_up):
     failed = lab.messina("backup", "create", check=False)
     assert failed.returncode == 1
     assert "Data.db does not match its Digest.crc32" in failed.stderr
-    assert f"{ledger.keyspace}.Ledger" in failed.stderr
+    assert f"{directory}/Ledger-" in failed.stderr
     assert complete_backups(lab) == backups
 
 

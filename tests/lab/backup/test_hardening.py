@@ -103,7 +103,7 @@ def test_an_unreadable_data_directory_leaves_no_backup_and_no_snapshot(lab, ledg
     failed = lab.exec(NODE, *command.split(), check=False)
     lab.exec(NODE, "rm", f"{state}.yml")  # it has passwords, which another test looks for
     assert (failed.returncode, "Permission denied" in failed.stderr) == (2, True)
-    assert on_node("backup", "list")["backups"] == []
+    assert on_node("backup", "list", backup={"allow_unencrypted": True})["backups"] == []
     assert lab.exec(NODE, "find", table, "-path", "*/snapshots/*").stdout == ""
     assert metric(lab, "snapshot_failures_total", f"{state}/prom") == 1
 
