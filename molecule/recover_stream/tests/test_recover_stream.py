@@ -40,7 +40,8 @@ def test_a_lost_cluster_with_unread_events_and_a_log_that_expires(lab, tables):
     brief.assert_whole()
     assert f"The history of {brief.name} may lack changes" in output
     gaps = "SELECT DISTINCT table_name, closed_at IS NOT NULL FROM cdc_metadata.gaps"
-    assert kept.query(gaps) == [(brief.name, True)]
+    closed = dict(kept.query(gaps))  # the gaps of other tests' tables outlive them
+    assert (closed.get(kept.name), closed.get(brief.name)) == (None, True)
     kept.write()
     plan = lab.messina("restore", kept.name, "--until", "latest", "--dry-run").stdout
     assert "Would restore" in plan
