@@ -23,7 +23,7 @@ demo: $(VENV) ## Run the main job in a lab, and leave it running. SCYLLA=RELEASE
 	@messina-lab demo $(if $(ENGINE),--engine $(ENGINE))
 
 test: $(VENV) ## Lint, types, the quick tests, and the main job in a new lab. KEEP_LAB=1 leaves that up.
-	@scripts/setup.sh jdk postgres
+	@scripts/setup.sh compiler jdk postgres
 	@scripts/suites.sh main
 
 lint: $(VENV) ## The linters, the type checker and the import rules.
@@ -37,19 +37,19 @@ lint: $(VENV) ## The linters, the type checker and the import rules.
 	python scripts/lint_workflows.py
 
 test-fast: $(VENV) ## The tests that need no lab.
-	@scripts/setup.sh postgres
+	@scripts/setup.sh compiler postgres
 	pytest tests/unit tests/postgres
 
 test-area: $(VENV) ## One AREA=NAME of the lab's tests, in a lab that stays up. ONLY=EXPRESSION picks some.
-	@scripts/setup.sh jq
+	@scripts/setup.sh compiler jq
 	@scripts/suites.sh area $(AREA)
 
 test-areas: $(VENV) ## Every area, one after another.
-	@scripts/setup.sh jq
+	@scripts/setup.sh compiler jq
 	@scripts/suites.sh areas
 
 test-long: $(VENV) ## The long tests of one SCENARIO=NAME, in a new lab. Run them all before a release.
-	@scripts/setup.sh jq
+	@scripts/setup.sh compiler jq
 	@scripts/suites.sh long $(SCENARIO)
 
 test-cluster: $(VENV) ## The tests that need no lab's hosts, on the cluster that CLUSTER=FILE describes.
@@ -64,6 +64,7 @@ soak: $(VENV) ## A seeded campaign of faults, in a lab of its own. FAULTS=200 an
 	MESSINA_SOAK_FAULTS=$(FAULTS) MESSINA_SOAK_SEED=$(SEED) pytest --capture=no tests/soak
 
 bench: $(VENV) ## Measure beside peers, into build/bench.json. ONLY=NAME runs one. Needs root.
+	@scripts/setup.sh compiler
 	python -m benchmarks $(ONLY)
 
 docs: $(VENV) ## Write docs/reference anew, after changing a command, a variable, a module or a playbook.

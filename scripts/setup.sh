@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# What the Makefile needs on a fresh machine. Usage: setup.sh venv|jdk|jq|postgres ...
+# What the Makefile needs on a fresh machine. Usage: setup.sh venv|compiler|jdk|jq|postgres ...
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -40,6 +40,11 @@ venv() {
     export UV_SYSTEM_CERTS=true VIRTUAL_ENV=$PWD/.venv
     .venv/bin/uv pip sync --quiet --require-hashes requirements.lock
     .venv/bin/uv pip install --quiet --no-deps --no-build-isolation --editable .
+}
+
+compiler() {
+    type -P cc >/dev/null && .venv/bin/python -c 'import ctypes; ctypes.CDLL("libsodium.so.23")' 2>/dev/null ||
+        apt_install gcc libc6-dev libxxhash0 libsodium23
 }
 
 jdk() {

@@ -259,6 +259,11 @@ def _of_host(name: str, host: Host) -> Iterator[Check]:
     problem = ending and f"These are missing, or expire within 30 days: {ending}"
     yield judge("certificates", name, problem, "Run site.yml. For `ca`, see docs/security.md.")
 
+    if host.slow_scans:
+        problem = f"Backfills and comparisons run in plain Python, as {host.slow_scans}"
+        fix = "They are several times slower. Set pipeline_compiled to true, and run site.yml."
+        yield judge("compiled scans", name, problem, fix, ok=True)
+
     problem = f"It has Messina {host.version}, and this is {__version__}"
     yield judge(
         "version", name, problem if host.version != __version__ else "", "Run site.yml.", ok=True

@@ -18,6 +18,7 @@ from messina.config.exporter import EXPORTER_USER, ExporterSettings, ExportersSe
 from messina.config.services import HttpSettings
 from messina.core.errors import ExitStatus, MessinaError
 from messina.core.programs import run_program
+from messina.pipeline.compare.native import library
 
 _SYSTEMCTL_SECONDS = 20
 # That status means that they ran, and found differences, which have an alert of their own.
@@ -41,6 +42,8 @@ class Host(BaseModel):
     data_free_bytes: int | None = None
     """On a ScyllaDB node."""
     scylla_problem: str | None = None
+    slow_scans: str | None = None
+    """On a pipeline host, why they have fallen back to Python."""
     clock: float = 0
     """How many seconds its clock is at least ahead of the reader's, or if negative behind."""
 
@@ -65,6 +68,7 @@ def read(settings: ExporterSettings) -> Host:
         disks=dict(_disks(settings.disks)),
         data_free_bytes=_data_free_bytes(settings),
         snapshot_bytes=_snapshot_bytes(agent_metrics(settings)),
+        slow_scans=library.why_slow() if "messina-scan" in settings.units else None,
     )
 
 

@@ -1,9 +1,10 @@
 """Staging one page of a scan: in `native/stage.c` as far as that can, and otherwise in Python."""
 
+import ctypes
 import struct
 from array import array
 from collections.abc import Iterator, Sequence
-from ctypes import POINTER, Structure, c_char_p, c_int32, c_int64
+from ctypes import POINTER, Structure, c_char_p, c_int32, c_int64, c_void_p
 from itertools import pairwise
 from typing import NamedTuple, cast
 
@@ -43,6 +44,7 @@ _REST_OF_A_ROW = 128
 
 class _Staging(Structure):
     _fields_ = (
+        ("blake2b", c_void_p),
         ("columns", POINTER(c_int32)),
         ("texts", c_char_p * 3),
         ("times", c_int64 * 2),
@@ -61,7 +63,7 @@ class _Staged(NamedTuple):
 
 def can_stage_compiled(shape: RowShape) -> bool:
     is_plain = not (shape.static or shape.hidden or any(c.type.multi_cell for c in shape.cells))
-    return is_plain and calls.can_sort(shape) and library.load() is not None
+    return is_plain and calls.can_sort(shape) and bool(library.load() and library.sodium())
 
 
 def stage_compiled(shape: RowShape, page: Page, reading: Reading) -> _Staged:
@@ -100,7 +102,9 @@ def _staging(shape: RowShape, reading: Reading, beginning: bytes, fields: bytes)
     ]
     table = shape.table.name.dotted.encode()
     counts = len(shape.columns), len(shape.key), len(shape.table.partition_key)
+    sodium = cast(ctypes.CDLL, library.sodium())
     return _Staging(
+        ctypes.cast(sodium.crypto_generichash_blake2b, c_void_p),
         (c_int32 * len(columns))(*columns),
         (beginning, fields, table),
         (reading.settled, reading.logged_from or 0),

@@ -12,7 +12,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
-_SOURCES = ["cells.c", "blake2b.c", "compare.c", "stage.c"]
+_SOURCES = ["cells.c", "compare.c", "stage.c"]
 _FLAGS = ["-O2", "-std=gnu11", "-shared", "-fPIC"]
 _COMPILE_SECONDS = 60
 
@@ -24,16 +24,37 @@ class Built(NamedTuple):
     xxhash: ctypes.CDLL
 
 
-@cache
 def load() -> Built | None:
     """None where there is no C compiler or no libxxhash, or MESSINA_KERNEL is `python`."""
+    return built if isinstance(built := _build(), Built) else None
+
+
+@cache
+def sodium() -> ctypes.CDLL | None:
+    """It has BLAKE2b, which only a backfill needs."""
+    try:
+        found = ctypes.CDLL("libsodium.so.23")
+    except OSError:
+        return None
+    return found if found.sodium_init() >= 0 else None
+
+
+def why_slow() -> str | None:
+    """What makes scans fall back to Python here, unless that was asked for."""
+    if isinstance(built := _build(), str):
+        return built
+    return "libsodium.so.23 is missing" if built and not sodium() else None
+
+
+@cache
+def _build() -> Built | str | None:
     if os.environ.get("MESSINA_KERNEL") == "python":
         return None
     try:
         return Built(xxhash=ctypes.CDLL("libxxhash.so.0"), kernel=_load_kernel())
     except (OSError, subprocess.SubprocessError) as error:
         _log.info("Scanning in plain Python, as the kernel cannot be built: %s", error)
-        return None
+        return f"the kernel cannot be built: {error}"
 
 
 def _load_kernel() -> ctypes.CDLL:

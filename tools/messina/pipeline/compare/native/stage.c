@@ -7,6 +7,8 @@ enum wire { AS_LONG, AS_DAYS, AS_IT_IS, AS_TEXT, AS_FLAG, AS_UUID, AS_DECIMAL, A
 enum { PARTITION_BYTES = 20, LONGEST_NAME = 1024, LARGEST_SCALE = 60, TEXT_OID = 25 };
 
 typedef struct {
+    /* libsodium's: the digest, the data and a key, each with its size. */
+    int (*blake2b)(byte *, size_t, const byte *, unsigned long long, const byte *, size_t);
     const column *columns;
     const byte *constants; /* What each row begins with. */
     const byte *fields;    /* The name of each column outside the key, framed. */
@@ -82,7 +84,8 @@ static byte *put_row_key(const staging *s, const byte *cell, byte *out) {
     byte packed[LONGEST_ROW];
     size_t size = pack_partition_key(&cell, s->partition_key_count, packed);
     out = put(out, (uint64_t)token_of(packed, size) ^ 1ULL << 63, 8);
-    out = put_blake2b(out, PARTITION_BYTES - 8, packed, size);
+    s->blake2b(out, PARTITION_BYTES - 8, packed, size, NULL, 0);
+    out += PARTITION_BYTES - 8;
     for (int i = s->partition_key_count; i < s->key_count; i++, cell = after(cell))
         out = put_sort_key(out, &s->columns[i], cell + 4, get32(cell));
     return out;
@@ -92,7 +95,7 @@ static byte *put_correlation_id(const staging *s, const byte *key, int64_t momen
     byte position[LONGEST_NAME + 2 * LONGEST_ROW + 64], id[16];
     byte *end = put_bytes(put_bytes(position, s->table, s->table_size), key + 4, get32(key));
     end += sprintf((char *)end, "/%lld/0", (long long)moment);
-    put_blake2b(id, 16, position, end - position);
+    s->blake2b(id, 16, position, end - position, NULL, 0);
     id[6] = (id[6] & 0x0F) | 0x40;
     id[8] = (id[8] & 0x3F) | 0x80;
     return put_uuid(out, id);
