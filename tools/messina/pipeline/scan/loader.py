@@ -21,6 +21,7 @@ from messina.pipeline.compare.cells import Row
 from messina.pipeline.compare.mirror import of_replica
 from messina.pipeline.compare.window import Window, day_of
 from messina.pipeline.scan import erased
+from messina.pipeline.scan.backlog import LOOK_SECONDS, Backlog
 from messina.pipeline.scan.comparison import Changes, Day, LoadComparison
 from messina.pipeline.scan.observation import Reading, absent, present
 from messina.pipeline.scan.ranges import ScanPacing
@@ -84,7 +85,8 @@ class Loader:
             try:
                 session = self.source.session()
                 table = evolution.follow(db, session.cql, name)
-                _Load(self, db, session, declared, load, backfills.pending(db, name)).run(table)
+                backlog, backfill = Backlog(db, table), backfills.pending(db, name)
+                _Load(self, db, session, declared, load, backlog, backfill).run(table)
             except (RowCountError, evolution.SchemaEvolutionError) as error:
                 _log.error("%s", error)
                 loads.end(db, name, load, str(error))
@@ -99,6 +101,7 @@ class _Load:
     session: RawSession
     declared: TableSettings
     load: Load
+    backlog: Backlog
     backfill: backfills.Range | None
     """Set if this load stands in for a first backfill, or a resync."""
 
@@ -171,6 +174,8 @@ class _Load:
 
     def _write(self, source: SourceRows, day: Day, rows: int, events: Iterable[Event]) -> int:
         self._rest(0)
+        while self.backlog.is_full():
+            self._rest(LOOK_SECONDS)
         with event_log.batch(self.db, self.declared.name, "load") as batch:
             batch.total.rows, batch.total.details = rows, {"day": str(day)} if day else {}
             observations.write(self.db, source.shape.table, "compare", events)

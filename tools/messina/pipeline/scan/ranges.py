@@ -11,15 +11,18 @@ from messina.clients.scylla.raw import RawSession
 from messina.clients.scylla.rows import PAGE_ROWS, SourceRows, range_statement, token_values
 from messina.clients.scylla.source_clock import SourceClock
 from messina.config.settings import Settings
-from messina.core.waiting import Throttle, page_rows
+from messina.core.waiting import Throttle, attempts, page_rows
 from messina.model import clock
 from messina.model.row_keys import AFTER_ALL, token_of, token_prefix
 from messina.model.table import Table
 from messina.pipeline.scan import pages
+from messina.pipeline.scan.backlog import LOOK_SECONDS, Backlog
 from messina.pipeline.scan.observation import Reading
 from messina.pipeline.schema.layout import Target
 from messina.pipeline.state import backfills, catalog, event_log
 from messina.pipeline.state.backfills import Range
+
+_ROOM_SECONDS = 60
 
 
 class ScanPacing:
@@ -39,8 +42,10 @@ def read_range(
     part: Range,
     pacing: ScanPacing,
     stop: Flag,
-) -> None:
-    """Return when the range is done, paused or asked for anew, or `stop` is set."""
+) -> bool:
+    """Read until it is done, paused or asked for anew. False if the stage is full."""
+    if (backlog := Backlog(db, table)).is_full():
+        return False
     first_backfill = part.resync_at is None
     logged_from = catalog.read(db, table.name).capture_from if first_backfill else None
     # Static rows first: progress counts ordinary rows, and must not pass a static one unread.
@@ -57,14 +62,25 @@ def read_range(
                     _recheck_unseen(db, Target(shape), after, through, rows)
                 reached = part.next_token if shape.static else token_of(through)
                 wanted = backfills.advance(db, table.name, part, reached, len(rows))
-            if not wanted or stop.wait(pacing.throttle.book(len(rows))):
-                return
+            if not wanted:
+                return True
+            if stop.wait(pacing.throttle.book(len(rows))) or not _await_room(backlog, stop):
+                return False
             after = through
         if not first_backfill:
             _recheck_unseen(
                 db, Target(shape), after, token_prefix(part.last_token) + AFTER_ALL * 32, []
             )
     backfills.advance(db, table.name, part, None, 0)
+    return True
+
+
+def _await_room(backlog: Backlog, stop: Flag) -> bool:
+    """Not for long, since other tables wait for this thread."""
+    for _ in attempts(_ROOM_SECONDS, interval=LOOK_SECONDS):
+        if stop.is_set() or not backlog.is_full():
+            return not stop.is_set()
+    return False
 
 
 def _timed(query: PageQuery, part: Range, source_clock: SourceClock) -> Iterator[tuple[int, Page]]:

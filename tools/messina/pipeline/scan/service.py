@@ -29,11 +29,12 @@ def serve(settings: Settings, stop: Flag) -> None:
 
     def read_a_range(connection: Reconnecting, name: TableName) -> bool:
         with connection.use() as db:
-            if part := backfills.claim(db, name):
-                table = current_table(db, name)
-                ranges.read_range(db, source.session(), table, part, pacing, stop)
-                backfills.release(db, name, part.first_token)
-        return part is not None
+            if not (part := backfills.claim(db, name)):
+                return False
+            table = current_table(db, name)
+            has_begun = ranges.read_range(db, source.session(), table, part, pacing, stop)
+            backfills.release(db, name, part.first_token)
+        return has_begun
 
     def recheck(connection: Reconnecting, name: TableName) -> bool:
         with connection.use() as db:
