@@ -8,20 +8,25 @@ from tests.formats import sample
 from tests.support.promoting import HASH_KEY
 from tests.support.writes import microseconds
 
-from messina.clients.postgres.connection import connect
+from messina.clients.postgres.connection import connect, value
 from messina.model import clock
 from messina.model.erasure import Register
 from messina.model.hash_key import HashKey
 from messina.model.row_keys import partition_prefix, token_of
 from messina.pipeline.promote.batch import Promoter
 from messina.pipeline.promote.first_seal import seal_if_inherited
+from messina.pipeline.schema import indexes
 from messina.pipeline.state import erasures, evidence, migrate
 
 
-def load_and_migrate(folder, database, pipeline, change=""):
+def load(folder, database, change):
     with connect(database) as db:  # of its own, since a dump changes the session's settings
         db.execute("DROP SCHEMA ks, ks_history, ks_stage, cdc_metadata CASCADE")
         db.execute((folder / "postgres.sql").read_text() + change)
+
+
+def load_and_migrate(folder, database, pipeline, change=""):
+    load(folder, database, change)
     migrate.migrate(pipeline.db)
     pipeline.shape = pipeline.entry.table
     pipeline.promoter = Promoter(pipeline.db, pipeline.shape.name)
@@ -46,6 +51,23 @@ def test_a_stored_database_goes_on(folder, database, pipeline):
         (1, 2, [-3, -3]),
         (2, 1, [7, None]),
     ]
+
+
+def test_the_migration_reads_no_large_table_while_it_holds_its_locks(database, pipeline):
+    many = """;INSERT INTO ks_history.t (p, c, _valid_from, _deleted, _origin)
+        SELECT n, 1, to_timestamp(n), false, 'backfill' FROM generate_series(10, 30000) AS n;
+        INSERT INTO ks_stage."t$journal" (row_key, ts) SELECT int4send(n), n
+        FROM generate_series(10, 30000) AS n;
+        ANALYZE ks_history.t, ks_stage."t$journal\""""
+    load(sample.FOLDERS[0], database, many)
+    with connect(database) as db, db.transaction():
+        migrate.migrate(db)
+        read = "SELECT sum(seq_tup_read + coalesce(idx_tup_fetch, 0)) FROM pg_stat_xact_user_tables"
+        assert value(db, read) < 3000
+    for _ in range(2):
+        indexes.index_journals(pipeline.db, pipeline.entry.table)
+    by_time = "SELECT tablename FROM pg_indexes WHERE indexdef ~ 'brin' ORDER BY 1"
+    assert pipeline.query(by_time) == [("t$journal",), ("t_static$journal",)]
 
 
 def test_the_latest_reconciliations_become_evidence(database, pipeline):

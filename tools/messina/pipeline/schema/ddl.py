@@ -11,6 +11,8 @@ from messina.model.table import Column, Kind, Table
 from messina.pipeline.schema import history_ddl, layout, widening
 from messina.pipeline.schema.layout import Slot, Target
 
+BY_TIME = "USING brin (ts) WITH (autosummarize = on)"
+
 
 def create(table: Table) -> Iterator[str]:
     name = table.name
@@ -122,7 +124,7 @@ def _create_target(target: Target) -> Iterator[str]:
             PRIMARY KEY (row_key, ts)
         );
         CREATE INDEX ON {target.journal} (prune_at) WHERE prune_at IS NOT NULL;
-        CREATE INDEX ON {target.journal} USING brin (ts) WITH (autosummarize = on);
+        CREATE INDEX ON {target.journal} {BY_TIME};
 
         CREATE TABLE {target.expiries} (row_key bytea PRIMARY KEY, due bigint NOT NULL);
         CREATE INDEX ON {target.expiries} (due);

@@ -10,7 +10,7 @@ from messina.config.pipeline import IndexSettings
 from messina.core.errors import MessinaError
 from messina.model.names import spell
 from messina.model.table import Table
-from messina.pipeline.schema import layout
+from messina.pipeline.schema import ddl, layout
 
 _PREFIX = "messina_declared_"
 
@@ -88,3 +88,16 @@ def apply(db: Connection, table: Table, wanted: set[Index]) -> None:
             db.execute(f"CREATE INDEX CONCURRENTLY {_PREFIX}{uuid4().hex[:12]} ON {index}")
         for name in (name for name, index in found.items() if index not in wanted):
             db.execute(f"DROP INDEX CONCURRENTLY {name}")
+
+
+def index_journals(db: Connection, table: Table) -> None:
+    """By time, which the first release did not. Promote goes on meanwhile."""
+    built = """SELECT indexrelid::regclass::text, indisvalid FROM pg_index
+        WHERE indrelid = $1::regclass AND pg_get_indexdef(indexrelid) LIKE '% USING brin (ts)%'"""
+    for target in layout.targets(table):
+        found = dict(db.execute(built, [target.journal]).fetchall())
+        if not any(found.values()):
+            with patiently(db):
+                for cut_short in found:
+                    db.execute(f"DROP INDEX CONCURRENTLY {cut_short}")
+                db.execute(f"CREATE INDEX CONCURRENTLY ON {target.journal} {ddl.BY_TIME}")

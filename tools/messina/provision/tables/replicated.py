@@ -238,8 +238,9 @@ def _apply(cql: Cql, db: Connection, found: _Found, sink_user: str, confidence: 
             evolution.follow(db, cql, name)
         if not catalog.sink_may_write(db, found.replicated, sink_user):
             catalog.let_sink_write(db, found.replicated, sink_user)
+    indexes.index_journals(db, table := catalog.read(db, name).table)
     if (wanted := found.wanted_indexes) is not None:
-        indexes.apply(db, catalog.read(db, name).table, wanted)
+        indexes.apply(db, table, wanted)
 
 
 def _history_as_found(found: _Found) -> dict[str, Any]:

@@ -40,11 +40,13 @@ DECLARE
     kind record;
     keys text;
     removed bigint;
+    has_future boolean;
 BEGIN
     UPDATE cdc_metadata.erasures SET erased_through = extract(epoch FROM now()) * 1000000
     WHERE erased_through > soon_stamp;
     FOR kind IN
-        SELECT table_name, to_regclass(format('%I.%I', schema, stem || '$journal')) AS journal,
+        SELECT table_name, keeps_history AND NOT upper_inf(history_unknown) AS is_all_in_history,
+            to_regclass(format('%I.%I', schema, stem || '$journal')) AS journal,
             to_regclass(format('%I.%I', schema, stem || '$rechecks')) AS rechecks,
             to_regclass(format('%I.%I', history_table[1], history_table[2] || suffix)) AS history
         FROM cdc_metadata.tables, unnest(ARRAY['', '_static']) AS suffix,
@@ -52,6 +54,10 @@ BEGIN
             concat(split_part(table_name, '.', 2), suffix) AS stem
     LOOP
         CONTINUE WHEN num_nulls(kind.journal, kind.rechecks, kind.history) > 0;
+        -- History has an index for this, and reading the journal would hold every lock for long.
+        EXECUTE format('SELECT max(_valid_from) > $1 FROM %s', kind.history)
+        INTO has_future USING soon;
+        CONTINUE WHEN kind.is_all_in_history AND has_future IS NOT TRUE;
         SELECT string_agg(quote_ident(attname), ', ') INTO keys FROM pg_attribute
         WHERE attrelid = kind.rechecks AND starts_with(attname, 'primary_key_');
         EXECUTE format(

@@ -22,19 +22,3 @@ CREATE TABLE cdc_metadata.undo_writes (
 
 -- When the range was last read from. It is not known for the reads before this migration.
 ALTER TABLE cdc_metadata.backfill_ranges ADD read_at timestamptz NOT NULL DEFAULT now();
-
-DO $$
-DECLARE
-    journal regclass;
-BEGIN
-    FOR journal IN
-        SELECT to_regclass(format('%I.%I', schema, stem || '$journal'))
-        FROM cdc_metadata.tables, unnest(ARRAY['', '_static']) AS suffix,
-            concat(split_part(table_name, '.', 1), '_stage') AS schema,
-            concat(split_part(table_name, '.', 2), suffix) AS stem
-    LOOP
-        CONTINUE WHEN journal IS NULL;
-        EXECUTE format('CREATE INDEX ON %s USING brin (ts) WITH (autosummarize = on)', journal);
-    END LOOP;
-END
-$$;

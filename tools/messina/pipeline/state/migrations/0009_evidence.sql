@@ -150,10 +150,16 @@ BEGIN
         began := NULL;
         is_staged := false;
         IF entry.history IS NOT NULL AND entry.stage IS NOT NULL THEN
-            -- A change of `capture` has moved capture_from.
+            -- A change of `capture` has moved capture_from. Without one, the versions before it
+            -- are the first backfill's, which are too many to read under these locks.
             EXECUTE format(
-                $q$SELECT min(_valid_from) FROM %s
-                WHERE _valid_from < $1 AND _origin IN ('stream', 'compare')$q$, entry.history
+                $q$SELECT min(_valid_from) FROM %1$s
+                WHERE _valid_from < $1 AND _origin IN ('stream', 'compare') AND EXISTS (
+                    SELECT FROM (
+                        SELECT _origin FROM %1$s WHERE _valid_from < $1
+                        ORDER BY _valid_from DESC LIMIT 1000
+                    ) AS latest WHERE _origin <> 'backfill'
+                )$q$, entry.history
             ) INTO began USING entry.captured_from;
             EXECUTE format(
                 $q$SELECT EXISTS (SELECT FROM %s WHERE origin = 'backfill')$q$, entry.stage
@@ -168,9 +174,9 @@ BEGIN
         IF entry.resync_reason IN ('CDC was off', 'it was restored') AND entry.history IS NOT NULL
         THEN
             EXECUTE format(
-                $q$SELECT max(_valid_from) FROM %s WHERE _valid_from < $1 AND _origin = 'stream'$q$,
-                entry.history
-            ) INTO began USING entry.resync_requested_at;
+                $q$SELECT max(_valid_from) FROM %s
+                WHERE _valid_from > $2 AND _valid_from < $1 AND _origin = 'stream'$q$, entry.history
+            ) INTO began USING entry.resync_requested_at, entry.captured_from;
             INSERT INTO cdc_metadata.gaps VALUES (
                 entry.table_name,
                 least(greatest(began, entry.captured_from), entry.resync_requested_at),
