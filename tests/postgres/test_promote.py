@@ -11,9 +11,10 @@ from messina.clients.postgres.connection import connect, value
 from messina.core.errors import MessinaError
 from messina.model import event as events
 from messina.pipeline.dead_letters import commands
-from messina.pipeline.promote import batch
+from messina.pipeline.promote import shortcut, truncations
 from messina.pipeline.promote.batch import Promoter
 from messina.pipeline.promote.retention import prune_journal
+from messina.pipeline.schema import collection_state
 from messina.pipeline.state import observations, offsets
 
 
@@ -76,7 +77,7 @@ def test_deletes_by_a_rows_own_ttl(pipeline):
 
 
 def test_a_truncation_is_taken_in_parts_and_spares_later_writes(pipeline, monkeypatch):
-    monkeypatch.setattr(batch, "_TRUNCATED_AT_ONCE", 7)
+    monkeypatch.setattr(truncations, "_TRUNCATED_AT_ONCE", 7)
     pipeline.promote(*(Write(1, "insert", p=p) for p in range(30)), Write(9, "insert", p=30))
     event = events.truncation(TABLE, microseconds(5)) | {"kafka_topic": "ks.t"}
     observations.write(
@@ -85,7 +86,7 @@ def test_a_truncation_is_taken_in_parts_and_spares_later_writes(pipeline, monkey
     pipeline.promote()
     assert (len(pipeline.replica()) > 20, offsets.read(pipeline.db, TABLE.name).complete) == (
         True,
-        {},
+        {"0": 3},
     )
     pipeline.stage([Write(4, "insert", p=31)])
     while pipeline.promoter.promote_batch():
@@ -180,3 +181,51 @@ def test_an_edit_by_hand_never_reaches_history(pipeline):
     pipeline.db.execute("UPDATE ks.t SET b = 'edited'")
     pipeline.promote(writes[1])
     pipeline.assert_equals_model(writes)
+
+
+def journal_of(pipeline):
+    return pipeline.query(
+        'SELECT entry::text FROM ks_stage."t$journal" AS entry ORDER BY row_key, ts'
+    )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_shortcut_writes_what_the_fold_would(pipeline, monkeypatch, seed):
+    rng = random.Random(seed)
+    # With deletes of ranges in one partition only, since each keeps the shortcut from its own.
+    writes = [w for w in (random_write(rng) for _ in range(90)) if " " not in w.kind or w.p == 0]
+    writes.sort(key=lambda write: write.second + rng.randrange(3))
+    origins = [rng.choice(["stream"] * 5 + ["repair"]) for _ in writes]
+
+    def outcome():
+        pipeline.reset()
+        for write, origin in zip(writes, origins, strict=True):
+            pipeline.promote(write, origin="stream" if " " in write.kind else origin)
+        versions = pipeline.query("SELECT * FROM ks_history.t ORDER BY p, c, _valid_from")
+        return journal_of(pipeline), versions, pipeline.replica(), pipeline.rechecks()
+
+    usual, points = outcome(), shortcut.points
+    monkeypatch.setattr(shortcut, "points", lambda target: f"{points(target)} WHERE false")
+    assert outcome() == usual
+
+
+@pytest.mark.parametrize(
+    "test",
+    [test_order_batching_and_duplicates_change_nothing, test_pruning_the_journal_changes_nothing],
+)
+@pytest.mark.parametrize("seed", range(2))
+def test_leaving_the_states_of_collections_out_changes_nothing(pipeline, monkeypatch, test, seed):
+    monkeypatch.setattr(collection_state, "_SMALL_BYTES", 0)
+    test(pipeline, seed)
+
+
+def test_the_journal_has_only_the_changes_of_a_growing_collection(pipeline):
+    writes = [Write(n, "update", add=tuple(range(200 * n, 200 * n + 200))) for n in range(12)]
+    for some in (writes[:1], writes[1:3], writes[4:8], writes[8:9], writes[9:], writes[3:4]):
+        pipeline.promote(*some)
+    states = """SELECT ts FROM ks_stage."t$journal" WHERE jsonb_typeof(value_s) = 'object'"""
+    assert sorted(pipeline.query(states)) == [(microseconds(0),), (microseconds(11),)]
+    prune_journal(pipeline.db, TABLE.name, microseconds(7))
+    pipeline.promote(Write(8, "update", remove=(5, 1300)))
+    assert pipeline.replica()[1, 1][2] == [n for n in range(2400) if n not in (5, 1300)]
+    pipeline.assert_sound()

@@ -63,6 +63,10 @@ argument_specs:
             description: How many capture processes can share the table.
             type: int
             default: 1
+          writers:
+            description: How many connections of each pipeline host can promote the table at once, up to 16.
+            type: int
+            default: 2
           columns:
             description: The only columns to replicate, besides the primary key.
             type: list

@@ -33,3 +33,20 @@ def test_a_failing_job_holds_up_no_other():
 
     take_turns({Job("failing", retry_seconds=600): fail, Job("working"): work}, stop)
     assert taken == ["fail", "work", "work", "work"]
+
+
+def test_with_threads_a_slow_job_holds_up_no_other_and_runs_once_at_a_time():
+    stop, taken = Event(), []
+
+    def slow():
+        taken.append("slow")
+        stop.wait(30)
+
+    def quick():
+        if "slow" in taken:
+            taken.append("quick")
+        if taken.count("quick") == 50:
+            stop.set()
+
+    take_turns({Job("slow"): slow, Job("quick"): quick}, stop, threads=3)
+    assert (taken.count("slow"), taken.count("quick")) == (1, 50)

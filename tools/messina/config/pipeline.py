@@ -48,6 +48,8 @@ class TableSettings(Section):
     images: bool = False
     slices: int = Field(default=1, ge=1, le=256)
     """How many capture processes can share the table."""
+    writers: int = Field(default=2, ge=1, le=16)
+    """How many connections of each pipeline host can promote the table at once."""
     columns: tuple[CqlIdentifier, ...] | None = None
     """The only columns to replicate, besides the primary key."""
     exclude_columns: tuple[CqlIdentifier, ...] = ()

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from threading import Event as Flag
-from threading import Thread
+from threading import Lock, Thread
 from typing import Protocol
 
 from messina.core import log_context
@@ -65,20 +65,38 @@ class Job:
         return delay
 
 
-def take_turns(turns: Mapping[Job, Turn], stop: Flag) -> None:
-    """Run whichever job is due until `stop` is set, so that a failing one holds up no other."""
-    due = dict.fromkeys(turns, 0.0)
-    while due:
-        job = min(due, key=due.__getitem__)
-        if stop.wait(due[job] - time.monotonic()):
-            return
-        with log_context.about(job.table):
-            try:
-                pause = turns[job]() or 0
-                job.progressed()
-            except Exception as error:
-                pause = job.failed(error)
-        due[job] = time.monotonic() + pause
+def take_turns(turns: Mapping[Job, Turn], stop: Flag, threads: int = 1) -> None:
+    """Run whichever job is due until `stop` is set, so that a failing one holds up no other.
+
+    With more `threads`, neither does a slow one. No job runs in two at once.
+    """
+    due, choosing = dict.fromkeys(turns, 0.0), Lock()
+
+    def run() -> None:
+        while True:
+            with choosing:
+                job = min(due, key=due.__getitem__)
+                at = due.pop(job)
+            if stop.wait(at - time.monotonic()):
+                return
+            pause = _take_turn(job, turns[job])
+            with choosing:
+                due[job] = time.monotonic() + pause
+
+    if threads > 1:
+        run_together([run] * min(threads, len(turns)), stop)
+    elif turns:
+        run()
+
+
+def _take_turn(job: Job, turn: Turn) -> float:
+    with log_context.about(job.table):
+        try:
+            pause = turn() or 0
+            job.progressed()
+        except Exception as error:
+            return job.failed(error)
+    return pause
 
 
 def run_together(loops: Iterable[Callable[[], None]], stop: Flag) -> None:

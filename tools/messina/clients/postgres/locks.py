@@ -1,6 +1,6 @@
 """PostgreSQL's advisory locks. They belong to a session, so they die with it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from enum import Enum
@@ -27,6 +27,7 @@ class AdvisoryLock:
     name: str
     number: int = 0
     key: Key = Key.HASH
+    shared: bool = False
 
     def try_take(self) -> bool:
         return bool(self._call("pg_try_advisory_lock"))
@@ -56,4 +57,23 @@ class AdvisoryLock:
         return bool(value(self.db, held, self.name, self.number))
 
     def _call(self, function: str) -> Any:
-        return value(self.db, f"SELECT {function}({self.key.value})", self.name, self.number)
+        call = f"{function}{'_shared' if self.shared else ''}({self.key.value})"
+        return value(self.db, f"SELECT {call}", self.name, self.number)
+
+
+def name_holder(db: Connection, relations: Sequence[str]) -> str | None:
+    """The session that most likely keeps a writer from these tables, or from one of their rows."""
+    found = db.execute(
+        """SELECT pid, usename, application_name, relation::regclass::text
+        FROM pg_locks JOIN pg_stat_activity USING (pid)
+        WHERE relation IN (SELECT to_regclass(name) FROM unnest($1::text[]) AS name)
+            AND datname = current_database() AND pid <> pg_backend_pid()
+            AND mode NOT IN ('AccessShareLock', 'ShareUpdateExclusiveLock')
+        ORDER BY starts_with(mode, 'Row'), usename = current_user, granted DESC, xact_start
+        LIMIT 1""",
+        [list(relations)],
+    ).fetchone()
+    if found is None:
+        return None
+    pid, user, program, relation = found
+    return f"session {pid} of {user}{f' ({program})' if program else ''} has locked {relation}"

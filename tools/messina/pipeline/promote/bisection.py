@@ -1,6 +1,5 @@
 """Doing a batch's work for every row but those at fault."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -13,6 +12,7 @@ from messina.core.errors import DataError
 # Anything else is no fault of the row's, and must not drain the stage into quarantine.
 _FAULTS_OF_A_ROW = ("21", "22", "23", "54", "P0")
 _Row = TypeVar("_Row")
+_Done = TypeVar("_Done")
 
 
 class RowError(DataError):
@@ -22,12 +22,12 @@ class RowError(DataError):
 def bisect(
     db: Connection,
     rows: Sequence[_Row],
-    work: Callable[[Sequence[_Row]], Counter[str]],
-    set_aside: Callable[[_Row, Exception], None],
-) -> Counter[str]:
-    """Return the sum of what `work` counted, without the tries that were rolled back."""
+    work: Callable[[Sequence[_Row]], list[_Done]],
+    set_aside: Callable[[_Row, Exception], _Done],
+) -> list[_Done]:
+    """Return what the two say that they did, without the tries that were rolled back."""
     if not rows:
-        return Counter()
+        return []
     try:
         with db.transaction():
             return work(rows)
@@ -35,7 +35,6 @@ def bisect(
         if not (isinstance(error, RowError) or (error.sqlstate or "").startswith(_FAULTS_OF_A_ROW)):
             raise
         if len(rows) == 1:
-            set_aside(rows[0], error)
-            return Counter(quarantined=1)
+            return [set_aside(rows[0], error)]
     half = len(rows) // 2
     return bisect(db, rows[:half], work, set_aside) + bisect(db, rows[half:], work, set_aside)

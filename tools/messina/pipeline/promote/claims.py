@@ -1,15 +1,16 @@
 """Claiming a batch of the stage's rows, and sorting out those that are not to be folded."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from messina.clients.postgres.connection import Connection
 from messina.clients.postgres.sql import commas
 from messina.core.errors import DataError
 from messina.model.table import Table
+from messina.pipeline.promote import weights
 from messina.pipeline.schema import layout
-from messina.pipeline.state import erasures
+from messina.pipeline.state import erasures, shards
 
 
 class NullKeyError(DataError):
@@ -31,7 +32,7 @@ class Claim:
 
     by_kind: Mapping[str, list[str]]
     is_all: bool
-    """No other row was visible."""
+    """No other row of its shards was visible."""
 
     @property
     def rows(self) -> list[str]:
@@ -59,14 +60,19 @@ class Claim:
         }
 
 
-def claim(db: Connection, table: Table, limit: int) -> Claim:
-    """Take whichever rows are visible, up to `limit`."""
-    while (found := _claim(db, table, limit)).by_kind["purged"]:
-        erasures.purge_staged(db, table)
-    return found
+def claim(db: Connection, table: Table, ours: Iterable[int] | None, limit: int) -> Claim:
+    """Take whichever rows of these shards are visible, up to `limit`. None is the whole table."""
+    where = "true" if ours is None else f"{shards.among(ours)} AND scope IS DISTINCT FROM 'TABLE'"
+    while "purged" in (found := _sort(db, table, where, limit + 1)).values():
+        erasures.purge_staged(db, table, where)
+    taken = weights.fitting(db, table, list(found)[:limit])
+    by_kind = defaultdict(list)
+    for row in taken:
+        by_kind[found[row]].append(row)
+    return Claim(by_kind, is_all=len(taken) == len(found))
 
 
-def _claim(db: Connection, table: Table, limit: int) -> Claim:
+def _sort(db: Connection, table: Table, where: str, limit: int) -> dict[str, str]:
     name, columns = table.name.dotted, erasures.purged_columns(db, table)
     purged = " OR ".join(erasures.holding(*column) for column in columns.items())
     erased = erasures.covering("staged", "$1", "commit_timestamp")
@@ -87,11 +93,8 @@ def _claim(db: Connection, table: Table, limit: int) -> Claim:
             WHEN scope = 'TABLE' THEN 'truncation'
             WHEN scope IN ('RANGE', 'PARTITION') THEN 'event'
             ELSE 'malformed'
-        END FROM {layout.stage_table(table)} AS staged LIMIT {limit + 1}""",
+        END FROM {layout.stage_table(table)} AS staged WHERE {where} LIMIT {limit}""",
         [name, erasures.has_erased_keys(db, name)],
         prepare=False,
-    ).fetchall()
-    by_kind = defaultdict(list)
-    for row, kind in found[:limit]:
-        by_kind[kind].append(row)
-    return Claim(by_kind, is_all=len(found) <= limit)
+    )
+    return dict(found.fetchall())

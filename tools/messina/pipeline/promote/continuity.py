@@ -32,12 +32,11 @@ _log = logging.getLogger(__name__)
 
 
 class Continuity:
-    """Belongs to one connection, since the database cannot go back under an open one."""
+    """One for all of a process's threads."""
 
-    def __init__(self, settings: Settings, db: Connection) -> None:
-        self._settings, self._db = settings, db
-        self._names = names.of(settings.kafka)
-        self._checked: set[TableName] = set()
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self.names = names.of(settings.kafka)
         self._topic_ids: dict[str, str | None] = {}
         self._topic_ids_due = 0.0
 
@@ -45,39 +44,39 @@ class Continuity:
     def admin(self) -> AdminClient:
         return connect_admin(need(self._settings.kafka, "kafka"))
 
-    def rewind_sink_if_needed(self, name: TableName) -> None:
-        """Call before promoting. A restart looks like a restore, and costs only duplicates."""
-        if name in self._checked:
+    def rewind_sink_if_needed(self, db: Connection, name: TableName) -> None:
+        """Call before promoting on a new connection: the database cannot go back under an open one.
+
+        A restart looks like a restore, and costs only duplicates.
+        """
+        if not offsets.may_have_gone_back(db, name):
             return
-        db = self._db
         with run_lock.run(db, name, nullcontext()):
             if offsets.may_have_gone_back(db, name):
                 entry = catalog.read(db, name)
                 if not loads.is_compared(db, name):
-                    self.require_same_topic(name, entry.topic_version)
-                    topic = self._names.topic(name, entry.topic_version)
-                    self._rewind(entry.table, topic, offsets.read(db, name).seen)
+                    self.require_same_topic(db, name, entry.topic_version)
+                    topic = self.names.topic(name, entry.topic_version)
+                    self._rewind(db, entry.table, topic, offsets.read(db, name).seen)
                 offsets.vouch(db, name)
-        self._checked.add(name)
 
-    def require_same_topic(self, name: TableName, version: int) -> None:
+    def require_same_topic(self, db: Connection, name: TableName, version: int) -> None:
         """Call before moving the watermark."""
-        topic = self._names.topic(name, version)
-        known = offsets.read(self._db, name).topic_id
-        is_due = time.monotonic() > self._topic_ids_due
-        if is_due or known is None or self._topic_ids.get(topic) != known:
-            self._topic_ids = topics.identify_all(self.admin, {topic, *self._topic_ids})
+        topic, ids = self.names.topic(name, version), self._topic_ids
+        known = offsets.read(db, name).topic_id
+        if time.monotonic() > self._topic_ids_due or known is None or ids.get(topic) != known:
+            ids = self._topic_ids = topics.identify_all(self.admin, {topic, *ids})
             self._topic_ids_due = time.monotonic() + _TOPIC_IDS_SECONDS
-        found = self._topic_ids[topic]
+        found = ids[topic]
         if known is None and found:
-            offsets.adopt_topic(self._db, name, version, found)
+            offsets.adopt_topic(db, name, version, found)
         elif known != found:
             raise MessinaError(
                 f"The topic {topic} was deleted, with any events that the sink had not read",
                 "Run messina.stack.recovery.stream.",
             )
 
-    def _rewind(self, table: Table, topic: str, seen: dict[str, int]) -> None:
+    def _rewind(self, db: Connection, table: Table, topic: str, seen: dict[str, int]) -> None:
         ends = topics.committed_ends(self.admin, topic)
         starts = {partition: seen.get(str(partition), -1) + 1 for partition in ends}
         # A transaction's marker follows the last event.
@@ -87,8 +86,8 @@ class Continuity:
         sink = names.sink(table.name)
         with Connect(need(self._settings.connect, "connect")) as connect:
             connect.stop(sink)
-            self._move_once_stopped(self._names.sink_group(table.name), topic, starts)
-            offsets.disown_staged(self._db, table, seen)
+            self._move_once_stopped(self.names.sink_group(table.name), topic, starts)
+            offsets.disown_staged(db, table, seen)
             connect.resume(sink)
 
     def _move_once_stopped(self, group: str, topic: str, starts: dict[int, int]) -> None:
@@ -107,12 +106,16 @@ def make_up_for_deleted_events(
     """
     topic = names.topic(name, topic_version)
     last_deleted = {str(p): first - 1 for p, first in topics.first_offsets(admin, topic).items()}
-    with run_lock.run(db, name, db.transaction()):
-        if (entry := catalog.read(db, name)).topic_version != topic_version:
-            return
+
+    def is_whole() -> bool:
         reached = offsets.read(db, name).at_watermark
         # A transaction's marker follows the last event promoted, and may go without loss.
-        if all(last <= reached.get(partition, -1) + 1 for partition, last in last_deleted.items()):
+        return all(last <= reached.get(p, -1) + 1 for p, last in last_deleted.items())
+
+    if is_whole():  # as nearly always, so the other writers are not stopped for it
+        return
+    with run_lock.run(db, name, db.transaction()):
+        if (entry := catalog.read(db, name)).topic_version != topic_version or is_whole():
             return
         _log.error(
             "Topic retention passed: Kafka deleted events of %s that may not have been promoted."

@@ -12,7 +12,7 @@ from messina.clients.postgres.sql import commas, literal
 from messina.model.clock import SECOND
 from messina.model.row_keys import PARTITION_BYTES
 from messina.pipeline.promote import row_state
-from messina.pipeline.schema import layout
+from messina.pipeline.schema import collection_state, layout
 from messina.pipeline.schema.layout import MARKER, SEEN, Slot, Target
 
 # Why there is a point. Where two coincide, the greater stands.
@@ -26,12 +26,15 @@ _END_OF_TIME = 2**63 - 1
 _CLEAR = """'{"clear": true, "put": {}}'::jsonb"""
 
 
-def points(target: Target, *, whole_journal: bool = False) -> str:
-    """With `whole_journal`, the rows in $4 are folded from their oldest state that is kept."""
+def points(target: Target, only: str = "true", *, whole_journal: bool = False) -> str:
+    """`only` is a condition on the events of single rows.
+
+    With `whole_journal`, the rows in $4 are folded from their oldest state that is kept.
+    """
     keys = commas(target.keys)
     oldest = f"(SELECT min(ts) + 1 FROM {target.journal} WHERE row_key = given.row_key)"
     return f"""
-        WITH arrived AS MATERIALIZED ({_arrived(target)}),
+        WITH arrived AS MATERIALIZED ({arrived(target)} WHERE {only}),
         fresh AS MATERIALIZED (
             TABLE arrived UNION ALL {_newly_deleted(target)} UNION ALL {_deleted_earlier(target)}
         ),
@@ -101,7 +104,8 @@ def _delete(target: Target, **given: str) -> str:
     return _event(target, ARRIVED, deleted="true", origin="'stream'", **changes, **given)
 
 
-def _arrived(target: Target) -> str:
+def arrived(target: Target) -> str:
+    """The batch's events of single rows."""
     given = _written(MARKER, "(operation = 'INSERT' AND origin = 'stream')", "ts", "expiry")
     seen = "(operation = 'INSERT' AND origin <> 'stream' OR hidden_value IS TRUE)"
     # Only a marker that never expires is sure to outlast a hidden value.
@@ -166,14 +170,15 @@ def _base(target: Target) -> str:
     for slot in target.slots:
         given |= {slot.touched: "true", slot.value: slot.value, slot.expiry: slot.expiry}
     for slot in target.collections:
-        given[slot.change] = (
-            f"jsonb_build_object('clear', true, 'put', coalesce({slot.value}, '{{}}'))"
-        )
+        state = collection_state.whole(target, slot, "entry")
+        given[slot.change] = f"jsonb_build_object('clear', true, 'put', coalesce({state}, '{{}}'))"
     return f"""
-        SELECT {_event(target, BASE, **given)} FROM latest WHERE ts < start
+        SELECT {_event(target, BASE, **given)} FROM latest AS entry WHERE ts < start
         UNION ALL SELECT kept.* FROM late, LATERAL (
-            SELECT {_event(target, BASE, **given)} FROM {target.journal}
-            WHERE row_key = late.row_key AND ts < late.ts ORDER BY ts DESC LIMIT 1
+            SELECT {_event(target, BASE, **given)} FROM (
+                SELECT * FROM {target.journal}
+                WHERE row_key = late.row_key AND ts < late.ts ORDER BY ts DESC LIMIT 1
+            ) AS entry
         ) AS kept"""
 
 
@@ -223,10 +228,21 @@ def _bytes(slot: Slot) -> str:
     return f"{function}({slot.value})"
 
 
+def own_columns(target: Target) -> list[str]:
+    """What a point has of its event."""
+    names = ["row_key", "ts", "why", "deleted", "correlation_id", "origin", *target.keys]
+    return names + [s.touched for s in target.slots] + [s.change for s in target.collections]
+
+
+def point_columns(target: Target) -> list[str]:
+    """Those before `alive`, `in_doubt`, `next_expiry`, `changed`, `was_alive` and `is_last`."""
+    state = [name for slot in target.slots for name in (slot.value, slot.expiry)]
+    return [*own_columns(target), "place", *state, *(slot.value for slot in target.collections)]
+
+
 def _carried_forward(target: Target) -> str:
     """Four passes in one order: number, find each last write, fetch it, compare with before."""
-    kept = ["row_key, ts, why, deleted, correlation_id, origin, conflict, place", *target.keys]
-    kept += [slot.touched for slot in target.slots] + [slot.change for slot in target.collections]
+    kept = [*own_columns(target), "conflict", "place"]
     traced, fetched, current = ["*"], [*kept], [*kept]
     for index, slot in enumerate(target.slots):
         last = f"max(place) FILTER (WHERE {slot.touched} OR deleted) OVER key"
@@ -241,14 +257,14 @@ def _carried_forward(target: Target) -> str:
         current.append(slot.value)
     key = "WINDOW key AS (PARTITION BY row_key ORDER BY ts ROWS UNBOUNDED PRECEDING)"
     return f"""
-        SELECT *, shown IS DISTINCT FROM lag(shown) OVER key AS changed,
+        SELECT {commas(point_columns(target))}, alive, in_doubt, next_expiry,
+            shown IS DISTINCT FROM lag(shown) OVER key AS changed,
             lag(alive) OVER key AS was_alive, lead(ts) OVER key IS NULL AS is_last
         FROM (
             SELECT *, {row_state.alive_at(target, "ts")} AS alive,
                 {row_state.in_doubt(target, f"why = {EXPIRY}")} AS in_doubt,
                 {row_state.next_expiry(target, "ts")} AS next_expiry,
-                CASE WHEN {row_state.alive_at(target, "ts")} THEN {row_state.fingerprint(target)}
-                END AS shown
+                {row_state.shown(target)} AS shown
             FROM (
                 SELECT {commas(current)} FROM (
                     SELECT {commas(fetched)} FROM (

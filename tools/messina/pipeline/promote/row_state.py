@@ -18,13 +18,13 @@ def next_expiry(target: Target, moment: str) -> str:
     END"""
 
 
-def fingerprint(target: Target) -> str:
-    """Equal for two states exactly when a reader could not tell them apart."""
+def shown(target: Target) -> str:
+    """Equal for two states exactly when a reader could not tell them apart. Null if dead."""
     values = [slot.value for slot in target.scalars]
     for slot in target.collections:
         values.append(f"cdc_metadata.elements_as_array({slot.value})")
         values.append(f"jsonb_path_query_array({slot.value}, '$.*.k')")
-    return f"record_send(ROW({commas(values)}))"
+    return f"CASE WHEN {alive_at(target, 'ts')} THEN record_send(ROW({commas(values)})) END"
 
 
 def live(slot: Slot, moment: str) -> str:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from messina.clients.postgres.natural_types import natural_type
 from messina.clients.postgres.sql import commas, literal
 from messina.model.table import Column
-from messina.pipeline.promote.fold import ARRIVED, BASE, NEW_VERSION, REFOLDED
-from messina.pipeline.schema import equality, layout
+from messina.pipeline.promote.fold import ARRIVED, BASE, EXPIRY, NEW_VERSION, REFOLDED
+from messina.pipeline.schema import collection_state, equality, layout
 from messina.pipeline.schema.layout import Slot, Target
 from messina.pipeline.state import undos
 
@@ -60,7 +60,8 @@ def write_history(target: Target, points: str, *, rewind_all: bool = False) -> H
             SELECT {key}, {commas(_natural_values(target))}, cdc_metadata.to_timestamptz(ts),
                 cdc_metadata.to_timestamptz(lead(ts) OVER (PARTITION BY row_key ORDER BY ts)),
                 NOT alive, correlation_id,
-                CASE WHEN EXISTS ({by_an_undo}) THEN 'undo' ELSE coalesce(origin, 'expiry') END
+                CASE WHEN EXISTS (SELECT FROM cdc_metadata.undo_writes) AND EXISTS ({by_an_undo})
+                    THEN 'undo' ELSE coalesce(origin, 'expiry') END
             FROM {points} AS point WHERE {NEW_VERSION}""",
     )
 
@@ -130,17 +131,45 @@ def write_journal(target: Target, points: str) -> tuple[str, str]:
     """One for the new moments, and one for those that it has. An upsert costs twice as much."""
     state = ["correlation_id", "origin", "deleted", "alive"]
     state += [name for slot in target.slots for name in (slot.value, slot.touched, slot.expiry)]
-    state += [name for slot in target.collections for name in (slot.value, slot.change)]
-    columns = commas(["row_key", "ts", *target.keys, *state])
+    state += [slot.change for slot in target.collections]
+    values = ["row_key", "ts", *target.keys, *state]
+    values += [
+        f"CASE WHEN {_is_superseded(points)} THEN {collection_state.superseded(slot)}"
+        f" ELSE {slot.value} END"
+        for slot in target.collections
+    ]
+    state += [slot.value for slot in target.collections]
     insert = f"""
-        INSERT INTO {target.journal} (prune_at, {columns})
-        SELECT CASE WHEN place > 1 OR NOT alive THEN ts ELSE next_expiry END, {columns}
+        INSERT INTO {target.journal} (prune_at, {commas(["row_key", "ts", *target.keys, *state])})
+        SELECT CASE WHEN place > 1 OR NOT alive THEN ts ELSE next_expiry END, {commas(values)}
         FROM {points} WHERE why ="""
     changes = commas(f"{name} = excluded.{name}" for name in ["prune_at", *state])
     return (
         f"{insert} {ARRIVED}",
         f"{insert} {REFOLDED} ON CONFLICT (row_key, ts) DO UPDATE SET {changes}",
     )
+
+
+def _is_superseded(points: str) -> str:
+    """Whether a point is before its row's last one that goes in the journal."""
+    newest = f"SELECT row_key, max(ts) FROM {points} WHERE why <> {EXPIRY} GROUP BY row_key"
+    return f"(row_key, ts) NOT IN ({newest})"
+
+
+def _leave_out_superseded(target: Target, slot: Slot, points: str) -> str:
+    """A row's first state stays, since the changes that made it may have been pruned."""
+    journal = target.journal
+    return f"""
+        UPDATE {journal} SET {slot.value} = {collection_state.superseded(slot)}
+        WHERE ctid = ANY (ARRAY(
+            SELECT entry.ctid FROM (
+                SELECT row_key, ts FROM {points} WHERE why = {BASE} AND {_is_superseded(points)}
+            ) AS base, LATERAL (
+                SELECT ctid FROM {journal} WHERE row_key = base.row_key AND ts = base.ts
+                    AND {collection_state.can_be_left_out(slot)} OFFSET 0
+            ) AS entry
+            WHERE (SELECT min(ts) FROM {journal} WHERE row_key = base.row_key) < base.ts
+        ))"""
 
 
 def remove_rows(target: Target, points: str) -> str:
@@ -179,6 +208,7 @@ def follow_ups(target: Target, points: str) -> Iterator[str]:
         INSERT INTO {target.rechecks} (due, {commas(target.keys)})
         SELECT DISTINCT ON (row_key) ts, {commas(target.keys)}
         FROM {points} WHERE in_doubt AND why <> {BASE} ORDER BY row_key, ts DESC"""
+    yield from (_leave_out_superseded(target, slot, points) for slot in target.collections)
     for column in target.shape.cells:
         if column.type.multi_cell and column.type.kind == "list":
             yield _recheck_forgotten_expiries(target, Slot.of(column), points)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from messina.clients.postgres.connection import Connection, value
-from messina.clients.postgres.sql import identifier
+from messina.clients.postgres.sql import identifier, tid_array
 from messina.core.errors import DataError
-from messina.pipeline.promote import fold, statements
+from messina.pipeline.promote import fold, shortcut, statements
 from messina.pipeline.promote.bisection import RowError
 from messina.pipeline.promote.fold import ARRIVED, BASE, JOURNALLED, NEW_VERSION, REFOLDED
 from messina.pipeline.schema.layout import Target
@@ -30,6 +30,12 @@ class Times(NamedTuple):
     watermark: int
 
 
+class Done(NamedTuple):
+    counts: Counter[str]
+    """How many of each thing."""
+    changes: Sequence[seals.Change] = ()
+
+
 class TargetWriter:
     """One target's statements, and the session's table that its points pass through."""
 
@@ -38,10 +44,11 @@ class TargetWriter:
         self._db = db
         self._keeps_history = keeps_history
         points = self._points = identifier("pg_temp", f"{target.scope}_{label}")
-        query = fold.points(target)
         db.execute(f"DROP TABLE IF EXISTS {points}")
-        db.execute(f"CREATE TABLE {points} AS {query} LIMIT 0", ["{}", 0, 0, []])
-        self._fill = f"INSERT INTO {points} {query}"
+        db.execute(f"CREATE TABLE {points} AS {fold.points(target)} LIMIT 0", ["{}", 0, 0, []])
+        self._shortcut = f"INSERT INTO {points} {shortcut.points(target)}"
+        rest = f"row_key NOT IN (SELECT row_key FROM {points})"
+        self._fold = f"INSERT INTO {points} {fold.points(target, rest)}"
         self._journal, self._rejournal = statements.write_journal(target, points)
         self._follow_ups = ";".join(statements.follow_ups(target, points))
         self._removal = statements.remove_rows(target, points)
@@ -50,12 +57,11 @@ class TargetWriter:
         self._check = statements.check_history(target, points)
 
     def run(
-        self, batch: Batch, times: Times, staged: str = "{}", expired: Sequence[bytes] = ()
-    ) -> Counter[str]:
-        """Return how many of each thing it did."""
+        self, batch: Batch, times: Times, staged: Sequence[str] = (), expired: Sequence[bytes] = ()
+    ) -> list[Done]:
         with batch.timing("replay"):
-            if not self._execute(self._fill, staged, *times, list(expired)):
-                return Counter()
+            if not self._fill(times, staged, expired):
+                return []
             done = self._count_points()
             journalled = self._execute(self._journal)
             if done["replayed"]:
@@ -66,23 +72,32 @@ class TargetWriter:
         with batch.timing("replica"):
             done["replica"] = self._execute(self._removal) if done["dead"] else 0
             done["replica"] += self._execute(self._replica)
+        results = [Done(done)]
         if self._keeps_history:
             with batch.timing("history"):
                 rewinds = bool(done["replayed"] or done["expiring"])
-                done.update(self._write_history(self._history, done["planned"], rewinds=rewinds))
+                results.append(self._write_history(self._history, done["planned"], rewinds=rewinds))
             with batch.timing("check"):
                 done["check"] = done["keys"]
                 if wrong := self._find_wrong():
-                    done.update(self._mend(list(wrong), times), mended=len(wrong))
+                    results.append(self._mend(list(wrong), times))
+                    done["mended"] = len(wrong)
         else:
             # A late event changes a time for which history was still on.
             earliest = f"SELECT min(ts) FROM {self._points} WHERE why <> {BASE}"
             if (since := value(self._db, earliest)) is not None:
                 history.mark_unknown(self._db, self.target.source, since=since)
         self._execute(f"TRUNCATE {self._points}")
-        return done
+        return results
 
-    def _mend(self, keys: list[bytes], times: Times) -> Counter[str]:
+    def _fill(self, times: Times, staged: Sequence[str], expired: Sequence[bytes]) -> int:
+        rows = tid_array(staged)
+        points = self._execute(self._shortcut, rows, times.horizon) if staged else 0
+        if expired or points < len(staged):
+            points += self._execute(self._fold, rows, *times, list(expired))
+        return points
+
+    def _mend(self, keys: list[bytes], times: Times) -> Done:
         """The journal is the truth, so write these rows' versions again from all that it has."""
         target, points = self.target, self._points
         self._execute(f"TRUNCATE {points}")
@@ -101,15 +116,15 @@ class TargetWriter:
 
     def _write_history(
         self, statements: statements.HistoryStatements, planned: int, *, rewinds: bool
-    ) -> Counter[str]:
-        undone = 0
+    ) -> Done:
+        undone = seals.Change(0, seals.Days())
         if rewinds:
             undone = seals.delete(self._db, self.target, statements.undo)
             self._execute(statements.reopen)
         self._execute(statements.close)
         added = seals.insert(self._db, self.target, statements.add)
-        self._expect(self.target.history, added, planned)
-        return Counter(history=added, undone=undone)
+        self._expect(self.target.history, added.versions, planned)
+        return Done(Counter(history=added.versions, undone=-undone.versions), [undone, added])
 
     def _count_points(self) -> Counter[str]:
         counted = {

@@ -164,7 +164,7 @@ class Target:
 
     @property
     def journal(self) -> str:
-        """Each row's recent events, each with the row's whole state after it."""
+        """Each row's recent events, each with the row's state after it. See `collection_state`."""
         return self._work_table("$journal")
 
     @property
@@ -237,3 +237,8 @@ def shown_tables(table: Table) -> list[str]:
 def relations(table: Table) -> list[str]:
     """Those of its tables whose names another source table could also need."""
     return [*shown_tables(table), stage_table(table)]
+
+
+def all_tables(table: Table) -> list[str]:
+    work = [name for t in targets(table) for name in (t.journal, t.expiries, t.rechecks)]
+    return [*relations(table), *work, deletes_table(table.name)]

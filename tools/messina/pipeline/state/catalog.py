@@ -113,6 +113,11 @@ def has_any_table(db: Connection) -> bool:
 def lock(db: Connection, name: TableName) -> None:
     """Become the table's one writer until the transaction ends. Call before any other write."""
     run_lock.exclude_runs(db, name)
+    lock_entry(db, name)
+
+
+def lock_entry(db: Connection, name: TableName) -> None:
+    """The writers of a table's shards take turns at its bookkeeping, from here to their commits."""
     statement = "SELECT FROM cdc_metadata.tables WHERE table_name = $1 FOR NO KEY UPDATE"
     db.execute(statement, [name.dotted])
 

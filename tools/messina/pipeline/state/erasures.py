@@ -79,14 +79,14 @@ def holding(column: Column, through: int) -> str:
     return f"(commit_timestamp <= {through} AND {is_past} AND ({written} OR {held}))"
 
 
-def purge_staged(db: Connection, table: Table) -> int:
+def purge_staged(db: Connection, table: Table, where: str = "true") -> int:
     """Kafka still has the events, and may deliver them again."""
     return sum(
         db.execute(
             f"""UPDATE {layout.stage_table(table)}
             SET {layout.staged_column(column)} = NULL, touched = array_remove(touched, $1),
                 elements = nullif(elements::jsonb - $1, '{{}}')::text
-            WHERE {holding(column, through)}""",
+            WHERE {where} AND {holding(column, through)}""",
             [column.field],
             prepare=False,
         ).rowcount

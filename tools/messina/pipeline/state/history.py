@@ -1,9 +1,11 @@
 """Switching a table's history off and on, and the spans of time that it cannot answer for."""
 
+from collections.abc import Iterable
+
 from messina.clients.postgres.connection import Connection, value
 from messina.model import clock
 from messina.model.names import TableName
-from messina.pipeline.state import backfills, catalog, row
+from messina.pipeline.state import backfills, catalog, row, seals
 
 FILLING = "(keeps_history AND upper_inf(history_unknown))"
 """True of a row of `cdc_metadata.tables` until each of its rows has a current version again."""
@@ -82,3 +84,17 @@ def adjust_version_count(db: Connection, name: TableName, added: int) -> None:
     """Call in the transaction that adds or removes them. `doctor` compares this with the table."""
     if added:
         row.update(db, name, "versions = versions + $2", added)
+
+
+def record(db: Connection, name: TableName, changes: Iterable[seals.Change]) -> int:
+    """Count and seal them in their transaction, and return how many versions they added.
+
+    Other writers of the table then wait for the commit, so call it late.
+    """
+    versions, days = 0, seals.Days()
+    for change in changes:
+        versions += change.versions
+        days.update(change.days)
+    adjust_version_count(db, name, versions)
+    seals.add(db, name, days)
+    return versions

@@ -14,6 +14,7 @@ from messina.pipeline.state import catalog, row
 
 Offsets = dict[str, int]
 """By Kafka partition."""
+_OF_THE_TOPIC = "right(kafka_topic, length($1)) = $1"  # under any prefix
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,38 @@ def complete_if_drained(db: Connection, table: Table) -> Offsets | None:
     return dict(complete) if is_drained else None
 
 
-def advance(db: Connection, name: TableName, highest: Mapping[str, int], *, emptied: bool) -> None:
-    """The sink writes a partition in order, so an emptied stage leaves no earlier event."""
+def highest_staged(db: Connection, table: Table, topic: str, rows: str) -> Offsets:
+    """Among these rows of the stage, which are an array of `ctid`s."""
+    found = db.execute(
+        f"""SELECT kafka_partition::text, max(kafka_offset) FROM {layout.stage_table(table)}
+        WHERE ctid = ANY ($2::tid[]) AND {_OF_THE_TOPIC} GROUP BY kafka_partition""",
+        [topic, rows],
+        prepare=False,
+    )
+    return dict(found.fetchall())
+
+
+def advance(db: Connection, name: TableName, highest: Mapping[str, int]) -> None:
     seen = read(db, name).seen
-    changes = "offsets_seen = $2, offsets_complete = CASE WHEN $3 THEN $2 ELSE offsets_complete END"
-    row.update(db, name, changes, Jsonb(seen | _later(seen, highest)), emptied)
+    row.update(db, name, "offsets_seen = $2", Jsonb(seen | _later(seen, highest)))
+
+
+def complete_up_to_the_stage(db: Connection, table: Table, topic: str) -> None:
+    """The sink writes a partition in order, so an event before one that was seen has been staged.
+
+    If it is there no longer, it is promoted. What other writers are at work on is still there.
+    """
+    at = read(db, table.name)
+    waiting = db.execute(
+        f"""SELECT CASE WHEN {_OF_THE_TOPIC} THEN kafka_partition END::text, min(kafka_offset)
+        FROM {layout.stage_table(table)} WHERE coalesce(origin, 'stream') = 'stream' GROUP BY 1""",
+        [topic],
+        prepare=False,
+    )
+    first: dict[str | None, int] = dict(waiting.fetchall())
+    if None not in first:  # which could have any place in the topic
+        whole = {p: min(seen, first.get(p, seen + 1) - 1) for p, seen in at.seen.items()}
+        row.update(db, table.name, "offsets_complete = $2", Jsonb(_later(at.complete, whole)))
 
 
 def skip_through(db: Connection, name: TableName, last: Mapping[str, int]) -> None:
@@ -64,7 +92,8 @@ def _later(known: Offsets, other: Mapping[str, int]) -> Offsets:
 
 
 def publish_watermark(db: Connection, name: TableName, watermark: int) -> None:
-    changes = "watermark = $2, offsets_at_watermark = offsets_complete, followed = true"
+    changes = """watermark = greatest(watermark, $2),
+        offsets_at_watermark = offsets_complete, followed = true"""
     row.update(db, name, changes, watermark)
 
 

@@ -43,15 +43,13 @@ def events_promoted(db: Connection, name: TableName) -> int:
     return int(row.select(db, name, "events_promoted")[0])
 
 
-def advance_horizon(db: Connection, table: Table, horizon: int) -> int | None:
-    """Return where it now is, or None while it must stay.
+def advance_horizon(db: Connection, table: Table, horizon: int) -> bool:
+    """False while it must stay.
 
     A first backfill dates rows by their cells, however old, so it needs the whole journal.
     """
     changes, quiet = "horizon = greatest(horizon, $2)", backfills.none_under_way(table)
-    if row.update(db, table.name, changes, horizon, only_if=quiet):
-        return read(db, table.name).horizon
-    return None
+    return row.update(db, table.name, changes, horizon, only_if=quiet)
 
 
 def is_ready_to_settle(db: Connection, table: Table) -> bool:

@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import psycopg
 
@@ -47,6 +47,13 @@ class Seal:
 
     def is_genuine(self, db: Connection, name: TableName) -> bool:
         return hmac.compare_digest(self.signature.encode(), _signature(db, name, self).encode())
+
+
+class Change(NamedTuple):
+    """What a statement added to history. Both are negative for what it removed."""
+
+    versions: int
+    days: Days
 
 
 class OtherKeyError(MessinaError):
@@ -93,13 +100,13 @@ def count_copy(db: Connection, name: TableName, seal: Seal) -> Seal:
     return counted
 
 
-def insert(db: Connection, target: Target, statement: str, *parameters: object) -> int:
-    """Run an INSERT into history, and return how many versions it added."""
+def insert(db: Connection, target: Target, statement: str, *parameters: object) -> Change:
+    """Run an INSERT into history. Give the result to `history.record`."""
     return _run(db, target, statement, parameters, +1)
 
 
-def delete(db: Connection, target: Target, statement: str, *parameters: object) -> int:
-    """Run a DELETE from history, and return how many versions it removed."""
+def delete(db: Connection, target: Target, statement: str, *parameters: object) -> Change:
+    """Run a DELETE from history. Give the result to `history.record`."""
     return _run(db, target, statement, parameters, -1)
 
 
@@ -123,16 +130,27 @@ def rewriting(
         yield
         change = _measure(db, becomes or target, condition, parameters)
         change.subtract(before)
-        _add(db, target.source, change)
+        add(db, target.source, change)
+
+
+def add(db: Connection, name: TableName, change: Days) -> None:
+    """A seal that is gone or forged stays so."""
+    if not any(change.values()) or (seal := read(db, name, lock=True)) is None:
+        return
+    if seal.is_of_another_key(db):
+        raise OtherKeyError(name)
+    _add_days(db, name, change)
+    changed = replace(seal, total=seal.total + change.total())
+    _save(db, name, _signed(db, name, changed) if seal.is_genuine(db, name) else changed)
 
 
 def _run(
     db: Connection, target: Target, statement: str, parameters: Sequence[object], sign: int
-) -> int:
+) -> Change:
     returning = f"{statement} RETURNING {digest.of_version(target)}"
     rows = db.execute(returning, parameters, prepare=False, binary=True).fetchall()
-    _add(db, target.source, Days({day: sign * total for day, total in _sum(db, rows).items()}))
-    return len(rows)
+    days = Days({day: sign * total for day, total in _sum(db, rows).items()})
+    return Change(sign * len(rows), days)
 
 
 def _measure(
@@ -151,17 +169,6 @@ def _sum(db: Connection, rows: Iterable[tuple[bytes, ...]]) -> Days:
         hashed.update(version)
         days[digest.day_of(version)] += int.from_bytes(hashed.digest(), "big")
     return days
-
-
-def _add(db: Connection, name: TableName, change: Days) -> None:
-    """A seal that is gone or forged stays so."""
-    if not any(change.values()) or (seal := read(db, name, lock=True)) is None:
-        return
-    if seal.is_of_another_key(db):
-        raise OtherKeyError(name)
-    _add_days(db, name, change)
-    changed = replace(seal, total=seal.total + change.total())
-    _save(db, name, _signed(db, name, changed) if seal.is_genuine(db, name) else changed)
 
 
 def _add_days(db: Connection, name: TableName, change: Days) -> None:

@@ -12,7 +12,7 @@ from messina.clients.postgres.sql import commas
 from messina.model import nested
 from messina.model.row_keys import AFTER_ALL, PARTITION_BYTES
 from messina.model.table import Column
-from messina.pipeline.schema import layout
+from messina.pipeline.schema import collection_state, layout
 from messina.pipeline.schema.layout import HIDDEN_FOR_EVER, Slot, Target
 from messina.pipeline.state import undos
 from messina.recovery.undo import cells
@@ -64,7 +64,7 @@ def read(db: Connection, target: Target, row_keys: Sequence[bytes], since: int) 
         LATERAL (
             SELECT row_key, ts, correlation_id::text, origin, deleted,
                 ({undos.author("$3", "kept.ts", "kept.row_key")}), {commas(target.keys)},
-                {commas(name for slot in slots for name in _selected(slot))}
+                {commas(name for slot in slots for name in _selected(target, slot))}
             FROM {target.journal} AS kept WHERE row_key = wanted AND ts >= coalesce(
                 (SELECT max(ts) FROM {target.journal} WHERE row_key = wanted AND ts < $2), $2
             ) OFFSET 0
@@ -96,9 +96,10 @@ def _add_wide_deletes(
             insort(rows[row_key].writes, Write(at, id_, deletes=True), key=attrgetter("at"))
 
 
-def _selected(slot: Slot) -> tuple[str, str, str]:
+def _selected(target: Target, slot: Slot) -> tuple[str, str, str]:
     if slot.wire_type == "jsonb":  # as text, or its numbers would be rounded
-        return f"{slot.value}::text", f"{slot.change}::text", "NULL"
+        start = f"CASE WHEN kept.ts < $2 THEN {collection_state.whole(target, slot, 'kept')} END"
+        return f"{start}::text", f"{slot.change}::text", "NULL"
     return slot.value, slot.touched, slot.expiry
 
 
