@@ -1,4 +1,4 @@
-"""The peer of `reconcile` and `backfill`: fetch every row of a table, and print the count.
+"""The peer of `reconcile` and `first_load`: fetch every row of a table, and print the count.
 
 It is a program of its own, so that both sides pay for starting and connecting.
 """

@@ -8,7 +8,7 @@ from typing import Any
 
 _OUTPUT = Path("docs/performance.svg")
 _NAMES = [
-    *("capture", "pipeline", "latency", "promote", "history", "backfill", "reconcile"),
+    *("capture", "pipeline", "latency", "promote", "history", "first_load", "reconcile"),
     *("backup_first", "backup_unchanged", "restore", "replay"),
 ]
 _WIDTH, _ROW, _TOP = 680, 24, 48

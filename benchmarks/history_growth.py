@@ -73,10 +73,13 @@ def _steady_stage(db: Connection) -> Result:
         return (ledger.update(user, 0) for user in range(_STEADY_BATCH))
 
     ledger.stage(batch())  # so that it is never empty, as under a sink that keeps writing
+    owed = 0
     for _ in range(_STEADY_ROUNDS):
         ledger.stage(batch())
         sizes.append(value(db, "SELECT pg_total_relation_size('bench_stage.steady')") / 2**20)
-        ledger.promote(limit=_STEADY_BATCH)
+        owed += _STEADY_BATCH
+        while owed > 0:
+            owed -= ledger.promote(limit=owed)
     while ledger.promote():
         pass
     ledger.check()

@@ -30,6 +30,7 @@ class Ledger:
     def __init__(self, db: Connection, name: str) -> None:
         self._db = db
         self._table = Table(TableName("bench", name), uuid4(), _COLUMNS)
+        self.name = self._table.name
         self._events = 0
         catalog.register(db, self._table, capture_from=0)
         self.promote = Promoter(db, self._table.name).promote_batch

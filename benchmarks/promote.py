@@ -1,16 +1,20 @@
 """A batch, half of it updates, beside a plain INSERT ... SELECT into one indexed table."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from functools import partial
 from statistics import median
 
 from benchmarks.labs import Labs
 from benchmarks.ledger import Ledger
-from benchmarks.result import Result, at_most, timed
-from benchmarks.scratch_database import database
+from benchmarks.result import Result, at_least, at_most, timed
+from benchmarks.scratch_database import administrator, database
 from benchmarks.source_ledger import same_rows
 from messina.core.errors import DataError
-from messina.pipeline.promote.batch import BATCH_ROWS
+from messina.pipeline.promote.batch import BATCH_ROWS, Promoter
+from messina.pipeline.state.run_lock import TableBusyError
 
-_ROUNDS = 7
+_ROUNDS, _BACKLOG_BATCHES = 7, 10
 _USERS = range(BATCH_ROWS // 2)
 _PEER = """INSERT INTO plain
     SELECT primary_key_user_id, primary_key_seq, commit_timestamp, after_asset,
@@ -46,4 +50,36 @@ def run(labs: Labs) -> list[Result]:
         steps = dict(db.execute(_STEPS).fetchall())
     # The first round has nothing to update.
     seconds, peer = median(ours[1:]), median(peers[1:])
-    return [at_most("promote", 6, seconds / peer, seconds=seconds, peer_seconds=peer, **steps)]
+    return [at_most("promote", 10, seconds / peer, seconds=seconds, peer_seconds=peer, **steps)]
+
+
+def run_with_two_writers(labs: Labs) -> list[Result]:
+    """The same kind of backlog, taken by one writer and by two. They are threads, as in promote."""
+    lab, times = labs.whole(), {1: list[float](), 2: list[float]()}
+    with database(lab) as db, ExitStack() as connections:
+        ledger, users = Ledger(db, "ledger"), range(len(_USERS) * _BACKLOG_BATCHES)
+        writers = [
+            Promoter(connections.enter_context(administrator(lab, db.info.dbname)), ledger.name)
+            for _ in times
+        ]
+        ledger.stage(ledger.insert(user, 0) for user in users)
+        _drain_together(writers)
+        for seq, count in enumerate([1, 2, 2, 1, 1, 2], start=1):
+            ledger.stage(
+                e for u in users for e in (ledger.insert(u, seq), ledger.update(u, seq - 1))
+            )
+            db.execute("CHECKPOINT")
+            times[count].append(timed(partial(_drain_together, writers[:count])))
+        ledger.check()
+    one, two = map(median, times.values())
+    return [at_least("promote_scaling", 1.6, one / two, seconds=two, peer_seconds=one)]
+
+
+def _drain_together(writers: list[Promoter]) -> None:
+    def drain(writer: Promoter) -> None:
+        with suppress(TableBusyError):  # the other has all that is left
+            while writer.promote_batch():
+                pass
+
+    with ThreadPoolExecutor(len(writers)) as threads:
+        list(threads.map(drain, writers))

@@ -82,6 +82,11 @@ def same_rows(db: Connection, *queries: str) -> bool:
     return len({db.execute(digest.format(query)).fetchone() for query in queries}) == 1
 
 
+def scattered(users: range) -> str:
+    """A query for those rows with their users in no order, as a scan by token gives them."""
+    return f"SELECT * FROM ({_rows(users)}) AS rows(u, seq) ORDER BY hashint8(u), u, seq"
+
+
 def _rows(users: range) -> str:
     return f"""
         SELECT u::bigint, seq::bigint, 'ASSET' || u % 50, seq * 7919 + seq * 0.01, seq * 0.0001,
