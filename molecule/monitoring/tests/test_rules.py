@@ -168,6 +168,18 @@ def test_each_fault_fires_its_alerts_and_no_other(lab):
     run_promtool(lab, RULES, [as_promtool_test(*case) for case in CASES])
 
 
+def test_a_disk_that_will_be_full_within_a_day_warns(lab):
+    def case(values, hours, *, warns):
+        asked = 'count(ALERTS{alertname="MessinaDiskFilling",alertstate="firing"})'
+        expected = {"expr": asked, "eval_time": f"{hours}h", "exp_samples": [{"value": 1}] * warns}
+        series = {"series": 'messina_disk_used_ratio{cluster="c",instance="h"}', "values": values}
+        return {"interval": "1m", "input_series": [series], "promql_expr_test": [expected]}
+
+    quick, slow = "0.5+0.0003x480", "0.5+0.0001x480"  # 43% and 14% a day
+    cases = [case(quick, 7, warns=True), case(slow, 7, warns=False), case(quick, 5, warns=False)]
+    run_promtool(lab, RULES, cases)
+
+
 def test_the_files_for_another_prometheus_and_its_heartbeat(lab, tmp_path):
     task = {"import_role": {"name": "messina.stack.monitoring", "tasks_from": "export"}}
     play = {"hosts": HOST, "gather_facts": False, "tasks": [task]}
@@ -196,7 +208,7 @@ def test_the_files_for_another_prometheus_and_its_heartbeat(lab, tmp_path):
 
 def test_each_alert_has_a_case(rules):
     tested = {f"Messina{name}" for _, alerts in CASES for name in alerts.split()}
-    assert {rule["alert"] for rule in rules} == tested
+    assert {rule["alert"] for rule in rules} == {*tested, "MessinaDiskFilling"}
 
 
 def test_each_alert_links_to_its_entry_in_the_served_runbook(lab, rules):
