@@ -12,15 +12,18 @@ from tests.support.promoting import END, table_of
 from tests.support.writes import TABLE, Write, microseconds, random_write
 
 from messina.clients.postgres.connection import connect, value
+from messina.config.settings import Settings
 from messina.core.errors import UnavailableError
 from messina.core.waiting import attempts
 from messina.model import event as events
 from messina.model.row_keys import partition_prefix
 from messina.pipeline.promote import weights, worker
 from messina.pipeline.promote.batch import Promoter
+from messina.pipeline.promote.continuity import Continuity
 from messina.pipeline.promote.retention import prune_journal
-from messina.pipeline.scan import backlog
-from messina.pipeline.state import offsets, run_lock
+from messina.pipeline.promote.watermark import PendingCheckpoints
+from messina.pipeline.scan import backlog, ranges
+from messina.pipeline.state import backfills, catalog, offsets, run_lock
 
 NAME = TABLE.name
 KILL_ONE = """SELECT pg_terminate_backend(pid) FROM (
@@ -29,7 +32,7 @@ KILL_ONE = """SELECT pg_terminate_backend(pid) FROM (
 
 
 def shard_of(p):
-    return partition_prefix([p.to_bytes(4, "big")])[0] // 16
+    return partition_prefix([p.to_bytes(4, "big")])[7] % 16
 
 
 @contextmanager
@@ -172,3 +175,52 @@ def test_a_scan_waits_while_the_stage_is_full(pipeline, monkeypatch):
     assert waiting.is_full()
     pipeline.promote()
     assert not waiting.is_full()
+
+
+def test_a_resync_waits_for_the_rows_of_an_earlier_scan(pipeline):
+    pipeline.stage([Write(1, "insert")], origin="backfill")
+    part = backfills.Range(0, 1, 0, resync_at=microseconds(2))
+    assert ranges.read_range(pipeline.db, None, TABLE, part, None, Flag()) is False
+    pipeline.promote()
+    assert not backlog.Backlog(pipeline.db, TABLE).has_rows_before(microseconds(2))
+
+
+@pytest.fixture
+def table_worker(database):
+    settings = Settings.model_validate({"tables": [{"name": "ks.t", "capture": "compare"}]})
+    sessions, [table] = worker.Sessions(database), settings.tables
+    return worker.TableWorker(settings, table, sessions, PendingCheckpoints(), Continuity(settings))
+
+
+def test_a_problem_stays_while_another_hosts_writer_waits_in_its_place(
+    pipeline, database, table_worker, monkeypatch
+):
+    monkeypatch.setattr(worker, "_LOCK_SECONDS", 0.1)
+    pipeline.stage([Write(1, "insert")])
+    with pipeline.db.transaction():
+        pipeline.query("LOCK ks.t")
+        with pytest.raises(UnavailableError, match="has locked"):
+            table_worker.turn()
+        with another_writer_on(database, p=1), pytest.raises(UnavailableError, match="has locked"):
+            table_worker.turn()
+    table_worker.turn()
+    assert set(pipeline.replica()) == {(1, 1)}
+
+
+def test_a_session_that_keeps_the_table_for_long_is_named(pipeline, table_worker, monkeypatch):
+    pipeline.stage([Write(1, "insert")])
+    with pipeline.db.transaction():
+        catalog.lock(pipeline.db, NAME)
+        assert table_worker.turn() is False
+        monkeypatch.setattr(worker, "_BUSY_SECONDS", 0)
+        with pytest.raises(UnavailableError, match=f"session {pipeline.db.info.backend_pid} of"):
+            table_worker.turn()
+
+
+def test_a_writer_that_was_idle_for_long_connects_again(pipeline, table_worker, monkeypatch):
+    monkeypatch.setattr(worker, "_IDLE_SESSION_SECONDS", 1)
+    table_worker.turn()
+    time.sleep(1.5)
+    pipeline.stage([Write(1, "insert")])
+    table_worker.turn()
+    assert set(pipeline.replica()) == {(1, 1)}

@@ -189,3 +189,8 @@ class Reconnecting:
         with stack:
             yield db
             self._open = stack.pop_all(), db
+
+    def close(self) -> None:
+        if self._open:
+            (stack, _), self._open = self._open, None
+            stack.close()

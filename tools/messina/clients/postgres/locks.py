@@ -10,6 +10,8 @@ import psycopg
 
 from messina.clients.postgres.connection import Connection, value
 
+_SESSION = "format('session %s of %s%s', pid, usename, ' (' || nullif(application_name, '') || ')')"
+
 
 class Key(Enum):
     """How a lock's name and number become what PostgreSQL locks."""
@@ -52,9 +54,21 @@ class AdvisoryLock:
     def is_held(self) -> bool:
         """By this session, which a pooler can make untrue. It does not serve a `PAIR`."""
         held = f"""SELECT true FROM pg_locks
-            WHERE locktype = 'advisory' AND pid = pg_backend_pid() AND objsubid = 1
-                AND classid::bigint << 32 | objid::bigint = {self.key.value}"""
+            WHERE {self._is_it} AND pid = pg_backend_pid()"""
         return bool(value(self.db, held, self.name, self.number))
+
+    def name_holder(self) -> str | None:
+        """The session that has been at work with it for longest."""
+        holder = f"""SELECT {_SESSION} FROM pg_locks JOIN pg_stat_activity USING (pid)
+            WHERE {self._is_it} AND granted AND datname = current_database()
+            ORDER BY xact_start LIMIT 1"""
+        found: str | None = value(self.db, holder, self.name, self.number)
+        return found
+
+    @property
+    def _is_it(self) -> str:
+        key = f"classid::bigint << 32 | objid::bigint = {self.key.value}"
+        return f"locktype = 'advisory' AND objsubid = 1 AND {key}"
 
     def _call(self, function: str) -> Any:
         call = f"{function}{'_shared' if self.shared else ''}({self.key.value})"
@@ -63,17 +77,15 @@ class AdvisoryLock:
 
 def name_holder(db: Connection, relations: Sequence[str]) -> str | None:
     """The session that most likely keeps a writer from these tables, or from one of their rows."""
-    found = db.execute(
-        """SELECT pid, usename, application_name, relation::regclass::text
+    found: str | None = value(
+        db,
+        f"""SELECT {_SESSION} || ' has locked ' || relation::regclass
         FROM pg_locks JOIN pg_stat_activity USING (pid)
         WHERE relation IN (SELECT to_regclass(name) FROM unnest($1::text[]) AS name)
             AND datname = current_database() AND pid <> pg_backend_pid()
             AND mode NOT IN ('AccessShareLock', 'ShareUpdateExclusiveLock')
         ORDER BY starts_with(mode, 'Row'), usename = current_user, granted DESC, xact_start
         LIMIT 1""",
-        [list(relations)],
-    ).fetchone()
-    if found is None:
-        return None
-    pid, user, program, relation = found
-    return f"session {pid} of {user}{f' ({program})' if program else ''} has locked {relation}"
+        list(relations),
+    )
+    return found

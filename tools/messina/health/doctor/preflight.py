@@ -38,7 +38,7 @@ from messina.model.table import Table
 from messina.pipeline.schema.limits import check_relayable, check_replicable
 
 _OLDEST_POSTGRES = 15
-_SPARE_CONNECTIONS = 30
+_SPARE_CONNECTIONS = 40
 _SECONDS, _SECONDS_PER_TABLE = 45, 30
 _RANGES, _ROWS_PER_RANGE = 32, 300
 # PostgreSQL has each row in the replica, the history and the journal, with their indexes.

@@ -231,6 +231,7 @@ class Promoter:
         delete = f"DELETE FROM {self._stage} WHERE {IN_BATCH}"
         if (gone := db.execute(delete, [staged], prepare=False).rowcount) != len(claim.rows):
             raise UnplannedRowsError(self._stage, gone, len(claim.rows))
+        db.execute("SET LOCAL lock_timeout = '2min'")  # the batch is done, and worth the wait
         catalog.lock_entry(db, self._name)
         offsets.advance(db, self._name, highest)
         if claim.is_all:  # or else a later batch will, and a long stage is read less often

@@ -22,13 +22,13 @@ from messina.pipeline.promote.continuity import Continuity, make_up_for_deleted_
 from messina.pipeline.promote.retention import prune_journal, remove_expired_versions
 from messina.pipeline.promote.watermark import PendingCheckpoints, usual_lag
 from messina.pipeline.schema import layout
-from messina.pipeline.state import audits, catalog, history, loads, migrate, offsets
+from messina.pipeline.state import audits, catalog, history, loads, migrate, offsets, run_lock
 from messina.pipeline.state.run_lock import TableBusyError
 
 _JOURNAL_KEEPS = 24 * 3600 * clock.SECOND
 _PRUNE_SECONDS = 60.0
 _STILL_SECONDS = 10.0
-_LOCK_SECONDS = 5
+_LOCK_SECONDS, _BUSY_SECONDS, _IDLE_SESSION_SECONDS = 5, 30, 300
 
 
 class Sessions(threading.local):
@@ -37,27 +37,34 @@ class Sessions(threading.local):
     def __init__(self, postgres: PostgresSettings) -> None:
         self._postgres = Reconnecting(postgres)
         self._db: Connection | None = None
+        self._used_at = 0.0
         self.promoters: dict[TableName, Promoter] = {}
 
     @contextmanager
     def use(self, name: TableName) -> Iterator[Connection]:
         """A table that someone has locked soon gives the thread back to the others."""
+        if time.monotonic() > self._used_at + _IDLE_SESSION_SECONDS / 2:
+            self._postgres.close()  # PostgreSQL may have ended it
+        self._used_at = time.monotonic()
         with self._postgres.use() as db:
             if db is not self._db:
                 migrate.require_current(db)
                 # The kernel answers keepalives for a frozen process, which may hold a table's lock.
-                db.execute("SET idle_session_timeout = '5min'")
+                db.execute(f"SET idle_session_timeout = '{_IDLE_SESSION_SECONDS}s'")
                 db.execute(f"SET lock_timeout = '{_LOCK_SECONDS}s'")
                 self._db, self.promoters = db, {}
             try:
                 yield db
             except LockNotAvailable as error:
                 if holder := name_holder(db, layout.all_tables(catalog.read(db, name).table)):
-                    raise UnavailableError(
-                        f"It cannot write, since {holder}",
-                        "It goes on once that transaction has ended.",
-                    ) from error
+                    raise _HeldUpError(holder) from error
                 raise
+
+
+class _HeldUpError(UnavailableError):
+    def __init__(self, holder: str) -> None:
+        super().__init__(f"It cannot write, since {holder}", "It goes on once that has ended.")
+        self.holder = holder
 
 
 @dataclass(eq=False)
@@ -70,6 +77,8 @@ class TableWorker:
     pending: PendingCheckpoints
     continuity: Continuity
     _is_behind: bool = False
+    _held_up: str | None = None
+    _busy_since: float | None = None
     _audited: Audited | None = None
     _pruning_to: int | None = None
     _prune_due: float = 0.0
@@ -80,8 +89,9 @@ class TableWorker:
         try:
             with self.sessions.use(self.table.name) as db:
                 return self._work(db)
-        except Exception:
+        except Exception as error:
             self._is_behind = False
+            self._held_up = error.holder if isinstance(error, _HeldUpError) else None
             raise
 
     def extra_turn(self) -> bool:
@@ -89,21 +99,31 @@ class TableWorker:
         return self._is_behind and self.turn()
 
     def _work(self, db: Connection) -> bool:
-        name, promoters = self.table.name, self.sessions.promoters
+        name, promoters, promoted = self.table.name, self.sessions.promoters, 0
         try:
             if name not in promoters:
                 self.continuity.rewind_sink_if_needed(db, name)
                 promoters[name], self._audited = Promoter(db, name), None
-            promoters[name].promote_batch()
-        except TableBusyError:
-            return False
-        is_behind = promoters[name].is_behind
-        with suppress(TableBusyError):
+            promoted = promoters[name].promote_batch()
             self._move_watermark(db, promoters[name])
+        except TableBusyError:
+            if not promoted:
+                self._raise_if_held_up(db)
+                return False
+        self._held_up, self._busy_since, is_behind = None, None, promoters[name].is_behind
         with suppress(TableBusyError):
             is_behind |= self._tidy(db)
         self._is_behind = is_behind
         return is_behind
+
+    def _raise_if_held_up(self, db: Connection) -> None:
+        """The writer that has the table may itself be waiting for what stopped this one."""
+        if self._held_up:
+            raise _HeldUpError(self._held_up)
+        since = self._busy_since = self._busy_since or time.monotonic()
+        is_long = time.monotonic() > since + _BUSY_SECONDS
+        if is_long and (holder := run_lock.name_holder(db, self.table.name)):
+            raise _HeldUpError(f"{holder} is at work on the table")
 
     def _tidy(self, db: Connection) -> bool:
         name = self.table.name

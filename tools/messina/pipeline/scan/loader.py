@@ -21,7 +21,7 @@ from messina.pipeline.compare.cells import Row
 from messina.pipeline.compare.mirror import of_replica
 from messina.pipeline.compare.window import Window, day_of
 from messina.pipeline.scan import erased
-from messina.pipeline.scan.backlog import LOOK_SECONDS, Backlog
+from messina.pipeline.scan.backlog import Backlog
 from messina.pipeline.scan.comparison import Changes, Day, LoadComparison
 from messina.pipeline.scan.observation import Reading, absent, present
 from messina.pipeline.scan.ranges import ScanPacing
@@ -67,7 +67,7 @@ def check_row_count(
 
 
 class _InterruptedError(Exception):
-    """The service is stopping, or the table is paused. The load goes on from its last day."""
+    """The service stops, the table is paused or promote is stuck. It goes on from its last day."""
 
 
 @dataclass(frozen=True)
@@ -174,8 +174,8 @@ class _Load:
 
     def _write(self, source: SourceRows, day: Day, rows: int, events: Iterable[Event]) -> int:
         self._rest(0)
-        while self.backlog.is_full():
-            self._rest(LOOK_SECONDS)
+        if not self.backlog.await_room(self.loader.stop):
+            raise _InterruptedError
         with event_log.batch(self.db, self.declared.name, "load") as batch:
             batch.total.rows, batch.total.details = rows, {"day": str(day)} if day else {}
             observations.write(self.db, source.shape.table, "compare", events)

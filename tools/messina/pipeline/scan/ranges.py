@@ -11,18 +11,16 @@ from messina.clients.scylla.raw import RawSession
 from messina.clients.scylla.rows import PAGE_ROWS, SourceRows, range_statement, token_values
 from messina.clients.scylla.source_clock import SourceClock
 from messina.config.settings import Settings
-from messina.core.waiting import Throttle, attempts, page_rows
+from messina.core.waiting import Throttle, page_rows
 from messina.model import clock
 from messina.model.row_keys import AFTER_ALL, token_of, token_prefix
 from messina.model.table import Table
 from messina.pipeline.scan import pages
-from messina.pipeline.scan.backlog import LOOK_SECONDS, Backlog
+from messina.pipeline.scan.backlog import Backlog
 from messina.pipeline.scan.observation import Reading
 from messina.pipeline.schema.layout import Target
 from messina.pipeline.state import backfills, catalog, event_log
 from messina.pipeline.state.backfills import Range
-
-_ROOM_SECONDS = 60
 
 
 class ScanPacing:
@@ -43,8 +41,10 @@ def read_range(
     pacing: ScanPacing,
     stop: Flag,
 ) -> bool:
-    """Read until it is done, paused or asked for anew. False if the stage is full."""
-    if (backlog := Backlog(db, table)).is_full():
+    """Read until it is done, paused or asked for anew. False if it must wait for promote."""
+    backlog = Backlog(db, table)
+    # A resync ends the rows that it does not find, and knows only of those that are promoted.
+    if backlog.is_full() or (part.resync_at and backlog.has_rows_before(part.resync_at)):
         return False
     first_backfill = part.resync_at is None
     logged_from = catalog.read(db, table.name).capture_from if first_backfill else None
@@ -64,7 +64,7 @@ def read_range(
                 wanted = backfills.advance(db, table.name, part, reached, len(rows))
             if not wanted:
                 return True
-            if stop.wait(pacing.throttle.book(len(rows))) or not _await_room(backlog, stop):
+            if stop.wait(pacing.throttle.book(len(rows))) or not backlog.await_room(stop):
                 return False
             after = through
         if not first_backfill:
@@ -73,14 +73,6 @@ def read_range(
             )
     backfills.advance(db, table.name, part, None, 0)
     return True
-
-
-def _await_room(backlog: Backlog, stop: Flag) -> bool:
-    """Not for long, since other tables wait for this thread."""
-    for _ in attempts(_ROOM_SECONDS, interval=LOOK_SECONDS):
-        if stop.is_set() or not backlog.is_full():
-            return not stop.is_set()
-    return False
 
 
 def _timed(query: PageQuery, part: Range, source_clock: SourceClock) -> Iterator[tuple[int, Page]]:

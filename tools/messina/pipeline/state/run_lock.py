@@ -73,6 +73,10 @@ def exclude_runs(db: Connection, name: TableName) -> None:
     _lock(db, name).take_for_transaction()
 
 
+def name_holder(db: Connection, name: TableName) -> str | None:
+    return _lock(db, name).name_holder()
+
+
 def _outwait_shards(db: Connection, name: TableName) -> None:
     """While this waits, no other run can begin."""
     _take_share(db, name).release()

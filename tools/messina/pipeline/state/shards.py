@@ -1,13 +1,14 @@
-"""A table's shards: equal parts of the token ring, so that a partition is in exactly one."""
+"""A table's shards. A partition's is given by the end of its token, so a scan feeds them all."""
 
 from collections import Counter
 from collections.abc import Iterable
 
 from messina.clients.postgres.connection import Connection
+from messina.model.row_keys import TOKEN_BYTES
 
 COUNT = 16
-ALL = range(COUNT)
-_OF_A_ROW = f"coalesce(get_byte(nullif(row_key, ''), 0) / {256 // COUNT}, 0)"
+_OF_A_ROW = f"""CASE WHEN length(row_key) >= {TOKEN_BYTES}
+    THEN get_byte(row_key, {TOKEN_BYTES - 1}) % {COUNT} ELSE 0 END"""
 
 
 def count_work(db: Connection, rows: str, batch: int, *values: object) -> Counter[int]:
