@@ -127,6 +127,7 @@ def test_a_pause_holds_across_a_restart_and_shows_the_time_left(lab, keyspace, s
     assert replica("SELECT v, _origin FROM {ks}_history.held WHERE p = 2") == [("held", "stream")]
 
 
+@pytest.mark.lane("alone")
 def test_an_expired_log_is_named_and_made_up_for(lab, keyspace, source, replica):
     """Raising the TTL before resuming, as an operator would, must not hide what has gone."""
     alter = "ALTER TABLE held WITH cdc = {{'enabled': true, 'ttl': {}}}"

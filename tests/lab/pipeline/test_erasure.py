@@ -6,7 +6,7 @@ import pytest
 from tests.support.archive import back_up_under_the_archive, instant
 from tests.support.replication import unlogged
 
-pytestmark = pytest.mark.lane("backups")
+pytestmark = [pytest.mark.long, pytest.mark.lane("backups")]
 
 TABLES = {
     "people": "(id int, seq int, name text, ssn text, desk text STATIC, PRIMARY KEY (id, seq))"

@@ -41,6 +41,7 @@ def test_a_column_dropped_and_added_while_capture_is_away(lab, keyspace, source,
     assert replica("SELECT id, v FROM remade") == [(1, None)]
 
 
+@pytest.mark.long
 def test_a_table_restored_from_a_backup_without_cdc(lab, keyspace, source, replica):
     source.execute("ALTER TABLE restored WITH cdc = {'enabled': false}")
     source.execute("INSERT INTO restored (id, v) VALUES (2, 'unlogged')")

@@ -6,7 +6,9 @@ from tests.support.scenarios import verify
 pytestmark = pytest.mark.timeout(3600)
 
 
-@pytest.mark.parametrize("disaster", ["table", "view", "replica", "stream"])
+@pytest.mark.parametrize(
+    "disaster", ["table", "view", "replica", pytest.param("stream", marks=pytest.mark.long)]
+)
 def test_its_main_case(lab, tmp_path, disaster):
     verify(lab, tmp_path, f"recover_{disaster}", "not long")
 
