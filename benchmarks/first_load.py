@@ -80,12 +80,17 @@ def _scan_and_copy(lab: Lab, table: Table, rows: int) -> _Load:
 
 
 def _load(lab: Lab, table: Table, rows: int) -> _Load:
-    settings = {"tables": [{"name": str(table.name)}], "backfill": {"max_rows_per_second": 10**9}}
-    with database(lab) as db, config_for(lab, db, connect=None, **settings) as config:
+    entry, unthrottled = {"name": str(table.name)}, {"max_rows_per_second": 10**9}
+    with (
+        database(lab) as db,
+        config_for(lab, db, tables=[entry], backfill=unthrottled) as scanning,
+        # The table has no topic, and so promote must not look for one.
+        config_for(lab, db, tables=[entry | {"capture": "compare"}]) as promoting,
+    ):
         catalog.register(db, table, capture_from=clock.now())
         db.execute("CHECKPOINT")
         stage, stage_bytes, began = layout.stage_table(table), 0, time.perf_counter()
-        with _service("scan", config) as scan, _service("promote", config) as promote:
+        with _service("scan", scanning) as scan, _service("promote", promoting) as promote:
             for _ in attempts(LONGEST_SECONDS, interval=0.1):
                 stage_bytes = max(stage_bytes, _size(db, stage))
                 if value(db, "SELECT known_from FROM cdc_metadata.tables"):

@@ -95,7 +95,7 @@ def index_journals(db: Connection, table: Table) -> None:
     built = """SELECT indexrelid::regclass::text, indisvalid FROM pg_index
         WHERE indrelid = $1::regclass AND pg_get_indexdef(indexrelid) LIKE '% USING brin (ts)%'"""
     for target in layout.targets(table):
-        found = dict(db.execute(built, [target.journal]).fetchall())
+        found: dict[str, bool] = dict(db.execute(built, [target.journal]).fetchall())
         if not any(found.values()):
             with patiently(db):
                 for cut_short in found:
