@@ -5,8 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 export MESSINA_LAB=test
 
-# `nodes` comes last, since it takes the shared lab down for one of its own.
-AREAS=(standin provision health backup pipeline reconcile faults recovery nodes)
+AREAS=(standin provision health backup pipeline reconcile faults recovery)
 SCENARIOS=(main_job standin provision health backup pipeline recovery nodes cluster existing_systems)
 
 # Arguments: a name, and an expression of marks.
@@ -16,7 +15,6 @@ run_suite() {
         lanes=(--numprocesses=2 --dist=loadgroup --no-loadscope-reorder)
     fi
     if [ ! -d "$tests" ]; then # a Molecule scenario that makes its own lab
-        messina-lab down
         tests=molecule/${1/#nodes/recover_nodes}/tests
     fi
     pytest --durations=10 "${lanes[@]}" "$tests" -m "$2" -k "${ONLY:-}"
@@ -65,7 +63,7 @@ areas() {
 long() {
     is_among "${1:-}" "${SCENARIOS[@]}" || refuse "Name one with SCENARIO=NAME: ${SCENARIOS[*]}"
     new_lab
-    if is_among "$1" cluster existing_systems; then run_suite "$1" ''; else run_suite "$1" long; fi
+    if is_among "$1" nodes cluster existing_systems; then run_suite "$1" ''; else run_suite "$1" long; fi
 }
 
 "$@"

@@ -83,7 +83,7 @@ def assert_every_replica_whole(lab, ledger):
 
 @pytest.mark.parametrize(
     ("node", "damage"),
-    [pytest.param("scylla2", SPOIL, marks=pytest.mark.long), ("scylla1", WIPE)],
+    [("scylla2", SPOIL), ("scylla1", WIPE)],
     ids=["damaged", "wiped"],
 )
 def test_a_node_is_filled_from_its_peers_and_nothing_is_rolled_back(
@@ -97,7 +97,6 @@ def test_a_node_is_filled_from_its_peers_and_nothing_is_rolled_back(
     assert_every_replica_whole(three, ledger)
 
 
-@pytest.mark.long
 def test_a_node_that_could_not_start_again_is_left_running(three, inventory, ledger):
     def process():
         return three.exec("scylla2", "systemctl", "show", "--property=MainPID", "scylla-server")
@@ -140,7 +139,6 @@ def test_three_lost_nodes_come_back_as_two_from_a_new_controller(three, ledger, 
         assert ledger.read() == ledger.rows
 
 
-@pytest.mark.long
 @pytest.mark.wear(2)
 def test_the_spare_node_becomes_the_drill_host(three, ledger, tmp_path):
     if three.exec("scylla3", "test", "-e", "/etc/messina/messina.yml", check=False).returncode == 0:

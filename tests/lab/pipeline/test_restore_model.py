@@ -12,7 +12,7 @@ import pytest
 from tests.support.archive import back_up_under_the_archive, instant
 from tests.support.shifting_table import ShiftingTable, State, look_at
 
-pytestmark = [pytest.mark.long, pytest.mark.lane("backups")]
+pytestmark = pytest.mark.lane("backups")
 
 RESTORES = int(os.environ.get("MESSINA_MODEL_RESTORES", "3"))
 MODEL = ShiftingTable("shifting", f"restore/{os.environ.get('MESSINA_MODEL_SEED', '1')}")

@@ -15,7 +15,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from tests.support.archive import back_up_under_the_archive, instant
 
-pytestmark = [pytest.mark.long, pytest.mark.lane("backups")]
+pytestmark = pytest.mark.lane("backups")
 
 UNDOS = int(os.environ.get("MESSINA_MODEL_UNDOS", "2"))
 COLUMNS = (
