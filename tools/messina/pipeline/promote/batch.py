@@ -50,6 +50,7 @@ class Promoter:
         self._times = Times(0, 0)
         self._filling = False
         self._since_vacuum = 0
+        self._owes_shrinking = False
 
     @cached_property
     def _entry(self) -> catalog.ReplicatedTable:
@@ -227,9 +228,8 @@ class Promoter:
     def _unstage(self, claim: claims.Claim) -> None:
         db, table, staged = self._db, self._entry.table, tid_array(claim.rows)
         topic = Names().topic(self._name, self._entry.topic_version)
-        highest = offsets.highest_staged(db, table, topic, staged)
-        delete = f"DELETE FROM {self._stage} WHERE {IN_BATCH}"
-        if (gone := db.execute(delete, [staged], prepare=False).rowcount) != len(claim.rows):
+        gone, highest = offsets.unstage(db, table, topic, staged)
+        if gone != len(claim.rows):
             raise UnplannedRowsError(self._stage, gone, len(claim.rows))
         db.execute("SET LOCAL lock_timeout = '2min'")  # the batch is done, and worth the wait
         catalog.lock_entry(db, self._name)
@@ -254,7 +254,9 @@ class Promoter:
 
     def _tidy_stage(self, removed: int) -> None:
         self._since_vacuum += removed
-        if self._since_vacuum >= _ROWS_BETWEEN_VACUUMS:
+        has_caught_up = self._owes_shrinking and not self.is_behind
+        if self._since_vacuum >= _ROWS_BETWEEN_VACUUMS or has_caught_up:
             # Each claim steps over every deleted row, and autovacuum comes once a minute at best.
-            self._db.execute(f"VACUUM (SKIP_LOCKED) {self._stage}")
-            self._since_vacuum = 0
+            # To shrink the file, it would wait for up to five seconds for the other writers.
+            self._db.execute(f"VACUUM (SKIP_LOCKED, TRUNCATE {not self.is_behind}) {self._stage}")
+            self._since_vacuum, self._owes_shrinking = 0, self.is_behind

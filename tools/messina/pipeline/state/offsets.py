@@ -42,15 +42,18 @@ def complete_if_drained(db: Connection, table: Table) -> Offsets | None:
     return dict(complete) if is_drained else None
 
 
-def highest_staged(db: Connection, table: Table, topic: str, rows: str) -> Offsets:
-    """Among these rows of the stage, which are an array of `ctid`s."""
+def unstage(db: Connection, table: Table, topic: str, rows: str) -> tuple[int, Offsets]:
+    """Delete these rows, which are an array of `ctid`s. Give their number and highest offsets."""
     found = db.execute(
-        f"""SELECT kafka_partition::text, max(kafka_offset) FROM {layout.stage_table(table)}
-        WHERE ctid = ANY ($2::tid[]) AND {_OF_THE_TOPIC} GROUP BY kafka_partition""",
+        f"""WITH gone AS (
+            DELETE FROM {layout.stage_table(table)} WHERE ctid = ANY ($2::tid[])
+            RETURNING CASE WHEN {_OF_THE_TOPIC} THEN kafka_partition END AS part, kafka_offset
+        ) SELECT part::text, max(kafka_offset), count(*) FROM gone GROUP BY part""",
         [topic, rows],
         prepare=False,
-    )
-    return dict(found.fetchall())
+    ).fetchall()
+    highest = {part: offset for part, offset, _ in found if part is not None}
+    return sum(count for *_, count in found), highest
 
 
 def advance(db: Connection, name: TableName, highest: Mapping[str, int]) -> None:
