@@ -4,9 +4,8 @@ import os
 import re
 import shlex
 
-from messina_lab import files
+from messina_lab import files, image
 from messina_lab.daemons import Daemon, listens
-from messina_lab.image import IMAGE
 from messina_lab.programs import run
 from messina_lab.state import Engine, Lab
 
@@ -31,6 +30,7 @@ def client_settings(lab: Lab) -> str:
 def ensure(lab: Lab) -> None:
     directory = lab.directory / "apt-proxy"
     (directory / "cache").mkdir(parents=True, exist_ok=True)
+    sources = (image.path(lab) / "etc/apt/sources.list").read_text()
     settings = {
         "BindAddress": lab.machine_address,
         "Port": _PORT,
@@ -38,7 +38,7 @@ def ensure(lab: Lab) -> None:
         "CacheDir": directory / "cache",
         "LogDir": directory,
         "SocketPath": directory / "socket",
-        "PassThroughPattern": tunnel_pattern(lab, (IMAGE / "etc/apt/sources.list").read_text()),
+        "PassThroughPattern": tunnel_pattern(lab, sources),
         "AllowUserPorts": 0 if lab.mirror else None,  # 0 is any port, and a mirror may use any
         "Proxy": _upstream_proxy(),
     }

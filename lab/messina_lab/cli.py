@@ -11,7 +11,7 @@ from messina.cli.common import Json, emit, note
 from messina.core.errors import MessinaError
 from messina_lab import machine, state
 from messina_lab.programs import SYSTEM_PATH
-from messina_lab.state import Choices, Engine
+from messina_lab.state import Choices, Debian, Engine
 from messina_lab.topology import MAX_BROKERS, MAX_SCYLLA_NODES
 
 app = typer.Typer(
@@ -27,6 +27,10 @@ EngineOption = Annotated[
     Engine | None, typer.Option(help="What the scylla role installs. A new lab's default: standin.")
 ]
 # Also from the environment, which reaches the labs that `make` and the tests start.
+DebianOption = Annotated[
+    Debian | None,
+    typer.Option(envvar="MESSINA_LAB_DEBIAN", help="The hosts' release. A new lab's default: 12."),
+]
 Packages = Annotated[
     str | None,
     typer.Option(
@@ -76,6 +80,7 @@ def _choices(options: dict[str, object]) -> Choices:
 @app.command()
 def up(
     engine: EngineOption = None,
+    debian: DebianOption = None,
     packages: Packages = None,
     packages_key: PackagesKey = None,
     scylla_version: ScyllaVersion = None,
@@ -168,6 +173,7 @@ def crash(host: str) -> None:
 @app.command()
 def demo(
     engine: EngineOption = None,
+    debian: DebianOption = None,
     packages: Packages = None,
     packages_key: PackagesKey = None,
     scylla_version: ScyllaVersion = None,

@@ -7,9 +7,8 @@ from pathlib import Path
 
 from messina.core.errors import MessinaError
 from messina.core.waiting import attempts
-from messina_lab import apt_proxy, files, network, ssh
+from messina_lab import apt_proxy, files, image, network, ssh
 from messina_lab.daemons import Daemon, listens
-from messina_lab.image import IMAGE
 from messina_lab.programs import SYSTEM_PATH, run, succeeds
 from messina_lab.state import STATE, Lab
 from messina_lab.topology import Host
@@ -44,7 +43,7 @@ def start(lab: Lab, host: Host) -> None:
     network.connect(lab, host)
     daemon.start(
         [
-            *("unshare", "--mount", "sh", "-c", _BOOT, "sh", directory, IMAGE),
+            *("unshare", "--mount", "sh", "-c", _BOOT, "sh", directory, image.path(lab)),
             *("--boot", "--register=no", "--keep-unit", "--console=passive"),
             *("--resolv-conf=off", "--timezone=off", "--link-journal=no"),
             f"--machine={host.name}.{lab.name}.messina-lab",

@@ -1,16 +1,15 @@
-"""The Debian 12 file system that every host starts from."""
+"""The Debian file system that every host starts from."""
 
 import shutil
+from pathlib import Path
 
 from messina.cli.common import note
 from messina_lab import files, machine
 from messina_lab.programs import run
-from messina_lab.state import CACHE
+from messina_lab.state import CACHE, Choices, Debian
 
-_SUITE = "bookworm"
+_SUITES = {Debian.BOOKWORM: "bookworm", Debian.TRIXIE: "trixie"}
 _BUILD_SECONDS = 1800
-# Hosts are overlays on the image, so it never changes. Another recipe needs another number.
-IMAGE = CACHE / "images" / f"{_SUITE}-1"
 
 _PACKAGES = (
     "ca-certificates,cron,dbus,iproute2,openssh-server,procps,python3,python3-apt,python3-venv,"
@@ -28,12 +27,18 @@ _QUICK_INSTALLS = (
 _MASKED_UNITS = "apt-daily.timer apt-daily-upgrade.timer e2scrub_all.timer console-getty.service"
 
 
-def ensure() -> None:
-    with files.locked(IMAGE.parent):
-        if IMAGE.exists():
+def path(lab: Choices) -> Path:
+    """Hosts are overlays on it, so it never changes. Another recipe needs another number."""
+    return CACHE / "images" / f"{_SUITES[lab.debian]}-1"
+
+
+def ensure(lab: Choices) -> None:
+    image, suite = path(lab), _SUITES[lab.debian]
+    with files.locked(image.parent):
+        if image.exists():
             return
-        note(f"Building the hosts' Debian 12 image in {IMAGE} (once)")
-        draft = IMAGE.with_suffix(".new")
+        note(f"Building the hosts' Debian {lab.debian.value} image in {image} (once)")
+        draft = image.with_suffix(".new")
         shutil.rmtree(draft, ignore_errors=True)
         run(
             # In a namespace of its own, a killed build leaves no mount behind.
@@ -43,26 +48,26 @@ def ensure() -> None:
             *_QUICK_INSTALLS,
             f'--customize-hook=chroot "$1" systemctl mask {_MASKED_UNITS}',
             '--customize-hook=cd "$1" && rm -f etc/ssh/ssh_host_* etc/resolv.conf etc/hostname',
-            _SUITE,
+            suite,
             draft,
-            *_own_debian_sources(),
+            *_own_debian_sources(suite),
             timeout=_BUILD_SECONDS,
         )
         run("sync", "--file-system", draft, timeout=_BUILD_SECONDS)
-        draft.rename(IMAGE)
+        draft.rename(image)
 
 
-def _own_debian_sources() -> list[str]:
-    """This machine's sources of Debian 12. With none, mmdebstrap uses its default."""
-    if machine.codename() != _SUITE:
+def _own_debian_sources(wanted: str) -> list[str]:
+    """The mirrors that this machine uses. With none, mmdebstrap uses its default."""
+    if (own := machine.codename()) not in _SUITES.values():
         return []
     if not _package_indexes():
         machine.update_package_lists()
     return [
-        f"deb {url} {suite} main"
+        f"deb {url} {suite.replace(own, wanted)} main"
         for url, suite in _package_indexes()
         if url.startswith(("http://", "https://"))
-        and suite in (_SUITE, f"{_SUITE}-updates", f"{_SUITE}-security")
+        and suite in (own, f"{own}-updates", f"{own}-security")
     ]
 
 

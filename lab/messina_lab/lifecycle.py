@@ -107,6 +107,8 @@ def _refuse_conversion(lab: Lab, wanted: Choices) -> None:
     hint = "Run `messina-lab down` first, or start another lab with MESSINA_LAB=NAME."
     if wanted.engine is not lab.engine:
         raise MessinaError(f"Lab {lab.name} was made with --engine {lab.engine.value}", hint)
+    if wanted.debian is not lab.debian:
+        raise MessinaError(f"Lab {lab.name} was made with --debian {lab.debian.value}", hint)
     if wanted.scylla_nodes < lab.scylla_nodes:
         raise MessinaError(f"Lab {lab.name} has {lab.scylla_nodes} nodes and cannot shrink", hint)
     if wanted.brokers < lab.brokers:
@@ -115,7 +117,7 @@ def _refuse_conversion(lab: Lab, wanted: Choices) -> None:
 
 def _start(lab: Lab) -> None:
     inventory.ensure(lab)
-    image.ensure()
+    image.ensure(lab)
     if not network.is_up(lab):
         note(f"Starting lab {lab.name} on {lab.subnet}, with its state in {lab.directory}")
         daemons.kill_all(lab.name)

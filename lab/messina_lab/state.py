@@ -25,10 +25,16 @@ class Engine(str, Enum):
     SCYLLADB = "scylladb"
 
 
+class Debian(str, Enum):
+    BOOKWORM = "12"
+    TRIXIE = "13"
+
+
 class Choices(BaseModel, frozen=True):
     """What `up` can be told. Whatever is not set stays as it was."""
 
     engine: Engine = Engine.STANDIN
+    debian: Debian = Debian.BOOKWORM
     packages: str | None = None
     """ScyllaDB's: a directory of them, or a mirror's address. None is the vendor's repository."""
     packages_key: str | None = None

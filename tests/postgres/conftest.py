@@ -22,7 +22,8 @@ from messina.config.services import PostgresSettings
 def server():
     """The superuser's DSN."""
     installed = Path("/usr/lib/postgresql").glob("*/bin/initdb")
-    initdb = max(installed, key=lambda path: float(path.parts[-3]), default=shutil.which("initdb"))
+    newest = max(installed, key=lambda path: float(path.parts[-3]), default=shutil.which("initdb"))
+    initdb = os.environ.get("MESSINA_TEST_INITDB", newest)
     assert initdb, "PostgreSQL is not installed. `make test-fast` installs it."
     user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
 

@@ -18,7 +18,7 @@ _PARTS = {
     "scylla-cqlsh": (),
 }
 _CONFLICTS = {"scylla-node-exporter": ("prometheus-node-exporter",)}
-_OWN_NEEDS = {"scylla-server": ("openjdk-17-jre-headless", "passwd")}
+_OWN_NEEDS = {"scylla-server": ("openjdk-17-jre-headless | openjdk-21-jre-headless", "passwd")}
 _CONTROL = """\
 Package: {name}
 Version: {version}
