@@ -41,7 +41,7 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from messina.model.time_text import parse_instant
+from messina.config.moments import parse_moment
 from messina.provision.module import run
 from messina.recovery.postgres import PostgresRestore
 
@@ -58,7 +58,8 @@ def main() -> None:
 
     def work() -> dict[str, Any]:
         until = module.params["until"]
-        instant = None if until.strip().lower() == "latest" else parse_instant(until)
+        is_latest = until.strip().lower() == "latest"
+        instant = None if is_latest else parse_moment(until, overwrites=True)
         restore = PostgresRestore(module.params["version"], instant)
         if module.params["adopt"]:
             return {"changed": True, "summary": [] if module.check_mode else restore.adopt()}

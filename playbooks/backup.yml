@@ -5,6 +5,11 @@
   become: true
   gather_facts: false
   tasks:
+    - name: Check the shared variables # noqa: run-once[task]
+      messina.stack.variables_check:
+        roles: messina
+      run_once: true
+
     - name: Snapshot, upload, and clear old snapshots
       ansible.builtin.import_role:
         name: messina.stack.backup

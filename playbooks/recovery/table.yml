@@ -10,6 +10,11 @@
   become: true
   gather_facts: false
   tasks:
+    - name: Check the shared variables # noqa: run-once[task]
+      messina.stack.variables_check:
+        roles: messina
+      run_once: true
+
     - name: Restore the table
       ansible.builtin.import_role:
         name: messina.stack.recovery

@@ -7,6 +7,11 @@
   become: true
   gather_facts: false
   tasks:
+    - name: Check the shared variables # noqa: run-once[task]
+      messina.stack.variables_check:
+        roles: messina
+      run_once: true
+
     - name: Rebuild the view
       ansible.builtin.import_role:
         name: messina.stack.recovery

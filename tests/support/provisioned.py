@@ -11,7 +11,7 @@ from messina_lab.state import STATE
 
 # Just above the nodes' write timeout.
 _SHORT_WINDOW = "messina_confidence_window: 2500ms\n"
-_SOURCES = ("roles", "playbooks", "library", "tools", "lab", "requirements.lock")
+_SOURCES = ("roles", "playbooks", "library", "action_plugins", "tools", "lab", "requirements.lock")
 VERBOSE = ("-vvvv", "--diff")
 
 

@@ -6,7 +6,7 @@ argument_specs:
       - Every other role depends on this one, and reads the variables below.
       - The playbooks need the usual names of the groups. C(messina_scylla_hosts) and its like are for playbooks of your own.
       - The passwords have no defaults. C(messina secrets init) generates them.
-    options: &options
+    options:
       messina_cluster_name:
         description: ScyllaDB's C(cluster_name), which destructive commands ask you to type. Kafka's cluster id is derived from it.
         type: str
@@ -329,7 +329,6 @@ argument_specs:
         elements: str
   inventory:
     short_description: Check the inventory, without contacting a host
-    options: *options
   leaving:
     short_description: Check the request of messina.stack.remove_node or remove_broker
     options:
@@ -351,4 +350,3 @@ argument_specs:
         elements: str
   validate:
     short_description: Check the inventory and the host's system, before any change
-    options: *options

@@ -1,5 +1,10 @@
 ---
 # Nothing here contacts a host.
+# Each role checks its own too, but only after those before it have changed their hosts.
+- name: inventory | Check the variables' values # noqa: run-once[task]
+  messina.stack.variables_check:
+  run_once: true
+
 - name: inventory | Check the names, the groups, the tables and the topics # noqa: run-once[task]
   messina.stack.inventory_check:
     hosts: "{{ _messina_given_keys }}"
@@ -20,11 +25,6 @@
   vars:
     ansible_become: false
     ansible_python_interpreter: "{{ ansible_playbook_python }}"
-
-# Each role does this too, but only after those before it have changed their hosts.
-- name: inventory | Check the values of the other roles' variables
-  ansible.builtin.validate_argument_spec:
-    argument_spec: "{{ _messina_given_options }}"
 
 # These two are not the module's, whose options are logged.
 - name: inventory | Require the secrets

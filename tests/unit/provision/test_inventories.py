@@ -20,7 +20,7 @@ NO_SSH = {"ANSIBLE_SSH_EXECUTABLE": "/bin/false", "ANSIBLE_INVENTORY_ANY_UNPARSE
 
 @pytest.fixture
 def validate(tmp_path):
-    def run(example, *, of_pipeline=None, **variables):
+    def run(example, *, of_pipeline=None, verbosity=("-vvv",), **variables):
         inventory = shutil.copytree(REPOSITORY / "inventories" / example, tmp_path / example)
         passwords = dict.fromkeys([*PASSWORDS, CA_KEY, HASH_KEY], "sesame")
         passwords[CA_CERTIFICATE] = "unread"
@@ -29,7 +29,7 @@ def validate(tmp_path):
         (inventory / "group_vars/pipeline/zz.yml").write_text(yaml.safe_dump(of_pipeline or {}))
         command = [Path(sys.executable).with_name("ansible-playbook"), "messina.stack.validate"]
         done = subprocess.run(
-            [*command, "-vvv", "--inventory", inventory],
+            [*command, *verbosity, "--inventory", inventory],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
@@ -74,8 +74,11 @@ def test_what_only_looks_like_a_mistake_passes(validate):
     [
         ({"kafka_haep": "1g"}, "kafka_haep, which kafka1 has (did you mean kafka_heap?)"),
         ({"scylla_start_timeout": "long"}, "scylla_start_timeout"),
-        ({"messina_topics": [{"name": "a", "partition": 1}]}, "messina_topics.partition"),
-        ({"messina_backup_settings": {"acess_key": "sesame"}}, "backup.acess_key: unknown key"),
+        ({"messina_topics": [{"name": "a", "partition": 1}]}, "(did you mean partitions?)"),
+        (
+            {"messina_backup_settings": {"acess_key": "sesame"}},
+            "messina_backup_settings.acess_key: unknown key (did you mean access_key?)",
+        ),
         ({"messina_topic_defaults": {"replication_factor": 4}}, "asks for 4 replicas"),
         (
             {"kafka_settings": {"offsets.topic.replication.factor": "5"}},
@@ -91,6 +94,25 @@ def test_what_only_looks_like_a_mistake_passes(validate):
 def test_a_mistake_is_named(validate, variables, cause):
     status, output = validate("production", **variables)
     assert (status, cause in output) == (2, True), output[-3000:]
+
+
+def test_a_mistake_is_told_once_and_briefly_however_many_hosts_have_it(validate):
+    tables = [{"name": "bank.ledger", "histroy": False}]
+    status, output = validate("production", verbosity=(), messina_tables=tables)
+    failure = output.partition("fatal:")[2].partition("NO MORE HOSTS")[0]
+    assert status == 2
+    assert "entry 1 (bank.ledger): unknown key histroy (did you mean history?)" in failure
+    assert output.count("fatal:") == 1
+    assert len(failure) < 3 * 80
+
+
+def test_aliases_of_aliases_are_refused_before_ansible_expands_them(validate):
+    vast = ["x"] * 10
+    for _ in range(12):
+        vast = [vast] * 10
+    tables = [{"name": "bank.ledger", "log_ttl": vast}]
+    status, output = validate("production", messina_tables=tables)
+    assert (status, "messina_tables has over 200,000 values" in output) == (2, True), output[-3000:]
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,8 @@ def restore(
         str | None,
         typer.Option(
             metavar="POINT",
-            help="A time with its zone, `latest`, or `backup` for no replay. Needed to overwrite.",
+            help="A time, as 2026-03-01T12:00Z or 15m for that long ago; `latest`; or `backup` for"
+            " no replay. Needed to overwrite.",
         ),
     ] = None,
     confirm: Annotated[

@@ -1,7 +1,5 @@
 """The arguments that the commands about replicated tables share."""
 
-import re
-from contextlib import suppress
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
@@ -36,22 +34,7 @@ def table_names(settings: "Settings", table: str | None) -> list["TableName"]:
     return [chosen.name for chosen in settings.select_tables(table)]
 
 
-def instant(given: str | None) -> datetime | None:
-    from messina.model.time_text import parse_instant
+def instant(given: str | None, *, overwrites: bool = False) -> datetime | None:
+    from messina.config.moments import parse_moment
 
-    return None if given is None else _that_long_ago(given) or parse_instant(given)
-
-
-def is_relative(given: str | None) -> bool:
-    return bool(given and _that_long_ago(given))
-
-
-def _that_long_ago(given: str) -> datetime | None:
-    from messina.config.quantities import parse_seconds
-    from messina.model import clock
-
-    span = re.sub(r"(?i)ago$", "", given.strip())
-    with suppress(ValueError, OverflowError):
-        if not span.strip().isdecimal():  # a bare number could be a year, or a count since 1970
-            return clock.as_datetime(clock.ago(parse_seconds(span)))
-    return None
+    return None if given is None else parse_moment(given, overwrites=overwrites)

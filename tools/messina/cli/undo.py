@@ -13,10 +13,9 @@ from messina.cli.table_options import (
     Until,
     Where,
     instant,
-    is_relative,
     table_names,
 )
-from messina.core.errors import ExitStatus, MessinaError
+from messina.core.errors import ExitStatus
 
 app = typer.Typer()
 
@@ -66,21 +65,17 @@ def undo(
 
     settings = load_settings(config)
     (name,) = table_names(settings, table)
+    overwrites = bool(confirm) and not dry_run
     request = UndoRequest(
         name,
-        since=instant(since),
-        until=instant(until),
+        since=instant(since, overwrites=overwrites),
+        until=instant(until, overwrites=overwrites),
         keys=(*split_keys(key or ()), *(read_keys(keys) if keys else ())),
         where=tuple(where or ()),
         columns=tuple(column or ()),
         revert=revert,
         confirm=confirm,
     )
-    if confirm and not dry_run and any(map(is_relative, (since, until))):
-        raise MessinaError(
-            "A duration moves with the clock, so this would undo other writes than its preview",
-            "Give times. With --dry-run it prints the command that has them.",
-        )
     if csv:
         check_report_is_writable(csv)
     result = run.undo(settings, request, dry_run=dry_run, tell=note)

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import ValidationError, ValidationInfo, field_validator, model_validator
 
-from messina.config import yaml_file
+from messina.config import mistakes, yaml_file
 from messina.config.backup import BackupSettings, NodeSettings, StoreSettings
 from messina.config.exporter import ExportersSettings
 from messina.config.fields import Section
@@ -111,21 +111,17 @@ def need(section: _S | None, name: str) -> _S:
     return section
 
 
-def parse(kind: type[_S], values: Mapping[str, Any], origin: str) -> _S:
-    """Check `values`, naming `origin` and each wrong key in the error."""
+def parse(
+    kind: type[_S], values: Mapping[str, Any], origin: str, places: Mapping[str, str] | None = None
+) -> _S:
+    """Check `values`, naming `origin` and the wrong keys in the error."""
     try:
         return kind.model_validate(values)
     except ValidationError as error:
-        problems = "; ".join(_describe(dict(problem)) for problem in error.errors())
         raise MessinaError(
-            f"{origin} is not valid: {problems}", "docs/configuration.md lists every setting."
+            f"{origin} is not valid: {mistakes.describe(kind, error, places or {})}",
+            "docs/configuration.md lists every setting.",
         ) from None
-
-
-def _describe(problem: Mapping[str, Any]) -> str:
-    what = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"]
-    where = ".".join(str(key) if str(key).isprintable() else repr(key) for key in problem["loc"])
-    return (f"{where}: " if where else "") + str(what).removeprefix("Value error, ")
 
 
 def load(path: Path) -> Settings:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -11,8 +10,10 @@ from typing import Any
 import yaml
 
 from messina.clients.kafka import names as kafka_names
+from messina.config.mistakes import first_few
 from messina.config.settings import Settings, parse
 from messina.core.errors import MessinaError
+from messina.core.spelling import did_you_mean
 from messina.provision.secrets.variables import OTHERS, PASSWORDS
 from messina.provision.tables.stream_plan import refuse_clashes
 
@@ -26,6 +27,19 @@ _OUTSIDE = {
     "kafka": ("kafka", "servers"),
     "registry": ("schema_registry", "url"),
     "postgres": ("postgres", "host"),
+}
+# Where the inventory sets each part of the settings.
+_VARIABLES = {
+    "tables": "messina_tables",
+    **{
+        section: f"messina_{section}_settings"
+        for section in ("backfill", "backup", "bookkeeping", "capture", "limits", "node")
+    },
+    **{
+        f"messina_backup_settings.{key}": f"messina_backup_{key}"
+        for key in ("repository", "endpoint", "region", "keyspaces", "datacenters")
+    },
+    "messina_capture_settings.confidence_window": "messina_confidence_window",
 }
 _SECRET_KEY = re.compile("password|secret|key.pem")
 
@@ -64,7 +78,7 @@ class Inventory:
 
 def check(inventory: Inventory) -> None:
     """All but the variables' names."""
-    settings = parse(Settings, inventory.settings, "The inventory")
+    settings = parse(Settings, inventory.settings, "The inventory", _VARIABLES)
     tables, topics = [t.name for t in settings.tables], [t["name"] for t in inventory.topics]
     refuse_clashes(kafka_names.of(settings.kafka), tables, topics, inventory.connectors)
     refuse_too_few_brokers(_replication_factors(inventory), inventory.groups["kafka"])
@@ -191,14 +205,12 @@ def refuse_unknown_variables(
             if name.startswith(prefixes) and name not in known and not is_anothers:
                 unknown.setdefault(name, host)
     if unknown:
-        mistakes = [_describe(name, host, known) for name, host in sorted(unknown.items())]
+        mistakes = [
+            f"{name}, which {host} has{did_you_mean(name, known, likeness=0.8)}"
+            for name, host in sorted(unknown.items())
+        ]
         raise MessinaError(
-            f"Messina has no variable {'; nor '.join(mistakes)}",
+            f"Messina has no variable {first_few(mistakes)}",
             "Correct the name. If it belongs to something else, list it in"
             " messina_other_variables.",
         )
-
-
-def _describe(name: str, host: str, known: Collection[str]) -> str:
-    guesses = get_close_matches(name, sorted(known), n=1, cutoff=0.8)
-    return f"{name}, which {host} has" + "".join(f" (did you mean {g}?)" for g in guesses)

@@ -29,17 +29,6 @@ _messina_given_keys: >-
 _messina_variable_names: >-
   {{ dict(_messina_all_hosts | zip(_messina_all_hosts | map('extract', hostvars) | map('list'))) }}
 
-# A value that needs a fact or a role's default cannot be worked out yet, and is left to its role.
-_messina_given_options: >-
-  {%- set given, own = {}, hostvars[inventory_hostname] -%}
-  {%- for role in _messina_groups | reject('==', 'drill') | union(['backup', 'recovery']) -%}
-  {%- set specs = (lookup('ansible.builtin.file', _messina_roles ~ '/' ~ role ~ '/meta/argument_specs.yml') | from_yaml).argument_specs -%}
-  {%- for name, option in (specs.main.options | default({})).items() if (own[name] | to_json) is defined -%}
-  {%- set _ = given.update({name: option}) -%}
-  {%- endfor -%}
-  {%- endfor -%}
-  {{ given }}
-
 # Only these keys, since the rest may be secret. A value that needs a role's default is null.
 _messina_replication_factors: >-
   {%- set factors = {} -%}

@@ -9,10 +9,10 @@ from typing import Any, Literal
 
 from messina.backup.repository.documents import now, spell_time
 from messina.backup.repository.restores import SAFETY_PREFIX
+from messina.config.moments import parse_moment
 from messina.core.errors import MessinaError
 from messina.model import clock, key_text
 from messina.model.names import TableName, parse_identifier, spell
-from messina.model.time_text import parse_instant
 
 UNTIL_HINT = (
     "Set recovery_until (--until) to a time such as 2026-03-01T12:00:05Z, to `latest` for the"
@@ -71,10 +71,10 @@ class Request:
             source,
             target,
             backup,
-            _until(until) if until else None,
+            _until(until, bool(confirm)) if until else None,
             confirm or None,
             _keys(keys) if keys is not None else (),
-            _past_instant(mistake_until) if mistake_until else None,
+            _past_instant(mistake_until, bool(confirm)) if mistake_until else None,
             ignore_writers,
             accept_inexact,
             origin,
@@ -222,20 +222,21 @@ def _names(table: str, into: str | None) -> tuple[TableName, TableName]:
     return names
 
 
-def _until(text: str) -> Until:
+def _until(text: str, overwrites: bool) -> Until:
     word = text.strip().lower()
     if word in ("backup", "latest"):
         return "backup" if word == "backup" else "latest"
     if not word[:1].isdigit():
         raise MessinaError(f"{text!r} is not a point to restore to", UNTIL_HINT)
-    return _past_instant(text)
+    return _past_instant(text, overwrites)
 
 
-def _past_instant(text: str) -> datetime:
+def _past_instant(text: str, overwrites: bool) -> datetime:
     try:
-        instant = parse_instant(text)
+        instant = parse_moment(text, overwrites=overwrites)
     except MessinaError as error:
-        raise MessinaError(error.cause, f"{error.hint} After -e, a space ends it.") from None
+        cut_short = " After -e, a space ends it." if text[:4].isdigit() else ""
+        raise MessinaError(error.cause, error.hint + cut_short) from None
     if instant.year < 1970:
         raise MessinaError(f"{text} is before any backup", "Check its year.")
     if instant > now():
