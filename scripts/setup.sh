@@ -43,8 +43,7 @@ venv() {
 }
 
 compiler() {
-    type -P cc >/dev/null && .venv/bin/python -c 'import ctypes; ctypes.CDLL("libsodium.so.23")' 2>/dev/null ||
-        apt_install gcc libc6-dev libxxhash0 libsodium23
+    type -P cc >/dev/null || apt_install gcc libc6-dev libxxhash0
 }
 
 jdk() {

@@ -39,6 +39,6 @@ argument_specs:
         type: str
         default: Wed 07:00
       pipeline_compiled:
-        description: Whether to install a C compiler, without which backfills and comparisons are slower.
+        description: Whether to install a C compiler, without which comparisons are slower.
         type: bool
         default: true

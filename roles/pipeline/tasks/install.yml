@@ -1,15 +1,15 @@
 ---
-- name: install | Look for a C compiler and libsodium
+- name: install | Look for a C compiler
   ansible.builtin.command:
-    argv: [test, -x, /usr/bin/cc, -a, -f, /usr/include/string.h, -a, -f, "/usr/lib/{{ ansible_facts['machine'] }}-linux-gnu/libsodium.so.23"]
+    argv: [test, -x, /usr/bin/cc, -a, -f, /usr/include/string.h]
   register: _pipeline_compiler
   changed_when: false
   failed_when: false
   check_mode: false
 
-- name: install | Install them, for the inner loops of scans
+- name: install | Install one, for the inner loops of scans
   ansible.builtin.apt:
-    name: [gcc, libc6-dev, libxxhash0, libsodium23]
+    name: [gcc, libc6-dev, libxxhash0]
     install_recommends: false
     fail_on_autoremove: true
     update_cache: true

@@ -15,18 +15,15 @@ from tests.support.fuzzing import damaged, fuzz
 from tests.support.promoting import table_of
 
 from messina.clients.scylla import pages, raw
-from messina.clients.scylla.pages import Page, PageQuery
+from messina.clients.scylla.pages import PageQuery
 from messina.core.errors import MessinaError
 from messina.model.row_keys import MAX_TOKEN, MIN_TOKEN
 from messina.pipeline.compare.hashing import Hasher
 from messina.pipeline.compare.kernel import CompiledHasher
 from messina.pipeline.compare.mirror import Mirror, pair_up
 from messina.pipeline.compare.stored import PostgresColumn
-from messina.pipeline.scan.observation import Reading
-from messina.pipeline.scan.pages import stage_compiled
 
 INT = struct.Struct(">i").pack
-READING = Reading(205, 200)
 # Each type's width, or 0, and PostgreSQL's type for it.
 TYPES = {
     "int": (4, "int4"),
@@ -97,10 +94,6 @@ def tables(draw, after=lambda shape: []):
     return shape, [(*cells, *after(shape)) for cells in draw(st.lists(row, min_size=1, max_size=3))]
 
 
-def with_times(shape):
-    return [bytes(8), None] * len(shape.cells)
-
-
 def hasher_of(kind, shape):
     bases = [(column.name, TYPES[column.type.kind][1]) for column in shape.columns]
     places = [PostgresColumn(n, base, base, "S" if base == "text" else "N") for n, base in bases]
@@ -125,26 +118,6 @@ def test_c_digests_a_page_as_python_does_or_finds_it_damaged(table, data):
     found = hasher_of(CompiledHasher, shape).digest_page(fenced(page), count)
     digests, offsets, last = hasher_of(Hasher, shape).digest_page(page, count)
     assert (found.digests, list(found.offsets), found.last_offset) == (digests, offsets, last)
-
-
-@fuzz
-@given(tables(with_times), st.data())
-def test_c_accounts_for_each_row_that_it_stages_or_finds_the_page_damaged(table, data):
-    shape, rows = table
-    page, count = spoilt(data, rows)
-    if (starts := row_starts(page, count, len(rows[0]))) is None:
-        with pytest.raises(MessinaError, match="damaged"):
-            stage_compiled(shape, Page(count, fenced(page), None), READING)
-        return
-    staged = stage_compiled(shape, Page(count, fenced(page), None), READING)
-    assert set(staged.declined) <= set(starts)
-    assert len(staged.row_keys) + len(staged.declined) == count
-
-
-def test_c_refuses_a_negative_count_of_rows():
-    page = Page(-1, framed([bytes(4)] * 200), None)
-    with pytest.raises(MessinaError, match="damaged"):
-        stage_compiled(table_of(id="*int").shapes[0], page, READING)
 
 
 @fuzz

@@ -43,7 +43,7 @@ _SECONDS, _SECONDS_PER_TABLE = 45, 30
 _RANGES, _ROWS_PER_RANGE = 32, 300
 # PostgreSQL has each row in the replica, the history and the journal, with their indexes.
 _COPIES, _OVERHEAD_BYTES = 3, 700
-_PROMOTED_PER_SECOND = 10_000
+_PROMOTED_PER_SECOND = 20_000
 """About what two cores manage."""
 
 

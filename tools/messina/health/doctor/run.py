@@ -260,7 +260,7 @@ def _of_host(name: str, host: Host) -> Iterator[Check]:
     yield judge("certificates", name, problem, "Run site.yml. For `ca`, see docs/security.md.")
 
     if host.slow_scans:
-        problem = f"Backfills and comparisons run in plain Python, as {host.slow_scans}"
+        problem = f"Comparisons run in plain Python, as {host.slow_scans}"
         fix = "They are several times slower. Set pipeline_compiled to true, and run site.yml."
         yield judge("compiled scans", name, problem, fix, ok=True)
 

@@ -9,8 +9,6 @@ from messina.model.event import Origin
 from messina.model.table import Table
 from messina.pipeline.schema import layout
 
-_HEADER, _TRAILER = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff"
-
 
 def write(
     db: Connection, table: Table, origin: Origin, events: Iterable[Mapping[str, Any]]
@@ -19,7 +17,8 @@ def write(
     columns = layout.stage_columns(table)
     keys = [column.field for column in table.primary_key]
     cells = [column.field for column in table.cells]
-    with db.cursor().copy(_copy(table, columns)) as copy:
+    into = f"{layout.stage_table(table)} ({commas(map(identifier, columns))})"
+    with db.cursor().copy(f"COPY {into} FROM STDIN BINARY") as copy:
         copy.set_types(list(columns.values()))
         for event in events:
             copy.write_row(
@@ -30,15 +29,3 @@ def write(
                     *map((event["after"] or {}).get, cells),
                 ]
             )
-
-
-def write_copied(db: Connection, table: Table, columns: Iterable[str], rows: memoryview) -> None:
-    """Stage rows that are in the binary form of COPY already."""
-    with db.cursor().copy(_copy(table, columns)) as copy:
-        for part in (_HEADER, rows, _TRAILER):
-            copy.write(part)
-
-
-def _copy(table: Table, columns: Iterable[str]) -> str:
-    names = commas(map(identifier, columns))
-    return f"COPY {layout.stage_table(table)} ({names}) FROM STDIN BINARY"

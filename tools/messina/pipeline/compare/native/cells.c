@@ -1,4 +1,4 @@
-/* What the other files share: reading and writing cells, and the places of keys. */
+/* Reading and writing cells, and the places of keys. */
 
 #include <stdint.h>
 #include <stdio.h>
@@ -10,7 +10,6 @@ enum { LONGEST_ROW = 16384, MALFORMED = -1, NO_MEMORY = -2 };
 
 typedef uint8_t byte;
 typedef __int128 wide;
-/* Each file has its own meanings of `form`. */
 typedef struct { int32_t form, width, trimmed, order, descending; } column;
 
 /* Big-endian numbers */

@@ -12,7 +12,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
-_SOURCES = ["cells.c", "compare.c", "stage.c"]
+_SOURCES = ["cells.c", "compare.c"]
 _FLAGS = ["-O2", "-std=gnu11", "-shared", "-fPIC"]
 _COMPILE_SECONDS = 60
 
@@ -29,21 +29,9 @@ def load() -> Built | None:
     return built if isinstance(built := _build(), Built) else None
 
 
-@cache
-def sodium() -> ctypes.CDLL | None:
-    """It has BLAKE2b, which only a backfill needs."""
-    try:
-        found = ctypes.CDLL("libsodium.so.23")
-    except OSError:
-        return None
-    return found if found.sodium_init() >= 0 else None
-
-
 def why_slow() -> str | None:
-    """What makes scans fall back to Python here, unless that was asked for."""
-    if isinstance(built := _build(), str):
-        return built
-    return "libsodium.so.23 is missing" if built and not sodium() else None
+    """What makes comparisons fall back to Python here, unless that was asked for."""
+    return built if isinstance(built := _build(), str) else None
 
 
 @cache
