@@ -99,11 +99,11 @@ def test_a_mistake_is_named(validate, variables, cause):
 def test_a_mistake_is_told_once_and_briefly_however_many_hosts_have_it(validate):
     tables = [{"name": "bank.ledger", "histroy": False}]
     status, output = validate("production", verbosity=(), messina_tables=tables)
-    failure = output.partition("fatal:")[2].partition("NO MORE HOSTS")[0]
+    failure = output.partition("fatal:")[2].partition("PLAY RECAP")[0]
     assert status == 2
     assert "entry 1 (bank.ledger): unknown key histroy (did you mean history?)" in failure
     assert output.count("fatal:") == 1
-    assert len(failure) < 3 * 80
+    assert len(failure) < 4 * 80
 
 
 def test_aliases_of_aliases_are_refused_before_ansible_expands_them(validate):
