@@ -16,6 +16,7 @@ TABLES = {
     "capped": "(id int PRIMARY KEY, v blob, blobs list<blob>)",
     "guarded": "(id int PRIMARY KEY, v int, bulk frozen<list<blob>>)",
 }
+SETTINGS = {"guarded": {"slices": 2}}  # and so its sink has two tasks
 
 
 def messina(lab, *words):

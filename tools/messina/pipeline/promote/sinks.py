@@ -129,6 +129,7 @@ class SinkRestarter:
     def __init__(self, settings: Settings, connect: Connect) -> None:
         self._settings, self._connect = settings, connect
         self._looks: dict[TableName, tuple[float, int]] = {}
+        self._failed: dict[TableName, tuple[int, float]] = {}
 
     def turn(self, table: TableName) -> bool:
         """Restart what needs it, and raise the cause unless that is dealt with."""
@@ -146,6 +147,7 @@ class SinkRestarter:
         if status is None:
             raise MessinaError(f"Connect has no connector {name}", "Run site.yml --tags tables.")
         if status.running and not self._is_stuck(table):
+            self._failed.pop(table, None)
             return
         self._looks.pop(table, None)
         if status.running:
@@ -155,10 +157,20 @@ class SinkRestarter:
                 "If that happens again, restart the registry.",
             )
         if status.failures:
-            dealt_with = _set_aside_unreadable(self._settings, table)
+            has_survivors = "RUNNING" in status.tasks
+            if has_survivors and self._may_spread(table, len(status.failures)):
+                raise MessinaError(f"A task of the sink failed: {status.failures[0]}")
+            self._failed.pop(table, None)
+            dealt_with = not has_survivors and _set_aside_unreadable(self._settings, table)
             self._connect.restart_failed(name)
             if not dealt_with:
                 raise MessinaError(f"The sink failed and was restarted: {status.failures[0]}")
+
+    def _may_spread(self, table: TableName, failures: int) -> bool:
+        """A bad record goes to each task in turn, and can be passed only once none is left."""
+        if self._failed.get(table, (0, 0.0))[0] != failures:
+            self._failed[table] = failures, time.monotonic() + _LOOK_SECONDS
+        return time.monotonic() < self._failed[table][1]
 
     def _is_stuck(self, table: TableName) -> bool:
         """A task that hangs stays RUNNING, but leaves its group after max.poll.interval.ms."""

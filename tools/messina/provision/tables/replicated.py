@@ -81,9 +81,14 @@ class _Found:
     def flow(self, named: names.Names) -> StreamPlan:
         version = self.entry.topic_version if self.entry else 1
         blocked = self.refusal or (self.entry.blocked if self.entry else None)
-        return StreamPlan(
-            named, self.replicated, version, blocked, self.declared.capture == "connector"
-        )
+        return _flow(named, self.replicated, version, blocked, self.declared)
+
+
+def _flow(
+    named: names.Names, table: Table, version: int, blocked: str | None, declared: TableSettings
+) -> StreamPlan:
+    has_source = declared.capture == "connector"
+    return StreamPlan(named, table, version, blocked, has_source, declared.slices)
 
 
 def ensure(
@@ -120,8 +125,9 @@ def ensure(
         # Their topics and connectors stay as they are declared, or the connectors would be removed.
         for name, why in alone.items() if migrated or not check else ():
             if (entry := catalog.find(db, name)) and not loads.is_compared(db, name):
-                has_source = settings.table(name).capture == "connector"
-                flows.append(StreamPlan(named, entry.table, entry.topic_version, why, has_source))
+                flows.append(
+                    _flow(named, entry.table, entry.topic_version, why, settings.table(name))
+                )
     differing = [name for name in after if before[name] != after[name]]
     change = Change({n: before[n] for n in differing}, {n: after[n] for n in differing})
     return Outcome(change, flows, list(alone))

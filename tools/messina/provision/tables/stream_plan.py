@@ -14,6 +14,7 @@ from messina.model.names import TableName
 from messina.model.table import Table
 
 _TRANSFORMS = "org.apache.kafka.connect.transforms"
+_MOST_SINK_TASKS = 8  # a topic's partitions, by default
 _MINUTE_MS = 60_000
 _DEAD_LETTER_RETENTION_MS = 30 * 24 * 60 * _MINUTE_MS
 
@@ -26,6 +27,7 @@ class StreamPlan:
     blocked: str | None = None
     has_source: bool = False
     """The vendor's connector reads its log."""
+    slices: int = 1
 
     @property
     def topic(self) -> str:
@@ -94,7 +96,7 @@ def _sink(flow: StreamPlan) -> dict[str, Any]:
     return {
         "connector.class": "io.debezium.connector.jdbc.JdbcSinkConnector",
         "topics": flow.topic,
-        "tasks.max": 1,
+        "tasks.max": min(flow.slices, _MOST_SINK_TASKS),
         "collection.name.format": table.destination.stage.dotted,
         "insert.mode": "insert",
         "primary.key.mode": "none",
