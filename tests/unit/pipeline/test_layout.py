@@ -9,7 +9,7 @@ from messina.model.names import TableName
 from messina.model.table import Column, Kind
 from messina.model.types import parse_type
 from messina.pipeline import evolution
-from messina.pipeline.schema.limits import check_replicable
+from messina.pipeline.schema.limits import check_loggable, check_replicable
 
 
 def with_columns(*names, kind="int"):
@@ -30,7 +30,6 @@ def changed(name, **how):
 @pytest.mark.parametrize(
     ("table", "reason"),
     [
-        (with_columns("hits", kind="counter"), "it has a counter"),
         (with_columns("deep", kind="list<" * 33 + "int" + ">" * 33), "nests 33 levels"),
         (replace(TABLE, name=TableName("k" * 56, "t")), "longer than 55"),
         (replace(TABLE, name=TableName("ks", "t" * 47)), "longer than 46"),
@@ -48,6 +47,13 @@ def changed(name, **how):
 def test_a_table_that_cannot_be_held_is_refused_with_the_reason(table, reason):
     with pytest.raises(MessinaError, match=reason):
         check_replicable(table)
+
+
+def test_a_counter_is_refused_only_a_log_and_is_told_what_works():
+    counted = with_columns("hits", kind="counter")
+    check_replicable(counted)
+    with pytest.raises(MessinaError, match=r"it has a counter.*`capture: compare`"):
+        check_loggable(counted)
 
 
 @pytest.mark.parametrize(

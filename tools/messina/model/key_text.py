@@ -135,7 +135,7 @@ def _encode_native(column: Column, text: str) -> bytes:
         return bytes.fromhex(text.lower().removeprefix("0x").removeprefix("\\x"))
     if kind == "varint":
         return encode(str(int(text)))
-    if kind in ("tinyint", "smallint", "int", "bigint"):
+    if kind in ("tinyint", "smallint", "int", "bigint", "counter"):
         return encode(int(text))
     if kind == "inet":
         text = text.removesuffix("/32").removesuffix("/128")

@@ -15,7 +15,8 @@ from cassandra.marshal import varint_pack, vints_pack, vints_unpack
 
 WireType = Literal["string", "long", "float", "double", "boolean", "bytes"]
 
-INTEGER_WIDTHS = {"tinyint": 1, "smallint": 2, "int": 4, "bigint": 8, "timestamp": 8, "time": 8}
+INTEGER_WIDTHS = {"tinyint": 1, "smallint": 2, "int": 4, "bigint": 8, "counter": 8}
+INTEGER_WIDTHS |= {"timestamp": 8, "time": 8}
 
 _DATE_OF_EPOCH = 2**31
 _LONGEST_PLAIN_NUMBER = 16383  # PostgreSQL's numeric holds any that is no longer
@@ -125,6 +126,7 @@ SCALARS: dict[str, Codec] = {
     "smallint": _integer(2),
     "int": _integer(4),
     "bigint": _integer(8),
+    "counter": _integer(8),
     "varint": Codec(
         "string", lambda cell: _number(cell, 0), lambda text: varint_pack(int(Decimal(text)))
     ),

@@ -60,6 +60,7 @@ _NATIVE = {
     "smallint": _cast("smallint"),
     "int": _cast("integer"),
     "bigint": NaturalType("bigint"),
+    "counter": NaturalType("bigint"),
     "varint": _NUMERIC,
     "decimal": replace(_NUMERIC, equals_another="true"),  # 1.0 and 1.00 are two partitions
     "float": NaturalType("real", equals_another=_NEGATIVE_ZERO),

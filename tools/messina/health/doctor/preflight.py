@@ -35,7 +35,7 @@ from messina.health.status import SERVICES, ask_registry
 from messina.model.names import quote
 from messina.model.row_keys import split_ring
 from messina.model.table import Table
-from messina.pipeline.schema.limits import check_relayable, check_replicable
+from messina.pipeline.schema.limits import check_loggable, check_relayable, check_replicable
 
 _OLDEST_POSTGRES = 15
 _SPARE_CONNECTIONS = 40
@@ -131,6 +131,8 @@ def _of_table(settings: Settings, cql: Cql, declared: TableSettings) -> Iterator
     name = declared.name
     table = declared.column_filter.apply(read_table(cql, name))
     check_replicable(table)
+    if not declared.is_compared:
+        check_loggable(table)
     if declared.capture == "connector":
         check_relayable(table, read_default_ttl(cql, name))
     options = read_cdc_options(cql, name) or {}

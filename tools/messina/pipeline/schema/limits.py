@@ -21,19 +21,20 @@ class NotReplicableError(MessinaError):
     """The table has something that the replica cannot."""
 
 
-def _why_it_cannot_be_logged(table: Table) -> str | None:
+def check_loggable(table: Table) -> None:
+    """For a table that is not captured by comparison."""
     if any(column.type.kind == "counter" for column in table.columns + table.excluded):
-        return "it has a counter, which ScyllaDB cannot log"
-    if table.is_compact and not (table.cells or table.excluded):
-        return "it is a COMPACT STORAGE table of keys alone, whose log shows no insert"
-    return None
+        raise NotReplicableError(
+            f"{table.name} cannot have a CDC log: it has a counter",
+            "Give it `capture: compare` in messina_tables, which copies it on a schedule.",
+        )
 
 
 def check_replicable(table: Table) -> None:
     name = table.name
     problems = [problem for column in table.columns if (problem := _column_problem(column))]
-    if unlogged := _why_it_cannot_be_logged(table):
-        problems = [unlogged]
+    if table.is_compact and not (table.cells or table.excluded):
+        problems = ["it is a COMPACT STORAGE table of keys alone, whose log shows no insert"]
     if name.keyspace.startswith("pg_"):
         problems.append(f"the schema name {name.keyspace} is reserved in PostgreSQL")
     if name.is_cdc_log:

@@ -12,6 +12,7 @@ from messina.config.pipeline import TableSettings
 from messina.config.services import ScyllaSettings
 from messina.core.errors import MessinaError, UnavailableError
 from messina.model.names import TableName, quote
+from messina.pipeline.schema.limits import check_loggable
 from messina.provision.tables.restoring import NOTHING, Restoring
 
 # Not in quotes, so that ScyllaDB refuses it if it is pasted as it is.
@@ -27,7 +28,9 @@ def require(
     tables, changes = [table for table in tables if table.name not in restoring.reasons], []
     with Cql(admin) as cql:
         for table in tables:
-            read_table(cql, table.name)
+            source = read_table(cql, table.name)
+            if not table.is_compared:
+                check_loggable(source)
             found = read_cdc_options(cql, table.name) or {}
             if (wanted := table.cdc_options(found)) != found:
                 check_cdc_options(cql, table.name, wanted)

@@ -10,7 +10,7 @@ from messina.core.waiting import attempts
 from messina.model.checkpoint import Slice
 from messina.model.table import Table
 from messina.pipeline import evolution, next_version
-from messina.pipeline.schema.limits import check_replicable
+from messina.pipeline.schema.limits import check_loggable, check_replicable
 from messina.pipeline.state import catalog, gaps, migrate, offsets
 from messina.provision.change import Change
 from messina.provision.tables.restoring import NOTHING, Restoring
@@ -36,6 +36,8 @@ def ensure(
         entry = catalog.read(db, name)
         source = evolution.read_source(cql, entry)
         check_replicable(source)
+        if not declared.is_compared:
+            check_loggable(source)
         evolution.check_required(source, entry.column_filter.required)
         is_diverted = entry.blocked and not declared.is_compared
         if not (is_diverted or _has_changed(entry.table, source)):

@@ -24,7 +24,12 @@ from messina.model.table import Column, Table
 from messina.pipeline import evolution
 from messina.pipeline.compare.window import Window
 from messina.pipeline.schema import indexes, layout
-from messina.pipeline.schema.limits import check_destination, check_relayable, check_replicable
+from messina.pipeline.schema.limits import (
+    check_destination,
+    check_loggable,
+    check_relayable,
+    check_replicable,
+)
 from messina.pipeline.state import backfills, catalog, control, gaps, history, loads, migrate
 from messina.provision.change import Change
 from messina.provision.tables.restoring import NOTHING, Restoring, Warn, left_alone
@@ -160,6 +165,8 @@ def _observe(cql: Cql, db: Connection | None, declared: TableSettings, sink_user
     entry = catalog.find(db, table.name) if db else None
     _check_named_columns(declared, table, entry)
     Window.of(declared, table)
+    if not declared.is_compared:
+        check_loggable(table)
     if declared.capture == "connector":
         check_relayable(table, read_default_ttl(cql, table.name))
     cdc = read_cdc_options(cql, table.name) or {}
