@@ -38,6 +38,6 @@ def _await_checkpoint(flow: Flow, moment: int) -> None:
     (part,) = flow.settings.table(flow.name).all_slices
     with CheckpointReader(need(flow.settings.kafka, "kafka")) as reader:
         for _ in attempts(WAIT_SECONDS, interval=0):
-            if any(key == str(part) and found.time >= moment for key, found in reader.poll(0.2)):
+            if any(key == str(part) and at and at.time >= moment for key, at in reader.poll(0.2)):
                 return
     raise DataError("Capture did not get through the backlog")

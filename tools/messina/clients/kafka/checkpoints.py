@@ -34,16 +34,19 @@ class CheckpointReader:
     def __exit__(self, *_: object) -> None:
         self._consumer.close()
 
-    def poll(self, seconds: float) -> Iterator[tuple[str, Checkpoint]]:
-        """Yield the slice and checkpoint of each record that has come, waiting for the first."""
+    def poll(self, seconds: float) -> Iterator[tuple[str, Checkpoint | None]]:
+        """Yield the slice and checkpoint of each record that has come, waiting for the first.
+
+        A slice of a table that was removed has None.
+        """
         while (record := self._consumer.poll(seconds)) is not None:
             seconds = 0
             error, key, stored = record.error(), record.key(), record.value()
             if error is None:
                 # The end is reported only after a fetch finds nothing, so never on a busy topic.
                 self.position = (record.offset() or 0) + 1
-                if key and stored:
-                    yield key.decode(), Checkpoint.from_json(stored)
+                if key:
+                    yield key.decode(), Checkpoint.from_json(stored) if stored else None
             elif error.code() == KafkaError._PARTITION_EOF:
                 self.position = record.offset() or 0
             else:
@@ -60,7 +63,7 @@ class LatestCheckpoints:
     def __init__(self, settings: KafkaSettings) -> None:
         self._settings = settings
         self._lock = Lock()
-        self._known: dict[str, Checkpoint] = {}
+        self._known: dict[str, Checkpoint | None] = {}
         self._position = OFFSET_BEGINNING
         self._complete_at = 0.0
 
@@ -73,7 +76,7 @@ class LatestCheckpoints:
         with self._lock:
             if self._complete_at <= asked_at:
                 self._catch_up()
-            return dict(self._known)
+            return {part: found for part, found in self._known.items() if found}
 
     def _catch_up(self) -> None:
         began, end = time.monotonic(), self._end()

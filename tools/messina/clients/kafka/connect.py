@@ -76,6 +76,10 @@ class Connect(RestClient):
             raise MessinaError(f"Connect has no connector {name}", "Run site.yml --tags tables.")
         return list(self._json(response)["offsets"])
 
+    def delete_offsets(self, name: str) -> None:
+        """Of a connector that is stopped. They would outlast it, and its successor resume there."""
+        self._request("DELETE", f"/connectors/{segment(name)}/offsets")
+
     def restart(self, name: str) -> None:
         self._request("POST", f"/connectors/{segment(name)}/restart?includeTasks=true")
 

@@ -103,7 +103,7 @@ class _Sender:
         self,
         topic: str,
         key: str | None,
-        value: bytes,
+        value: bytes | None,
         *,
         tracked: bool = False,
         partition: int = -1,
@@ -187,6 +187,14 @@ def publish_one(settings: KafkaSettings, topic: str, key: str, value: bytes) -> 
     """For a compacted topic, where a duplicate is harmless. Idempotence costs half a second."""
     sender = _Sender(settings, {"enable.idempotence": False})
     sender.send(topic, key, value)
+    sender.flush()
+
+
+def delete_keys(settings: KafkaSettings, topic: str, keys: Sequence[str]) -> None:
+    """From a compacted topic."""
+    sender = _Sender(settings, {"enable.idempotence": False})
+    for key in keys:
+        sender.send(topic, key, None)
     sender.flush()
 
 

@@ -51,6 +51,12 @@ class KeptRegistry(Registry):
             return super().schema(schema_id)
         return found
 
+    def delete(self, subject: str) -> None:
+        """Its copies first, or it would be taken for lost and put back."""
+        keys = [f"{subject}/{copy.id}" for copy in self._read_copies() if copy.subject == subject]
+        events.delete_keys(self._kafka, self._topic, keys)
+        super().delete(subject)
+
     def _put_back_lost(self) -> bool:
         lost: list[_Copy] = []
         # Ids only rise, so a database that went back lacks the highest.

@@ -65,6 +65,16 @@ class Registry(RestClient):
         response = self._request("GET", f"/schemas/ids/{schema_id}", accept=[404])
         return None if response.status_code == 404 else str(self._json(response)["schema"])
 
+    def has(self, subject: str) -> bool:
+        """Also if it is only marked as deleted."""
+        path = f"/subjects/{segment(subject)}/versions?deleted=true"
+        return self._request("GET", path, accept=[404]).status_code != 404
+
+    def delete(self, subject: str) -> None:
+        """A registry deletes for good only what it has first marked."""
+        for query in ("", "?permanent=true"):
+            self._request("DELETE", f"/subjects/{segment(subject)}{query}", accept=[404])
+
     def latest(self, subject: str) -> str | None:
         path = f"/subjects/{segment(subject)}/versions/latest"
         response = self._request("GET", path, accept=[404])

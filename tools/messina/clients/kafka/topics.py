@@ -167,6 +167,11 @@ def create(admin: AdminClient, topic: Topic, *, validate_only: bool = False) -> 
         ].result()
 
 
+def delete(admin: AdminClient, name: str) -> None:
+    with kafka_errors(f"delete the topic {name}"):
+        admin.delete_topics([name], request_timeout=REQUEST_SECONDS)[name].result()
+
+
 def add_partitions(admin: AdminClient, name: str, total: int) -> None:
     with kafka_errors(f"add partitions to the topic {name}"):
         request = [NewPartitions(name, total)]

@@ -52,14 +52,14 @@ def check_cdc_options(cql: Cql, name: TableName, options: Mapping[str, str]) -> 
             "Use `capture: compare`, a keyspace made with tablets = {'enabled': false}, or"
             " ScyllaDB 2025.4 or later.",
         )
-    if 0 < log_ttl(options) < _DAY and _has_vector_index(cql, name):
+    if 0 < log_ttl(options) < _DAY and has_vector_index(cql, name):
         raise MessinaError(
             f"{name} has a vector index, which needs a CDC log of at least a day",
             "Raise its log_ttl to 1d or more.",
         )
 
 
-def _has_vector_index(cql: Cql, name: TableName) -> bool:
+def has_vector_index(cql: Cql, name: TableName) -> bool:
     indexes = (index for index in read_indexes(cql, name.keyspace) if index.base == name)
     return any(index.options.get("class_name", "").lower() == "vector_index" for index in indexes)
 

@@ -24,9 +24,12 @@ class PendingCheckpoints:
         self._lock = Lock()
         self._pending: defaultdict[str, list[Checkpoint]] = defaultdict(list)
 
-    def add(self, part: str, checkpoint: Checkpoint) -> None:
+    def add(self, part: str, checkpoint: Checkpoint | None) -> None:
         with self._lock:
             pending = self._pending[part]
+            if checkpoint is None:  # its table was removed, and may be added again
+                pending.clear()
+                return
             if pending and pending[-1].topic_version != checkpoint.topic_version:
                 pending.clear()
             if pending and pending[-1].time > checkpoint.time:

@@ -44,7 +44,7 @@ class Grant:
         return f"{self.user} may {self.operation.lower()} the {what}"
 
 
-def _read_grants(admin: AdminClient) -> set[Grant]:
+def read_grants(admin: AdminClient) -> set[Grant]:
     anything = ResourceType.ANY, None, ResourcePatternType.ANY, None, "*", AclOperation.ANY
     with kafka_errors("list the ACLs"):
         wanted = AclBindingFilter(*anything, AclPermissionType.ALLOW)  # type: ignore[arg-type]
@@ -127,7 +127,7 @@ def ensure(
     settings: KafkaSettings, present: set[Grant], absent: set[Grant], *, check: bool
 ) -> Change:
     admin = connect_admin(settings)
-    found = _read_grants(admin)
+    found = read_grants(admin)
     missing, surplus = present - found, (absent - present) & found
     change = Change({"acls": sorted(map(str, surplus))}, {"acls": sorted(map(str, missing))})
     if check or not change.changed:
@@ -137,6 +137,6 @@ def ensure(
     if surplus:
         remove_grants(admin, surplus)
     for _ in attempts(_VISIBLE_SECONDS, 0.1):
-        if missing <= (found := _read_grants(admin)) and surplus.isdisjoint(found):
+        if missing <= (found := read_grants(admin)) and surplus.isdisjoint(found):
             return change
     raise UnavailableError("Kafka took the ACLs, but does not show them", "Check every broker.")
