@@ -37,10 +37,11 @@ def changes(
     as_json: Json = False,
 ) -> None:
     """List a table's changes, oldest first: the first from --since on, or else the latest."""
+    from messina.pipeline.commands import find_stopped
     from messina.pipeline.history import commands
 
     settings = load_settings(config)
-    (name,) = table_names(settings, table)
+    (name,) = [gone] if (gone := find_stopped(settings, table)) else table_names(settings, table)
     asked = commands.Asked(key or (), instant(since), instant(until), where or (), column)
     if summary:
         counted = commands.summarise_changes(settings, name, asked)

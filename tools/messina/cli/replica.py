@@ -30,14 +30,15 @@ def status(
     """Show the replicas, the backups and the hosts on one screen."""
     from messina.cli import status_screen
     from messina.config.settings import need
-    from messina.health.status import EVERYTHING, StatusReader
+    from messina.health.status import EVERYTHING, StatusReader, choose
 
     settings = load_settings(config)
     is_narrow = bool(table) or tables_only
     if is_narrow or not settings.backup:
         need(settings.postgres, "postgres")
     sections = ["postgres", "restores"] if is_narrow else EVERYTHING
-    reader = StatusReader(settings, settings.select_tables(table), sections)
+    listed, stopped = choose(settings, table)
+    reader = StatusReader(settings, listed, sections, stopped)
     while watch:
         status = reader.read()
         if sys.stdout.isatty() and not as_json:

@@ -29,9 +29,10 @@ def require_something(status: Status) -> None:
 
 def show(status: Status, *, as_json: bool) -> None:
     hosts = {name: host for name, host in status.hosts.items() if isinstance(host, Host)}
-    failures = _failures(status)
+    failures, stopped = _failures(status), status.replicas.stopped if status.replicas else []
     result = {
         "tables": _tables(status),
+        "stopped": stopped,
         "backups": status.backups,
         "unfinished_restores": status.restores,
         "unprotected": list(map(str, status.unprotected)),
@@ -39,7 +40,8 @@ def show(status: Status, *, as_json: bool) -> None:
         "unavailable": {name: str(error) for name, error in failures.items()},
     }
     parts: list[Iterable[str]] = [
-        _of_tables(status) if status.replicas else [],
+        _of_tables(status) if status.replicas and (_tables(status) or not stopped) else [],
+        [f"{table.table}: stopped; {table.state}" for table in stopped],
         _of_backups(status.backups, status.unprotected) if status.backups else [],
         _of_hosts(status.hosts) if status.hosts else [],
         [f"{name}: {error}" for name, error in failures.items()],

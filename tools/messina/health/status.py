@@ -17,6 +17,7 @@ from messina.health.readings.poller import Poller
 from messina.health.readings.replicas import Replicas
 from messina.health.readings.stream import Connectors, Stream, StreamReader, read_connectors
 from messina.model.names import TableName
+from messina.pipeline.commands import find_stopped
 
 T = TypeVar("T")
 PATIENCE_SECONDS = 15
@@ -52,14 +53,27 @@ class Status:
     """
 
 
+def choose(
+    settings: Settings, spelling: str | None
+) -> tuple[Sequence[TableSettings], Sequence[TableName] | None]:
+    """The listed and the stopped tables that a command line names. None is all that are stopped."""
+    if stopped := find_stopped(settings, spelling):
+        return (), [stopped]
+    return settings.select_tables(spelling), () if spelling else None
+
+
 class StatusReader:
     def __init__(
-        self, settings: Settings, tables: Sequence[TableSettings], sections: Sequence[str]
+        self,
+        settings: Settings,
+        tables: Sequence[TableSettings],
+        sections: Sequence[str],
+        stopped: Sequence[TableName] | None = (),
     ) -> None:
         self.settings = settings
         reads: dict[str, Callable[[], Any]] = {}
         if settings.postgres:
-            reads["postgres"] = partial(replicas.read, settings, [table.name for table in tables])
+            reads["postgres"] = partial(replicas.read, settings, [t.name for t in tables], stopped)
         if settings.kafka:
             reads["kafka"] = StreamReader(settings.kafka, tables).read
         if settings.registry:

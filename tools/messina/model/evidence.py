@@ -20,6 +20,7 @@ Kind = Literal[
     "restore",
     "undo",
     "erasure",
+    "removal",
     "gap",
 ]
 Standing = Literal["fine", "undecided", "problem"]

@@ -26,6 +26,7 @@ from messina.pipeline.state import (
     loads,
     problems,
     progress,
+    unlisted,
 )
 from messina.pipeline.state.migrate import database
 from messina.pipeline.state.progress import Progress
@@ -61,6 +62,18 @@ class TableStatus:
 def status(settings: Settings, tables: list[TableName]) -> list[TableStatus]:
     with database(settings) as db:
         return [status_of(settings, db, table) for table in tables]
+
+
+def find_stopped(settings: Settings, spelling: str | None) -> TableName | None:
+    """The table that a command line names, if that has left the list and PostgreSQL still has it.
+
+    Otherwise the list has the better answer, or the better complaint.
+    """
+    with suppress(MessinaError):
+        if spelling and not settings.find_table(name := TableName.parse(spelling)):
+            with database(settings) as db:
+                return name if name in unlisted.read(db, ()) else None
+    return None
 
 
 def wait(

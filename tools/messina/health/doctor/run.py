@@ -36,7 +36,7 @@ from messina.health.doctor.check import (
 from messina.health.readings.backups import time_of
 from messina.health.readings.host import Host
 from messina.health.readings.poller import Poller
-from messina.health.status import EVERYTHING, PIPELINE, SERVICES, Status, StatusReader
+from messina.health.status import EVERYTHING, PIPELINE, SERVICES, Status, StatusReader, choose
 from messina.health.verification import seal_copies
 from messina.model.names import spell
 from messina.pipeline.state.migrate import database
@@ -53,10 +53,11 @@ _SKEW_SECONDS = 1
 
 def examine(settings: Settings, spelling: str | None, *, deep: bool) -> list[Check]:
     """With a table named, backups and hosts are left out."""
-    tables = settings.select_tables(spelling)
+    tables, stopped = choose(settings, spelling)
     if not settings.scylla:
         need(settings.postgres, "postgres")
-    reader = StatusReader(settings, tables, (*PIPELINE, "restores") if spelling else EVERYTHING)
+    sections = (*PIPELINE, "restores") if spelling else EVERYTHING
+    reader = StatusReader(settings, tables, sections, stopped)
     source = Poller("ScyllaDB", partial(_of_source, settings, tables))
     deadline = time.monotonic() + _PATIENCE_SECONDS
     source.ask()
@@ -70,6 +71,7 @@ def examine(settings: Settings, spelling: str | None, *, deep: bool) -> list[Che
         *of_source,
         *(() if spelling else safety_checks.check(settings)),
         *(found for table in tables for found in table_checks.check(settings, table, status)),
+        *map(table_checks.of_stopped, status.replicas.stopped if status.replicas else ()),
         *(_of_integrity(settings, tables, deep=deep) if status.replicas else ()),
         *(_check_backups(settings, status) if status.backups else ()),
         *(store_checks.check(settings) if status.backups else ()),

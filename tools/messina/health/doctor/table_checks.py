@@ -10,6 +10,7 @@ from messina.health.readings.replicas import ReplicaState
 from messina.health.readings.stream import TableStream
 from messina.health.status import Status
 from messina.pipeline.promote.watermark import usual_lag
+from messina.pipeline.state.unlisted import StoppedTable
 
 _LATE_SECONDS = 60
 _APPLY = "Run site.yml --tags tables."
@@ -33,6 +34,16 @@ def check(settings: Settings, table: TableSettings, status: Status) -> Iterator[
     yield from _of_replica(replica)
     if settings.kafka and not (replica.paused_at or replica.blocked):
         yield _of_lag(replica, flow, usual_lag(settings, table) + _LATE_SECONDS)
+
+
+def of_stopped(table: StoppedTable) -> Check:
+    """Leaving the list is someone's choice, so it is only a warning."""
+    remove = f"messina.stack.remove_table -e remove_table={table.table}"
+    fix = f"List it again, or remove what it left with {remove}."
+    if table.is_half_removed:
+        fix = f"Run {remove} again."
+    problem = f"It is stopped: {table.state}"
+    return judge("not stopped", table.table, problem, fix, ok=not table.is_half_removed)
 
 
 def _connector_problem(name: str, status: ConnectorStatus | None) -> str | None:

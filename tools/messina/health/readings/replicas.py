@@ -14,7 +14,7 @@ from messina.model import clock
 from messina.model.names import TableName
 from messina.model.verification import Verification
 from messina.pipeline.commands import TableStatus, status_of
-from messina.pipeline.state import catalog, promotion, verifications
+from messina.pipeline.state import catalog, promotion, unlisted, verifications
 from messina.pipeline.state.gaps import Gap, recent_faults
 from messina.pipeline.state.migrate import database
 
@@ -77,12 +77,18 @@ class Replicas:
     wal_is_stuck: bool
     tables: dict[TableName, ReplicaState] = field(default_factory=dict)
     unreadable: dict[TableName, MessinaError] = field(default_factory=dict)
+    stopped: list[unlisted.StoppedTable] = field(default_factory=list)
 
 
-def read(settings: Settings, names: Sequence[TableName]) -> Replicas:
-    """One table that is broken does not hide the others."""
+def read(
+    settings: Settings, names: Sequence[TableName], stopped: Sequence[TableName] | None = ()
+) -> Replicas:
+    """One table that is broken does not hide the others. `stopped` is None for all that are."""
     with database(settings) as db:
         found = Replicas(bool(value(db, _WAL_IS_STUCK)))
+        for name, table in unlisted.read(db, [table.name for table in settings.tables]).items():
+            if stopped is None or name in stopped:
+                found.stopped.append(table)
         for name in names:
             try:
                 found.tables[name] = _replica(settings, db, name)

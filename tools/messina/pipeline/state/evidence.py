@@ -32,6 +32,10 @@ def ended_besides(db: Connection, ids: list[str]) -> list[Entry]:
     return _read(db, "ended_at IS NOT NULL AND id NOT IN (SELECT unnest($1::text[]))", ids)
 
 
-def _read(db: Connection, which: str, parameter: object) -> list[Entry]:
+def removals(db: Connection) -> list[Entry]:
+    return _read(db, "kind = 'removal'")
+
+
+def _read(db: Connection, which: str, *parameters: object) -> list[Entry]:
     query = f"SELECT {_COLUMNS} FROM cdc_metadata.evidence WHERE {which} ORDER BY id"
-    return [Entry(**dict(zip(_NAMES, row, strict=True))) for row in db.execute(query, [parameter])]
+    return [Entry(**dict(zip(_NAMES, row, strict=True))) for row in db.execute(query, parameters)]

@@ -24,7 +24,10 @@ def read_all(db: Connection) -> list[Verification]:
 
 
 def latest_of_history(db: Connection, name: TableName) -> Verification | None:
-    newest = "WHERE kind = 'history' AND subject = $1 ORDER BY started_at DESC LIMIT 1"
+    """Not of a history that was removed, before the table was added again."""
+    newest = """WHERE kind = 'history' AND subject = $1 AND started_at > ALL (
+        SELECT started_at FROM cdc_metadata.evidence WHERE kind = 'removal' AND subject = $1
+    ) ORDER BY started_at DESC LIMIT 1"""
     return next(iter(_read(db, newest, str(name))), None)
 
 

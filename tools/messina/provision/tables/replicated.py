@@ -30,7 +30,16 @@ from messina.pipeline.schema.limits import (
     check_relayable,
     check_replicable,
 )
-from messina.pipeline.state import backfills, catalog, control, gaps, history, loads, migrate
+from messina.pipeline.state import (
+    backfills,
+    catalog,
+    control,
+    gaps,
+    history,
+    loads,
+    migrate,
+    unlisted,
+)
 from messina.provision.change import Change
 from messina.provision.tables.restoring import NOTHING, Restoring, Warn, left_alone
 from messina.provision.tables.stream_plan import StreamPlan
@@ -79,9 +88,12 @@ class _Found:
         return indexes.resolve(table, self.declared.indexes)
 
     @property
+    def switches_cdc_on(self) -> bool:
+        return self.cdc.get("enabled") != self.wanted_cdc.get("enabled")
+
+    @property
     def notice(self) -> str | None:
-        is_switched_on = self.cdc.get("enabled") != self.wanted_cdc.get("enabled")
-        return refused_writes(self.table.name) if is_switched_on else None
+        return refused_writes(self.table.name) if self.switches_cdc_on else None
 
     def flow(self, named: names.Names) -> StreamPlan:
         version = self.entry.topic_version if self.entry else 1
@@ -112,6 +124,8 @@ def ensure(
     ):
         require_utf8(db)
         migrated = migrate.is_current(db)
+        if migrated:
+            unlisted.refuse_half_removed(db, [table.name for table in settings.tables])
         alone = dict(_to_leave_alone(cql, db if migrated else None, settings.tables, restoring))
         ours = [table for table in settings.tables if table.name not in alone]
         found = [_observe(cql, db if migrated else None, table, sink_user) for table in ours]
@@ -240,6 +254,7 @@ def _apply(cql: Cql, db: Connection, found: _Found, sink_user: str, confidence: 
             gaps.record_unlogged(db, name, gaps.CDC_OFF)
         if found.entry is None or found.is_compared != declared.is_compared:
             loads.set_compared(db, name, compared=declared.is_compared)
+            unlisted.note_log(db, name, is_new=found.switches_cdc_on)
             control.record_log_ttl(
                 db, name, 0 if declared.is_compared else log_ttl(found.wanted_cdc)
             )
