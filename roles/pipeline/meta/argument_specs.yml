@@ -42,3 +42,15 @@ argument_specs:
         description: Whether to install a C compiler, without which comparisons are slower.
         type: bool
         default: true
+  remove:
+    short_description: Remove what a stopped table has left, for messina.stack.remove_table
+    options:
+      remove_table:
+        description: The table, as C(keyspace.table).
+        type: str
+      remove_confirm:
+        description: The cluster's name, as consent.
+        type: str
+      remove_cdc:
+        description: Whether to switch CDC off and drop the log. By default, only if Messina switched it on.
+        type: bool
