@@ -348,5 +348,15 @@ argument_specs:
         description: The services to restart, any of V(scylla), V(kafka), V(schema_registry) and V(kafka_connect).
         type: list
         elements: str
+  uninstall:
+    short_description: Take Messina off a host, for messina.stack.uninstall
+    options:
+      uninstall_hosts:
+        description: The inventory's names for the hosts, between commas, or V(all).
+        type: list
+        elements: str
+      uninstall_confirm:
+        description: The cluster's name, as consent.
+        type: str
   validate:
     short_description: Check the inventory and the host's system, before any change

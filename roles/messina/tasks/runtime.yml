@@ -54,13 +54,13 @@
     file: install_runtime.yml
     apply:
       tags: [always]
-  when: not (_messina_runtime.current or ansible_check_mode)
+  when: not (_messina_runtime.current or _messina_only_looks | default(ansible_check_mode))
 
 - name: runtime | Remember the result
   ansible.builtin.set_fact:
     _messina_runtime_id: "{{ (_messina_runtime.dependencies_id ~ _messina_runtime.package_id) | hash('sha256') }}"
     # False only in a check of a host whose copy is missing or stale: our modules cannot run there.
-    _messina_runtime_ready: "{{ _messina_runtime.current or not ansible_check_mode }}"
+    _messina_runtime_ready: "{{ _messina_runtime.current or not _messina_only_looks | default(ansible_check_mode) }}"
 
 - name: runtime | Trust the inventory's authorities
   messina.stack.tls_trust:
