@@ -351,3 +351,16 @@ def test_a_rerun_of_a_keyspace_to_latest_leaves_its_finished_tables(repository, 
     restores.save(repository, record.model_copy(update={"until": "latest"}))
     assert plan(name="ks.*", until="latest").filled
     assert not plan(until="latest").filled
+
+
+def test_exclusions_spare_tables_of_a_keyspace_and_a_misspelt_one_is_refused(repository):
+    publish(repository, "2", saved := catalog(SAVED, table("tmp_a"), table("tmp_b")))
+
+    def restored(tables):
+        request = Request.parse(tables, until="backup", confirm="prod")
+        plans = make_plans(repository, saved, request, dry_run=False)
+        return [str(plan.request.target) for plan in plans]
+
+    assert restored("ks.*,!ks.tmp_*") == restored("*.*,!*.tmp_?") == ["ks.t"]
+    with pytest.raises(MessinaError, match=r"'!ks\.tpm_a' matches no table of backup 2"):
+        restored("ks.*,!ks.tpm_a")

@@ -1,31 +1,31 @@
-"""The commands that act on one table's flow."""
+"""The commands that act on tables' flows."""
 
 from typing import Annotated
 
 import typer
 
 from messina.cli.common import Config, Json, load_settings
-from messina.cli.table_options import OneTable, Timeout, seconds, table_names
+from messina.cli.table_options import SomeTables, Timeout, seconds, table_names
 from messina.cli.table_status import show, wait_and_show
 
 app = typer.Typer()
 
 
 @app.command()
-def pause(table: OneTable, config: Config = None, as_json: Json = False) -> None:
+def pause(tables: SomeTables, config: Config = None, as_json: Json = False) -> None:
     """Stop reading a table and its log until it is resumed."""
-    _set_paused(table, config, as_json, paused=True)
+    _set_paused(tables, config, as_json, paused=True)
 
 
 @app.command()
-def resume(table: OneTable, config: Config = None, as_json: Json = False) -> None:
+def resume(tables: SomeTables, config: Config = None, as_json: Json = False) -> None:
     """Go on from where a table was paused."""
-    _set_paused(table, config, as_json, paused=False)
+    _set_paused(tables, config, as_json, paused=False)
 
 
 @app.command()
 def resync(
-    table: OneTable, timeout: Timeout = "24h", config: Config = None, as_json: Json = False
+    tables: SomeTables, timeout: Timeout = "24h", config: Config = None, as_json: Json = False
 ) -> None:
     """Read every row of a table again, from the start.
 
@@ -34,23 +34,24 @@ def resync(
     from messina.pipeline import commands
 
     settings, limit = load_settings(config), seconds(timeout)
-    (name,) = table_names(settings, table)
-    commands.request_resync(settings, name)
-    wait_and_show(settings, [name], limit, as_json)
+    names = table_names(settings, tables)
+    for name in names:
+        commands.request_resync(settings, name)
+    wait_and_show(settings, names, limit, as_json)
 
 
 @app.command()
 def backfill(
-    table: OneTable, timeout: Timeout = "24h", config: Config = None, as_json: Json = False
+    tables: SomeTables, timeout: Timeout = "24h", config: Config = None, as_json: Json = False
 ) -> None:
     """Follow a table's backfill or resync to its end. It starts neither."""
     settings = load_settings(config)
-    wait_and_show(settings, table_names(settings, table), seconds(timeout), as_json)
+    wait_and_show(settings, table_names(settings, tables), seconds(timeout), as_json)
 
 
 @app.command()
 def load(
-    table: OneTable,
+    tables: SomeTables,
     accept_counts: Annotated[
         bool,
         typer.Option("--accept-counts", help="Load it even if it shrank or grew past its ratios."),
@@ -63,14 +64,13 @@ def load(
     from messina.pipeline import commands
 
     settings, limit = load_settings(config), seconds(timeout)
-    (name,) = table_names(settings, table)
-    commands.prepare_load(settings, name, accept_counts=accept_counts)
-    wait_and_show(settings, [name], limit, as_json)
+    names = commands.prepare_loads(settings, ",".join(tables), accept_counts=accept_counts)
+    wait_and_show(settings, names, limit, as_json)
 
 
-def _set_paused(table: str, config: Config, as_json: bool, *, paused: bool) -> None:
+def _set_paused(tables: list[str], config: Config, as_json: bool, *, paused: bool) -> None:
     from messina.pipeline import commands
 
     settings = load_settings(config)
-    (name,) = table_names(settings, table)
-    show([commands.set_paused(settings, name, paused=paused)], as_json)
+    names = table_names(settings, tables)
+    show([commands.set_paused(settings, name, paused=paused) for name in names], as_json)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from messina.cli.common import Config, Json, emit, load_settings, printable
-from messina.cli.table_options import AnyTable, Timeout, seconds, table_names
+from messina.cli.table_options import AnyTables, Timeout, seconds, table_names
 from messina.cli.table_status import describe, exit_if_incomplete, wait_with_bars
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ Entries = Annotated[
 
 @app.command("list")
 def list_letters(
-    table: AnyTable = None,
+    tables: AnyTables = None,
     limit: Annotated[
         int, typer.Option(metavar="N", min=1, help="How many to show, oldest first.")
     ] = 100,
@@ -35,7 +35,7 @@ def list_letters(
     from messina.pipeline.dead_letters import commands
 
     settings = load_settings(config)
-    letters, total = commands.unresolved(settings, table_names(settings, table), limit)
+    letters, total = commands.unresolved(settings, table_names(settings, tables), limit)
     lines = [line for letter in letters for line in _summary(letter)]
     lines.append(f"{len(letters):,} of {total:,} shown." if total else "Nothing is set aside.")
     shown = [{k: v for k, v in _described(d).items() if k != "value"} for d in letters]
@@ -66,7 +66,7 @@ def replay(
     from messina.pipeline.dead_letters import commands
 
     settings, limit = load_settings(config), seconds(timeout)
-    choice = commands.choose(settings, entries)
+    choice = commands.choose(settings, entries, by_pattern=True)
     done = commands.replay(settings, choice)
     tables = wait_with_bars(settings, list(choice), limit)
     lines = [f"{count:,} replayed: {way}" for way, count in done.items()] or ["Nothing to replay."]

@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from messina.cli.common import Config, Json, emit, load_settings, note, printable
-from messina.cli.table_options import AnyTable, OneTable, Timeout, seconds, table_names
+from messina.cli.table_options import (
+    AnyTables,
+    OneTable,
+    Timeout,
+    as_one_list,
+    seconds,
+    table_names,
+)
 from messina.cli.table_status import describe, exit_if_incomplete, wait_with_bars
 from messina.core.errors import ExitStatus
 
@@ -20,7 +27,7 @@ app = typer.Typer()
 
 @app.command()
 def doctor(
-    table: AnyTable = None,
+    tables: AnyTables = None,
     deep: Annotated[
         bool, typer.Option("--deep", help="Also check every version in history.")
     ] = False,
@@ -38,7 +45,7 @@ def doctor(
     from messina.health.doctor import run
     from messina.health.doctor import self_test as trial
 
-    settings = load_settings(config)
+    settings, table = load_settings(config), as_one_list(tables)
     checks = readiness.examine(settings, table) if preflight else []
     if self_test:
         checks += trial.run(settings, note)
@@ -64,12 +71,12 @@ def _lines(checks: Sequence["Check"]) -> Iterator[str]:
 
 
 @app.command()
-def verify_history(table: AnyTable = None, config: Config = None, as_json: Json = False) -> None:
+def verify_history(tables: AnyTables = None, config: Config = None, as_json: Json = False) -> None:
     """Check every version in history against its seal, and record the result."""
     from messina.health.verification import commands
 
     settings = load_settings(config)
-    found = commands.verify_history(settings, table_names(settings, table))
+    found = commands.verify_history(settings, table_names(settings, tables))
     _report(found, "`messina doctor --deep` says more.", as_json=as_json)
 
 
@@ -109,7 +116,7 @@ def mend(
     from messina.pipeline.history import commands
 
     settings, limit = load_settings(config), seconds(timeout)
-    (name,) = table_names(settings, table)
+    name = settings.one_table(table).name
     mended = commands.mend(settings, name, accept_loss=accept_loss)
     tables = wait_with_bars(settings, [name], limit)
     lines = [*(f"Remade {what}" for what in mended.remade), *describe(tables)]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from messina.cli.common import Config, Json, emit, load_settings, note, printable
-from messina.cli.table_options import OneTable, Since, Until, Where, instant, table_names
+from messina.cli.table_options import OneTable, Since, Until, Where, instant
 
 if TYPE_CHECKING:
     from messina.pipeline.history.changes import RowChange, Summary
@@ -41,7 +41,7 @@ def changes(
     from messina.pipeline.history import commands
 
     settings = load_settings(config)
-    (name,) = [gone] if (gone := find_stopped(settings, table)) else table_names(settings, table)
+    name = find_stopped(settings, table) or settings.one_table(table).name
     asked = commands.Asked(key or (), instant(since), instant(until), where or (), column)
     if summary:
         counted = commands.summarise_changes(settings, name, asked)

@@ -1,5 +1,6 @@
 """The commands that prove a copy right, and repair it."""
 
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,7 +8,7 @@ import typer
 
 from messina.cli import reconcile_options as options
 from messina.cli.common import Config, Json
-from messina.cli.table_options import AnyTable, OneTable, Timeout, seconds, table_names
+from messina.cli.table_options import TABLES_HELP, OneTable, Timeout, seconds
 from messina.core.errors import ExitStatus, MessinaError
 
 if TYPE_CHECKING:
@@ -21,7 +22,10 @@ _WORST_FIRST = (ExitStatus.DATA_PROBLEM, ExitStatus.COULD_NOT_RUN, ExitStatus.IN
 
 @app.command()
 def reconcile(
-    table: AnyTable = None,
+    table: Annotated[
+        str | None,
+        typer.Argument(metavar="KS.T...", help=f"{TABLES_HELP} Default: every table."),
+    ] = None,
     keys: options.Keys = None,
     token_range: options.TokenRange = None,
     sample: options.Sample = None,
@@ -68,14 +72,18 @@ def reconcile(
     """Compare tables with their copies in PostgreSQL, while both are written to."""
     from messina.cli import reconcile_output
     from messina.cli.progress import following_steps
+    from messina.model.names import TableName
+    from messina.model.patterns import parse_choice
     from messina.pipeline.reconcile import commands
     from messina.pipeline.reconcile.repair import Consent
 
+    table, keys = _tables_and_keys(table, keys or [])
     scope = options.scope(keys, token_range, sample, shard)
     other = options.against(against, settle, mapped, ignore)
     consent = Consent(max_delete=options.share(max_delete, "--max-delete"), is_scheduled=scheduled)
     settings = options.settings(config, cql, cql_user, cql_ca, postgres, tls=cql_tls)
-    names = _names(settings, table, is_foreign=other is not None)
+    is_list = table is None or not isinstance(parse_choice(table), TableName)
+    names = _names(settings, table, is_foreign=other is not None, only_one=bool(keys))
     with following_steps() as watch:
         reports = commands.reconcile(
             commands.ReconcileRequest(
@@ -86,7 +94,7 @@ def reconcile(
             restart=restart,
             then_repair=consent if repair else None,
         )
-    reconcile_output.show(reports, is_list=table is None, as_json=as_json)
+    reconcile_output.show(reports, is_list=is_list, as_json=as_json)
     statuses = {report.exit_status for report in reports}
     raise typer.Exit(next(filter(statuses.__contains__, _WORST_FIRST), ExitStatus.OK))
 
@@ -121,7 +129,7 @@ def repair(
     other = options.against(against, None, mapped, ignore)
     consent = Consent(dry_run, options.share(max_delete, "--max-delete"))
     settings = options.settings(config, cql, cql_user, cql_ca, postgres, tls=cql_tls)
-    names = _names(settings, table, is_foreign=other is not None)
+    names = _names(settings, table, is_foreign=other is not None, only_one=True)
     with following_steps() as watch:
         request = commands.ReconcileRequest(
             settings, names, scope, other, seconds(timeout), rate=rate, watch=watch
@@ -131,7 +139,15 @@ def repair(
     raise typer.Exit(done.exit_status)
 
 
-def _names(settings: "Settings", table: str | None, *, is_foreign: bool) -> list["TableName"]:
+def _tables_and_keys(first: str | None, rest: list[str]) -> tuple[str | None, list[str]]:
+    """Further tables may follow the first, before any key."""
+    more = [*takewhile(lambda word: "=" not in word and ("." in word or "!" in word), rest)]
+    return first and ",".join([first, *more]), rest[len(more) :]
+
+
+def _names(
+    settings: "Settings", table: str | None, *, is_foreign: bool, only_one: bool
+) -> list["TableName"]:
     from messina.model.names import TableName
 
     if is_foreign and table is None:
@@ -140,4 +156,6 @@ def _names(settings: "Settings", table: str | None, *, is_foreign: bool) -> list
         raise MessinaError(
             "No table is replicated", "To check one that another tool fills, add --against."
         )
-    return [TableName.parse(table)] if table and is_foreign else table_names(settings, table)
+    if table is not None and (is_foreign or only_one):
+        return [TableName.parse(table) if is_foreign else settings.one_table(table).name]
+    return [chosen.name for chosen in settings.select_tables(table)]

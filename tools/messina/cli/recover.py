@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from messina.cli.common import Config, Json, emit, load_settings, log_for_cron, note, printable
+from messina.cli.table_options import TABLES_HELP
 from messina.core.errors import ExitStatus, MessinaError
 
 app = typer.Typer(help="Rebuild a view, or look at a recovery.", no_args_is_help=True)
@@ -89,9 +90,9 @@ def discarded(
 
 @drill_app.command()
 def drill(
-    table: Annotated[
-        str | None,
-        typer.Argument(metavar="KS.T", help="Default: every table of the newest backup."),
+    tables: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="KS.T...", help=f"{TABLES_HELP} Default: all of the newest backup."),
     ] = None,
     scheduled: Annotated[
         bool, typer.Option("--scheduled", help="For cron: print nothing if it passes.")
@@ -109,23 +110,23 @@ def drill(
 ) -> None:
     """Restore the newest backup into a scratch copy, and compare every row with the source."""
     from messina.backup.cluster.connection import quiet
-    from messina.model.names import TableName
+    from messina.model.patterns import parse_choice
     from messina.recovery import drill as drilling
 
-    name = None if table is None else TableName.parse(table)
+    only = parse_choice(",".join(tables)) if tables else None
     if origin is not None:
         from dataclasses import asdict
 
         from messina.recovery.drill_elsewhere import drill_elsewhere
 
-        trials = drill_elsewhere(load_settings(config), origin, name, quiet if scheduled else note)
+        trials = drill_elsewhere(load_settings(config), origin, only, quiet if scheduled else note)
         has_passed = all(trial.is_restored for trial in trials)
         if as_json or not (scheduled and has_passed):
             text = "\n".join(printable(str(trial)) for trial in trials)
             emit({"tables": list(map(asdict, trials))}, text, as_json=as_json)
         raise typer.Exit(ExitStatus.OK if has_passed else ExitStatus.DATA_PROBLEM)
     try:
-        result = drilling.drill(load_settings(config), name, quiet if scheduled else note)
+        result = drilling.drill(load_settings(config), only, quiet if scheduled else note)
     except MessinaError as error:
         if scheduled:
             log_for_cron("drill", str(error))

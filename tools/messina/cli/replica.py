@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from messina.cli.common import Config, Json, load_settings
-from messina.cli.table_options import AnyTable, Timeout, seconds, table_names
+from messina.cli.table_options import AnyTables, Timeout, as_one_list, seconds, table_names
 from messina.cli.table_status import wait_and_show
 
 _WATCH_SECONDS = 5
@@ -18,7 +18,7 @@ app = typer.Typer()
 
 @app.command()
 def status(
-    table: AnyTable = None,
+    tables: AnyTables = None,
     watch: Annotated[bool, typer.Option("--watch", help="Keep the screen up to date.")] = False,
     tables_only: Annotated[
         bool,
@@ -33,11 +33,11 @@ def status(
     from messina.health.status import EVERYTHING, StatusReader, choose
 
     settings = load_settings(config)
-    is_narrow = bool(table) or tables_only
+    is_narrow = bool(tables) or tables_only
     if is_narrow or not settings.backup:
         need(settings.postgres, "postgres")
     sections = ["postgres", "restores"] if is_narrow else EVERYTHING
-    listed, stopped = choose(settings, table)
+    listed, stopped = choose(settings, as_one_list(tables))
     reader = StatusReader(settings, listed, sections, stopped)
     while watch:
         status = reader.read()
@@ -54,7 +54,7 @@ def status(
 
 @app.command()
 def wait(
-    table: AnyTable = None,
+    tables: AnyTables = None,
     audited: Annotated[
         bool,
         typer.Option("--audited", help="Also for the writes that landed late, on any replica."),
@@ -66,5 +66,5 @@ def wait(
     """Wait until the backfill and every write so far are in PostgreSQL."""
     settings = load_settings(config)
     wait_and_show(
-        settings, table_names(settings, table), seconds(timeout), as_json, audited=audited
+        settings, table_names(settings, tables), seconds(timeout), as_json, audited=audited
     )

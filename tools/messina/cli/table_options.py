@@ -10,7 +10,11 @@ if TYPE_CHECKING:
     from messina.model.names import TableName
 
 OneTable = Annotated[str, typer.Argument(metavar="KS.T")]
-AnyTable = Annotated[str | None, typer.Argument(metavar="KS.T", help="Default: every table.")]
+TABLES_HELP = "Names, or patterns in quotes, as 'shop.*,!shop.tmp_*'."
+SomeTables = Annotated[list[str], typer.Argument(metavar="KS.T...", help=TABLES_HELP)]
+AnyTables = Annotated[
+    list[str] | None, typer.Argument(metavar="KS.T...", help=f"{TABLES_HELP} Default: every table.")
+]
 _TIME = "as 2026-03-01T12:00Z, or 15m for that long ago"
 Since = Annotated[str | None, typer.Option(metavar="TIME", help=f"The start, {_TIME}.")]
 Until = Annotated[str | None, typer.Option(metavar="TIME", help=f"The end, {_TIME}.")]
@@ -30,8 +34,13 @@ def seconds(given: str) -> float:
         raise typer.BadParameter(str(error)) from None
 
 
-def table_names(settings: "Settings", table: str | None) -> list["TableName"]:
-    return [chosen.name for chosen in settings.select_tables(table)]
+def as_one_list(words: list[str] | None) -> str | None:
+    """Several words mean the same as one with commas."""
+    return ",".join(words) if words else None
+
+
+def table_names(settings: "Settings", words: list[str] | None) -> list["TableName"]:
+    return [chosen.name for chosen in settings.select_tables(as_one_list(words))]
 
 
 def instant(given: str | None, *, overwrites: bool = False) -> datetime | None:

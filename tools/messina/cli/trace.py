@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from messina.cli.common import Config, Json, emit, load_settings, printable
-from messina.cli.table_options import AnyTable, Timeout, seconds, table_names
+from messina.cli.table_options import AnyTables, Timeout, seconds, table_names
 
 if TYPE_CHECKING:
     from messina.pipeline.trace import Trace
@@ -17,7 +17,7 @@ app = typer.Typer()
 @app.command()
 def trace(
     correlation_id: Annotated[str, typer.Argument(metavar="ID", help="An event's correlation id.")],
-    table: AnyTable = None,
+    tables: AnyTables = None,
     timeout: Timeout = "2m",
     config: Config = None,
     as_json: Json = False,
@@ -26,7 +26,7 @@ def trace(
     from messina.pipeline.trace import trace
 
     settings = load_settings(config)
-    found = trace(settings, correlation_id, table_names(settings, table), seconds(timeout))
+    found = trace(settings, correlation_id, table_names(settings, tables), seconds(timeout))
     emit(found, "\n".join(_describe(found)), as_json=as_json)
 
 

@@ -13,7 +13,6 @@ from messina.cli.table_options import (
     Until,
     Where,
     instant,
-    table_names,
 )
 from messina.core.errors import ExitStatus
 
@@ -64,7 +63,7 @@ def undo(
     from messina.recovery.undo.request import UndoRequest
 
     settings = load_settings(config)
-    (name,) = table_names(settings, table)
+    name = settings.one_table(table).name
     overwrites = bool(confirm) and not dry_run
     request = UndoRequest(
         name,

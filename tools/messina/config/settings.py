@@ -21,7 +21,9 @@ from messina.config.pipeline import (
 from messina.config.services import HttpSettings, KafkaSettings, PostgresSettings, ScyllaSettings
 from messina.config.source import SourceSettings
 from messina.core.errors import MessinaError
+from messina.core.spelling import nearest
 from messina.model.names import TableName
+from messina.model.patterns import is_pattern, parse_choice, some_of
 
 _S = TypeVar("_S", bound=Section)
 _LOG_TTL_MARGIN = 10
@@ -85,8 +87,23 @@ class Settings(Section):
         return self
 
     def select_tables(self, spelling: str | None) -> tuple[TableSettings, ...]:
-        """Return the table that a command line names, or all of them if it names none."""
-        return self.tables if spelling is None else (self.table(TableName.parse(spelling)),)
+        """Return the tables that a command line names or matches, or all if it gives none."""
+        if spelling is None:
+            return self.tables
+        if isinstance(choice := parse_choice(spelling), TableName):
+            return (self.table(choice),)
+        chosen = set(choice.select([table.name for table in self.tables], "replicated table"))
+        return tuple(table for table in self.tables if table.name in chosen)
+
+    def one_table(self, spelling: str) -> TableSettings:
+        """For a command that could do harm, or has one answer. No pattern chooses for it."""
+        if is_pattern(spelling):
+            matching = some_of([table.name for table in self.select_tables(spelling)])
+            raise MessinaError(
+                f"This takes one table by its name, and {spelling!r} is a pattern",
+                f"Run it for each that you mean, of: {matching}.",
+            )
+        return self.table(TableName.parse(spelling))
 
     def find_table(self, name: TableName) -> TableSettings | None:
         return next((table for table in self.tables if table.name == name), None)
@@ -94,10 +111,12 @@ class Settings(Section):
     def table(self, name: TableName) -> TableSettings:
         if found := self.find_table(name):
             return found
-        listed = ", ".join(str(table.name) for table in self.tables) or "none"
+        listed = [str(table.name) for table in self.tables]
+        near = nearest(name, listed, likeness=0.85)
         raise MessinaError(
-            f"{name} is not a replicated table (those are: {listed})",
-            "Check the spelling, or add it to messina_tables and run site.yml --tags tables.",
+            f"{name} is not a replicated table (those are: {some_of(listed)})",
+            (f"Did you mean {near}? If not," if near else "Check the spelling, or")
+            + " add it to messina_tables and run site.yml --tags tables.",
         )
 
 

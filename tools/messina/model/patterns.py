@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from messina.core.errors import MessinaError
+from messina.model.names import TableName
 
 _PART = r"(?:[\w*?]|\[!?[\w-]+\])+"
 _OF_TABLES = re.compile(rf'!?("?){_PART}\1(?:\.("?){_PART}\2)?')
+_MARKS = re.compile(r"[*?\[!,]")
+_MOST_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -39,11 +43,31 @@ class Patterns:
                 )
         return cls(written, are_tables=True)
 
+    def __str__(self) -> str:
+        return ",".join(self.written)
+
+    def deciding(self, name: str) -> int | None:
+        """The place of the last pattern that matches."""
+        places = reversed(range(len(self.written)))
+        return next((at for at in places if self._matches(self.written[at], name)), None)
+
     def chooses(self, name: str) -> bool:
-        for pattern in reversed(self.written):
-            if self._matches(pattern, name):
-                return not pattern.startswith("!")
+        if (at := self.deciding(name)) is not None:
+            return not self.written[at].startswith("!")
         return not self.written or self.written[0].startswith("!")
+
+    def select(self, tables: Collection[TableName], kind: str) -> list[TableName]:
+        """For one command, where a pattern that matches nothing is a misspelling."""
+        unmatched = self.unmatched([table.dotted for table in tables])
+        chosen = [table for table in tables if self.chooses(table.dotted)]
+        if unmatched or not chosen:
+            raise MessinaError(
+                f"The pattern {unmatched[0]!r} matches no {kind}"
+                if unmatched
+                else f"The patterns leave no {kind}",
+                f"Case counts. There are: {some_of(tables)}.",
+            )
+        return chosen
 
     def unmatched(self, names: Collection[str]) -> list[str]:
         return [p for p in self.written if not any(self._matches(p, name) for name in names)]
@@ -53,3 +77,34 @@ class Patterns:
         if self.are_tables:
             glob = glob.replace('"', "") + ("" if "." in glob else ".*")
         return fnmatchcase(name, glob)
+
+
+Choice = TableName | Patterns
+
+
+def is_pattern(text: str) -> bool:
+    return bool(_MARKS.search(text))
+
+
+def parse_choice(text: str) -> Choice:
+    """The tables that a command is given."""
+    if "." in text and not is_pattern(text):
+        return TableName.parse(text)
+    return parse_patterns(text)
+
+
+def parse_patterns(text: str) -> Patterns:
+    """A whole name among them is CQL's spelling, and so is folded."""
+    return Patterns.of_tables(map(_folded, text.split(",")))
+
+
+def _folded(pattern: str) -> str:
+    name = pattern.strip().removeprefix("!")
+    with suppress(MessinaError):
+        return pattern.replace(name, TableName.parse(name).dotted)
+    return pattern
+
+
+def some_of(names: Collection[object]) -> str:
+    shown, rest = [*map(str, names)][:_MOST_SHOWN], len(names) - _MOST_SHOWN
+    return (", ".join(shown) or "none") + (f" and {rest:,} more" if rest > 0 else "")

@@ -142,16 +142,18 @@ def request_resync(settings: Settings, table: TableName) -> None:
         backfills.request_resync(db, table, "an operator asked")
 
 
-def prepare_load(settings: Settings, table: TableName, *, accept_counts: bool) -> None:
-    """Waiting for a table without a log is what has it loaded."""
-    if not settings.table(table).is_compared:
+def prepare_loads(settings: Settings, spelling: str, *, accept_counts: bool) -> list[TableName]:
+    """Return the chosen tables that have no log. Waiting for one is what has it loaded."""
+    chosen = (settings.one_table(spelling),) if accept_counts else settings.select_tables(spelling)
+    if not (names := [table.name for table in chosen if table.is_compared]):
         raise MessinaError(
-            f"{table} follows its CDC log, and is not loaded by comparison",
+            f"{chosen[0].name} follows its CDC log, and is not loaded by comparison",
             "`messina wait` waits for it, and `messina resync` reads it again.",
         )
     if accept_counts:
         with database(settings) as db:
-            loads.accept_counts(db, table)
+            loads.accept_counts(db, names[0])
+    return names
 
 
 def announce_restore(settings: Settings, table: TableName) -> None:

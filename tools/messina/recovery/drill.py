@@ -29,6 +29,7 @@ from messina.model import clock
 from messina.model.event import Event
 from messina.model.names import TableName
 from messina.model.nested import to_json
+from messina.model.patterns import Choice, Patterns
 from messina.model.row_keys import MAX_TOKEN, MIN_TOKEN
 from messina.model.table import Table
 from messina.recovery import rows
@@ -148,18 +149,18 @@ class _DrillComparison:
             yield from page
 
 
-def drill(settings: Settings, table: TableName | None = None, tell: Tell = quiet) -> Drill:
+def drill(settings: Settings, only: Choice | None = None, tell: Tell = quiet) -> Drill:
     with (
         connect(settings) as cluster,
         Cql(settings.drill) if settings.drill else nullcontext(cluster.cql) as site,
     ):
-        return _Drill(cluster, site, table, tell).run()
+        return _Drill(cluster, site, only, tell).run()
 
 
 class _Drill:
     """It takes the lock for each table, and begins a table again if a recovery came in between."""
 
-    def __init__(self, cluster: Cluster, site: Cql, only: TableName | None, tell: Tell) -> None:
+    def __init__(self, cluster: Cluster, site: Cql, only: Choice | None, tell: Tell) -> None:
         self._cluster, self._site, self._only, self._tell = cluster, site, only, tell
         self._began = now()
         self._names: list[TableName] = []
@@ -200,10 +201,13 @@ class _Drill:
         return result
 
     def _choose_tables(self) -> list[TableName]:
-        repository, table = self._cluster.repository, self._only
+        repository, only = self._cluster.repository, self._only
+        table = only if isinstance(only, TableName) else None
         live = read_catalog(self._cluster.cql).without_scratch()
         wanted = repository.manifest(newest_backup(repository)).table_bytes().keys() - _NOT_DRILLED
         names = [table] if table else [t.ref.name for n, t in live.tables.items() if n in wanted]
+        if isinstance(only, Patterns):
+            names = only.select(names, "table of the newest backup")
         if not names or names[0].dotted not in live.tables:
             raise MessinaError(
                 f"The cluster has no table {table or 'of the newest backup'} to compare with",

@@ -14,6 +14,7 @@ from messina.clients.scylla.cql import Cql
 from messina.config.settings import Settings
 from messina.core.errors import MessinaError
 from messina.model.names import TableName
+from messina.model.patterns import Choice, Patterns
 from messina.recovery.connection import connect
 from messina.recovery.origin import open_origin
 from messina.recovery.table import filling, scratch
@@ -32,13 +33,17 @@ class TableTrial:
 
 
 def drill_elsewhere(
-    settings: Settings, cluster_name: str, table: TableName | None = None, tell: Tell = quiet
+    settings: Settings, cluster_name: str, only: Choice | None = None, tell: Tell = quiet
 ) -> list[TableTrial]:
     """It is logged as a run, and never counts as a drill of this cluster's own backups."""
     origin = open_origin(settings.backup_source, cluster_name)
-    names, trials = [table] if table else [], []
+    names, trials = [only] if isinstance(only, TableName) else [], []
     if not names:
         names, lacking, _ = tables_asked_for(origin, Request.parse("*.*", origin=cluster_name))
+        if isinstance(only, Patterns):
+            chosen = only.select([*names, *map(TableName.parse, lacking)], "table of that backup")
+            names = [name for name in names if name in chosen]
+            lacking = {name: why for name, why in lacking.items() if name in map(str, chosen)}
         trials = [TableTrial(name, False, why) for name, why in lacking.items()]
 
     def try_table(name: TableName, lock: ResumingLock) -> TableTrial:

@@ -38,12 +38,15 @@ def read(settings: Settings, letter_id: int) -> DeadLetter:
         return _read(db, letter_id)
 
 
-def choose(settings: Settings, words: Sequence[str]) -> Choice:
-    """Each word is an entry's id or a table's name."""
+def choose(settings: Settings, words: Sequence[str], *, by_pattern: bool = False) -> Choice:
+    """Each word is an entry's id or a table's name, or with `by_pattern` a pattern."""
     by_name = {table.name.dotted: table.name for table in settings.tables}
-    choice: Choice = {
-        settings.select_tables(word)[0].name: None for word in words if not word.isdecimal()
-    }
+    spellings = [word for word in words if not word.isdecimal()]
+    if by_pattern and spellings:
+        tables = settings.select_tables(",".join(spellings))
+    else:
+        tables = tuple(map(settings.one_table, spellings))
+    choice: Choice = {table.name: None for table in tables}
     with database(settings) as db:
         for letter in (_read(db, int(word)) for word in words if word.isdecimal()):
             if letter.resolution:

@@ -25,7 +25,7 @@ def ensure(
     check: bool,
 ) -> Change:
     """Change PostgreSQL. Applying the table list then makes the topic and points the sink at it."""
-    (declared,) = settings.select_tables(spelling)
+    declared = settings.one_table(spelling)
     name, named = declared.name, names.of(settings.kafka)
     with (
         Cql(need(settings.scylla, "scylla")) as cql,

@@ -53,11 +53,14 @@ class TablesAskedFor(NamedTuple):
 def tables_asked_for(repository: Repository, request: Request) -> TablesAskedFor:
     """Those of the keyspace, or of the cluster, as the newest backup that has any knew them."""
 
-    def asked(names: Iterable[str]) -> list[TableName]:
+    def in_scope(names: Iterable[str]) -> list[TableName]:
         tables = (TableName(*name.split(".")) for name in sorted(names))
         if request.is_cluster:
             return [name for name in tables if name != AUDIT_LOG]
         return [name for name in tables if name.keyspace == keyspace]
+
+    def asked(names: Iterable[str]) -> list[TableName]:
+        return [name for name in in_scope(names) if request.excluded.chooses(name.dotted)]
 
     keyspace, named = request.source.keyspace, request.backup
     if named is None:
@@ -65,8 +68,10 @@ def tables_asked_for(repository: Repository, request: Request) -> TablesAskedFor
     else:
         backups = iter([repository.holding(named).manifest(named)])
     for newest in backups:
-        if not (tables := asked(newest.cluster_tables())):
+        if not (tables := in_scope(newest.cluster_tables())):
             continue
+        # A misspelt exclusion would overwrite the table that it was meant to spare.
+        tables = request.excluded.select(tables, f"table of backup {newest.id}")
         unserved = {name for name in tables if not newest.can_restore(name.dotted)}
         while unserved and (older := next(backups, None)):
             unserved = {name for name in unserved if not older.can_restore(name.dotted)}

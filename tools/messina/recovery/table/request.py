@@ -13,6 +13,7 @@ from messina.config.moments import parse_moment
 from messina.core.errors import MessinaError
 from messina.model import clock, key_text
 from messina.model.names import TableName, parse_identifier, spell
+from messina.model.patterns import Patterns, is_pattern, parse_patterns
 
 UNTIL_HINT = (
     "Set recovery_until (--until) to a time such as 2026-03-01T12:00:05Z, to `latest` for the"
@@ -43,6 +44,8 @@ class Request:
     origin: str | None = None
     """The cluster whose backup it is, unless it is this one's."""
     without_columns: tuple[str, ...] = ()
+    excluded: Patterns = field(default_factory=Patterns)
+    """What a restore of a keyspace, or of all, leaves alone."""
     whole: "Request | None" = None
     """The restore of a keyspace, or of all, that this is a part of."""
     from_several: bool = False
@@ -66,6 +69,7 @@ class Request:
         without_columns: Sequence[str] | None = None,
     ) -> "Request":
         """`KEYSPACE.*` is a whole keyspace, and `into` is then one too. `*.*` is every keyspace."""
+        table, excluded = _with_exclusions(table)
         source, target = _names(table, into)
         request = cls(
             source,
@@ -79,6 +83,7 @@ class Request:
             accept_inexact,
             origin,
             tuple(sorted(set(map(parse_identifier, without_columns or ())))),
+            excluded,
         )
         request._check_origin()
         request._check_keys()
@@ -127,13 +132,16 @@ class Request:
 
     def for_table(self, source: TableName) -> "Request":
         target = source if self.keeps_name else TableName(self.target.keyspace, source.table)
-        return replace(self, source=source, target=target, whole=self)
+        return replace(self, source=source, target=target, excluded=Patterns(), whole=self)
 
     def rerun(self, backup: str) -> tuple[str, ...]:
         """The arguments that ask for the same again, whatever is backed up meanwhile."""
         asked = self.whole or self
         source, target = asked._names()
-        words = [source, *(() if asked.keeps_name else ("--into", target))]
+        words = [
+            ",".join([source, *asked.excluded.written]),
+            *(() if asked.keeps_name else ("--into", target)),
+        ]
         words += ["--from", self.origin] if self.origin else []
         words += [word for c in self.without_columns for word in ("--without-column", spell(c))]
         # The tables of a keyspace may each start from another backup.
@@ -152,6 +160,8 @@ class Request:
         source, target = self._names()
         source = "every keyspace" if self.is_cluster else source
         words = ["restore of", source]
+        if self.excluded.written:
+            words.append(f"({self.excluded})")
         if self.origin:
             words.append(f"of {self.origin}")
         if not self.keeps_name:
@@ -202,6 +212,19 @@ class Request:
                 "The mistake cannot end before it begins",
                 "Set recovery_mistake_until (--mistake-until) to a time just after it.",
             )
+
+
+def _with_exclusions(text: str) -> tuple[str, Patterns]:
+    """Patterns may only narrow a restore, so that none overwrites a table by matching too much."""
+    first, *rest = (part.strip() for part in text.split(","))
+    if first.endswith(".*") and all(part.startswith("!") for part in rest):
+        return first, parse_patterns(",".join(rest)) if rest else Patterns()
+    if is_pattern(text):
+        raise MessinaError(
+            f"A restore cannot choose its tables by {text!r}",
+            "Name one table, or write KS.* or *.* and then any exclusions: 'shop.*,!shop.tmp_*'.",
+        )
+    return first, Patterns()
 
 
 def _names(table: str, into: str | None) -> tuple[TableName, TableName]:
