@@ -51,13 +51,18 @@ options:
     type: dict
     required: true
     suboptions:
-      hosts: {description: Addresses of nodes., type: list, elements: str, required: true}
+      hosts: {description: Names or addresses of nodes., type: list, elements: str, required: true}
       port: {description: The CQL port., type: int, default: 9042}
       user: {description: The role to log in as., type: str}
       password: {description: Its password., type: str}
       ca: {description: A CA file on the host to trust in place of the system's., type: path}
       tls: {description: False sends the password as plain text., type: bool}
+      addresses: {description: Where each node is reached if not at its own address., type: dict}
+      client_certificate: {description: A certificate to present as PEM text., type: str}
+      client_key: {description: Its key as PEM text., type: str}
       check_hostname: {description: False accepts a certificate for any address., type: bool}
+      server_name: {description: The name that every node's certificate must have., type: str}
+      cql_only: {description: True if Messina is on none of the nodes., type: bool}
       local_datacenter: {description: The datacenter to send requests to., type: str}
 """
 

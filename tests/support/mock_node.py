@@ -44,6 +44,9 @@ class MockNode(ThreadingTCPServer):
         super().__init__(("127.0.0.1", 0), _Connection)
         self.shards, self.shard_port = shards, shard_port
         self.connections = []
+        self.tls = None
+        """A server's SSLContext."""
+        self.local = dict(LOCAL)
         self.login_error = None
         self.logins_before_error = 0
         self.failed_logins = 0
@@ -54,6 +57,20 @@ class MockNode(ThreadingTCPServer):
     def settings(self):
         port = self.server_address[1]
         return ScyllaSettings(hosts=["127.0.0.1"], port=port, user="any", password="any", tls=False)
+
+    def finish_request(self, request, client_address):
+        if not self.tls:
+            return super().finish_request(request, client_address)
+        secured = self.tls.wrap_socket(request.dup(), True, do_handshake_on_connect=False)
+        with secured, suppress(OSError):
+            try:
+                secured.do_handshake()
+            except OSError:  # closing with a request unread would lose the alert in a reset
+                request.settimeout(1)
+                while request.recv(4096):
+                    pass
+                return None
+            return super().finish_request(secured, client_address)
 
     def check_login(self):
         self.logins_before_error -= 1
@@ -93,7 +110,7 @@ class _Connection(StreamRequestHandler):
             if level in self.server.unavailable_at:
                 detail = struct.pack(">Hii", level, 2, 1)
                 return ERROR, struct.pack(">i", 0x1000) + string("Too few replicas") + detail
-            return RESULT, rows(LOCAL, b"system.local" in request)
+            return RESULT, rows(self.server.local, b"system.local" in request)
         return READY, b""
 
     def offers(self):

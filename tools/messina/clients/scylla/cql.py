@@ -3,16 +3,16 @@
 import atexit
 import logging
 import re
-import ssl
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 import cassandra
 from cassandra.auth import PlainTextAuthProvider
 from cassandra.cluster import EXEC_PROFILE_DEFAULT, Cluster, ExecutionProfile, NoHostAvailable
-from cassandra.connection import ConnectionException
+from cassandra.connection import ConnectionException, DefaultEndPoint, DefaultEndPointFactory
 from cassandra.policies import (
     ConstantReconnectionPolicy,
     DCAwareRoundRobinPolicy,
@@ -22,7 +22,7 @@ from cassandra.policies import (
 from cassandra.protocol import ErrorMessage, RequestValidationException
 from cassandra.query import SimpleStatement, tuple_factory
 
-from messina.clients.scylla import source_clock
+from messina.clients.scylla import source_clock, tls
 from messina.config.services import ScyllaSettings
 from messina.core.errors import MessinaError, UnavailableError
 
@@ -35,6 +35,7 @@ _HEARTBEAT_SECONDS, _HEARTBEAT_ANSWER_SECONDS = 3, 10
 # Any code but that for bad credentials, or that one with the reason why they could not be read.
 _UNCHECKED = re.compile(r"code=(?!0100)|consistency level|timed out|Could not verify", re.I)
 _NOT_TLS = re.compile(r"\[SSL(?!: UNEXPECTED_EOF)")  # a node that is stopping ends a handshake too
+_UNWELCOME = re.compile(r"ALERT_(\w*CERTIFICATE|UNKNOWN_CA|ACCESS_DENIED|HANDSHAKE_FAILURE)")
 
 # The driver logs a traceback for each failure that it also raises.
 logging.getLogger("cassandra").setLevel(logging.CRITICAL)
@@ -68,7 +69,13 @@ def translated_errors() -> Iterator[None]:
         raise CqlRefusedError(
             f"ScyllaDB refused a statement: {error}",
             "For a table in messina_tables, run site.yml --tags tables. The pipeline's login reads"
-            " no others, so run anything else on a node or the controller.",
+            " no others and writes none, so grant it more, or run this on a node or the controller"
+            " as messina_scylla_admin_user.",
+        ) from error
+    except cassandra.UnresolvableContactPoints as error:
+        raise UnavailableError(
+            "None of ScyllaDB's host names has an address on this machine",
+            "Check scylla.hosts (messina_outside_scylla.hosts in the inventory), and DNS.",
         ) from error
     except (cassandra.RequestValidationException, RequestValidationException) as error:
         raise CqlRefusedError(
@@ -83,22 +90,33 @@ def translated_errors() -> Iterator[None]:
             raise MessinaError(
                 "ScyllaDB refused the login", "Check scylla.user and scylla.password."
             ) from error
-        why = _by_node(causes) or error
-        if "CERTIFICATE_VERIFY_FAILED" in str(error):
-            raise UnavailableError(
-                f"ScyllaDB's certificate was refused: {why}",
-                "Check scylla.ca, and that the certificate names the node's IP address.",
-            ) from error
-        if _NOT_TLS.search(str(why)):
-            raise UnavailableError(
-                f"ScyllaDB did not answer in TLS: {why}",
-                "Switch on its client_encryption_options. To send the password as plain text, say"
-                " `tls: false` in `scylla` or messina_outside_scylla, or give --no-cql-tls.",
-            ) from error
-        raise UnavailableError(
-            f"ScyllaDB did not answer: {why}",
-            "Check `systemctl status scylla-server` on the nodes, and the network to them.",
-        ) from error
+        raise _unanswered(str(_by_node(causes) or error), str(error)) from error
+
+
+def _unanswered(why: str, whole: str) -> UnavailableError:
+    if "CERTIFICATE_VERIFY_FAILED" in whole:
+        return UnavailableError(
+            f"ScyllaDB's certificate was refused: {why}",
+            "It must name the node's address or one of scylla.hosts. If it has another name, give"
+            " that as `server_name`."
+            if tls.names_another(whole)
+            else "Check scylla.ca, and that the certificate has not expired.",
+        )
+    if _UNWELCOME.search(why):
+        return UnavailableError(
+            f"ScyllaDB wants a client certificate that it trusts: {why}",
+            "Give a current one as `client_certificate`, in `scylla` or messina_outside_scylla.",
+        )
+    if _NOT_TLS.search(why):
+        return UnavailableError(
+            f"ScyllaDB did not answer in TLS: {why}",
+            "Check the port, and its client_encryption_options. To send the password as plain"
+            " text, say `tls: false` in `scylla` or messina_outside_scylla, or give --no-cql-tls.",
+        )
+    return UnavailableError(
+        f"ScyllaDB did not answer: {why}",
+        "Check that the nodes are up, and the network to them.",
+    )
 
 
 def _is_refused_login(cause: object) -> bool:
@@ -114,17 +132,17 @@ def _by_node(causes: dict[object, object]) -> str:
     )
 
 
-def _tls(settings: ScyllaSettings) -> ssl.SSLContext | None:
-    if not settings.uses_tls:
-        return None
-    try:
-        context = ssl.create_default_context(cafile=settings.ca)
-    except OSError as error:
-        raise MessinaError(
-            f"Cannot read the certificates in {settings.ca}: {error}", "Check scylla.ca."
-        ) from error
-    context.check_hostname = settings.check_hostname
-    return context
+class _Places(DefaultEndPointFactory):  # type: ignore[misc]
+    """Where to reach each node that the cluster tells of. A name is looked up at each use."""
+
+    def __init__(self, settings: ScyllaSettings) -> None:
+        super().__init__(settings.port)
+        self._places = settings.places
+
+    def create(self, row: dict[str, Any]) -> Any:
+        advertised = super().create(row)
+        place = self._places.get(str(row.get("host_id"))) or self._places.get(advertised.address)
+        return DefaultEndPoint(*place) if place else advertised
 
 
 class _PersistentCluster(Cluster):  # type: ignore[misc]
@@ -134,17 +152,40 @@ class _PersistentCluster(Cluster):  # type: ignore[misc]
     # So one broken connection now closes them all to that node, for _RECONNECT_SECONDS.
     _discount_down_events = False
 
-    def _make_connection_factory(self, *arguments: Any, **named: Any) -> Callable[[], Any]:
+    def __init__(self, names: tls.NodeNames, **options: Any) -> None:
+        self._names = names
+        super().__init__(**options)
+
+    def connection_factory(self, endpoint: Any, *arguments: Any, **named: Any) -> Any:
+        connect = partial(super().connection_factory, endpoint, *arguments, **named)
+        return self._names.connect(endpoint, lambda options: connect(ssl_options=options))
+
+    def _make_connection_factory(self, host: Any) -> Callable[[], Any]:
         """It stops trying a node after one failed login, even if the node was only starting."""
-        connect = super()._make_connection_factory(*arguments, **named)
 
         def try_to_connect() -> Any:
             try:
-                return connect()
+                return self.connection_factory(host.endpoint)
             except cassandra.AuthenticationFailed as error:
                 raise ConnectionException(str(error)) from error
 
         return try_to_connect
+
+
+def _blame_what_is_advertised(cluster: Any, error: BaseException) -> None:
+    """The driver leaves the host that it was given for the addresses that the nodes tell it."""
+    nodes = {host.endpoint for host in cluster.metadata.all_hosts()}
+    if (
+        isinstance(error, NoHostAvailable)
+        and nodes
+        and nodes.isdisjoint(cluster.endpoints_resolved)
+    ):
+        raise UnavailableError(
+            "ScyllaDB answered, but none of its nodes could be reached at its own address:"
+            f" {', '.join(sorted(map(str, nodes)))}",
+            "Open the network to those, or say in `addresses` where each is reached. Check"
+            " `local_datacenter`, and that each certificate names its node.",
+        ) from error
 
 
 class FallBack(RetryPolicy):  # type: ignore[misc]
@@ -177,10 +218,12 @@ class Cql:
         )
         with translated_errors():
             self.cluster: Any = _PersistentCluster(
-                settings.hosts,
+                tls.NodeNames(settings),
+                contact_points=settings.contacts,
                 port=settings.port,
+                endpoint_factory=_Places(settings),
                 auth_provider=login,
-                ssl_context=_tls(settings),
+                ssl_context=tls.context(settings),
                 protocol_version=4,
                 connect_timeout=_CONNECT_SECONDS,
                 control_connection_timeout=_CONNECT_SECONDS,
@@ -194,8 +237,9 @@ class Cql:
             try:
                 # Otherwise a statement that names its node can come before that node's pool.
                 self.session: Any = self.cluster.connect(wait_for_all_pools=True)
-            except BaseException:
+            except BaseException as error:
                 self.cluster.shutdown()  # or each try would leave threads and a connection
+                _blame_what_is_advertised(self.cluster, error)
                 raise
         self.chosen_node: Any = None
         self.clock = source_clock.SourceClock(lambda: self.read_system(source_clock.QUERY)[0][0])

@@ -39,7 +39,12 @@ SCYLLA = {
         "password": {"type": "str", "no_log": True},
         "ca": {"type": "path"},
         "tls": {"type": "bool"},
+        "addresses": {"type": "dict"},
+        "client_certificate": {"type": "str"},
+        "client_key": {"type": "str", "no_log": True},
         "check_hostname": {"type": "bool"},
+        "server_name": {"type": "str"},
+        "cql_only": {"type": "bool"},
         "local_datacenter": {"type": "str"},
     },
 }
