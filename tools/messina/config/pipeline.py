@@ -157,6 +157,8 @@ class BookkeepingSettings(Section):
     quarantine_retention: Lifetime = Field(default=30 * _DAY, gt=0, le=_CENTURY)
     reconciliation_retention: Lifetime = Field(default=90 * _DAY, gt=0, le=_CENTURY)
     """These two are of entries that are closed. An open one stays."""
+    journal_retention: Lifetime = Field(default=_DAY, ge=_DAY, le=_CENTURY)
+    """How far back an undo reaches without a backup."""
 
 
 class LimitSettings(Section):

@@ -25,7 +25,6 @@ from messina.pipeline.schema import layout
 from messina.pipeline.state import audits, catalog, history, loads, migrate, offsets, run_lock
 from messina.pipeline.state.run_lock import TableBusyError
 
-_JOURNAL_KEEPS = 24 * 3600 * clock.SECOND
 _PRUNE_SECONDS = 60.0
 _STILL_SECONDS = 10.0
 _LOCK_SECONDS, _BUSY_SECONDS, _IDLE_SESSION_SECONDS = 5, 30, 300
@@ -129,7 +128,8 @@ class TableWorker:
         name = self.table.name
         if time.monotonic() > self._prune_due:
             history.set_usual_lag(db, name, usual_lag(self.settings, self.table))
-            self._pruning_to = offsets.read(db, name).watermark - _JOURNAL_KEEPS
+            kept = round(self.settings.bookkeeping.journal_retention * clock.SECOND)
+            self._pruning_to = offsets.read(db, name).watermark - kept
             self._prune_due = time.monotonic() + _PRUNE_SECONDS
         if (horizon := self._pruning_to) is None:
             return False
