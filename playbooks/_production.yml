@@ -33,6 +33,12 @@
         tasks_from: tables_exist
       when: not _messina_cluster_is_blank and _messina_runtime_ready
 
+    - name: Try a cluster that offers only CQL, before anything else is provisioned
+      ansible.builtin.import_role:
+        name: messina.stack.pipeline
+        tasks_from: cql_only
+      when: _messina_cql_only
+
 - name: Provision ScyllaDB
   hosts: scylla
   become: true

@@ -1,5 +1,8 @@
 ---
 # Put the new hosts in the group scylla, then:  ansible-playbook messina.stack.add_node -i INVENTORY
+- name: Require the nodes
+  ansible.builtin.import_playbook: _need_nodes.yml
+
 - name: Let the new nodes join, one at a time
   ansible.builtin.import_playbook: _production.yml
 

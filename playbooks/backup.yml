@@ -1,5 +1,8 @@
 ---
 # Take a backup now:  ansible-playbook messina.stack.backup -i INVENTORY
+- name: Require the nodes
+  ansible.builtin.import_playbook: _need_nodes.yml
+
 - name: Back up the cluster
   hosts: scylla
   become: true

@@ -4,6 +4,9 @@
 #   ansible-playbook messina.stack.remove_node -i INVENTORY -e leaving_host=HOST -e leaving_confirm=CLUSTER_NAME
 #
 # Add -e leaving_is_dead=true if it will never run again.
+- name: Require the nodes
+  ansible.builtin.import_playbook: _need_nodes.yml
+
 - name: Check the request
   hosts: scylla
   gather_facts: false

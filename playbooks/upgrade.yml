@@ -4,6 +4,9 @@
 #   ansible-playbook messina.stack.upgrade -i INVENTORY
 #
 # It takes a backup first, unless you add -e upgrade_backup=false.
+- name: Require the nodes
+  ansible.builtin.import_playbook: _need_nodes.yml
+
 - name: Check the inventory
   ansible.builtin.import_playbook: validate.yml
 

@@ -3,6 +3,9 @@
 #
 #   ansible-playbook messina.stack.recovery.cluster -i INVENTORY \
 #     -e recovery_until=latest -e recovery_confirm=CLUSTER_NAME
+- name: Require the nodes
+  ansible.builtin.import_playbook: ../_need_nodes.yml
+
 - name: Provision empty nodes
   hosts: scylla
   become: true

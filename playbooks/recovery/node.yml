@@ -5,6 +5,9 @@
 #     -e recovery_node=HOST -e recovery_confirm=CLUSTER_NAME
 #
 # A new machine must have the old one's address.
+- name: Require the nodes
+  ansible.builtin.import_playbook: ../_need_nodes.yml
+
 - name: Empty the node
   hosts: scylla
   become: true

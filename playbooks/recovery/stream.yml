@@ -94,4 +94,4 @@
 
 - name: Take a backup, since no replay can cross the loss
   ansible.builtin.import_playbook: ../backup.yml
-  when: messina_backup_repository | default('') | length > 0 and not ansible_check_mode
+  when: messina_backup_repository | default('') | length > 0 and groups['scylla'] | default([]) | length > 0 and not ansible_check_mode

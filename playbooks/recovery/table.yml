@@ -5,6 +5,9 @@
 #     -e recovery_table=KEYSPACE.TABLE -e recovery_until=TIME -e recovery_confirm=CLUSTER_NAME
 #
 # Add --check to see the plan first. docs/restore.md describes the other variables.
+- name: Require the nodes
+  ansible.builtin.import_playbook: ../_need_nodes.yml
+
 - name: Take a table back to a backup or an instant
   hosts: scylla
   become: true

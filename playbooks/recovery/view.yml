@@ -2,6 +2,9 @@
 # A materialized view is wrong or gone, and its base table is right:
 #
 #   ansible-playbook messina.stack.recovery.view -i INVENTORY -e recovery_view=KEYSPACE.VIEW
+- name: Require the nodes
+  ansible.builtin.import_playbook: ../_need_nodes.yml
+
 - name: Rebuild a view from its base table
   hosts: scylla
   become: true

@@ -28,7 +28,7 @@ messina_health_timeout: 900
 messina_other_variables: []
 messina_controller_config: ""
 messina_system_python: /usr/bin/python3
-messina_scylla_admin_user: admin
+messina_scylla_admin_user: "{{ '' if 'hosts' in messina_outside_scylla else 'admin' }}"
 messina_address: "{{ ansible_host | default(inventory_hostname) }}"
 
 messina_scylla_hosts: "{{ groups['scylla'] | default([]) }}"

@@ -171,14 +171,18 @@ argument_specs:
         type: str
         default: ""
       messina_outside_scylla:
-        description: How to reach nodes that have C(scylla_managed) set to false.
+        description: How to reach a ScyllaDB that Messina does not manage.
         type: dict
         default: {}
         options:
+          hosts: { description: Names or addresses to use in place of the group C(scylla). Messina then has only CQL., type: list, elements: str }
           port: { description: The CQL port., type: int }
+          addresses: { description: "Where each node is reached, as C(HOST) or C(HOST:PORT), by its advertised address or its host id.", type: dict }
           ca: &ca { description: Certificates as PEM to trust in place of the system's., type: str }
           tls: { description: Needed without C(ca). False sends the passwords as plain text., type: bool }
-          check_hostname: { description: False accepts a certificate that lacks the node's IP address., type: bool }
+          client_certificate: { description: A certificate as PEM to present. Its key is C(messina_scylla_client_key)., type: str }
+          check_hostname: { description: False accepts a certificate that has neither the node's address nor a name in C(hosts)., type: bool }
+          server_name: { description: The name that every node's certificate must have in place of those., type: str }
           local_datacenter: { description: The datacenter that requests go to., type: str }
           pipeline_user: { description: The role that reads the tables., type: str }
       messina_outside_kafka:
@@ -286,9 +290,10 @@ argument_specs:
         type: str
         default: /usr/bin/python3
       messina_scylla_admin_user:
-        description: The superuser that Messina logs in as.
+        description: >-
+          The superuser that Messina logs in as, by default V(admin). With C(messina_outside_scylla.hosts) there is none
+          by default, and the pipeline's login does everything.
         type: str
-        default: admin
       messina_backup_settings:
         description: More keys for the configuration's C(backup) section, such as C(local_retention).
         type: dict

@@ -31,7 +31,8 @@
     dest: "{{ item }}"
     owner: root
     group: "{{ ('messina-archive' if item | basename is match('backup_') else 'messina') if _messina_is_pipeline else 'root' }}"
-    mode: "0640"
+    # The exporter reads when a certificate expires.
+    mode: "{{ '0644' if item is search('_certificate$') else '0640' }}"
   loop: "{{ _messina_files_to_write.secrets | list }}"
   diff: false
 

@@ -26,7 +26,7 @@
     ansible_become: false
     ansible_python_interpreter: "{{ ansible_playbook_python }}"
 
-# These two are not the module's, whose options are logged.
+# These are not the module's, whose options are logged.
 - name: inventory | Require the secrets
   ansible.builtin.assert:
     that: not _messina_missing_secrets
@@ -35,6 +35,17 @@
       If the services are running, define the ones they have, and export any variable that the inventory looks up.
       For a new installation, run: messina secrets init INVENTORY_DIR
     quiet: true
+
+- name: inventory | Require the text of a client certificate, without its key
+  ansible.builtin.assert:
+    that:
+      - messina_outside_scylla.client_certificate is search('BEGIN CERTIFICATE')
+      - messina_outside_scylla.client_certificate is not search('PRIVATE KEY')
+    fail_msg: >-
+      messina_outside_scylla.client_certificate takes PEM text, as lookup('file', 'client.crt') gives it, and anyone may read it.
+      Put its key in messina_scylla_client_key.
+    quiet: true
+  when: _messina_has_client_certificate
 
 - name: inventory | Refuse passwords that Java's settings would misread
   ansible.builtin.assert:

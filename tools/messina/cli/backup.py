@@ -67,9 +67,14 @@ def list_(copy: _Copy = False, config: Config = None, as_json: Json = False) -> 
     """List the backups, newest first, and the span of time that their events cover."""
     from messina.backup.listing import overview
     from messina.backup.repository.repository import Repository
+    from messina.config.nodes import need_nodes
 
     settings = load_settings(config)
+    if not settings.backup:
+        need_nodes(settings)
     found = overview(Repository.open(settings, copy=copy), (t.name for t in settings.tables))
+    if not found["backups"]:
+        need_nodes(settings)  # or it would advise taking one
     emit(found, backup_output.overview(found), as_json=as_json)
 
 

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from messina.backup.unfinished import UnfinishedRestore
 from messina.clients.kafka.registry import Registry
+from messina.config.nodes import takes_backups
 from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings, need
 from messina.core.errors import MessinaError
@@ -81,7 +82,8 @@ class StatusReader:
         if settings.connect:
             reads["connect"] = partial(read_connectors, settings.connect, tables)
         if settings.backup:
-            reads["backup"] = partial(backups.read, settings)
+            read = backups.read if takes_backups(settings) else backups.ask_store
+            reads["backup"] = partial(read, settings)
         self._services = {
             s: Poller(SERVICES[s], read) for s, read in reads.items() if s in sections
         }
@@ -90,7 +92,7 @@ class StatusReader:
         self._restores = self._source = None
         if settings.backup and "restores" in sections:
             self._restores = Poller("restores", partial(backups.read_unfinished, settings))
-        if settings.scylla and "backup" in self._services:
+        if settings.scylla and takes_backups(settings) and "backup" in self._services:
             self._source = Poller("ScyllaDB", partial(backups.read_source_tables, settings.scylla))
         self._hosts = []
         if (exporters := settings.exporters) and "exporters" in sections:

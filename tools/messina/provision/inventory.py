@@ -62,7 +62,12 @@ class Inventory:
         return self.hosts[host].get(f"messina_outside_{service}", [])
 
     def replaced_groups(self, host: str) -> list[str]:
-        return [group for name, (group, _) in _OUTSIDE.items() if self.outside_keys(host, name)]
+        groups = [group for name, (group, _) in _OUTSIDE.items() if self.outside_keys(host, name)]
+        return [*groups, "scylla"] if self.is_cql_only(host) else groups
+
+    def is_cql_only(self, host: str) -> bool:
+        """Without `hosts`, messina_outside_scylla describes the nodes in the group."""
+        return "hosts" in self.outside_keys(host, "scylla")
 
     def role_hosts(self) -> dict[str, list[str]]:
         """A cluster that something else manages has that tool's `scylla_` variables."""
@@ -101,7 +106,8 @@ def require_groups(inventory: Inventory) -> None:
         if missing := [group for group in needed if group not in present]:
             raise MessinaError(
                 f"The services on {host} need a host in each of these groups: {', '.join(missing)}",
-                "Add one to the inventory.",
+                "Add one to the inventory."
+                + (" With only CQL, give messina_outside_scylla.hosts." * ("scylla" in missing)),
             )
 
 
@@ -114,6 +120,11 @@ def _check_outside_services(inventory: Inventory, host: str) -> None:
     for name, (_, needed) in _OUTSIDE.items():
         if (keys := inventory.outside_keys(host, name)) and needed not in keys:
             raise MessinaError(f"messina_outside_{name} needs `{needed}`", "Add that key.")
+    if inventory.is_cql_only(host) and inventory.groups["drill"]:
+        raise MessinaError(
+            "A drill restores backups, and those need the nodes in the group scylla",
+            "Empty the group drill.",
+        )
     first_nodes = inventory.groups["scylla"][:1]
     if inventory.outside_keys(host, "scylla") and set(first_nodes) & set(inventory.managed_nodes):
         raise MessinaError(
@@ -125,7 +136,7 @@ def _check_outside_services(inventory: Inventory, host: str) -> None:
 def _require_a_word_on_tls(inventory: Inventory, host: str) -> None:
     """Silence once meant plain text. To take it for TLS would stop backups that work."""
     nodes = inventory.groups["scylla"]
-    is_outside = nodes and nodes[0] not in inventory.managed_nodes
+    is_outside = nodes[0] not in inventory.managed_nodes if nodes else inventory.is_cql_only(host)
     logs_in = host in (*nodes, *inventory.groups["pipeline"])
     if is_outside and logs_in and {"ca", "tls"}.isdisjoint(inventory.outside_keys(host, "scylla")):
         raise MessinaError(

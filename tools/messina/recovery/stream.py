@@ -8,6 +8,7 @@ from messina.clients.kafka import names, records, topics
 from messina.clients.kafka.checkpoints import LatestCheckpoints
 from messina.clients.kafka.client import connect_admin
 from messina.clients.kafka.events import SlicePublisher
+from messina.config.nodes import takes_backups
 from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings, need
 from messina.core.errors import InconclusiveError
@@ -79,7 +80,7 @@ def catch_up(settings: Settings, began: datetime, seconds: float) -> list[str]:
 def await_archive(settings: Settings, seconds: float) -> list[str]:
     """Return once a backup that begins now can be replayed from."""
     logged = [name for name in _moving(settings) if settings.table(name).is_archived]
-    if not (settings.backup and logged):
+    if not (takes_backups(settings) and logged):
         return []
     repository, moment = Repository.open(settings), clock.now()
 

@@ -1,7 +1,8 @@
 ---
 _messina_config_file: /etc/messina/messina.yml
 _messina_secrets_directory: /etc/messina/secrets
-_messina_secret_keys: [password, access_key, secret_key, encryption_key, previous_encryption_key, hash_key]
+# A certificate is no secret, but must change together with its key.
+_messina_secret_keys: [password, access_key, secret_key, encryption_key, previous_encryption_key, hash_key, client_key, client_certificate]
 
 _messina_is_node: "{{ inventory_hostname in messina_scylla_hosts }}"
 _messina_is_drill: "{{ inventory_hostname in messina_drill_hosts }}"
@@ -43,7 +44,7 @@ _messina_node_grants: "{{ {'pipeline_user': _messina_scylla_pipeline.user} if _m
 # A node reaches PostgreSQL because a restore realigns the replica.
 _messina_host_settings: >-
   {{ _messina_drill_host_settings | combine(_messina_source_section) if _messina_is_drill else _messina_common_settings | combine(
-       {'scylla': _messina_scylla_admin if _messina_is_node else _messina_scylla_pipeline} if messina_scylla_hosts else {},
+       {'scylla': _messina_scylla_admin if _messina_is_node else _messina_scylla_pipeline} if _messina_has_scylla else {},
        {'postgres': _messina_postgres} if _messina_has_replica else {},
        _messina_stream_settings if _messina_is_pipeline else {},
        {'node': _messina_node_grants | combine(_messina_node)} | combine(_messina_drill_section, _messina_source_section) if _messina_is_node else {},
@@ -51,7 +52,7 @@ _messina_host_settings: >-
 
 _messina_controller_settings: >-
   {{ _messina_common_settings | combine(
-       {'scylla': _messina_scylla_admin} if messina_scylla_hosts else {},
+       {'scylla': _messina_scylla_admin} if _messina_has_scylla else {},
        {'postgres': _messina_postgres} if _messina_has_replica else {},
        _messina_stream_settings,
        _messina_drill_section,

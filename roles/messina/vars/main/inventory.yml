@@ -48,6 +48,7 @@ _messina_plugin_counts: >-
 # Modules' options are logged, so each secret is only marked as given, even under a misspelt key.
 _messina_checked_settings: >-
   {%- set sections = {'node': _messina_node, 'kafka': {'client': {}, 'prefix': messina_kafka_prefix}} -%}
+  {%- set _ = sections.update({'scylla': _messina_scylla_without_secrets | combine({'hosts': _messina_scylla_contacts})} if _messina_cql_only else {}) -%}
   {%- for name, section in (_messina_backup_sections | combine(_messina_source_section)).items() -%}
   {%- set marks = dict(section | select('search', '(?i)key(?!spaces)|secr|pass|token|acces') | product(['a secret that is not shown'])) -%}
   {%- set _ = sections.update({name: section | combine(marks)}) -%}

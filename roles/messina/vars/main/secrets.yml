@@ -8,12 +8,13 @@ _messina_java_secret_pattern: '(?!.*["$,\\])[!-~]+\Z'
 
 _messina_needed_passwords: >-
   {{ _messina_java_secrets
-     + (['monitoring'] if _messina_has_own_services else []) + (['scylla_admin'] if messina_scylla_hosts else [])
+     + (['monitoring'] if _messina_has_own_services else []) + (['scylla_admin'] if _messina_has_scylla_admin else [])
      + (['scylla_pipeline'] if _messina_scylla_is_ours or _messina_drill_is_ours or messina_pipeline_hosts else [])
      + (['postgres_pipeline', 'postgres_sink'] if _messina_has_postgres else [])
      + (['postgres_admin', 'postgres_registry'] if messina_postgres_hosts else []) }}
 _messina_needed_secrets: >-
   {{ ['messina_'] | product(_messina_needed_passwords | unique, ['_password']) | map('join')
+     + (['messina_scylla_client_key'] if _messina_has_client_certificate else [])
      + (['messina_hash_key'] if _messina_has_replica else [])
      + (['messina_ca_certificate'] if _messina_has_own_services else [])
      + (['messina_host_key' if messina_host_certificate is defined else 'messina_ca_key'] if _messina_has_own_services else []) }}

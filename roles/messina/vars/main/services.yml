@@ -1,17 +1,31 @@
 ---
 # How to reach each service: sections of the configuration file, with their passwords in place.
+_messina_cql_only: "{{ 'hosts' in messina_outside_scylla }}"
+_messina_has_scylla: "{{ messina_scylla_hosts | length > 0 or _messina_cql_only }}"
+_messina_has_scylla_admin: "{{ messina_scylla_hosts | length > 0 or _messina_cql_only and messina_scylla_admin_user | length > 0 }}"
+_messina_has_client_certificate: "{{ 'client_certificate' in messina_outside_scylla }}"
+_messina_scylla_contacts: >-
+  {{ [messina_outside_scylla.hosts] | flatten | join(',') | split(',') | map('trim') | select if _messina_cql_only
+     else messina_scylla_hosts | map('extract', _messina_addresses) }}
+_messina_scylla_without_secrets: >-
+  {{ messina_outside_scylla | dict2items
+     | selectattr('key', 'in', ['port', 'addresses', 'tls', 'check_hostname', 'server_name', 'local_datacenter']) | items2dict
+     | combine({'local_datacenter': messina_local_datacenter} if messina_local_datacenter else {},
+               {'ca': _messina_trust.scylla ~ '.pem'} if _messina_trust.scylla else {},
+               {'cql_only': true} if _messina_cql_only else {}) }}
 _messina_scylla: >-
-  {{ messina_outside_scylla | dict2items | selectattr('key', 'in', ['port', 'tls', 'check_hostname', 'local_datacenter']) | items2dict
-     | combine({'local_datacenter': messina_local_datacenter} if messina_local_datacenter else {})
-     | combine({'ca': _messina_trust.scylla ~ '.pem'} if _messina_trust.scylla else {}) }}
+  {{ _messina_scylla_without_secrets | combine(
+       {'client_certificate': messina_outside_scylla.client_certificate, 'client_key': messina_scylla_client_key}
+       if _messina_has_client_certificate else {}) }}
 _messina_drill_reach: "{{ {'ca': _messina_tls ~ '/ca.pem'} if _messina_drill_is_ours else _messina_scylla }}"
 _messina_scylla_superuser: { user: "{{ messina_scylla_admin_user }}", password: "{{ messina_scylla_admin_password }}" }
 _messina_scylla_drill: "{{ _messina_drill_reach | combine(_messina_scylla_superuser, {'hosts': messina_drill_hosts | map('extract', _messina_addresses)}) }}"
 _messina_scylla_admin: >-
   {{ _messina_scylla_drill if _messina_is_drill
-     else _messina_scylla | combine(_messina_scylla_superuser, {'hosts': messina_scylla_hosts | map('extract', _messina_addresses)}) }}
+     else _messina_scylla | combine(_messina_scylla_superuser, {'hosts': _messina_scylla_contacts}) if _messina_has_scylla_admin
+     else _messina_scylla_pipeline }}
 _messina_scylla_pipeline: >-
-  {{ _messina_scylla | combine({'hosts': messina_scylla_hosts | map('extract', _messina_addresses),
+  {{ _messina_scylla | combine({'hosts': _messina_scylla_contacts,
        'user': messina_outside_scylla.pipeline_user | default('messina_pipeline'), 'password': messina_scylla_pipeline_password}) }}
 
 _messina_kafka_servers: >-

@@ -55,7 +55,9 @@ _monitoring_exporter:
   certificates: >-
     {{ _messina_trusted_files + [_messina_tls ~ '/'] | product(
          ['exporter'] + _monitoring_java_units + (['scylla'] if _monitoring_is_own_node else []) + (['postgres'] if _monitoring_is_postgres else [])
-         + (['prometheus'] if _monitoring_is_server else []), ['.crt']) | map('join') }}
+         + (['prometheus'] if _monitoring_is_server else []), ['.crt']) | map('join')
+       + ([_messina_secrets_directory ~ '/scylla_client_certificate']
+          if _messina_has_client_certificate and (_messina_is_pipeline or _messina_is_node and _messina_has_backup) else []) }}
   disks: >-
     {{ ['/'] + ([_messina_node.data_directory | default('/var/lib/scylla/data')] if _messina_is_node else [])
        + ([kafka_data_directory | default('/var/lib/kafka')] if inventory_hostname in messina_kafka_hosts else [])

@@ -12,6 +12,7 @@ from messina.backup.repository.repository import Repository
 from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.rest import Rest
 from messina.config.backup import BackupSettings
+from messina.config.nodes import need_nodes
 from messina.config.settings import Settings, need
 
 
@@ -68,6 +69,7 @@ class Cluster:
 @contextmanager
 def connect(settings: Settings, handlers: Handlers) -> Iterator[Cluster]:
     """On a node, this process carries out the node's own orders, with `handlers`."""
+    need_nodes(settings)
     repository = Repository.open(settings)
     with Cql(need(settings.scylla, "scylla")) as cql:
         check_cluster_name(cql, settings.cluster_name)

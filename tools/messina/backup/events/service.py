@@ -22,6 +22,7 @@ from messina.backup.repository.repository import Repository
 from messina.clients.kafka.checkpoints import LatestCheckpoints
 from messina.clients.kafka.client import connect_admin
 from messina.clients.kafka.kept_registry import KeptRegistry
+from messina.config.nodes import is_cql_only
 from messina.config.settings import Settings, need
 from messina.core import log_context
 from messina.core.errors import MessinaError
@@ -34,6 +35,9 @@ _log = logging.getLogger(__name__)
 
 
 def serve(settings: Settings, stop: Flag) -> None:
+    if is_cql_only(settings):  # no backup could be replayed from, and no prune would ever run
+        stop.wait()
+        return
     service = _Service(settings, stop)
     turns: dict[Job, Turn] = {
         Job("archiving events", retry_seconds=service.interval): service.archive_all,

@@ -12,6 +12,7 @@ from messina.clients.scylla.cdc import logs_everything, read_cdc_options
 from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.release import Release, read_release
 from messina.clients.scylla.schema import read_table, read_tablet_keyspaces
+from messina.config.nodes import is_cql_only, takes_backups
 from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings, need
 from messina.core.errors import MessinaError
@@ -65,6 +66,7 @@ def examine(settings: Settings, spelling: str | None, *, deep: bool) -> list[Che
     status, of_source = reader.status(deadline), source.answer(deadline)
     if isinstance(of_source, MessinaError):
         of_source = [of_error("answers", "ScyllaDB", of_source)]
+    has_store = "backup" in status.failures and not status.failures["backup"]
     checks = [
         *_check_hosts(status.hosts),
         *_of_services(status),
@@ -74,8 +76,8 @@ def examine(settings: Settings, spelling: str | None, *, deep: bool) -> list[Che
         *map(table_checks.of_stopped, status.replicas.stopped if status.replicas else ()),
         *(_of_integrity(settings, tables, deep=deep) if status.replicas else ()),
         *(_check_backups(settings, status) if status.backups else ()),
-        *(store_checks.check(settings) if status.backups else ()),
-        *(erasure_checks.check(settings) if status.backups and status.replicas else ()),
+        *(store_checks.check(settings) if has_store else ()),
+        *(erasure_checks.check(settings) if has_store and status.replicas else ()),
     ]
     return restore_checks.put_first(status.restores, checks)
 
@@ -105,7 +107,7 @@ def _of_source(settings: Settings, tables: Sequence[TableSettings]) -> list[Chec
         checks = list(of_cluster(cql, settings))
         checks += [_of_log(cql, table) for table in tables]
         names = [table.name for table in tables]
-        if settings.backup and not names:
+        if takes_backups(settings) and not names:
             found = read_catalog(cql, needs_roles=False).tables.values()
             names = [table.ref.name for table in found]
         return [*checks, *expiry.check(cql, names)]
@@ -115,9 +117,12 @@ def of_cluster(cql: Cql, settings: Settings) -> Iterator[Check]:
     yield of_error("answers", "ScyllaDB", None)
     # The driver leaves the state of another datacenter's nodes unknown.
     down = ", ".join(h.address for h in cql.cluster.metadata.all_hosts() if h.is_up is False)
-    fix = "Check `systemctl status scylla-server` there, and the network to it."
+    fix = "Check that ScyllaDB is running there, and the network to it."
     yield judge("nodes", "ScyllaDB", down and f"No answer from {down}", fix)
-    if settings.backup:
+    if is_cql_only(settings):
+        detail = "left to whoever runs it, since snapshots need the nodes"
+        yield Check("backups", "ScyllaDB", ok=True, detail=detail)
+    elif settings.backup:
         try:
             check_cluster_name(cql, settings.cluster_name)
         except MessinaError as error:

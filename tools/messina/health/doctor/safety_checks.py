@@ -11,6 +11,7 @@ from messina.clients.kafka import names, topics
 from messina.clients.kafka.client import connect_admin
 from messina.clients.postgres.connection import connect
 from messina.clients.scylla.cql import Cql, CqlRefusedError
+from messina.config.nodes import is_cql_only
 from messina.config.settings import Settings, need
 from messina.core.errors import UnavailableError
 from messina.health.doctor.check import Check, judge
@@ -69,7 +70,10 @@ def _of_scylla(settings: Settings) -> Check:
                 with suppress(UnavailableError):
                     late += [address for (value,) in rows() if json.loads(value) != "batch"]
         except CqlRefusedError:  # that table also has the superuser's hash
-            detail = "not checked with this login; run this on a node or the controller"
+            if is_cql_only(settings):
+                detail = "not checked with this login; ask its owner for `commitlog_sync`"
+            else:
+                detail = "not checked with this login; run this on a node or the controller"
             return Check(_DURABILITY, "ScyllaDB", ok=True, detail=detail)
     problem = f"A power cut can lose writes that {', '.join(late)} acknowledged" if late else ""
     fix = "Set `commitlog_sync: batch` in scylla.yaml, and restart the nodes one at a time."

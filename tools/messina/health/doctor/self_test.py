@@ -21,6 +21,7 @@ from messina.clients.scylla.keyspaces import Layout, create_own_keyspace
 from messina.clients.scylla.raw import RawSession
 from messina.clients.scylla.release import read_release
 from messina.clients.scylla.schema import read_table, read_tablet_keyspaces
+from messina.config.nodes import WHY_NODES, is_cql_only, takes_backups
 from messina.config.settings import Settings, need
 from messina.core.errors import DataError, MessinaError
 from messina.core.waiting import Throttle
@@ -111,12 +112,14 @@ _WRITES: dict[str, list[_ExpectedEvent]] = {
 def run(settings: Settings, tell: Tell) -> list[Check]:
     """It touches no other table, and publishes no backup."""
     # Its first use would settle whether a new repository is encrypted.
-    if not (settings.backup and Repository.open(settings).keyring.exists):
+    if not (takes_backups(settings) and Repository.open(settings).keyring.exists):
         table = TableName(_UNLOCKED_KEYSPACE, "ledger")
         with Cql(need(settings.scylla, "scylla")) as cql:
             drop = f"DROP KEYSPACE IF EXISTS {_UNLOCKED_KEYSPACE}"
             with _scratch(settings, cql, table, lambda: cql.execute(drop)):
                 checks = _capture_and_replay(settings, cql, table, tell)
+        if is_cql_only(settings):
+            return [*checks, Check("backup and restore", _SUBJECT, ok=True, detail=WHY_NODES)]
         fix = "Set up backups with site.yml, take one, and run this again."
         return [*checks, judge("backup and restore", _SUBJECT, "Not tested", fix, ok=True)]
     table = TableName(SCRATCH_KEYSPACE, "self_test")

@@ -63,6 +63,11 @@ def read(settings: Settings) -> Backups:
     )
 
 
+def ask_store(settings: Settings) -> None:
+    """For a repository that is to have no backups."""
+    Repository.open(settings).backup_ids()
+
+
 def read_unfinished(settings: Settings) -> list[UnfinishedRestore]:
     return unfinished_restores(Repository.open(settings))
 

@@ -39,6 +39,7 @@ OTHERS = (
     NEXT_CA_KEY,
     PREVIOUS_SCYLLA_ADMIN,
     "messina_host_key",
+    "messina_scylla_client_key",
     "messina_backup_access_key",
     "messina_backup_secret_key",
     "messina_backup_encryption_key",

@@ -11,6 +11,7 @@ from messina.clients.kafka.client import connect_admin
 from messina.clients.scylla.cdc import log_ttl, read_cdc_options
 from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.schema import read_relation_names
+from messina.config.nodes import is_cql_only
 from messina.config.settings import Settings, need
 from messina.core.errors import MessinaError
 from messina.model import clock
@@ -84,7 +85,9 @@ def _in_kafka(settings: Settings, entries: Sequence[ReplicatedTable]) -> Iterato
 
 
 def _in_backups(settings: Settings) -> Iterator[RemainingCopy]:
-    if backup := settings.backup:
+    if is_cql_only(settings):
+        yield RemainingCopy("ScyllaDB's backups", None, "unknown: ask whoever runs the cluster")
+    elif backup := settings.backup:
         yield _expiring("snapshots on the ScyllaDB nodes", backup.local_retention)
         tiers = backup.keep_daily, 7 * backup.keep_weekly, 31 * backup.keep_monthly
         # The first backup of the next period must have been taken, too.

@@ -12,6 +12,7 @@ from messina.clients.scylla.cdc import after_every_write, logs_everything, read_
 from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.raw import RawSession
 from messina.clients.scylla.schema import read_table
+from messina.config.nodes import WHY_NODES, is_cql_only
 from messina.config.settings import Settings, need
 from messina.core.errors import DataError, InconclusiveError, MessinaError
 from messina.model import clock
@@ -203,6 +204,13 @@ class _Undo:
         return rows, ""
 
     def _from_the_archive(self, choice: Choice, why: str) -> list[Timeline]:
+        if is_cql_only(self._settings):
+            raise MessinaError(
+                f"{why}, so this needs a backup. {WHY_NODES}",
+                "Nothing was written. Choose later or fewer writes, or find the earlier values"
+                " with `messina changes` and write them yourself. For the next time, raise"
+                " bookkeeping.journal_retention.",
+            )
         self._tell(f"{why}. A backup will be loaded into a scratch copy.")
         author = undos.authors(self._db, self._name, choice.since)
         try:
