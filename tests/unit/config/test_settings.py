@@ -51,7 +51,7 @@ def test_a_file_saved_on_windows_reads_the_same(read, encoding):
         ("tables: [{name: a.b, history_retention: 90}]", "write it as 90d"),
         ("tables: [{name: a.b, replica_table: c}]", "write schema.table"),
         ("""tables: [{name: a.b, stage_table: 'a."${topic}"'}]""", "only letters, digits"),
-        ("tables: [{name: a.b, indexes: [{columns: []}]}]", "indexes.0.columns"),
+        ("tables: [{name: a.b, indexes: [{columns: []}]}]", "indexes, entry 1, columns"),
         (
             "tables: [{name: a.b, lookback_days: 9}]",
             "lookback_days, which needs `capture: compare`",
