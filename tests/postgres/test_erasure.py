@@ -120,7 +120,7 @@ def test_a_key_leaves_every_table_and_no_redelivery_brings_it_back(pipeline, mes
     reconcile(pipeline, [b"secret@example.com", b"secret-phone"])
     pipeline.query("ANALYZE")
     everywhere = tables_that_hold(pipeline, "secret")
-    assert len(everywhere) == 18
+    assert len(everywhere) == 20
 
     key = f"email={ADA['email']}"
     assert messina("erase", "ks.t", key)[0] == 2

@@ -152,6 +152,7 @@ class BackfillSettings(Section):
 
 
 class BookkeepingSettings(Section):
+    changes_retention: Lifetime = Field(default=3 * _DAY, gt=0, le=_CENTURY)
     event_log_retention: Lifetime = Field(default=3 * _DAY, gt=0, le=_CENTURY)
     diagnostic_log_retention: Lifetime = Field(default=30 * _DAY, gt=0, le=_CENTURY)
     quarantine_retention: Lifetime = Field(default=30 * _DAY, gt=0, le=_CENTURY)

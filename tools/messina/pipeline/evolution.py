@@ -192,7 +192,7 @@ def _alter_tables(db: Connection, known: Table, table: Table) -> None:
     if wider or len(table.columns) > len(known.columns):
         catalog.lock_out_readers(db, known)
     for old, new in wider:
-        catalog.run_ddl(db, name, ddl.widen_column(known, old, new))
+        catalog.widen_column(db, known, old, new)
     for count in range(len(known.columns) + 1, len(table.columns) + 1):
         grown = replace(table, columns=table.columns[:count])
         catalog.run_ddl(db, name, ddl.add_column(grown, grown.columns[-1]))

@@ -14,11 +14,13 @@ from messina.pipeline.schema import ddl, history_ddl, layout, widening
 from messina.pipeline.state import (
     backfills,
     catalog,
+    changed_keys,
     control,
     event_log,
     history,
     loads,
     offsets,
+    reading,
     seals,
 )
 from messina.pipeline.state.catalog import ReplicatedTable
@@ -76,7 +78,7 @@ def _retype_columns(
         column = replace(old, type=new.type) if widens else _retired(old, entry, source)
         after = replace(table, columns=tuple(column if c == old else c for c in table.columns))
         if widens:
-            catalog.run_ddl(db, table.name, ddl.widen_column(table, old, new))
+            catalog.widen_column(db, table, old, new)
         else:
             was, now = (layout.targets(t)[old.kind is Kind.STATIC] for t in (table, after))
             with seals.rewriting(db, was, becomes=now):
@@ -84,12 +86,14 @@ def _retype_columns(
         table = after
     if changed:
         catalog.save(db, table)
+        changed_keys.forget(db, table.name)
 
 
 def _start_new_tables(db: Connection, entry: ReplicatedTable, source: Table) -> None:
     name, kept = source.name, []
     ended = max((at.time for at in entry.blocked_slices.values()), default=clock.now())
     known = history.known_times(db, name, ended)
+    reading.drop_functions(db, entry.table)
     for target in layout.targets(entry.table):
         db.execute(
             f"""UPDATE {target.history} SET _valid_to = cdc_metadata.to_timestamptz($1)
@@ -99,9 +103,10 @@ def _start_new_tables(db: Connection, entry: ReplicatedTable, source: Table) -> 
         replica, versions = _kept(target.replica_name, entry), _kept(target.history_name, entry)
         statements = [
             *ddl.move(target.replica_name, replica),
+            *reading.move_view(db, target.replica_name, replica),
             *ddl.move_history(name, target.history_name, versions),
             history_ddl.kept_as_of_function(versions, known),
-            f"DROP TABLE {commas([target.journal, target.expiries, target.rechecks])}",
+            f"DROP TABLE {commas(target.work_tables)}",
         ]
         catalog.run_ddl(db, name, statements)
         kept += [relation(replica), relation(versions)]

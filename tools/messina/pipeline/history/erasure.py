@@ -16,7 +16,7 @@ from messina.model.table import Column
 from messina.pipeline.history.key_filter import KeyFilter
 from messina.pipeline.schema import layout
 from messina.pipeline.schema.layout import Slot, Target
-from messina.pipeline.state import catalog, erasures, event_log, history, seals
+from messina.pipeline.state import catalog, changed_keys, erasures, event_log, history, seals
 from messina.pipeline.state.catalog import ReplicatedTable
 
 _AUDIT = "cdc_metadata.reconciliation"
@@ -30,6 +30,7 @@ def erasing(db: Connection, name: TableName) -> Iterator["Eraser"]:
         db.execute(PATIENCE)
         catalog.lock(db, name)
         yield (eraser := Eraser(db, catalog.read(db, name)))
+        eraser.unlist_keys()
         batch.total.rows = eraser.removed.total()
         batch.total.details = {"rows": dict(eraser.removed)}
 
@@ -42,6 +43,7 @@ class Eraser:
         """Tables from before a change of primary key, which a key does not fit."""
         self._db, self.entry, self._table = db, entry, entry.table
         self._name = entry.table.name.dotted
+        self._erased: list[Key] = []
 
     def kept_tables(self) -> list[str]:
         return [t for t in self.entry.kept_tables if value(self._db, "SELECT to_regclass($1)", t)]
@@ -70,7 +72,14 @@ class Eraser:
                     self._delete(kept, wanted.natural("found"), wanted.parameters)
             except (psycopg.errors.UndefinedColumn, psycopg.errors.UndefinedFunction):
                 self.not_searched.add(kept)
+        self._erased.append(key)
         return self.removed.total() > before
+
+    def unlist_keys(self) -> None:
+        """From the lists of changed keys, all at once, since no index finds them there."""
+        if self._erased:
+            for table, rows in changed_keys.erase(self._db, self._table, self._erased):
+                self._count(table, rows)
 
     def has_column(self, name: str) -> bool:
         return bool(self._holders_of(name))
@@ -89,6 +98,7 @@ class Eraser:
             for column in target.shape.cells:
                 if (target.replica, column.name) in holders:
                     self._purge_events(target, column)
+                    changed_keys.forget(self._db, self._table.name)
 
     def record(self, erasure: Erasure) -> None:
         """Add it to the register, and erase the events that it covers."""

@@ -12,7 +12,15 @@ from messina.model.table import Table
 from messina.pipeline.history import seal_check
 from messina.pipeline.schema import column_list, ddl, history_ddl, layout
 from messina.pipeline.schema.layout import Target
-from messina.pipeline.state import backfills, catalog, event_log, history, seals
+from messina.pipeline.state import (
+    backfills,
+    catalog,
+    changed_keys,
+    event_log,
+    history,
+    reading,
+    seals,
+)
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,7 @@ def begin(db: Connection, name: TableName, *, accept_loss: bool) -> Mended:
             raise MessinaError(f"Nothing can be mended yet: {drift}", "Undo that change by hand.")
         targets = layout.targets(entry.table)
         remade = [what for target in targets for what in _remake(db, target)]
+        reading.provide(db, entry.table)
         lost = history.counted_versions(db, name) - present_versions(db, targets)
         if lost > 0 and not accept_loss:
             raise DataError(
@@ -42,6 +51,7 @@ def begin(db: Connection, name: TableName, *, accept_loss: bool) -> Mended:
             _align_ends(db, target)
         _renew_seal(db, entry.table, accept_loss=accept_loss)
         history.adjust_version_count(db, name, -lost)
+        changed_keys.forget(db, name)
         history.mark_unknown(db, name, since=None if lost > 0 else entry.watermark)
         backfills.request_resync(db, name, "its history is being mended")
         batch.total.details = {"remade": remade, "versions_lost": max(lost, 0)}

@@ -21,6 +21,7 @@ from messina.pipeline.schema import column_list, layout
 from messina.pipeline.state import (
     backfills,
     catalog,
+    changed_keys,
     control,
     event_log,
     history,
@@ -49,6 +50,7 @@ class Promoter:
         self._writers: list[TargetWriter] = []
         self._times = Times(0, 0)
         self._filling = False
+        self._lists_keys = True
         self._since_vacuum = 0
         self._owes_shrinking = False
 
@@ -152,6 +154,8 @@ class Promoter:
             self._writers = [
                 TargetWriter(db, target, label, keeps_history=keeps) for target in targets
             ]
+        # A first load changes every row, and a list of them would only be one more copy.
+        self._lists_keys = not state.is_first_load
         return None
 
     def _read_state(self) -> promotion.PromoteState:
@@ -183,7 +187,7 @@ class Promoter:
         )
         for writer in self._writers:
             late_events.ask_for_rechecks(self._db, writer.target, staged, self._times.horizon)
-            done += writer.run(batch, self._times, rows)
+            done += writer.run(batch, self._times, rows, lists_keys=self._lists_keys)
         return done
 
     def _expire(self, ours: Iterable[int]) -> None:
@@ -192,7 +196,7 @@ class Promoter:
             for writer in self._writers:
                 due = self._take_expiries(writer.target, ours)
                 batch.total.rows += len(due)
-                expire = partial(writer.run, batch, self._times, ())
+                expire = partial(writer.run, batch, self._times, (), lists_keys=self._lists_keys)
                 done += bisect(self._db, due, expire, partial(self._refuse_expiry, writer.target))
             self._account(batch, done)
 
@@ -240,6 +244,10 @@ class Promoter:
     def _account(self, batch: Batch, done: Sequence[Done]) -> Counter[str]:
         history.record(self._db, self._name, (change for d in done for change in d.changes))
         counts = sum((d.counts for d in done), Counter[str]())
+        if counts["replica"] and self._lists_keys:
+            changed_keys.record(self._db, self._name, batch.id)
+        elif counts["replica"]:
+            changed_keys.forget(self._db, self._name)
         for name, step in batch.steps.items():
             step.rows += counts[name]
         noted = ("quarantined", "undone", "mended")

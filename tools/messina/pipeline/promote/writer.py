@@ -11,7 +11,7 @@ from messina.pipeline.promote import fold, shortcut, statements
 from messina.pipeline.promote.bisection import RowError
 from messina.pipeline.promote.fold import ARRIVED, BASE, JOURNALLED, NEW_VERSION, REFOLDED
 from messina.pipeline.schema.layout import Target
-from messina.pipeline.state import history, seals
+from messina.pipeline.state import changed_keys, history, seals
 from messina.pipeline.state.event_log import Batch
 
 _NEWS = f"why = {ARRIVED} AND origin <> 'backfill'"
@@ -57,7 +57,13 @@ class TargetWriter:
         self._check = statements.check_history(target, points)
 
     def run(
-        self, batch: Batch, times: Times, staged: Sequence[str] = (), expired: Sequence[bytes] = ()
+        self,
+        batch: Batch,
+        times: Times,
+        staged: Sequence[str] = (),
+        expired: Sequence[bytes] = (),
+        *,
+        lists_keys: bool,
     ) -> list[Done]:
         with batch.timing("replay"):
             if not self._fill(times, staged, expired):
@@ -70,8 +76,8 @@ class TargetWriter:
             if done["expiring"] or done["doubted"] or self.target.collections:
                 self._execute(self._follow_ups)
         with batch.timing("replica"):
-            done["replica"] = self._execute(self._removal) if done["dead"] else 0
-            done["replica"] += self._execute(self._replica)
+            for statement in (self._removal, self._replica) if done["dead"] else (self._replica,):
+                done["replica"] += self._change_replica(statement, batch.id if lists_keys else None)
         results = [Done(done)]
         if self._keeps_history:
             with batch.timing("history"):
@@ -96,6 +102,11 @@ class TargetWriter:
         if expired or points < len(staged):
             points += self._execute(self._fold, rows, *times, list(expired))
         return points
+
+    def _change_replica(self, statement: str, listed_under: int | None) -> int:
+        if listed_under is None:
+            return self._execute(statement)
+        return self._execute(changed_keys.listing(self.target, statement), listed_under)
 
     def _mend(self, keys: list[bytes], times: Times) -> Done:
         """The journal is the truth, so write these rows' versions again from all that it has."""

@@ -22,14 +22,14 @@ def create(table: Table) -> Iterator[str]:
     yield f"CREATE TABLE {stage} ({_definitions(layout.stage_columns(table))})"
     yield f"ALTER TABLE {stage} ALTER origin SET DEFAULT 'stream'"
     staged = map(layout.staged_column, table.columns)
-    yield _unsampled(stage, *staged, "row_key", "row_key_end", "elements", "clustering_range")
+    yield unsampled(stage, *staged, "row_key", "row_key_end", "elements", "clustering_range")
     yield f"""
         CREATE TABLE {layout.deletes_table(name)} (
             partition bytea, ts bigint, row_key bytea, row_key_end bytea, correlation_id uuid
         );
         CREATE INDEX ON {layout.deletes_table(name)} (partition, ts)
     """
-    yield _unsampled(layout.deletes_table(name), "row_key", "row_key_end")
+    yield unsampled(layout.deletes_table(name), "row_key", "row_key_end")
     for target in layout.targets(table):
         yield from _create_target(target)
 
@@ -44,7 +44,7 @@ def create_schemas(table: Table) -> Iterator[str]:
 def add_column(table: Table, column: Column) -> Iterator[str]:
     """`table` has `column` as its last."""
     yield f"ALTER TABLE {layout.stage_table(table)} ADD {_stage_column(column)}"
-    yield _unsampled(layout.stage_table(table), layout.staged_column(column))
+    yield unsampled(layout.stage_table(table), layout.staged_column(column))
     target = layout.targets(table)[column.kind is Kind.STATIC]
     if target.shape.static and target.shape.cells == (column,):
         yield from _create_target(target)
@@ -133,11 +133,11 @@ def _create_target(target: Target) -> Iterator[str]:
             id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, due bigint NOT NULL, {keys}
         )
     """
-    yield _unsampled(target.expiries, "row_key")
-    yield _unsampled(target.rechecks, *target.keys)
+    yield unsampled(target.expiries, "row_key")
+    yield unsampled(target.rechecks, *target.keys)
 
 
-def _unsampled(table: str, *columns: str) -> str:
+def unsampled(table: str, *columns: str) -> str:
     """For a table that is often empty: ANALYZE would then leave an erased value in its samples."""
     return f"ALTER TABLE {table} {commas(f'ALTER {name} SET STATISTICS 0' for name in columns)}"
 

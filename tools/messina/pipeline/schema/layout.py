@@ -63,6 +63,19 @@ def as_of_function(history: TableName) -> TableName:
     return TableName(history.keyspace, f"{history.table}_as_of")
 
 
+def changes_function(replica: TableName) -> TableName:
+    return TableName(replica.keyspace, f"{replica.table}_changes")
+
+
+def signature(function: TableName) -> str:
+    """Of either kind."""
+    return f"{relation(function)}(timestamptz)"
+
+
+def static_view(replica: TableName) -> TableName:
+    return TableName(replica.keyspace, f"{replica.table}_with_static")
+
+
 def journal_table(name: TableName) -> str:
     """That of the ordinary rows."""
     return identifier(work_schema(name), f"{name.table}$journal")
@@ -177,6 +190,15 @@ class Target:
         """Rows to be read from the source."""
         return self._work_table("$rechecks")
 
+    @property
+    def changes(self) -> str:
+        """The keys that recent batches changed in the replica."""
+        return self._work_table("$changes")
+
+    @property
+    def work_tables(self) -> list[str]:
+        return [self.journal, self.expiries, self.rechecks, self.changes]
+
     @cached_property
     def keys(self) -> list[str]:
         """The key's wire values, named alike in the stage, the journal and the rechecks."""
@@ -240,5 +262,5 @@ def relations(table: Table) -> list[str]:
 
 
 def all_tables(table: Table) -> list[str]:
-    work = [name for t in targets(table) for name in (t.journal, t.expiries, t.rechecks)]
+    work = [name for t in targets(table) for name in t.work_tables]
     return [*relations(table), *work, deletes_table(table.name)]

@@ -1,6 +1,7 @@
 """PostgreSQL's record of each replicated table."""
 
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 
@@ -14,7 +15,7 @@ from psycopg.errors import (
 from psycopg.types.json import Jsonb
 
 from messina.clients.postgres.connection import Connection, reason, value
-from messina.clients.postgres.sql import commas, identifier
+from messina.clients.postgres.sql import commas, identifier, relation
 from messina.core.errors import MessinaError, UnavailableError
 from messina.model.checkpoint import Checkpoint
 from messina.model.column_filter import ColumnFilter
@@ -22,9 +23,9 @@ from messina.model.destination import Destination
 from messina.model.names import TableName
 from messina.model.table import Column, Kind, Table
 from messina.model.types import CqlType
-from messina.pipeline.schema import column_list, ddl, layout
+from messina.pipeline.schema import column_list, ddl, layout, static_view, widening
 from messina.pipeline.schema.limits import check_replicable
-from messina.pipeline.state import backfills, row, run_lock, seals
+from messina.pipeline.state import backfills, changed_keys, reading, row, run_lock, seals
 
 _NAMES = "replica_table, history_table, stage_table"
 READERS_SECONDS = 3
@@ -106,6 +107,12 @@ def read(db: Connection, name: TableName) -> ReplicatedTable:
     raise row.NotRegisteredError(name)
 
 
+def read_all(db: Connection) -> list[ReplicatedTable]:
+    """Also those that have left the list."""
+    names = db.execute("SELECT table_name FROM cdc_metadata.tables ORDER BY 1").fetchall()
+    return list(filter(None, (find(db, TableName(*name.split("."))) for (name,) in names)))
+
+
 def has_any_table(db: Connection) -> bool:
     return bool(value(db, "SELECT true FROM cdc_metadata.tables"))
 
@@ -126,8 +133,10 @@ def lock_out_readers(db: Connection, table: Table) -> None:
     """Call before altering replica or history. It gives up soon: new readers queue behind it."""
     usual = value(db, "SHOW lock_timeout")
     db.execute(f"SET LOCAL lock_timeout = '{READERS_SECONDS}s'")
+    # The view first, as a query of it takes them.
+    views = [relation(view)] if (view := static_view.find(db, table.destination.replica)) else []
     try:
-        db.execute(f"LOCK {commas(layout.shown_tables(table))}")
+        db.execute(f"LOCK {commas([*views, *layout.shown_tables(table)])}")
     except (LockNotAvailable, DeadlockDetected) as error:
         raise TableInUseError(
             f"The replica and history of {table.name} must be altered, and a long query has them",
@@ -160,6 +169,16 @@ def note_new_tables(db: Connection, entry: ReplicatedTable, kept: list[str]) -> 
     changes = """capture_from = $2, known_from = NULL, horizon = 0, versions = 0,
         kept_tables = kept_tables || $3::text[]"""
     row.update(db, entry.table.name, changes, entry.complete_until, kept)
+    changed_keys.forget(db, entry.table.name)
+
+
+def widen_column(db: Connection, table: Table, old: Column, new: Column) -> None:
+    """Call with its readers locked out."""
+    is_shown = widening.changes_the_replica(old, new)
+    with static_view.made_anew(db, table) if is_shown else nullcontext():
+        run_ddl(db, table.name, ddl.widen_column(table, old, new))
+    if is_shown:
+        changed_keys.forget(db, table.name)
 
 
 def move_tables(db: Connection, name: TableName, destination: Destination) -> None:
@@ -172,13 +191,16 @@ def move_tables(db: Connection, name: TableName, destination: Destination) -> No
         lock_out_readers(db, old)
         new = replace(old, chosen_destination=destination)
         statements = [*ddl.create_schemas(new), *ddl.move(old.destination.stage, destination.stage)]
+        statements += reading.move_view(db, old.destination.replica, destination.replica)
         for before, after in zip(layout.targets(old), layout.targets(new), strict=True):
+            statements += reading.move_function(db, before.replica_name, after.replica_name)
             statements += ddl.move(before.replica_name, after.replica_name)
             statements += ddl.move_history(name, before.history_name, after.history_name)
         run_ddl(db, name, statements)
         changes = f"({_NAMES}) = ($2, $3, $4), revision = revision + 1"
         row.update(db, name, changes, *_names(destination))
         column_list.save(db, new)
+        reading.provide(db, new)
 
 
 def _names(to: Destination) -> list[list[str]]:
@@ -215,6 +237,7 @@ def save(db: Connection, table: Table) -> None:
         ],
     )
     column_list.save(db, table)
+    reading.provide(db, table)
 
 
 def await_columns(db: Connection, name: TableName, columns: Iterable[Column]) -> None:

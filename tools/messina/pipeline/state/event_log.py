@@ -28,7 +28,8 @@ class TimedStep:
 
 
 class Batch:
-    def __init__(self, job: str) -> None:
+    def __init__(self, job: str, batch_id: int) -> None:
+        self.id = batch_id
         self.steps: defaultdict[str, TimedStep] = defaultdict(TimedStep)
         self.total = self.steps[job]
 
@@ -45,7 +46,7 @@ class Batch:
 @contextmanager
 def batch(db: Connection, table: TableName, job: str) -> Iterator[Batch]:
     """A transaction that commits with its record. One that fails leaves a row which says so."""
-    batch_id, work = value(db, "SELECT nextval('cdc_metadata.batch_ids')"), Batch(job)
+    work = Batch(job, batch_id := value(db, "SELECT nextval('cdc_metadata.batch_ids')"))
     with log_context.about(table, batch_id):
         try:
             with db.transaction():

@@ -2,6 +2,7 @@
 
 from messina.clients.postgres.connection import Connection
 from messina.config.settings import Settings
+from messina.pipeline.state import catalog, changed_keys
 
 _ROWS = 20_000
 
@@ -19,7 +20,9 @@ def purge(db: Connection, settings: Settings) -> bool:
     listed = [table.name.dotted for table in settings.tables]
     _note_unlisted_tables(db, listed)
     _forget_dropped_tables(db, listed)
-    return _ROWS in removed
+    expired = changed_keys.expire(db, keep.changes_retention)
+    more = [changed_keys.prune(db, catalog.read(db, name).table) for name in expired]
+    return _ROWS in removed or any(more)
 
 
 def _purge(db: Connection, table: str, column: str, seconds: float, closed: str = "true") -> int:

@@ -8,6 +8,7 @@ from messina.clients.postgres.connection import PATIENCE, Connection, connect, v
 from messina.clients.postgres.locks import AdvisoryLock, Key
 from messina.config.settings import Settings, need
 from messina.core.errors import MessinaError
+from messina.pipeline.state import catalog, reading
 
 
 def _scripts() -> list[str]:
@@ -62,3 +63,6 @@ def migrate(db: Connection) -> None:
         for version, script in enumerate(_scripts()[applied:], start=applied + 1):
             db.execute(script)
             db.execute("INSERT INTO cdc_metadata.migrations (version) VALUES ($1)", [version])
+        if applied < len(_scripts()):
+            for entry in catalog.read_all(db):
+                reading.provide(db, entry.table)

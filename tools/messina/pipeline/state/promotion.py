@@ -15,6 +15,7 @@ class PromoteState(NamedTuple):
     watermark: int
     is_filling_history: bool
     drift: str | None
+    is_first_load: bool
 
 
 class RecentEvents(NamedTuple):
@@ -27,7 +28,7 @@ class RecentEvents(NamedTuple):
 
 def read(db: Connection, name: TableName) -> PromoteState:
     columns = f"revision, horizon, coalesce(watermark, 0), {history.FILLING}, drift"
-    return PromoteState(*row.select(db, name, columns))
+    return PromoteState(*row.select(db, name, f"{columns}, known_from IS NULL"))
 
 
 def recent_events(db: Connection, name: TableName) -> RecentEvents:

@@ -8,13 +8,13 @@ from datetime import datetime
 import psycopg
 
 from messina.clients.postgres.connection import PATIENCE, Connection, value
-from messina.clients.postgres.sql import commas, identifier
+from messina.clients.postgres.sql import commas, identifier, relation
 from messina.core.errors import MessinaError
 from messina.model import clock
 from messina.model.evidence import Entry
 from messina.model.names import TableName
 from messina.pipeline.schema import layout
-from messina.pipeline.state import catalog, evidence, gaps, row
+from messina.pipeline.state import catalog, evidence, gaps, reading, row
 from messina.pipeline.state.catalog import ReplicatedTable
 
 _LOGS = ("problems", "quarantine", "event_log", "diagnostic_log")
@@ -98,7 +98,8 @@ class Holdings:
 
 
 def holdings(db: Connection, entry: ReplicatedTable) -> Holdings:
-    made = [*layout.all_tables(entry.table), *entry.kept_tables]
+    views, functions = reading.built_on(db, entry.table)
+    made = [*layout.all_tables(entry.table), *entry.kept_tables, *map(relation, views)]
     # One that was dropped by hand may have left its name to another table's.
     found = db.execute(
         """SELECT format('%s.%I', relnamespace::regnamespace, relname), relkind, (
@@ -116,7 +117,8 @@ def holdings(db: Connection, entry: ReplicatedTable) -> Holdings:
     return Holdings(
         tables=[name for name, kind, _ in found if kind == "r"],
         views=[name for name, kind, _ in found if kind == "v"],
-        functions=[function for *_, function in found if function],
+        functions=[function for *_, function in found if function]
+        + [value(db, "SELECT $1::regprocedure::text", layout.signature(f)) for f in functions],
     )
 
 
