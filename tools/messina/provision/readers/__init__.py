@@ -1,0 +1,1 @@
+"""Those who read PostgreSQL: their logins, and their grants."""
