@@ -38,7 +38,7 @@ lint: $(VENV) ## The linters, the type checker and the import rules.
 
 test-fast: $(VENV) ## The tests that need no lab.
 	@scripts/setup.sh compiler postgres
-	pytest tests/unit tests/postgres
+	pytest tests/unit tests/postgres -m 'not long'
 
 test-area: $(VENV) ## One AREA=NAME of the lab's tests, in a lab that stays up. ONLY=EXPRESSION picks some.
 	@scripts/setup.sh compiler jq

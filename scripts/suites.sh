@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 export MESSINA_LAB=test
 
 AREAS=(standin provision health backup pipeline reconcile faults recovery)
-SCENARIOS=(main_job standin provision health backup pipeline recovery nodes cluster existing_systems)
+SCENARIOS=(main_job standin provision health backup pipeline recovery nodes cluster existing_systems dbt)
 
 # Arguments: a name, and an expression of marks.
 run_suite() {
@@ -62,6 +62,7 @@ areas() {
 
 long() {
     is_among "${1:-}" "${SCENARIOS[@]}" || refuse "Name one with SCENARIO=NAME: ${SCENARIOS[*]}"
+    [ "$1" != dbt ] || exec pytest tests/postgres -m long # which needs no lab
     new_lab
     if is_among "$1" nodes cluster existing_systems; then run_suite "$1" ''; else run_suite "$1" long; fi
 }

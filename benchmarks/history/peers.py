@@ -16,7 +16,7 @@ from messina_lab.state import Lab
 
 _HERE = Path(__file__).parent
 _ENVIRONMENTS = Path("build/peers").absolute()
-_SILENT = {
+SILENT = {
     "DO_NOT_TRACK": "1",
     "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
     "RUNTIME__DLTHUB_TELEMETRY": "false",
@@ -34,7 +34,7 @@ class Peer:
         self._directory.mkdir()
         self._login = conninfo_to_dict(info.describe(lab)["postgres"]["dsn"])
         self._login["dbname"] = db.info.dbname
-        self._programs = _install(self.name)
+        self._programs = install(self.name)
         # As much as Messina's own sessions have, and more: the peers join whole tables.
         db.execute(f"ALTER DATABASE {db.info.dbname} SET work_mem = '256MB'")
 
@@ -52,7 +52,7 @@ class Dbt(Peer):
             self._write_project()
         where = ("--project-dir", self._directory, "--profiles-dir", self._directory)
         quickly = ("--no-write-json", "--no-populate-cache", "--log-level-file", "none")
-        env = _SILENT | {"DBT_ENV_SECRET_PASSWORD": str(self._login["password"])}
+        env = SILENT | {"DBT_ENV_SECRET_PASSWORD": str(self._login["password"])}
         done = measure(self._programs / "dbt", "snapshot", *where, *quickly, env=env)
         self._db.execute(f"CREATE INDEX IF NOT EXISTS by_id ON {self.history} (dbt_scd_id)")
         return done
@@ -92,11 +92,11 @@ class Dlt(Peer):
                 created_at AT TIME ZONE 'UTC' AS created_at, md5(plain::text) AS row_hash
             FROM plain""")
         url = "postgresql://{user}:{password}@{host}/{dbname}".format_map(self._login)
-        env = _SILENT | {"DATABASE_URL": url, "DLT_DATA_DIR": str(self._directory)}
+        env = SILENT | {"DATABASE_URL": url, "DLT_DATA_DIR": str(self._directory)}
         return measure(self._programs / "python", "-I", _HERE / "dlt_load.py", env=env)
 
 
-def _install(name: str) -> Path:
+def install(name: str) -> Path:
     environment, python = _ENVIRONMENTS / name, os.path.realpath(sys.executable)
     run(sys.executable, "-m", "uv", "venv", "--allow-existing", "--python", python, environment)
     run(
