@@ -55,5 +55,5 @@ def _addition(table: Table, number: int) -> Event:
     at, row_key = 1_800_000_000_000_000 + number, partition_prefix([bytes(4)])
     event = new_event(table, b"%d" % at, at, "UPDATE", "ROW", {"id": 0}, row_key)
     change = elements.logged_change(_MAP, entry, None, False, None)
-    event["touched"], event["elements"] = ["entries"], join_elements({"entries": change})
+    event["elements"] = join_elements({"entries": change})
     return event

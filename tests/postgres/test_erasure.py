@@ -287,6 +287,17 @@ def test_a_database_from_before_an_erasure_is_erased_again(
     pipeline.assert_sound()
 
 
+def test_a_purge_takes_the_elements_that_were_added_to_a_collection(pipeline, erase):
+    early, late = (Write(second, "update", add=(7654321,)).events()[0] for second in (1, 2))
+    pipeline.promote(early)
+    quarantine.add(pipeline.db, [replace(letter(SOURCE_QUEUE, event=flatten(early)), key="")])
+    pipeline.follow(replace(TABLE, columns=TABLE.columns[:-1]))
+    erase(column="s")
+    assert tables_that_hold(pipeline, "7654321") == set()
+    pipeline.promote(late)
+    assert tables_that_hold(pipeline, "7654321") == set()
+
+
 def test_a_dropped_column_keeps_its_values_until_it_is_purged(pipeline, erase, settings):
     def fill():
         pipeline.reset(table_of(id="*int", ssn="text", name="text"))

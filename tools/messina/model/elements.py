@@ -19,6 +19,7 @@ from messina.model.unsorting import value_of
 
 _LIST_ID = CqlType("timeuuid")
 _FIELD_ID = CqlType("smallint")
+_IDS = CqlType("set", (CqlType("blob"),))
 # SELECT hides a list's ids. ScyllaDB dates prepended elements before 2010 and appended ones
 # after it, so made-up ids dated 2010-01-01 sort between the two.
 _GUESSED_ID = "0311def6689ab0c000~"
@@ -34,9 +35,49 @@ def logged_change(
         put = {i: _element(v, None, expiry) for i, _, v in _elements(cql_type, added)}
     else:
         put = {i: _element(v, k, expiry) for i, k, v in _elements(cql_type, added)}
-    for key in framing.split(CqlType("set", (id_type,)), removed or b""):
+    for key in framing.split(_IDS, removed or b""):
         put[sort_key(id_type, key).hex()] = "null"
     return _change(put, '"clear":true,' if cleared else "")
+
+
+def logged_put(
+    cql_type: CqlType, added: bytes | None, removed: bytes | None = None
+) -> dict[bytes, bytes | None]:
+    """A row of the CDC log, or an image, in the form that `in_cql` gives."""
+    if cql_type.kind == "list":
+        cql_type = CqlType("map", (_LIST_ID, *cql_type.parts))
+    parts = framing.split(cql_type, added) if added else []
+    if cql_type.kind == "udt":
+        ids: list[bytes | None] = [struct.pack(">h", index) for index in range(len(parts))]
+    else:
+        ids, parts = (parts[::2], parts[1::2]) if cql_type.kind == "map" else (parts, parts)
+    put: dict[bytes, bytes | None] = {
+        id_ or b"": value for id_, value in zip(ids, parts, strict=True) if value is not None
+    }
+    for id_ in framing.split(_IDS, removed) if removed else ():
+        put[id_ or b""] = None
+    return put
+
+
+def plain_change(
+    cql_type: CqlType, put: Mapping[bytes, bytes | None], before: Mapping[bytes, bytes | None] = {}
+) -> str:
+    """What was added and removed, for consumers. The log has no value of a removed list element."""
+    added: list[str] = []
+    removed: list[str] = []
+    for id_, value in put.items():
+        value_type = _value_type(cql_type, id_)
+        if cql_type.kind == "set":
+            spelt = to_json(value_type, id_)
+        elif cql_type.kind == "list":
+            shown = to_json(value_type, before.get(id_) if value is None else value)
+            spelt = f'{{"id":"{sort_key(_LIST_ID, id_).hex()}","value":{shown}}}'
+        else:
+            spelt = json_string(_name(cql_type, id_))
+            spelt += "" if value is None else f":{to_json(value_type, value)}"
+        (removed if value is None else added).append(spelt)
+    opening, closing = "{}" if cql_type.kind in ("map", "udt") else "[]"
+    return f'{{"added":{opening}{",".join(added)}{closing},"removed":[{",".join(removed)}]}}'
 
 
 def exact_elements(cql_type: CqlType, added: bytes) -> dict[str, list[str]]:
@@ -45,18 +86,12 @@ def exact_elements(cql_type: CqlType, added: bytes) -> dict[str, list[str]]:
         cql_type = CqlType("map", (_LIST_ID, *cql_type.parts))
     if survival_check(cql_type)(added):
         return {}
-    parts, id_type = framing.split(cql_type, added), _id_type(cql_type)
-    if cql_type.kind == "udt":
-        ids: list[bytes | None] = [struct.pack(">h", index) for index in range(len(parts))]
-        types = list(cql_type.parts)
-    else:
-        ids, parts = (parts[::2], parts[1::2]) if cql_type.kind == "map" else (parts, parts)
-        types = [cql_type.parts[-1]] * len(parts)
+    id_type = _id_type(cql_type)
     return {
         sort_key(id_type, id_).hex(): [id_.hex(), value.hex()]
-        for id_, value, value_type in zip(ids, parts, types, strict=False)
-        if id_ is not None and value is not None
-        if not (survival_check(id_type)(id_) and survival_check(value_type)(value))
+        for id_, value in logged_put(cql_type, added).items()
+        if value is not None
+        if not (survival_check(id_type)(id_) and survival_check(_value_type(cql_type, id_))(value))
     }
 
 
@@ -100,8 +135,7 @@ def in_cql(
             element_id, value = map(bytes.fromhex, exact[spelt_id])
             found[element_id] = value
             continue
-        index = int.from_bytes(element_id, "big") if cql_type.kind == "udt" else -1
-        value = nested.encode(cql_type.parts[index], element["v"]) or b""
+        value = nested.encode(_value_type(cql_type, element_id), element["v"]) or b""
         # Where it can be had, the exact spelling: an id forgets a decimal's trailing zeros.
         if cql_type.kind == "set":
             element_id = value
@@ -113,6 +147,16 @@ def in_cql(
 
 def _id_type(cql_type: CqlType) -> CqlType:
     return {"list": _LIST_ID, "udt": _FIELD_ID}.get(cql_type.kind, cql_type.parts[0])
+
+
+def _value_type(cql_type: CqlType, element_id: bytes) -> CqlType:
+    return cql_type.parts[int.from_bytes(element_id, "big") if cql_type.kind == "udt" else -1]
+
+
+def _name(cql_type: CqlType, element_id: bytes) -> str:
+    if cql_type.kind == "map":
+        return member_name(cql_type.parts[0], element_id)
+    return escape_text(cql_type.field_names[int.from_bytes(element_id, "big")])
 
 
 def _elements(cql_type: CqlType, cell: bytes | None) -> Iterator[tuple[str, str | None, str]]:

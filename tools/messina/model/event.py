@@ -1,5 +1,6 @@
 """The change event: what capture publishes, and what backfill and rechecks stage."""
 
+import json
 from collections.abc import Mapping
 from hashlib import blake2b
 from typing import Any, Literal, TypedDict, get_args
@@ -8,7 +9,8 @@ from messina.model import clock
 from messina.model.row_keys import AFTER_TABLE
 from messina.model.table import Column, Kind, Table
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""In 1, `touched` also named a collection of which only some elements had changed."""
 SCHEMA_NAME = "ChangeEvent"
 _VARIANTS = dict(zip("0123456789abcdef", "89ab" * 4, strict=True))
 
@@ -41,6 +43,7 @@ class Event(TypedDict):
     row_key_end: bytes | None
     arrived_at: int | None
     exact_bytes: str | None
+    collection_changes: str | None
 
 
 def new_event(
@@ -75,12 +78,19 @@ def new_event(
         "row_key_end": None,
         "arrived_at": None,
         "exact_bytes": None,
+        "collection_changes": None,
     }
 
 
 def happened_at(event: Mapping[str, Any]) -> int:
     """When a reader of the source could first see it. Old events do not tell their arrival."""
     return int(event.get("arrived_at") or event["commit_timestamp"])
+
+
+def written_fields(event: Event) -> set[str]:
+    """Those that it sets, and those of which it changes some elements."""
+    changes = event.get("collection_changes")
+    return {*event["touched"], *(json.loads(changes, parse_int=str) if changes else ())}
 
 
 def part_id(event: Event, number: int) -> str:
@@ -91,7 +101,8 @@ def empty_update(event: Event) -> Event:
     """One more update by the same write, which changes no column yet."""
     part = event.copy()
     part["operation"], part["before"], part["after"] = "UPDATE", None, event["primary_key"]
-    part["touched"], part["hidden_value"], part["elements"] = [], False, None
+    part["touched"], part["hidden_value"] = [], False
+    part["elements"] = part["collection_changes"] = None
     return part
 
 
@@ -102,9 +113,10 @@ def truncation(table: Table, at: int) -> Event:
 
 
 def join_elements(changes: Mapping[str, str]) -> str | None:
-    """The `elements` field, from each field's change as JSON."""
-    members = ",".join(f'"{field}":{change}' for field, change in changes.items())
-    return f"{{{members}}}" if members else None
+    """The field `elements` or `collection_changes`, from each field's change as JSON."""
+    if not changes:
+        return None
+    return "{" + ",".join(f'"{field}":{change}' for field, change in changes.items()) + "}"
 
 
 def _correlation_id(position: bytes) -> str:
@@ -151,6 +163,7 @@ def avro_schema(table: Table) -> dict[str, Any]:
             _optional("row_key_end", "bytes"),
             _optional("arrived_at", "long"),
             _optional("exact_bytes", "string"),
+            _optional("collection_changes", "string"),
         ],
     }
 

@@ -42,6 +42,7 @@ EVENTS = st.fixed_dictionaries(
         "hidden_value": st.booleans(),
         **dict.fromkeys(["ttl", "arrived_at"], st.none() | LONGS),
         **dict.fromkeys(["elements", "clustering_range", "exact_bytes"], st.none() | TEXTS),
+        "collection_changes": st.none() | TEXTS,
         "row_key": st.binary(),
         "row_key_end": st.none() | st.binary(),
     }

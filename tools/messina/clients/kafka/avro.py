@@ -47,7 +47,12 @@ _WRITERS: dict[WireType, Callable[[Any], bytes]] = {
     "bytes": _bytes,
 }
 _DETAILS: _Fields = [("ttl", _long), ("elements", _string), ("clustering_range", _string)]
-_LAST_FIELDS: _Fields = [("row_key_end", _bytes), ("arrived_at", _long), ("exact_bytes", _string)]
+_LAST_FIELDS: _Fields = [
+    ("row_key_end", _bytes),
+    ("arrived_at", _long),
+    ("exact_bytes", _string),
+    ("collection_changes", _string),
+]
 
 
 class EventWriter:

@@ -1,6 +1,7 @@
 """Capturing, replaying, backing up and restoring a scratch table on someone's own cluster."""
 
 import json
+import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -40,6 +41,7 @@ _SUBJECT = "Self-test"
 _UNLOCKED_KEYSPACE = "messina_self_test"
 """Without the repository's lock, the usual scratch keyspace may be a drill's."""
 _SECONDS = 600
+_LIST_ID = re.compile(r'"id":"\w+",')
 _USER_TYPE = "address (city text, zip int)"
 _COLUMNS = """(
     account int, seq int, note text, owner text STATIC,
@@ -61,17 +63,21 @@ class _ExpectedEvent(NamedTuple):
     account: int
     after: tuple[tuple[str, object], ...]
     ttl: int | None
+    collection_changes: str
 
     @classmethod
     def of(cls, event: Event) -> "_ExpectedEvent":
         after = sorted((field, (event["after"] or {})[field]) for field in event["touched"])
         account = event["primary_key"]["account"]
-        return cls(event["operation"], event["scope"], account, tuple(after), event["ttl"])
+        ttl, changes = event["ttl"], _LIST_ID.sub("", event["collection_changes"] or "")
+        return cls(event["operation"], event["scope"], account, tuple(after), ttl, changes)
 
 
-def _event(kind: str, account: int, ttl: int | None = None, **after: object) -> _ExpectedEvent:
+def _event(
+    kind: str, account: int, ttl: int | None = None, changes: str = "", **after: object
+) -> _ExpectedEvent:
     operation, scope = kind.split()
-    return _ExpectedEvent(operation, scope, account, tuple(sorted(after.items())), ttl)
+    return _ExpectedEvent(operation, scope, account, tuple(sorted(after.items())), ttl, changes)
 
 
 _INSERT = "INSERT INTO $TABLE (account, seq, note) VALUES"
@@ -97,10 +103,20 @@ _WRITES: dict[str, list[_ExpectedEvent]] = {
         _event("INSERT ROW", 3, tags='["a","b"]', visits="[1,2]", prices='{"a":1.50}')
     ],
     "UPDATE $TABLE SET tags = tags - {'a'}, visits = visits + [3], prices['b'] = 2"
-    f" {_OF_A_ROW}": [_event("UPDATE ROW", 3, tags=None, visits="[3]", prices='{"b":2}')],
+    f" {_OF_A_ROW}": [
+        _event(
+            "UPDATE ROW",
+            3,
+            changes='{"prices":{"added":{"b":2},"removed":[]},"tags":{"added":[],"removed":["a"]},'
+            '"visits":{"added":[{"value":3}],"removed":[]}}',
+        )
+    ],
     f"UPDATE $TABLE SET home.zip = 98122, origin = {{city: 'Scilla'}} {_OF_A_ROW}": [
         _event(
-            "UPDATE ROW", 3, home='{"city":null,"zip":98122}', origin='{"city":"Scilla","zip":null}'
+            "UPDATE ROW",
+            3,
+            changes='{"home":{"added":{"zip":98122},"removed":[]}}',
+            origin='{"city":"Scilla","zip":null}',
         )
     ],
     "DELETE FROM $TABLE WHERE account = 1 AND seq = 2": [_event("DELETE ROW", 1)],

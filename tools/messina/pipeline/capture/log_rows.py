@@ -65,9 +65,7 @@ class LogRows:
         """The events of one write: all the rows that share a `cdc$time`."""
         origin = stream, arrived_at
         if len(write) == 1 and (written := _WRITES.get(write[0][_OPERATION])):  # as most are
-            if (event := self._write(origin, write[0], written))["touched"] or not _is_static(
-                event
-            ):
+            if not _says_nothing(event := self._write(origin, write[0], written)):
                 yield event
             return
         operations = [int.from_bytes(row[_OPERATION] or b"", "big", signed=True) for row in write]
@@ -86,17 +84,17 @@ class LogRows:
                 inclusive = (operation == _FROM, operations[index + 1] == _THROUGH)
                 yield self._range_delete(origin, row, write[index + 1], *inclusive)
                 continue
-            event = self._single(origin, operation, row)
-            if _is_static(event) and not event["touched"]:
-                continue  # it wrote only columns that are excluded or dropped
+            event = self._single(origin, operation, row, images.get((_PREIMAGE, row[self._key])))
+            if _says_nothing(event):
+                continue
             if images:
                 self._add_images(event, images, row[self._key])
             yield event
 
-    def _single(self, origin: _Origin, operation: int, row: RawRow) -> Event:
+    def _single(self, origin: _Origin, operation: int, row: RawRow, before: RawRow | None) -> Event:
         has_clustering = bool(self._table.clustering)
         if operation in (_INSERT, _UPDATE):
-            return self._write(origin, row, "INSERT" if operation == _INSERT else "UPDATE")
+            return self._write(origin, row, "INSERT" if operation == _INSERT else "UPDATE", before)
         if operation in _PARTITION_DELETES and has_clustering:
             event = self._event(origin, row, "DELETE", "PARTITION")
             event["row_key_end"] = event["row_key"] + AFTER_ALL
@@ -126,7 +124,9 @@ class LogRows:
                 exact.add(event, cell.column.field, value.hex())
         return event
 
-    def _write(self, origin: _Origin, row: RawRow, operation: Operation) -> Event:
+    def _write(
+        self, origin: _Origin, row: RawRow, operation: Operation, before: RawRow | None = None
+    ) -> Event:
         static = bool(self._table.clustering) and row[self._clustering.start] is None
         event = self._event(
             origin, row, "UPDATE" if static else operation, "STATIC" if static else "ROW"
@@ -134,19 +134,16 @@ class LogRows:
         ttl = row[_TTL]
         event["ttl"] = int.from_bytes(ttl, "big") if ttl else None
         after = event["after"] = dict(event["primary_key"])
-        changes = {}
+        changes, in_plain = {}, {}
         for cell in self._cells[static]:
             column, value, deleted = cell.column, row[cell.at], row[cell.at + 1] == b"\x01"
             if column.type.multi_cell:
-                removed = row[cell.at + 2]
-                if value is None and removed is None and not deleted:
+                if value is None and row[cell.at + 2] is None and not deleted:
                     continue
-                expiry = event["ttl"] and clock.expiry(happened_at(event), event["ttl"])
-                changes[column.field] = elements.logged_change(
-                    column.type, value, removed, deleted, expiry or None
-                )
-                if value and (inexact := elements.exact_elements(column.type, value)):
-                    exact.add(event, column.field, inexact)
+                changes[column.field] = _logged_change(event, cell, row)
+                if not deleted:  # not touched: a consumer would take a part for the whole
+                    in_plain[column.field] = _plain_change(cell, row, before)
+                    continue
             elif value is None:
                 if not deleted:
                     continue
@@ -159,6 +156,7 @@ class LogRows:
         if not static and any(_value(c.column, row[c.at]) is not None for c in self._hidden):
             event["hidden_value"] = True
         event["elements"] = join_elements(changes)
+        event["collection_changes"] = join_elements(in_plain)
         return event
 
     def _range_delete(
@@ -204,13 +202,32 @@ class LogRows:
         if event["operation"] != "INSERT" and (before := images.get((_PREIMAGE, key))):
             event["before"] = whole(before)
         if event["after"] is not None and (after := images.get((_POSTIMAGE, key))):
-            merged = {c.column.field for c in cells if c.column.type.multi_cell}
-            written = {field: event["after"][field] for field in set(event["touched"]) - merged}
+            written = {field: event["after"][field] for field in event["touched"]}
             event["after"] = whole(after) | written
 
 
 def _is_static(event: Event) -> bool:
     return event["scope"] == "STATIC"
+
+
+def _says_nothing(event: Event) -> bool:
+    """It wrote only static columns that are excluded or dropped."""
+    return _is_static(event) and not (event["touched"] or event["elements"])
+
+
+def _logged_change(event: Event, cell: _Cell, row: RawRow) -> str:
+    """It also gives the event the bytes of any element that JSON would lose."""
+    column, (added, deleted, removed) = cell.column, row[cell.at : cell.at + 3]
+    if added and (inexact := elements.exact_elements(column.type, added)):
+        exact.add(event, column.field, inexact)
+    expiry = clock.expiry(happened_at(event), event["ttl"]) if event["ttl"] else None
+    return elements.logged_change(column.type, added, removed, deleted == b"\x01", expiry)
+
+
+def _plain_change(cell: _Cell, row: RawRow, before: RawRow | None) -> str:
+    of, removed = cell.column.type, row[cell.at + 2]
+    had = elements.logged_put(of, before[cell.at]) if before and removed else {}
+    return elements.plain_change(of, elements.logged_put(of, row[cell.at], removed), had)
 
 
 def _read(column: Column, logged: bytes | None) -> Any:

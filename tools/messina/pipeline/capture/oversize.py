@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 
-from messina.model import exact
+from messina.model import elements, exact, nested
 from messina.model.event import Event, empty_update, join_elements, part_id
 from messina.model.table import Table
 
@@ -11,10 +11,10 @@ _DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
 
 
 def in_parts(table: Table, event: Event, room: int) -> list[Event]:
-    """Events of one timestamp that have each value once: no images, and elements in `elements`."""
-    scalars = {column.field for column in table.cells if not column.type.multi_cell}
+    """Events of one timestamp, without images. A collection is emptied, and then added to."""
+    collections = {column.field: column.type for column in table.cells if column.type.multi_cell}
     after = event["after"] and event["primary_key"] | {
-        field: event["after"][field] for field in scalars.intersection(event["touched"])
+        field: event["after"][field] for field in event["touched"] if field not in collections
     }
     parts: list[Event] = []
     emptied = {}
@@ -26,12 +26,17 @@ def in_parts(table: Table, event: Event, room: int) -> list[Event]:
             part, put = empty_update(event), _object(run)
             own = {id_: of_elements[id_] for id_ in run if id_ in of_elements}
             part["exact_bytes"] = exact.spell(of_key | ({field: own} if own else {}))
-            part["touched"], part["elements"] = [field], join_elements({field: f'{{"put":{put}}}'})
+            part["elements"] = join_elements({field: f'{{"put":{put}}}'})
+            plain = "null"  # a huge element has room only once, and a restore needs that one
+            if len(put.encode()) + len(part["exact_bytes"] or "") <= room // 3:
+                in_cql = elements.in_cql(collections[field], nested.load(put), own)
+                plain = elements.plain_change(collections[field], in_cql)
+            part["collection_changes"] = join_elements({field: plain})
             parts.append(part)
         emptied[field] = _object(change | {"put": "{}"})
     first = event.copy()
     first["before"], first["after"], first["elements"] = None, after, join_elements(emptied)
-    first["exact_bytes"] = exact.spell(exact_bytes)
+    first["exact_bytes"], first["collection_changes"] = exact.spell(exact_bytes), None
     parts.insert(0, first)
     # The last keeps the id, so a topic that has that one has them all.
     for number, part in enumerate(parts[:-1]):
@@ -40,11 +45,11 @@ def in_parts(table: Table, event: Event, room: int) -> list[Event]:
 
 
 def _in_runs(
-    elements: dict[str, str], exact_bytes: Mapping[str, list[str]], most_bytes: int
+    put: dict[str, str], exact_bytes: Mapping[str, list[str]], most_bytes: int
 ) -> Iterator[dict[str, str]]:
     run: dict[str, str] = {}
     size = 0
-    for element_id, element in elements.items():
+    for element_id, element in put.items():
         own = len(element_id) + len(element.encode())
         if element_id in exact_bytes:
             own += len(element_id) + sum(map(len, exact_bytes[element_id]))

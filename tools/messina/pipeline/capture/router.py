@@ -115,9 +115,10 @@ class EventRouter:
 
         letter = None if isinstance(cause, EventTooLargeError) else letter_of(event)
         if letter is None or len(encoded := letter.encode()) > MAX_EVENT_BYTES - len(key):
-            letter = letter_of(
-                {**event, "before": None, "after": None, "elements": None, "exact_bytes": None}
-            )
+            bare = event.copy()
+            bare["before"] = bare["after"] = None
+            bare["elements"] = bare["exact_bytes"] = bare["collection_changes"] = None
+            letter = letter_of(bare)
             encoded = letter.encode()
         self._publisher.send_dead_letter(letter, self._limits.for_dead_letters)
         self._held.append(letter)

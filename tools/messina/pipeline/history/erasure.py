@@ -158,7 +158,8 @@ class Eraser:
         held = slot.value, slot.change if column.type.multi_cell else slot.expiry
         blanks = commas(f"{part} = NULL" for part in held)
         self._update(target.journal, blanks, f"num_nonnulls({commas(held)}) > 0", [])
-        fields = [f"before_{column.field}", f"after_{column.field}", "elements", "exact_bytes"]
+        fields = [f"before_{column.field}", f"after_{column.field}"]
+        fields += ["elements", "exact_bytes", "collection_changes"]
         self._update(
             "cdc_metadata.quarantine",
             f"event = (event::jsonb - $2::text[])::json, error = '{erasures.GONE}',"

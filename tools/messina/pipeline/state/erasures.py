@@ -73,6 +73,8 @@ def purged_columns(db: Connection, table: Table) -> dict[Column, int]:
 def holding(column: Column, through: int) -> str:
     """SQL that is true of a staged event with a purged value."""
     written = f"{literal(column.field)} = ANY (touched)"
+    if column.type.multi_cell:
+        written += f" OR (elements::jsonb ? {literal(column.field)}) IS TRUE"
     held = f"{layout.staged_column(column)} IS NOT NULL"
     # If it is replicated again, what the source shows now is wanted.
     is_past = "true" if column.retired else "origin = 'stream'"

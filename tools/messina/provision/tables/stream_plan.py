@@ -15,6 +15,7 @@ from messina.model.table import Table
 
 _TRANSFORMS = "org.apache.kafka.connect.transforms"
 _MOST_SINK_TASKS = 8  # a topic's partitions, by default
+_NOT_STAGED = ("before", "table_name", "schema_version", "exact_bytes", "collection_changes")
 _MINUTE_MS = 60_000
 _DEAD_LETTER_RETENTION_MS = 30 * 24 * 60 * _MINUTE_MS
 
@@ -117,7 +118,7 @@ def _sink(flow: StreamPlan) -> dict[str, Any]:
         "errors.tolerance": "none",
         "transforms": "trim,flatten,dedupe,locate",
         "transforms.trim.type": f"{_TRANSFORMS}.ReplaceField$Value",
-        "transforms.trim.exclude": ["before", "table_name", "schema_version", "exact_bytes"],
+        "transforms.trim.exclude": list(_NOT_STAGED),
         "transforms.flatten.type": f"{_TRANSFORMS}.Flatten$Value",
         "transforms.flatten.delimiter": "_",
         "transforms.dedupe.type": f"{_TRANSFORMS}.ReplaceField$Value",

@@ -15,7 +15,7 @@ from messina.backup.repository.objects import DamagedObjectError
 from messina.backup.timeline import Stretch, later_than
 from messina.core.errors import MessinaError
 from messina.model import clock
-from messina.model.event import FORMAT_VERSION, Event, happened_at
+from messina.model.event import FORMAT_VERSION, Event, happened_at, written_fields
 from messina.model.table import Column, Kind
 from messina.model.types import parse_type
 
@@ -99,7 +99,7 @@ class EventSummary:
         landed, stamp = happened_at(event), event["commit_timestamp"]
         found.last_landed = max(found.last_landed, landed)
         found.last_captured = max(found.last_captured, event["captured_at"] * 1000)
-        for written in event["touched"]:
+        for written in written_fields(event):
             if stamp > found.last_stamped.get(written, 0):
                 found.last_stamped[written] = stamp
         if event["ttl"]:

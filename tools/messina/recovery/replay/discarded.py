@@ -64,6 +64,7 @@ def _line(shape: Shape, event: Event) -> str:
         "values": members(cells),
         "ttl": json.dumps(event["ttl"]),
         "elements": event["elements"] or "null",
+        "collection_changes": event.get("collection_changes") or "null",
         "clustering_range": event["clustering_range"] or "null",
         "exact_bytes": event.get("exact_bytes") or "null",
         "correlation_id": json.dumps(event["correlation_id"]),
