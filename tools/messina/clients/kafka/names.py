@@ -45,6 +45,11 @@ class Names:
         return f"{self.prefix}messina-capture"
 
     @property
+    def progress_group(self) -> str:
+        """Has no members. Its offsets tell consumers how far each topic is complete."""
+        return f"{self.capture_group}-progress"
+
+    @property
     def sink_groups(self) -> str:
         return f"{self.prefix}connect-{SINKS}"
 

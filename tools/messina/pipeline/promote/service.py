@@ -6,6 +6,7 @@ from threading import Event as Flag
 
 from messina.clients.kafka.checkpoints import CheckpointReader
 from messina.clients.kafka.connect import Connect
+from messina.clients.kafka.progress import Progress
 from messina.config.settings import Settings, need
 from messina.core.service import Job, Turn, run_together, take_turns
 from messina.model.names import TableName
@@ -26,7 +27,7 @@ _HOUSEKEEPING_SECONDS = 300.0
 
 def serve(settings: Settings, stop: Flag) -> None:
     postgres, kafka = need(settings.postgres, "postgres"), need(settings.kafka, "kafka")
-    checkpoints = PendingCheckpoints()
+    checkpoints, progress = PendingCheckpoints(), Progress(kafka)
     following = Job("reading checkpoints")
 
     def follow_checkpoints() -> None:
@@ -34,6 +35,7 @@ def serve(settings: Settings, stop: Flag) -> None:
             while not stop.is_set():
                 for part, checkpoint in reader.poll(0.2):
                     checkpoints.add(part, checkpoint)
+                    progress.add(part, checkpoint)
                     following.progressed()
 
     def restart_sinks() -> None:
@@ -62,6 +64,7 @@ def serve(settings: Settings, stop: Flag) -> None:
     loops: list[Callable[[], None]] = [
         seal_inherited,
         partial(following.repeat, follow_checkpoints, stop),
+        partial(Job("telling consumers of progress").repeat, progress.publish, stop),
         partial(Job("housekeeping").repeat, keep_house, stop),
         partial(_promote, settings, checkpoints, stop),
     ]

@@ -1,0 +1,94 @@
+"""Telling consumers how far each topic is complete.
+
+The checkpoints' topic describes every table. A group's offsets, Kafka shows to each user only for
+the topics that it may read.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from threading import Lock
+
+from confluent_kafka import ConsumerGroupTopicPartitions, KafkaError, KafkaException, TopicPartition
+from confluent_kafka.admin import AdminClient
+
+from messina.clients.kafka import names
+from messina.clients.kafka.client import REQUEST_SECONDS, connect_admin, translate
+from messina.config.services import KafkaSettings
+from messina.model.checkpoint import Checkpoint
+from messina.model.names import TableName
+
+_SECONDS = 2.0
+# A table's checkpoints can outlast its topic.
+_GONE = {KafkaError.UNKNOWN_TOPIC_OR_PART, KafkaError.TOPIC_AUTHORIZATION_FAILED}
+
+
+class Progress:
+    """Safe between one thread that adds and one that publishes."""
+
+    def __init__(self, settings: KafkaSettings) -> None:
+        self._settings = settings
+        self._names = names.of(settings)
+        self._lock = Lock()
+        self._layouts: defaultdict[tuple[str, int], dict[str, Checkpoint]] = defaultdict(dict)
+        """By table and number of slices, each slice's last checkpoint."""
+        self._moved: set[tuple[str, int]] = set()
+
+    def add(self, part: str, checkpoint: Checkpoint) -> None:
+        table, index, count = part.rsplit("/", 2)
+        with self._lock:
+            self._layouts[table, int(count)][index] = checkpoint
+            self._moved.add((table, int(count)))
+
+    def publish(self) -> float:
+        """Return the seconds to leave before the next time."""
+        with self._lock:
+            moved, self._moved = self._moved, set()
+            found = [
+                (table, count, [*self._layouts[table, count].values()]) for table, count in moved
+            ]
+        # If a table was once sliced in another way, the later checkpoints have the last word.
+        whole = {
+            table: slices
+            for table, count, slices in sorted(found, key=lambda one: min(c.time for c in one[2]))
+            if len(slices) == count and len({c.topic_version for c in slices}) == 1
+        }
+        try:
+            self._commit([p for table in whole for p in self._places(table, whole[table])])
+        except Exception:
+            with self._lock:
+                self._moved |= moved
+            raise
+        return _SECONDS
+
+    def _places(self, table: str, slices: Sequence[Checkpoint]) -> Iterator[TopicPartition]:
+        topic = self._names.topic(TableName(*table.split(".", 1)), slices[0].topic_version)
+        times = {
+            "complete_until": min(c.time for c in slices),
+            "audited_until": min(c.audit.audited.recent if c.audit else 0 for c in slices),
+            "whole_from": max(c.whole_from for c in slices),
+        }
+        for partition in {"0"}.union(*(c.offsets for c in slices)):
+            end = max(c.offsets.get(partition, -1) for c in slices) + 1
+            yield TopicPartition(topic, int(partition), end, json.dumps(times))
+
+    def _commit(self, places: list[TopicPartition]) -> None:
+        if not places:
+            return
+        group = self._names.progress_group
+        request = [ConsumerGroupTopicPartitions(group, places)]
+        try:
+            sent = self._admin.alter_consumer_group_offsets(
+                request, request_timeout=REQUEST_SECONDS
+            )
+            errors = [place.error for place in sent[group].result().topic_partitions]
+        except KafkaException as error:
+            errors = [error.args[0]]
+        for failure in errors:
+            if failure and failure.code() not in _GONE:
+                raise translate(failure, f"commit the offsets of {group}")
+
+    @cached_property
+    def _admin(self) -> AdminClient:
+        return connect_admin(self._settings)
