@@ -51,6 +51,11 @@ options:
     type: list
     elements: str
     default: []
+  consumers:
+    description: The entries of C(messina_consumers), without their passwords.
+    type: list
+    elements: dict
+    default: []
   replication_factors:
     description: Each that Kafka's or Connect's settings have, by where it is set.
     type: dict
@@ -101,6 +106,7 @@ def main() -> None:
             "groups": {"type": "dict", "required": True},
             "roles": {"type": "path", "required": True},
             "topics": {"type": "list", "elements": "dict", "default": []},
+            "consumers": {"type": "list", "elements": "dict", "default": []},
             **dict.fromkeys(("managed_nodes", "connectors", "others"), names),
             **dict.fromkeys(("hosts", "plugins", "settings", "topic_defaults"), mapping),
             **dict.fromkeys(("replication_factors", "variables"), mapping),

@@ -53,6 +53,10 @@ left_alone:
   description: The tables whose restore is unfinished.
   returned: success
   type: list
+streamed:
+  description: The tables that have topics.
+  returned: success
+  type: list
 topics:
   description: For M(messina.stack.kafka_topic).
   returned: success
@@ -111,6 +115,7 @@ def main() -> None:
                 module.warn(flow.blocked)
         return change.as_result() | {
             "left_alone": list(map(str, left_alone)),
+            "streamed": [str(flow.table.name) for flow in flows],
             "topics": stream_plan.topics(Names(params["kafka_prefix"]), flows),
             "subjects": stream_plan.subjects(flows),
             "connectors": stream_plan.connectors(flows, params["sink_settings"]) + sources,

@@ -12,6 +12,7 @@ messina_limits_settings: {}
 messina_topic_defaults: {}
 messina_topics: []
 messina_connectors: []
+messina_consumers: []
 messina_kafka_client: {}
 messina_kafka_prefix: ""
 messina_outside_scylla: {}

@@ -162,6 +162,15 @@ argument_specs:
           name: { description: The connector's name., type: str, required: true }
           config: { description: Its whole configuration., type: dict }
           state: { description: Whether it exists., type: str, choices: [present, absent] }
+      messina_consumers:
+        description: Who may read events from Kafka, and schemas from the registry. One that leaves the list is shut out.
+        type: list
+        elements: dict
+        default: []
+        options:
+          name: { description: "Its login, and what its groups are called.", type: str, required: true }
+          password: { description: "Its password, from the Vault.", type: str, required: true, no_log: true }
+          tables: { description: "Patterns of tables, such as V(shop.*) and V(!shop.cards).", type: list, elements: str, required: true }
       messina_kafka_client:
         description: Settings of librdkafka for the pipeline, merged over the role's. Hosts' users can read them.
         type: dict

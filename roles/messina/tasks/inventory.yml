@@ -15,6 +15,7 @@
     topic_defaults: "{{ _messina_topic_defaults }}"
     topics: "{{ messina_topics }}"
     connectors: "{{ messina_connectors | map(attribute='name') }}"
+    consumers: "{{ messina_consumers | map('dict2items') | map('rejectattr', 'key', '==', 'password') | map('items2dict') }}"
     replication_factors: "{{ _messina_replication_factors }}"
     variables: "{{ _messina_variable_names }}"
     roles: "{{ _messina_roles }}"

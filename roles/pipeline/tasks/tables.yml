@@ -34,6 +34,13 @@
         defaults: "{{ _messina_topic_defaults }}"
         topics: "{{ _pipeline_plan.topics }}"
 
+    - name: tables | Let each consumer read its tables, and no others
+      messina.stack.kafka_consumers:
+        kafka: "{{ _messina_kafka_admin | combine({'prefix': messina_kafka_prefix}) }}"
+        consumers: "{{ messina_consumers }}"
+        tables: "{{ _pipeline_plan.streamed }}"
+      when: not messina_outside_kafka
+
     - name: tables | Register the schemas
       messina.stack.registry_subject:
         registry: "{{ _messina_registry }}"

@@ -12,6 +12,10 @@ _schema_registry_secrets:
     apicurio.datasource.password={{ messina_postgres_registry_password }}
     quarkus.security.users.embedded.users.messina={{ messina_registry_password }}
     quarkus.security.users.embedded.users.reader={{ messina_registry_reader_password }}
+    {% for consumer in messina_consumers | sort(attribute='name') %}
+    quarkus.security.users.embedded.users.{{ consumer.name }}={{ consumer.password }}
+    quarkus.security.users.embedded.roles.{{ consumer.name }}=sr-readonly
+    {% endfor %}
 
 _schema_registry_defaults:
   apicurio.storage.kind: sql

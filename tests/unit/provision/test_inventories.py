@@ -87,6 +87,14 @@ def test_what_only_looks_like_a_mistake_passes(validate):
         ({"messina_outside_postgres": {"host": "db"}}, "An outside service replaces its group"),
         ({"messina_kafka_client": {"sasl.password": "sesame"}}, "readable on the hosts"),
         ({"of_pipeline": {"messina_kafka_client": {"ssl.key.pem": "sesame"}}}, "readable on the"),
+        (
+            {"messina_consumers": [{"name": "a", "password": "sesame $", "tables": ["shop.*"]}]},
+            "for the password of the consumer a:",
+        ),
+        (
+            {"messina_consumers": [{"name": "a.b", "password": "sesame", "tables": ["shop.*"]}]},
+            "cannot be a consumer's name",
+        ),
         ({"messina_drill_hosts": ["kafka1"]}, "kafka1 is in the group drill and in another"),
         ({"messina_postgres_hosts": []}, "need a host in each of these groups: postgres."),
     ],

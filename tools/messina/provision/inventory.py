@@ -14,6 +14,7 @@ from messina.config.mistakes import first_few
 from messina.config.settings import Settings, parse
 from messina.core.errors import MessinaError
 from messina.core.spelling import did_you_mean
+from messina.provision.kafka import consumers
 from messina.provision.secrets.variables import OTHERS, PASSWORDS
 from messina.provision.tables.stream_plan import refuse_clashes
 
@@ -56,6 +57,7 @@ class Inventory:
     topic_defaults: dict[str, Any]
     topics: list[dict[str, Any]]
     connectors: list[str]
+    consumers: list[dict[str, Any]]
     replication_factors: dict[str, object]
 
     def outside_keys(self, host: str, service: str) -> list[str]:
@@ -88,6 +90,7 @@ def check(inventory: Inventory) -> None:
     refuse_clashes(kafka_names.of(settings.kafka), tables, topics, inventory.connectors)
     refuse_too_few_brokers(_replication_factors(inventory), inventory.groups["kafka"])
     require_groups(inventory)
+    consumers.check(inventory.consumers, inventory.groups["kafka"])
     for host in inventory.hosts:
         _check_outside_services(inventory, host)
         _require_a_word_on_tls(inventory, host)

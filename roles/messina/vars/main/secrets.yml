@@ -25,7 +25,12 @@ _messina_missing_secrets: >-
   {%- endfor -%}{{ '' }}
 
 _messina_unusable_secrets: >-
+  {%- set found = [] -%}
   {%- for name in _messina_java_secrets
       if lookup('ansible.builtin.vars', 'messina_' ~ name ~ '_password') | string is not match(_messina_java_secret_pattern) -%}
-  messina_{{ name }}_password{{ '' if loop.last else ', ' }}
-  {%- endfor -%}{{ '' }}
+  {%- set _ = found.append('messina_' ~ name ~ '_password') -%}
+  {%- endfor -%}
+  {%- for consumer in messina_consumers if consumer.password | default('', true) | string is not match(_messina_java_secret_pattern) -%}
+  {%- set _ = found.append('the password of the consumer ' ~ consumer.name) -%}
+  {%- endfor -%}
+  {{ found | join(', ') }}

@@ -1,4 +1,4 @@
-"""Declared ACLs, and those that the pipeline's two users need. Others are left alone."""
+"""Declared ACLs, and those that the pipeline's users and consumers need. Others are left alone."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -38,6 +38,10 @@ class Grant:
     """TOPIC, GROUP or TRANSACTIONAL_ID."""
     name: str
     is_prefix: bool = False
+
+    @property
+    def reads_a_topic(self) -> bool:
+        return self.resource == "TOPIC" and self.operation in ("READ", "ALL")
 
     def __str__(self) -> str:
         what = f"{self.resource.lower()} {self.name}{'*' if self.is_prefix else ''}"
@@ -98,8 +102,7 @@ def declare(entries: Iterable[Mapping[str, Any]], state: str) -> set[Grant]:
 
 def of_pipeline(names: Names, tables: Sequence[TableName], others: Sequence[str]) -> set[Grant]:
     """`others` are further topics, for the user's own connectors."""
-    first = [names.topic(table, 1) for table in tables]
-    later = [names.topic(table, 2).removesuffix("2") for table in tables]
+    first, later = _topics(names, tables)
     worker = f"{names.prefix}connect-"
     own = [f"{worker}{kind}" for kind in ("configs", "offsets", "status")]
     return {
@@ -114,6 +117,27 @@ def of_pipeline(names: Names, tables: Sequence[TableName], others: Sequence[str]
         # Connect resets a sink's offsets by deleting its group.
         *_grants(_CONNECT, ["READ", "DELETE"], "GROUP", [], ["connect-", names.sink_groups]),
     }
+
+
+def of_consumer(names: Names, user: str, tables: Sequence[TableName]) -> set[Grant]:
+    group = f"{names.prefix}{user}"
+    return {
+        *_grants(user, ["READ"], "TOPIC", *_topics(names, tables)),
+        *_grants(user, ["READ"], "GROUP", [group], [f"{group}."]),
+        Grant(user, "DESCRIBE", "GROUP", names.progress_group),
+        mark(names, user),
+    }
+
+
+def mark(names: Names, user: str) -> Grant:
+    """It allows nothing of use. It tells the inventory's consumers from users that others made."""
+    return Grant(user, "DESCRIBE", "GROUP", f"{names.prefix}messina-consumers/{user}")
+
+
+def _topics(names: Names, tables: Sequence[TableName]) -> tuple[list[str], list[str]]:
+    """Their first topics, and what those after a migration begin with."""
+    first = [names.topic(table, 1) for table in tables]
+    return first, [names.topic(table, 2).removesuffix("2") for table in tables]
 
 
 def _grants(
