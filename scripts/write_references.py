@@ -98,7 +98,9 @@ def _variables() -> Iterator[str]:
         yield f"## {role}"
         shown: list[_Spec] = [{}]
         for name, spec in entry_points.items():
-            if "options" in spec and spec["options"] not in shown:  # some entry points take just what `main` does
+            if (
+                "options" in spec and spec["options"] not in shown
+            ):  # some entry points take just what `main` does
                 shown.append(spec["options"])
                 yield f"### {role}: {name}" if name != "main" else ""
                 yield _summary(spec)
