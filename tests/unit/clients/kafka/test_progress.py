@@ -57,6 +57,13 @@ def test_a_new_topic_is_complete_once_every_slice_has_moved_to_it(client, progre
     assert told(client, "x.ks.t-v2") == ({0: 2}, 90, 0)
 
 
+def test_a_table_that_was_removed_is_forgotten(client, progress):
+    progress.add("ks.t/0/1", Checkpoint(90, {"1": 7}))
+    progress.add("ks.t/0/1", None)
+    progress.publish()
+    assert told(client) == ({}, None, None)
+
+
 def test_what_could_not_be_told_is_told_later(client, progress, monkeypatch):
     def refuse(_):
         raise UnavailableError("Kafka is away")

@@ -35,9 +35,12 @@ class Progress:
         """By table and number of slices, each slice's last checkpoint."""
         self._moved: set[tuple[str, int]] = set()
 
-    def add(self, part: str, checkpoint: Checkpoint) -> None:
+    def add(self, part: str, checkpoint: Checkpoint | None) -> None:
         table, index, count = part.rsplit("/", 2)
         with self._lock:
+            if checkpoint is None:  # the table was removed
+                self._layouts.pop((table, int(count)), None)
+                return
             self._layouts[table, int(count)][index] = checkpoint
             self._moved.add((table, int(count)))
 
@@ -46,7 +49,8 @@ class Progress:
         with self._lock:
             moved, self._moved = self._moved, set()
             found = [
-                (table, count, [*self._layouts[table, count].values()]) for table, count in moved
+                (table, count, [*self._layouts[table, count].values()])
+                for table, count in moved & self._layouts.keys()
             ]
         # If a table was once sliced in another way, the later checkpoints have the last word.
         whole = {
