@@ -21,9 +21,9 @@ EXAMPLES = r"""
 
 RETURN = r"""
 plan:
-  description: What it C(removes), what it C(keeps), and what follows C(afterwards).
+  description: What it removes, what it keeps, and what follows.
   returned: success
-  type: dict
+  type: str
 """
 
 from typing import Any
@@ -42,7 +42,7 @@ def main() -> None:
     def work() -> dict[str, Any]:
         found = uninstall.find()
         uninstall.require_idle(found, Restoring.read(module.params["config"]))
-        plan = {"removes": found.removed, "keeps": found.kept, "afterwards": found.consequences}
+        plan = found.plan
         if not module.check_mode:
             uninstall.remove(found)
         return {"changed": True, "plan": plan}

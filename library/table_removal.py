@@ -38,9 +38,9 @@ EXAMPLES = r"""
 
 RETURN = r"""
 plan:
-  description: What it C(removes), and what it C(keeps).
+  description: What it removes, and what it keeps.
   returned: success
-  type: dict
+  type: str
 """
 
 from pathlib import Path
@@ -82,7 +82,7 @@ def main() -> None:
         removal.refuse_listed(request.name, declared, is_applied=False)
         settings, restoring = load(Path(params["config"])), Restoring.read(params["config"])
         plan = removal.remove(settings, request, restoring, check=module.check_mode)
-        return {"changed": bool(plan.steps), "plan": {"removes": plan.removed, "keeps": plan.kept}}
+        return {"changed": bool(plan.steps), "plan": str(plan)}
 
     run(module, work)
 

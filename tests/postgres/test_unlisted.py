@@ -75,6 +75,7 @@ def test_status_and_doctor_show_it_and_call_it_no_failure(stopped, messina, name
 def test_a_listed_table_is_not_stopped_and_naming_it_shows_no_other(pipeline, messina):
     add_other(pipeline.db)
     assert [table["table"] for table in messina("status")[1]["stopped"]] == ["ks.other"]
+    assert [table["table"] for table in messina("status", "ks.*")[1]["stopped"]] == ["ks.other"]
     assert messina("status", "ks.t")[1]["stopped"] == []
 
 

@@ -23,7 +23,7 @@
       messina.stack.table_removal:
       register: _pipeline_removal
       check_mode: true
-      changed_when: ansible_check_mode and _pipeline_removal.plan.removes | default([]) | length > 0
+      changed_when: ansible_check_mode and _pipeline_removal is changed
 
     - name: remove | Carry it out, from one host # noqa: run-once[task]
       run_once: true

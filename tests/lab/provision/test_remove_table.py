@@ -93,9 +93,9 @@ def test_a_table_is_stopped_removed_and_added_again(lab, cql, postgres):
         keyspace.replicate("stays")
         assert estate.stopped() == ["ours", "theirs"]
         lab.messina("erase", f"{ks}.ours", "p=1", "--source", "--confirm", *confirmed.values())
+        acls.add_grants(estate.admin, [acls.Grant("billing", "READ", "TOPIC", f"{ks}.ours")])
         left = estate.traces("ours")
         unconfirmed = estate.remove("ours")
-        print(unconfirmed.output)
         assert (unconfirmed.returncode, estate.traces("ours")) == (2, left)
         assert f"the topic {ks}.ours" in unconfirmed.output
         assert "Messina has nothing of" in estate.remove("our", **confirmed).output

@@ -18,6 +18,7 @@ from messina.health.readings.poller import Poller
 from messina.health.readings.replicas import Replicas
 from messina.health.readings.stream import Connectors, Stream, StreamReader, read_connectors
 from messina.model.names import TableName
+from messina.model.patterns import Patterns, parse_patterns
 from messina.pipeline.commands import find_stopped
 
 T = TypeVar("T")
@@ -54,13 +55,10 @@ class Status:
     """
 
 
-def choose(
-    settings: Settings, spelling: str | None
-) -> tuple[Sequence[TableSettings], Sequence[TableName] | None]:
-    """The listed and the stopped tables that a command line names. None is all that are stopped."""
-    if stopped := find_stopped(settings, spelling):
-        return (), [stopped]
-    return settings.select_tables(spelling), () if spelling else None
+def choose(settings: Settings, spelling: str | None) -> tuple[Sequence[TableSettings], Patterns]:
+    """The listed tables that a command line chooses, and what chooses among the stopped ones."""
+    listed = () if find_stopped(settings, spelling) else settings.select_tables(spelling)
+    return listed, parse_patterns(spelling) if spelling else Patterns()
 
 
 class StatusReader:
@@ -69,7 +67,7 @@ class StatusReader:
         settings: Settings,
         tables: Sequence[TableSettings],
         sections: Sequence[str],
-        stopped: Sequence[TableName] | None = (),
+        stopped: Patterns | None = None,
     ) -> None:
         self.settings = settings
         reads: dict[str, Callable[[], Any]] = {}

@@ -27,6 +27,12 @@ class Change:
         return result
 
 
+def as_plan(parts: Mapping[str, Iterable[str]]) -> str:
+    """Lines under headings. Ansible would print a list with its quotes doubled, spoiling CQL."""
+    bodies = {title: "".join(f"\n  {line}" for line in lines) for title, lines in parts.items()}
+    return "\n".join(f"{title}:{body}" for title, body in bodies.items() if body)
+
+
 def require_distinct(kind: str, names: Iterable[str]) -> None:
     """Two entries for one resource would undo each other on every run."""
     for name, count in Counter(names).items():

@@ -14,6 +14,7 @@ from pathlib import Path
 from messina.core.errors import MessinaError
 from messina.core.programs import run_program
 from messina.core.waiting import attempts
+from messina.provision.change import as_plan
 from messina.provision.tables.restoring import NOTHING, Restoring
 
 _HEADER = "# Written by Ansible"
@@ -83,9 +84,10 @@ class Installed:
         return [*kept, "The backup repository, and the system's packages"]
 
     @property
-    def consequences(self) -> list[str]:
+    def plan(self) -> str:
         names = {path.name for path in (*self.jobs, *self.units)}
-        return [text for name, text in _WHEN_STOPPED.items() if name in names]
+        after = [text for name, text in _WHEN_STOPPED.items() if name in names]
+        return as_plan({"Removes": self.removed, "Keeps": self.kept, "Afterwards": after})
 
     def _shown(self, path: Path) -> str:
         return f"/{path.relative_to(self.root)}"

@@ -12,6 +12,7 @@ from messina.config.settings import Settings
 from messina.core.errors import MessinaError
 from messina.model import clock
 from messina.model.names import TableName
+from messina.model.patterns import Patterns
 from messina.model.verification import Verification
 from messina.pipeline.commands import TableStatus, status_of
 from messina.pipeline.state import catalog, promotion, unlisted, verifications
@@ -81,13 +82,13 @@ class Replicas:
 
 
 def read(
-    settings: Settings, names: Sequence[TableName], stopped: Sequence[TableName] | None = ()
+    settings: Settings, names: Sequence[TableName], stopped: Patterns | None = None
 ) -> Replicas:
-    """One table that is broken does not hide the others. `stopped` is None for all that are."""
+    """One table that is broken does not hide the others."""
     with database(settings) as db:
         found = Replicas(bool(value(db, _WAL_IS_STUCK)))
         for name, table in unlisted.read(db, [table.name for table in settings.tables]).items():
-            if stopped is None or name in stopped:
+            if stopped and stopped.chooses(name.dotted):
                 found.stopped.append(table)
         for name in names:
             try:

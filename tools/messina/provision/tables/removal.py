@@ -21,6 +21,7 @@ from messina.model.evidence import Entry
 from messina.model.names import TableName
 from messina.pipeline.state import catalog, evidence, history, loads, migrate, unlisted
 from messina.pipeline.state.catalog import ReplicatedTable
+from messina.provision.change import as_plan
 from messina.provision.tables import stream_removal
 from messina.provision.tables.restoring import NOTHING, Restoring
 from messina.provision.tables.stream_removal import Step
@@ -49,6 +50,11 @@ class Plan:
     @property
     def removed(self) -> list[str]:
         return [step.what for step in self.steps]
+
+    def __str__(self) -> str:
+        return as_plan(
+            {"Removes": self.removed or ["Nothing, as nothing is left"], "Keeps": self.kept}
+        )
 
 
 def refuse_listed(name: TableName, settings: Settings, *, is_applied: bool) -> None:
@@ -91,9 +97,9 @@ def remove(
             _plan_source(plan, cql, settings, request, _has_own_log(db, cql, entry))
         resumed = earlier if earlier and not earlier.ended_at else None
         if entry or resumed or plan.steps:
-            record = resumed or Entry.begin("removal", str(name))
             what = _describe(db, name, held) if entry else "PostgreSQL: its bookkeeping"
-            record = resumed or replace(record, details={"removed": [*plan.removed, what]})
+            details = {"removed": [*plan.removed, what]}
+            record = resumed or replace(Entry.begin("removal", str(name)), details=details)
             # Last, since it says whose the log is, and how many topics there were.
             plan.steps.append(Step(what, partial(unlisted.drop, db, name, record)))
             if not check:
