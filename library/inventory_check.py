@@ -37,6 +37,11 @@ options:
     description: Any sections of the configuration file. Leave passwords out, since this is logged.
     type: dict
     default: {}
+  readers:
+    description: As in C(messina_readers). Replace each password, since this is logged.
+    type: list
+    elements: dict
+    default: []
   topic_defaults:
     description: What a topic gets unless it says otherwise.
     type: dict
@@ -105,6 +110,7 @@ def main() -> None:
             "only": {"type": "str", "choices": ["groups", "recovery_variables"]},
             "groups": {"type": "dict", "required": True},
             "roles": {"type": "path", "required": True},
+            "readers": {"type": "list", "elements": "dict", "default": []},
             "topics": {"type": "list", "elements": "dict", "default": []},
             "consumers": {"type": "list", "elements": "dict", "default": []},
             **dict.fromkeys(("managed_nodes", "connectors", "others"), names),

@@ -3,6 +3,7 @@
 messina_cluster_name: messina
 messina_profile: production
 messina_tables: []
+messina_readers: []
 messina_confidence_window: 5s
 messina_local_datacenter: ""
 messina_capture_settings: {}

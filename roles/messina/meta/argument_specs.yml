@@ -212,6 +212,18 @@ argument_specs:
           ca: *ca
           tls: { description: False lets the password go to a URL that begins with C(http://)., type: bool }
           user: { description: The login. An empty one is none., type: str }
+      messina_readers:
+        description: Those who query PostgreSQL. Each can read its own tables, and nothing else.
+        type: list
+        elements: dict
+        default: []
+        options:
+          name: { description: The PostgreSQL role., type: str, required: true }
+          tables: { description: "Patterns of replicated tables, such as C(shop.*) and C(!shop.cards).", type: list, elements: str, required: true }
+          password: { description: "With one, Messina makes the role. Without, the role must exist, and gets only grants.", type: str, no_log: true }
+          clients: { description: "The addresses, networks and host names that it connects from.", type: list, elements: str }
+          schema: { description: A schema in which it may create tables and views., type: str }
+          connections: { description: "How many sessions it may have at once. By default, 20.", type: int }
       messina_outside_postgres:
         description: A PostgreSQL to use in place of the group C(postgres).
         type: dict

@@ -12,6 +12,7 @@
     managed_nodes: "{{ _messina_managed_nodes }}"
     plugins: "{{ _messina_plugin_counts }}"
     settings: "{{ _messina_checked_settings }}"
+    readers: "{{ _messina_readers }}"
     topic_defaults: "{{ _messina_topic_defaults }}"
     topics: "{{ messina_topics }}"
     connectors: "{{ messina_connectors | map(attribute='name') }}"

@@ -54,3 +54,8 @@
         connectors: "{{ _pipeline_plan.connectors }}"
         remove_others: messina-source-
       when: not ansible_check_mode or _pipeline_plan.connectors | length > 0
+
+    - name: tables | Let each reader read its tables, and no others
+      messina.stack.reader_grants:
+        postgres: "{{ _messina_postgres }}"
+        readers: "{{ _messina_readers }}"

@@ -13,7 +13,7 @@ argument_specs:
         type: list
         elements: str
       postgres_extra_clients:
-        description: More of the same, such as the controller and the replica's readers.
+        description: More of the same, such as the controller. Each of C(messina_readers) has its own.
         type: list
         elements: str
         default: []

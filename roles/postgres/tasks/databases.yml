@@ -17,6 +17,10 @@
         configuration: "{{ {'synchronous_commit': 'on'} if item == 'messina_sink' else {} }}"
       loop: "{{ _postgres_passwords | list }}"
 
+    - name: databases | Create the readers' logins, and lock those that have left
+      messina.stack.reader_logins:
+        readers: "{{ messina_readers }}"
+
     - name: databases | Create the databases
       community.postgresql.postgresql_db:
         login_unix_socket: /run/postgresql

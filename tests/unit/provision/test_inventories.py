@@ -96,6 +96,10 @@ def test_what_only_looks_like_a_mistake_passes(validate):
             "cannot be a consumer's name",
         ),
         ({"messina_drill_hosts": ["kafka1"]}, "kafka1 is in the group drill and in another"),
+        (
+            {"messina_readers": [{"name": "a", "password": "sesame", "tables": ["b"]}]},
+            "a needs `clients`",
+        ),
         ({"messina_postgres_hosts": []}, "need a host in each of these groups: postgres."),
     ],
 )

@@ -18,6 +18,10 @@ CASES = {
     ),
     "sink": ("_pipeline_sink_connection['connection.url']", {}),
     "access": (HBA, {"postgres_extra_clients": ["192.0.2.0/24"]}),
+    "readers": (
+        HBA,
+        {"messina_readers": [{"name": "all", "clients": ["192.0.2.7"]}, {"name": "b"}]},
+    ),
 }
 
 
@@ -60,3 +64,12 @@ def test_the_superuser_is_rejected_before_any_address_is_let_in(rendered):
     remote = [line for line in rendered["access"].splitlines() if line.startswith("host")]
     assert remote[0] == "host all postgres all reject"
     assert remote[-1] == "hostssl all all 192.0.2.0/24 scram-sha-256"
+
+
+def test_a_reader_is_let_in_from_its_own_clients_and_then_rejected(rendered):
+    remote = [line for line in rendered["readers"].splitlines() if line.startswith("host")]
+    assert remote[1:4] == [
+        'hostssl messina "all" 192.0.2.7/32 scram-sha-256',
+        "host all +messina_readers all reject",
+        "hostssl all all 127.0.0.1/32 scram-sha-256",
+    ]

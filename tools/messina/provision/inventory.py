@@ -15,6 +15,7 @@ from messina.config.settings import Settings, parse
 from messina.core.errors import MessinaError
 from messina.core.spelling import did_you_mean
 from messina.provision.kafka import consumers
+from messina.provision.readers import declared
 from messina.provision.secrets.variables import OTHERS, PASSWORDS
 from messina.provision.tables.stream_plan import refuse_clashes
 
@@ -54,6 +55,7 @@ class Inventory:
     managed_nodes: list[str]
     plugins: dict[str, int]
     settings: dict[str, Any]
+    readers: list[dict[str, Any]]
     topic_defaults: dict[str, Any]
     topics: list[dict[str, Any]]
     connectors: list[str]
@@ -91,6 +93,7 @@ def check(inventory: Inventory) -> None:
     refuse_too_few_brokers(_replication_factors(inventory), inventory.groups["kafka"])
     require_groups(inventory)
     consumers.check(inventory.consumers, inventory.groups["kafka"])
+    declared.check(inventory.readers, is_our_server=bool(inventory.groups["postgres"]))
     for host in inventory.hosts:
         _check_outside_services(inventory, host)
         _require_a_word_on_tls(inventory, host)

@@ -9,9 +9,13 @@ messina_backup_region: eu-west-1
 # /var/lib/scylla must be on XFS. Mount that yourself, or name disks for the role to erase:
 # scylla_disks_to_format: [/dev/nvme1n1]
 
-# Who else may reach PostgreSQL: those who read the replica, and this controller if it sets
-# messina_controller_config to run `messina` itself.
+# Who else may reach PostgreSQL: this controller, if it sets messina_controller_config to run
+# `messina` itself.
 postgres_extra_clients: [192.0.2.128/25]
+
+# Those who query the copy, each with a password that you add to the Vault file:
+# messina_readers:
+#   - {name: analyst, password: "{{ analyst_password }}", clients: [192.0.2.128/25], tables: [trading.*]}
 
 # Alerts go to PagerDuty once the Vault file has monitoring_pagerduty_key.
 
