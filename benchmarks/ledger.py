@@ -33,6 +33,8 @@ class Ledger:
         self.name = self._table.name
         self._events = 0
         catalog.register(db, self._table, capture_from=0)
+        # As after its first backfill, from when promote also lists the keys that it changes.
+        db.execute("UPDATE cdc_metadata.tables SET known_from = now()")
         self.promote = Promoter(db, self._table.name).promote_batch
 
     def stage(self, events: Iterable[Event]) -> None:
