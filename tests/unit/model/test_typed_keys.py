@@ -95,3 +95,9 @@ def test_an_instant(text):
 def test_an_unclear_instant_is_refused(text):
     with pytest.raises(MessinaError, match="Write it as"):
         parse_instant(text)
+
+
+def test_a_quoted_name_may_have_an_equals_sign():
+    table = table_of(**{"a=b": "*text", 'a="c': "+text"})
+    keys = key_text.split_keys(['"a=b"=x="y', '"a=""c"==', '"a=b"=z'])
+    assert [list(key_text.parse(table, key).values()) for key in keys] == [[b'x="y', b"="], [b"z"]]

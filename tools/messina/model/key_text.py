@@ -16,6 +16,7 @@ from messina.model.scalars import SCALARS, escape_text
 from messina.model.table import Column, Table
 
 _LONGEST_VALUE = 65_535
+_QUOTED_NAME = re.compile(r'\s*("[^"]*")+')
 _TIME_OF_DAY = re.compile(r"([01]?\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?")
 
 Key = Mapping[Column, bytes]
@@ -46,7 +47,7 @@ def cell_named(table: Table, name: str) -> Column:
 def _parse(columns: Sequence[Column], words: Iterable[str], among: str, hint: str) -> Key:
     given: dict[Column, bytes] = {}
     for word in words:
-        name, equals, text = word.partition("=")
+        name, equals, text = split_pair(word)
         if not equals:
             raise MessinaError("A part of the key has no `=`", hint)
         if (column := _named(columns, name)) is None:
@@ -55,6 +56,14 @@ def _parse(columns: Sequence[Column], words: Iterable[str], among: str, hint: st
             raise MessinaError(f"{spell(column.name)} is given twice", "Name one key at a time.")
         given[column] = _encode(column, text)
     return {column: given[column] for column in columns if column in given}
+
+
+def split_pair(word: str) -> tuple[str, str, str]:
+    """As `partition`, at the first `=` that is not inside a quoted name."""
+    quoted = _QUOTED_NAME.match(word)
+    end = quoted.end() if quoted else 0
+    name, equals, rest = word[end:].partition("=")
+    return word[:end] + name, equals, rest
 
 
 def _named(columns: Sequence[Column], name: str) -> Column | None:
@@ -67,7 +76,7 @@ def split_keys(words: Iterable[str]) -> list[tuple[str, ...]]:
     """A column that comes again begins the next key."""
     groups: list[dict[str, str]] = []
     for word in words:
-        name = word.partition("=")[0].strip()
+        name = split_pair(word)[0].strip()
         if not groups or name in groups[-1]:
             groups.append({})
         groups[-1][name] = word
