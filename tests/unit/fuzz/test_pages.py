@@ -18,10 +18,10 @@ from messina.clients.scylla import pages, raw
 from messina.clients.scylla.pages import PageQuery
 from messina.core.errors import MessinaError
 from messina.model.row_keys import MAX_TOKEN, MIN_TOKEN
+from messina.pipeline.compare.columns import PostgresColumn
 from messina.pipeline.compare.hashing import Hasher
 from messina.pipeline.compare.kernel import CompiledHasher
 from messina.pipeline.compare.mirror import Mirror, pair_up
-from messina.pipeline.compare.stored import PostgresColumn
 
 INT = struct.Struct(">i").pack
 # Each type's width, or 0, and PostgreSQL's type for it.

@@ -11,12 +11,12 @@ from tests.support.promoting import table_of
 from messina.core.errors import MessinaError
 from messina.model.row_keys import AFTER_ALL, MAX_TOKEN, MIN_TOKEN
 from messina.pipeline.compare import cells
+from messina.pipeline.compare.columns import PostgresColumn
 from messina.pipeline.compare.hashing import Hasher
 from messina.pipeline.compare.kernel import CompiledHasher
 from messina.pipeline.compare.mirror import pair_up
 from messina.pipeline.compare.native import library
 from messina.pipeline.compare.runs import Runs, Walk
-from messina.pipeline.compare.stored import PostgresColumn
 
 
 def decimal(text):

@@ -60,6 +60,7 @@ def reconcile(
     settle: options.Settle = None,
     mapped: options.Map = None,
     ignore: options.Ignore = None,
+    soft_delete: options.SoftDelete = None,
     cql: options.CqlAddress = None,
     cql_user: options.CqlUser = None,
     cql_ca: options.CqlCa = None,
@@ -79,7 +80,7 @@ def reconcile(
 
     table, keys = _tables_and_keys(table, keys or [])
     scope = options.scope(keys, token_range, sample, shard)
-    other = options.against(against, settle, mapped, ignore)
+    other = options.against(against, settle, mapped, ignore, soft_delete)
     consent = Consent(max_delete=options.share(max_delete, "--max-delete"), is_scheduled=scheduled)
     settings = options.settings(config, cql, cql_user, cql_ca, postgres, tls=cql_tls)
     is_list = table is None or not isinstance(parse_choice(table), TableName)
@@ -110,6 +111,7 @@ def repair(
     against: options.AgainstTable = None,
     mapped: options.Map = None,
     ignore: options.Ignore = None,
+    soft_delete: options.SoftDelete = None,
     cql: options.CqlAddress = None,
     cql_user: options.CqlUser = None,
     cql_ca: options.CqlCa = None,
@@ -126,7 +128,7 @@ def repair(
     from messina.pipeline.reconcile.repair import Consent
 
     scope = options.scope(keys, None, None, shard)
-    other = options.against(against, None, mapped, ignore)
+    other = options.against(against, None, mapped, ignore, soft_delete)
     consent = Consent(dry_run, options.share(max_delete, "--max-delete"))
     settings = options.settings(config, cql, cql_user, cql_ca, postgres, tls=cql_tls)
     names = _names(settings, table, is_foreign=other is not None, only_one=True)

@@ -53,6 +53,13 @@ AgainstTable = Annotated[str | None, _option("SCHEMA.TABLE", "A table that anoth
 Settle = Annotated[str | None, _option("DURATION", "The most that tool lags. Default: 30s.")]
 Map = Annotated[list[str] | None, _option("COLUMN=NAME", "A column's name in that table.", "--map")]
 Ignore = Annotated[list[str] | None, _option("COLUMN", "A column that it does not have.")]
+SoftDelete = Annotated[
+    str | None,
+    _option(
+        "COLUMN[=DELETED,LIVE]",
+        "The column that marks its deleted rows, or none. Default: as last time, or by its name.",
+    ),
+]
 CqlAddress = Annotated[
     str | None, _option("HOST,...[:PORT]", "ScyllaDB's nodes, in place of the configured ones.")
 ]
@@ -102,24 +109,29 @@ def _two_numbers(given: str | None, between: str, option: str, form: str) -> tup
 
 
 def against(
-    relation: str | None, settle: str | None, mapped: list[str] | None, ignored: list[str] | None
+    relation: str | None,
+    settle: str | None,
+    mapped: list[str] | None,
+    ignored: list[str] | None,
+    soft_delete: str | None,
 ) -> "Against | None":
+    from messina.model.key_text import split_pair
     from messina.pipeline.reconcile.foreign import Against
 
     if relation is None:
-        if settle or mapped or ignored:
+        if settle or mapped or ignored or soft_delete:
             raise MessinaError(
-                "--settle, --map and --ignore are for a table that another tool fills",
+                "--settle, --map, --ignore and --soft-delete are for another tool's table",
                 "Name it with --against SCHEMA.TABLE.",
             )
         return None
     columns: dict[str, str | None] = dict.fromkeys(ignored or ())
     for pair in mapped or ():
-        column, _, name = (part.strip() for part in pair.partition("="))
+        column, _, name = (part.strip() for part in split_pair(pair))
         if not (column and name) or column in columns:
             raise MessinaError(f"--map {pair} cannot be used", "Write COLUMN=NAME, once a column.")
         columns[column] = name
-    return Against(relation, seconds(settle or "30s"), columns)
+    return Against(relation, seconds(settle or "30s"), columns, soft_delete)
 
 
 def settings(

@@ -4,6 +4,8 @@ import struct
 from collections.abc import Iterable, Sequence
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 
+from cassandra.marshal import varint_pack
+
 from messina.core.errors import MessinaError
 from messina.model import framing
 from messina.model.nested import json_string, to_json
@@ -21,8 +23,9 @@ Key = tuple[Cell, ...]
 LONGEST_KEY = 65_535
 _LENGTH = struct.Struct(">i")
 _NULL = _LENGTH.pack(-1)
+_LONGEST_TRIMMED = 20
 _DAY_NANOSECONDS = 86_400 * 10**9
-_UNROUNDED = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
+UNROUNDED = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 
 
 def frame(cells: Iterable[Cell]) -> bytes:
@@ -107,15 +110,33 @@ def _value(cql_type: CqlType, cell: Cell) -> str:
     if not cql_type.parts:
         wire = SCALARS[cql_type.kind].read(cell)
         if cql_type.kind == "decimal" and wire is not None:
-            wire = Decimal(wire).normalize(_UNROUNDED)
+            wire = Decimal(wire).normalize(UNROUNDED)
         return repr(wire)  # which tells null from 'None' and 0.0 from -0.0, and has one NaN
-    parts = framing.split(cql_type, cell) if cell else []
-    if not cell or (cql_type.multi_cell and all(part is None for part in parts)):
+    if not cell or is_null(cql_type, cell):
         return repr(None)
+    parts = framing.split(cql_type, cell)
     values = [_value(framing.part_type(cql_type, i), part) for i, part in enumerate(parts)]
     if cql_type.kind == "map":
         values = [f"{key}: {value}" for key, value in zip(values[::2], values[1::2], strict=True)]
     return f"[{', '.join(sorted(values) if cql_type.kind in ('set', 'map') else values)}]"
+
+
+def is_null(cql_type: CqlType, cell: bytes | None) -> bool:
+    """Of a collection, tuple or UDT. One that is not frozen is null when it has nothing in it."""
+    if not (cell and cql_type.multi_cell):
+        return not cell
+    if cql_type.kind == "udt":
+        return all(part is None for part in framing.split(cql_type, cell))
+    return len(cell) == _LENGTH.size
+
+
+def without_trailing_zeros(decimal: bytes) -> bytes:
+    if not 4 < len(decimal) <= _LONGEST_TRIMMED:
+        return decimal
+    scale, unscaled = (int.from_bytes(p, "big", signed=True) for p in (decimal[:4], decimal[4:]))
+    while unscaled and unscaled % 10 == 0 and scale > -(2**31):
+        scale, unscaled = scale - 1, unscaled // 10
+    return _LENGTH.pack(scale if unscaled else 0) + bytes(varint_pack(unscaled))
 
 
 def as_json(columns: Sequence[Column], row: Row) -> str:

@@ -2,15 +2,15 @@
 
 import selectors
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import psycopg
 from psycopg.errors import error_from_result
 from psycopg.pq import ExecStatus
 
-from messina.clients.postgres.connection import Connection, connect, value
+from messina.clients.postgres.connection import PATIENCE, Connection, connect, value
 from messina.clients.postgres.sql import literal
 from messina.config.services import PostgresSettings
 from messina.pipeline.compare.hashing import Hasher, SortedRun
@@ -19,9 +19,11 @@ from messina.pipeline.compare.workers import Workers
 
 _MOST_PAGES, _FEWEST_PAGES = 2048, 128
 """Of 8 kB, for one run. They bound its rows, and so a worker's memory."""
-_ONE_INSTANT = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
+_ONE_INSTANT = """SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY;
+    SET LOCAL row_security = off"""
+"""A policy that would hide some rows is then an error."""
 _HEADER_BYTES, _TRAILER_BYTES = 19, 2
-_BATCH_BYTES = 2**18
+_BATCH_BYTES, _RUN_BYTES = 2**18, 2**23
 _SILENCE_SECONDS = 1800
 
 
@@ -36,26 +38,66 @@ def extracted(
 ) -> Iterator[Runs]:
     """`where` is a condition on the alias `mirror`. `watch` is told the share that is done."""
     mirror = hasher.mirror
-    query = f"SELECT {mirror.selected} FROM {mirror.relation} AS mirror WHERE ({where})"
+    query = f"""SELECT {mirror.selected} FROM {mirror.relation} AS mirror
+        WHERE ({where}) AND {mirror.condition}"""
     with Runs(len(mirror.key)) as runs, ThreadPoolExecutor(workers.count) as threads:
         # Threads spare each run its passage through a pipe.
-        pool = workers.pool if hasher.needs_the_interpreter else threads
-        with db.transaction():
-            db.execute(_ONE_INSTANT)
-            db.execute("SET LOCAL idle_in_transaction_session_timeout = '1h'")
-            # Its lock keeps the rows in their pages. A policy that would hide some is an error.
-            db.execute(f"SET LOCAL row_security = off; {query} LIMIT 0")
-            snapshot = value(db, "SELECT pg_export_snapshot()")
-            parts = _cut_up(db, mirror.relation, workers.count)
-            running: deque[Future[SortedRun]] = deque()
-            for done in range(len(parts)):
-                for part in parts[done + len(running) : done + workers.count + 1]:
-                    task = (postgres, snapshot, hasher, f"{query} AND {part}")
-                    running.append(pool.submit(_read_run, *task))
-                runs.add(running.popleft().result())
-                db.execute("SELECT")  # so that the transaction is not idle
-                watch((done + 1) / len(parts))
+        pool = Workers(workers.pool if hasher.needs_the_interpreter else threads, workers.count)
+        if mirror.has_pages:
+            made = _by_pages(db, postgres, hasher, pool, query, watch)
+        else:
+            made = _in_one_stream(postgres, hasher, pool, query)
+        with closing(made):
+            for run in made:
+                runs.add(run)
         yield runs
+
+
+def _by_pages(
+    db: Connection,
+    postgres: PostgresSettings,
+    hasher: Hasher,
+    workers: Workers,
+    query: str,
+    watch: Callable[[float], None],
+) -> Generator[SortedRun, None, None]:
+    with db.transaction():
+        db.execute(_ONE_INSTANT)
+        db.execute("SET LOCAL idle_in_transaction_session_timeout = '1h'")
+        db.execute(f"{query} LIMIT 0")  # its lock keeps the rows in their pages
+        snapshot = value(db, "SELECT pg_export_snapshot()")
+        parts = _cut_up(db, hasher.mirror.relation, workers.count)
+        running: deque[Future[SortedRun]] = deque()
+        for done in range(len(parts)):
+            for part in parts[done + len(running) : done + workers.count + 1]:
+                task = (postgres, snapshot, hasher, f"{query} AND {part}")
+                running.append(workers.pool.submit(_read_run, *task))
+            yield running.popleft().result()
+            db.execute("SELECT")  # so that the transaction is not idle
+            watch((done + 1) / len(parts))
+
+
+def _in_one_stream(
+    postgres: PostgresSettings, hasher: Hasher, workers: Workers, query: str
+) -> Generator[SortedRun, None, None]:
+    """A view cannot be cut up, so only the hashing is shared."""
+    running: deque[Future[SortedRun]] = deque()
+    batches: list[bytes] = []
+    with connect(postgres) as db:
+        db.execute(f"BEGIN; {_ONE_INSTANT}; {PATIENCE}")
+        for batch in copy_batches(db, query):
+            batches.append(batch)
+            if sum(map(len, batches)) > _RUN_BYTES:
+                running.append(workers.pool.submit(_make_run, hasher, batches))
+                batches = []
+            if len(running) > workers.count:
+                yield running.popleft().result()
+    running.append(workers.pool.submit(_make_run, hasher, batches))
+    yield from (future.result() for future in running)
+
+
+def _make_run(hasher: Hasher, batches: list[bytes]) -> SortedRun:
+    return hasher.sort(b"".join(map(hasher.records, batches)))
 
 
 def _cut_up(db: Connection, relation: str, workers: int) -> list[str]:

@@ -16,18 +16,16 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
-from cassandra.marshal import varint_pack
 from xxhash import xxh3_128_digest
 
 from messina.model.row_keys import PARTITION_BYTES, TOKEN_BYTES, token_of
 from messina.model.table import Kind
 from messina.pipeline.compare import cells
-from messina.pipeline.compare.cells import Cell, Row
+from messina.pipeline.compare.cells import Row
 from messina.pipeline.compare.mirror import Mirror
 
 DIGEST_BYTES = 16
 LENGTH = struct.Struct("=I")
-_LONGEST_TRIMMED = 20
 
 TokenRanges = Sequence[tuple[int, int]]
 """The first and last token of each, in order."""
@@ -115,14 +113,8 @@ class Hasher:
     def _digest(self, row: Row, trimmed: Sequence[int]) -> bytes:
         row = list(row)
         for place in trimmed:
-            row[place] = _without_trailing_zeros(row[place])
+            if isinstance(cell := row[place], bytes):
+                row[place] = cells.without_trailing_zeros(cell)
+        for place in self.mirror.hashed_normal:
+            row[place] = self.mirror.columns[place].normal(row[place])
         return xxh3_128_digest(cells.frame(row), self.seed)
-
-
-def _without_trailing_zeros(cell: Cell) -> Cell:
-    if not isinstance(cell, bytes) or not 4 < len(cell) <= _LONGEST_TRIMMED:
-        return cell
-    scale, unscaled = (int.from_bytes(part, "big", signed=True) for part in (cell[:4], cell[4:]))
-    while unscaled and unscaled % 10 == 0 and scale > -(2**31):
-        scale, unscaled = scale - 1, unscaled // 10
-    return struct.pack(">i", scale if unscaled else 0) + bytes(varint_pack(unscaled))

@@ -67,9 +67,8 @@ class CompiledHasher(Hasher):
         shape, trimmed, built = self.mirror.shape, self.trimmed, calls.built()
         columns: list[int] = []
         for place, stored in enumerate(self.mirror.columns):
-            form = Form.SPELT if stored.form is None else stored.form
             width = INTEGER_WIDTHS.get(stored.column.type.kind, 0)
-            columns += calls.describe(stored.column, form, width, trimmed=place in trimmed)
+            columns += calls.describe(stored.column, stored.form, width, trimmed=place in trimmed)
         tokens = [token for span in self.ranges for token in span]
         counts = len(shape.columns), len(shape.key), len(shape.table.partition_key)
         return _Plan(
@@ -82,5 +81,5 @@ class CompiledHasher(Hasher):
 
 
 def new_hasher(mirror: Mirror, ranges: TokenRanges) -> Hasher:
-    kind = CompiledHasher if library.load() else Hasher
+    kind = CompiledHasher if library.load() and not mirror.hashed_normal else Hasher
     return kind(mirror, secrets.randbits(64), sorted(ranges))

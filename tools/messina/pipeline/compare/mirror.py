@@ -1,4 +1,4 @@
-"""A PostgreSQL table that should hold one kind of a source table's rows."""
+"""A PostgreSQL table or view that should hold one kind of a source table's rows."""
 
 import json
 from collections import defaultdict
@@ -17,10 +17,12 @@ from messina.model.names import spell
 from messina.model.table import RowShape
 from messina.pipeline.compare import cells
 from messina.pipeline.compare.cells import Cell, Key, Row
-from messina.pipeline.compare.stored import PostgresColumn, Stored
+from messina.pipeline.compare.columns import PostgresColumn, postgres_columns, require_readable
+from messina.pipeline.compare.pairing import NoPairingError, pair
+from messina.pipeline.compare.stored import Stored
 from messina.pipeline.schema.layout import Target
 
-_VERSION = "concat_ws(' ', mirror.tableoid, mirror.ctid, mirror.xmin)"
+_NO_SUCH_VALUE = (psycopg.DataError, psycopg.IntegrityError)
 
 
 class Held(NamedTuple):
@@ -28,7 +30,7 @@ class Held(NamedTuple):
 
     row: Row
     version: str
-    """Changes with every write to the row."""
+    """Changes with every write to the row, or in a view with its values."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,14 @@ class Mirror:
     """Quoted."""
     columns: tuple[Stored, ...]
     in_replica: bool
+    has_pages: bool = True
+    """False for a view."""
+    condition: str = "true"
+    """On the alias `mirror`. Other rows count as absent."""
+
+    @cached_property
+    def hashed_normal(self) -> list[int]:
+        return [place for place, column in enumerate(self.columns) if column.is_hashed_normal]
 
     @property
     def key(self) -> tuple[Stored, ...]:
@@ -71,11 +81,12 @@ class Mirror:
 
     def keys_under(self, db: Connection, prefix: Row) -> Iterator[Key]:
         """Of the rows whose key begins with `prefix`."""
-        wanted = self.as_records(literal(self.spell([prefix])), len(prefix))
-        query = f"SELECT {self.selected} FROM {self.relation} AS mirror, {wanted}"
+        if not self._can_hold(db, prefix):
+            return
+        query = self._lookup(self.selected, literal(self.spell([prefix])), prefix)
         start = cells.row_key(self.shape, prefix)
         with db.transaction():  # a cursor, so that the caller can use `db` between two keys
-            db.execute(f"DECLARE keys BINARY CURSOR FOR {query} WHERE {self.has_key(prefix)}")
+            db.execute(f"DECLARE keys BINARY CURSOR FOR {query}")
             while rows := _fields(db.execute("FETCH 200 FROM keys", binary=True, prepare=False)):
                 keys = (tuple(self.read(sent)[: len(self.key)]) for sent in rows)
                 yield from (key for key in keys if self._may_begin(key, start))
@@ -86,69 +97,82 @@ class Mirror:
         return not cells.as_sent(key) or cells.row_key(self.shape, key).startswith(start)
 
     def fetch(self, db: Connection, keys: Sequence[Key]) -> Mapping[bytes, list[Held]]:
-        """By row key. A table without a unique key may have several rows for one."""
+        """By row key, with any other rows whose keys PostgreSQL takes for these.
+
+        A table without a unique key may have several rows for one.
+        """
         by_nulls = defaultdict(list)
         for key in keys:
-            by_nulls[self.has_key(key)].append(key)
-        found: dict[bytes, list[Held]] = defaultdict(list)
-        for condition, alike in by_nulls.items():
-            for held in self._fetch(db, condition, alike):
-                rows = found[cells.row_key(self.shape, held.row[: len(self.key)])]
-                if all(held.version != known.version for known in rows):
-                    rows.append(held)
+            by_nulls[tuple(cell is None for cell in key)].append(key)
+        found: dict[bytes, list[Held]] = {}
+        for alike in by_nulls.values():
+            found |= self._fetch(db, alike)
         return found
 
-    def _fetch(self, db: Connection, condition: str, keys: Sequence[Key]) -> list[Held]:
+    def _fetch(self, db: Connection, keys: Sequence[Key]) -> dict[bytes, list[Held]]:
+        query = self._lookup(self.returned, "$1", keys[0])
         try:
             with db.transaction():
-                found = db.execute(
-                    f"""SELECT {self.returned}
-                    FROM {self.relation} AS mirror, {self.as_records("$1", len(self.key))}
-                    WHERE {condition}""",
-                    [self.spell(keys)],
-                    binary=True,
-                    prepare=False,
-                )
-        except psycopg.DataError:  # some key is no value of its column's type, so has no row
-            if len(keys) == 1:
-                return []
-            halves = (keys[: len(keys) // 2], keys[len(keys) // 2 :])
-            return [held for half in halves for held in self._fetch(db, condition, half)]
-        return self.held(found)
+                result = db.execute(query, [self.spell(keys)], binary=True, prepare=False)
+        except _NO_SUCH_VALUE:
+            if len(keys) > 1:
+                half = len(keys) // 2
+                return self._fetch(db, keys[:half]) | self._fetch(db, keys[half:])
+            if self._can_hold(db, keys[0]):  # then it is a view that has failed
+                raise
+            return {}
+        found: dict[bytes, list[Held]] = {}
+        for sent in _fields(result):
+            held = Held(self.read(sent), (sent[-1] or b"").decode())
+            found.setdefault(cells.row_key(self.shape, held.row[: len(self.key)]), []).append(held)
+        return found
+
+    def _lookup(self, selected: str, spelt: str, like: Row) -> str:
+        """Each row comes once, however many of the keys it has."""
+        wanted = self.as_records(spelt, len(like))
+        return f"""SELECT {selected} FROM {self.relation} AS mirror WHERE {self.condition}
+            AND EXISTS (SELECT FROM {wanted} WHERE {self.has_key(like)})"""
+
+    def _can_hold(self, db: Connection, key: Row) -> bool:
+        """A key that is no value of its columns' types has no row."""
+        try:
+            with db.transaction():
+                db.execute(f"SELECT * FROM {self.as_records('$1', len(key))}", [self.spell([key])])
+        except _NO_SUCH_VALUE:
+            return False
+        return True
 
     @property
     def returned(self) -> str:
-        """The select list that `held` reads."""
-        return f"{self.selected}, {_VERSION}"
+        """What is `selected`, then the row's version."""
+        return f"{self.selected}, {self._version}"
 
-    def held(self, found: psycopg.Cursor[Any]) -> list[Held]:
-        """From a statement that was run with `binary`."""
-        return [Held(self.read(sent), (sent[-1] or b"").decode()) for sent in _fields(found)]
+    @property
+    def _version(self) -> str:
+        if self.has_pages:
+            return "concat_ws(' ', mirror.tableoid, mirror.ctid, mirror.xmin)"
+        values = commas(f"mirror.{identifier(column.place.name)}" for column in self.columns)
+        return f"encode(sha256(convert_to(ROW({values})::text, 'UTF8')), 'hex')"
 
     def spell(self, rows: Sequence[Row]) -> str:
         """JSON for `as_records`."""
-
-        def members(row: Row) -> Iterator[str]:
-            for place, (column, cell) in enumerate(zip(self.columns, row, strict=False)):
-                yield f'"c{place}":{column.spell(cell)}'
-
-        return "[" + ",".join("{" + ",".join(members(row)) + "}" for row in rows) + "]"
+        spelt = (enumerate(map(Stored.spell, self.columns, row)) for row in rows)
+        return json.dumps([{f"c{n}": text for n, text in row} for row in spelt], ensure_ascii=False)
 
     def as_records(self, spelt: str, count: int) -> str:
         """A FROM item called `wanted`, with the first `count` columns as c0, c1 and so on."""
         columns = list(enumerate(self.columns[:count]))
-        types = commas(f"c{n} {column.spelt_as}" for n, column in columns)
+        types = commas(f"c{n} text" for n, _ in columns)
         cast = commas(f"c{n}::{column.place.sql_type}" for n, column in columns)
         records = f"jsonb_to_recordset({spelt}::text::jsonb) AS spelt({types})"
         return f"(SELECT {cast} FROM {records}) AS wanted"
 
     def differing(self, source: Row, held: Row) -> list[int]:
-        places = cells.differing(self.shape.columns, source, held)
-        return [
-            n
-            for n in places
-            if n < len(self.key) or not self.columns[n].respells(source[n], held[n])
-        ]
+        columns = self.shape.columns
+        if not (places := cells.differing(columns, source, held)) or self.in_replica:
+            return places
+        normal = (list(map(Stored.normal, self.columns, row)) for row in (source, held))
+        return cells.differing(columns, *normal)
 
     def has_key(self, like: Row) -> str:
         """Whether `mirror` has the key of `wanted`, which has its nulls where `like` does."""
@@ -157,16 +181,24 @@ class Mirror:
             name, wanted = f"mirror.{identifier(column.place.name)}", f"wanted.c{place}"
             if self.in_replica and column.column.type.parts:
                 wanted = f"jsonb_strip_nulls({wanted})"
+            if column.place.category == "E":  # a domain over an enum has no `=`
+                name += f"::{column.place.sql_type}"
             tests.append(f"{name} IS NULL" if cell is None else f"{name} = {wanted}")
         return " AND ".join(tests)
 
-    def has_version(self, parameter: str) -> str:
-        """Whether `mirror` is the row that was `Held`, unchanged since."""
-        place = f"split_part({parameter}::text, ' ', 2)::tid"
-        return f"mirror.ctid = {place} AND {_VERSION} = {parameter}::text"
+    def is_still(self, held: Held) -> str:
+        """Whether `mirror` is that row, unchanged since."""
+        key, version = held.row[: len(self.key)], literal(held.version)
+        if self.has_pages:
+            found = f"mirror.ctid = split_part({version}, ' ', 2)::tid"
+        else:
+            wanted = self.as_records(literal(self.spell([key])), len(key))
+            found = f"{self.condition} AND EXISTS (SELECT FROM {wanted} WHERE {self.has_key(key)})"
+        return f"{found} AND {self._version} = {version}"
 
     def count(self, db: Connection) -> int:
-        return int(value(db, f"SELECT count(*) FROM {self.relation}"))
+        counted = f"SELECT count(*) FROM {self.relation} AS mirror WHERE {self.condition}"
+        return int(value(db, counted))
 
 
 def _fields(found: psycopg.Cursor[Any]) -> list[list[bytes | None]]:
@@ -186,46 +218,28 @@ def _exact_value(stored: Stored) -> str:
     return f"CASE WHEN mirror.{identifier(column.name)} = ({nearest}) THEN {exact} END"
 
 
-def postgres_columns(db: Connection, relation: str) -> dict[str, PostgresColumn]:
-    kind = value(db, "SELECT relkind FROM pg_class WHERE oid = to_regclass($1)", relation)
-    if kind not in ("r", "p", "m"):
-        raise MessinaError(
-            f"{relation} is not a table" if kind else f"PostgreSQL has no table {relation}",
-            "Name the table that holds the rows. `messina mend` remakes a replica that is gone.",
-        )
-    found = db.execute(
-        """WITH RECURSIVE typed AS (
-            SELECT attname, atttypid AS type_id, atttypmod AS modifier FROM pg_attribute
-            WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped
-            UNION ALL SELECT attname, typbasetype, typtypmod
-            FROM typed JOIN pg_type ON oid = type_id WHERE typtype = 'd'
-        )
-        SELECT attname, format_type(type_id, -1), typname, typcategory, modifier
-        FROM typed JOIN pg_type ON oid = type_id WHERE typtype <> 'd'""",
-        [relation],
-    )
-    return {row[0]: PostgresColumn(*row) for row in found}
-
-
 def of_replica(db: Connection, shape: RowShape) -> Mirror:
     relation = Target(shape).replica
     present = postgres_columns(db, relation)
     if missing := [spell(column.name) for column in shape.columns if column.name not in present]:
         raise MessinaError(f"{relation} has no column {missing[0]}", "Run `messina doctor`.")
-    return pair_up(shape, relation, [present[c.name] for c in shape.columns], in_replica=True)
+    mirror = pair_up(shape, relation, [present[c.name] for c in shape.columns], in_replica=True)
+    require_readable(db, relation, mirror.returned)
+    return mirror
 
 
 def pair_up(
     shape: RowShape, relation: str, places: Sequence[PostgresColumn], *, in_replica: bool
 ) -> Mirror:
-    pairs = zip(shape.columns, places, strict=True)
-    columns = tuple(Stored(column, place, in_replica) for column, place in pairs)
-    for stored in columns:
-        column, place = stored.column, stored.place
-        if stored.form is None or (column.is_key and not stored.can_be_key):
-            raise MessinaError(
-                f"{spell(column.name)} is a {column.type}, and cannot be compared"
-                f"{' as a key' if column.is_key else ''} with the {place.sql_type} in {relation}",
-                "docs/reconciliation.md lists the types that go together.",
+    columns = []
+    for column, place in zip(shape.columns, places, strict=True):
+        try:
+            columns.append(
+                Stored(column, pair(column.type, place, is_key=column.is_key), in_replica)
             )
-    return Mirror(shape, relation, columns, in_replica)
+        except NoPairingError as error:
+            raise MessinaError(
+                f"{spell(column.name)} cannot be compared with its column in {relation}: {error}",
+                "docs/other-tools.md lists the types that go together.",
+            ) from None
+    return Mirror(shape, relation, tuple(columns), in_replica)

@@ -154,7 +154,8 @@ def _subject(copy: Copy, scope: Scope) -> str:
         for mirror in copy.mirrors
         for stored in mirror.columns
     ]
-    return hashlib.sha256(repr((copy.table.id, str(scope), columns)).encode()).hexdigest()
+    subject = repr((copy.table.id, str(scope), columns)) + copy.soft_delete
+    return hashlib.sha256(subject.encode()).hexdigest()
 
 
 def _write_lane(lane: Lane) -> list[Any]:

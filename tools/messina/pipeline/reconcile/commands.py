@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -69,8 +69,8 @@ def reconcile(
             with (kept := record.Record(db, access, report)).kept():
                 copy = _compare(request, reconciler, db, name, kept, restart=restart)
             report.examples = list(differences(db, report.run_id, output.examples))
-            if then_repair and report.differences and not report.inconclusive:
-                report.repair = _repair(access, copy, request.scope, then_repair)
+            if report.differences:
+                _follow_up(access, copy, request.scope, report, then_repair)
 
     reports = [Report(str(name), scope=str(request.scope)) for name in request.tables]
     with workers.started(processes) as pool, _access(request) as access:
@@ -97,6 +97,16 @@ def repair(request: ReconcileRequest, consent: Consent) -> Repaired:
     with _access(request) as access, connect(postgres) as db:
         copy = _open(request, db, access.cql, name, as_last_mapped=True)
         return _repair(access, copy, request.scope, consent)
+
+
+def _follow_up(
+    access: Access, copy: Copy, scope: Scope, report: Report, consent: Consent | None
+) -> None:
+    if consent and not report.inconclusive:
+        report.repair = _repair(access, copy, scope, consent)
+    else:
+        with suppress(InconclusiveError):  # the verdict stands, and `repair` looks again
+            report.obstacles = copy.foresee_obstacles(scope)
 
 
 def _repair(access: Access, copy: Copy, scope: Scope, consent: Consent) -> Repaired:
@@ -139,6 +149,8 @@ def _open(
     request: ReconcileRequest, db: Connection, cql: Cql, name: TableName, *, as_last_mapped: bool
 ) -> Copy:
     if request.against:
-        return Foreign.open(db, cql, name, request.against, as_last_mapped=as_last_mapped)
+        return Foreign.open(
+            db, read_table(cql, name), request.against, as_last_mapped=as_last_mapped
+        )
     migrate.require_current(db)
     return Replica.open(db, cql, request.settings, name, request.timeout)

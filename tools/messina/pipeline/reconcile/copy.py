@@ -11,6 +11,7 @@ from messina.model.names import TableName
 from messina.model.table import Table
 from messina.pipeline.compare.cells import Row
 from messina.pipeline.compare.mirror import Mirror
+from messina.pipeline.reconcile.scope import Scope
 
 
 @dataclass
@@ -21,6 +22,8 @@ class Copy(ABC):
     target: str = field(default="", kw_only=True)
     """In the audit tables: another tool's table, or nothing for the replica."""
     column_map: dict[str, str | None] | None = field(default=None, kw_only=True)
+    soft_delete: str = field(default="", kw_only=True)
+    """What marks a row as deleted, if the copy keeps such rows."""
 
     @property
     def table(self) -> Table:
@@ -53,6 +56,10 @@ class Copy(ABC):
     ) -> Collection[bytes]:
         """Those of the rows that it knows to have been written at the source since `moment`."""
         return ()
+
+    def foresee_obstacles(self, scope: Scope) -> list[str]:
+        """What would stop the repair of the differences that are logged there."""
+        return []
 
     def should_hold(self, mirror: Mirror, row: Row) -> bool:
         """Whether a row of the source is one that is meant to be copied."""

@@ -103,6 +103,16 @@ class Log:
         counted = f"SELECT count(*) FROM {TABLE} WHERE {_OPEN} AND {_WITHIN}"
         return int(value(self.copy.db, counted, *self._whose, *_bounds(within)))
 
+    def open_kinds(self, within: Sequence[RowKeyRange]) -> tuple[set[str], set[int]]:
+        """The findings that are open, and the places of the columns that differ."""
+        found = self.copy.db.execute(
+            f"""SELECT DISTINCT discrepancy_type, name
+            FROM {TABLE} LEFT JOIN unnest(columns) AS name ON true WHERE {_OPEN} AND {_WITHIN}""",
+            [*self._whose, *_bounds(within)],
+        ).fetchall()
+        names, columns = {name for _, name in found}, enumerate(self.mirror.shape.columns)
+        return {finding for finding, _ in found}, {n for n, c in columns if c.name in names}
+
     def open_entries(
         self, within: Sequence[RowKeyRange], at_once: int, which: str = "true"
     ) -> Iterator[list[LogEntry]]:

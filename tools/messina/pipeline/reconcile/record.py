@@ -20,7 +20,7 @@ from messina.pipeline.state import evidence, migrate
 
 _SUBJECT = (
     *("target", "scope", "run_id", "resumed", "cluster", "nodes", "database", "consistency"),
-    *("compared_columns", "ignored_columns", "watermark", "last_watermark"),
+    *("compared_columns", "ignored_columns", "soft_delete", "watermark", "last_watermark"),
 )
 _COUNTS = ("rows_checked", "target_rows", "missing", "mismatch", "extra", "in_flight", "healed")
 _REPAIRED = ("inserted", "updated", "deleted", "healed", "skipped", "failed")
@@ -48,6 +48,7 @@ class Record:
         known = dict.fromkeys(column.name for column in (*table.columns, *table.excluded))
         report.compared_columns = [name for name in known if name in compared]
         report.ignored_columns = [name for name in known if name not in compared]
+        report.soft_delete = copy.soft_delete
         report.watermark, self._is_foreign = copy.watermark(), bool(copy.target)
         evidence.save(self._db, replace(self._entry, details=self._details(_SUBJECT)))
         self._has_begun = True

@@ -1,12 +1,13 @@
 """Repairing what the log has open, with a limit on how much that may delete."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
 from messina.clients.postgres.natural_types import wire_type
-from messina.clients.postgres.sql import commas, literal
+from messina.clients.postgres.sql import commas
 from messina.core.errors import DataError, InconclusiveError
 from messina.model.row_keys import MAX_TOKEN, MIN_TOKEN
 from messina.pipeline.compare import cells
@@ -14,6 +15,7 @@ from messina.pipeline.compare.mirror import Mirror
 from messina.pipeline.reconcile import locks, repair_log
 from messina.pipeline.reconcile.access import Access
 from messina.pipeline.reconcile.copy import Copy
+from messina.pipeline.reconcile.foreign import Foreign
 from messina.pipeline.reconcile.foreign_repair import ForeignRepair
 from messina.pipeline.reconcile.log import Log, LogEntry
 from messina.pipeline.reconcile.repair_log import RepairAttempt
@@ -25,6 +27,8 @@ from messina.pipeline.reconcile.suspects import batch_size
 from messina.pipeline.reconcile.verdict import Judge
 from messina.pipeline.schema.layout import Target
 from messina.pipeline.state import catalog
+
+_log = logging.getLogger(__name__)
 
 _USUAL_SHARE, _ALWAYS_ALLOWED = 0.1, 5
 _ENTRIES_AT_ONCE = 10_000
@@ -82,7 +86,7 @@ class _ReplicaRepair:
         for attempt in attempts:
             pair = attempt.pair
             if pair.row_key not in known or len(pair.held) > 1:
-                which = " OR ".join(f"({mirror.has_version(literal(v))})" for v in pair.versions)
+                which = " OR ".join(f"({mirror.is_still(held)})" for held in pair.held)
                 attempt.query = f"DELETE FROM {mirror.relation} AS mirror WHERE {which}"
                 self._db.execute(attempt.query, prepare=False)
 
@@ -109,7 +113,7 @@ class _ReplicaRepair:
 
 class _Method(Protocol):
     def consider(self, attempt: RepairAttempt) -> None:
-        """Turn it into a skip if it must not be made."""
+        """Turn it into a skip if it must not be made, or give it an error if it cannot be."""
 
     def fix(self, attempts: Sequence[RepairAttempt]) -> None:
         """Make them, and record them."""
@@ -132,6 +136,7 @@ def repair(access: Access, copy: Copy, scope: Scope, consent: Consent) -> Repair
     with locks.only("repair", copy, scope):
         parts = [_Part(access, copy, mirror, scope, consent) for mirror in copy.mirrors]
         try:
+            result.obstacles = _announce_obstacles(copy, scope, consent)
             if consent.dry_run:
                 for part in parts:
                     part.count_into(result)
@@ -150,6 +155,13 @@ def repair(access: Access, copy: Copy, scope: Scope, consent: Consent) -> Repair
     return result
 
 
+def _announce_obstacles(copy: Copy, scope: Scope, consent: Consent) -> list[str]:
+    obstacles = copy.foresee_obstacles(scope)
+    for obstacle in () if consent.dry_run else obstacles:
+        _log.warning("%s", obstacle)
+    return obstacles
+
+
 class _Part:
     """The entries of one mirror."""
 
@@ -160,12 +172,15 @@ class _Part:
         self._copy = copy
         self._log = Log(copy, mirror)
         self._pair_reader = access.pair_reader(copy, mirror)
-        self._method: _Method = (
-            _ReplicaRepair(copy, self._pair_reader, is_scheduled=consent.is_scheduled)
-            if isinstance(copy, Replica)
-            else ForeignRepair(self._pair_reader)
-        )
-        self._within = scope.row_keys(mirror.shape, replace(scope, sample=1).spans())
+        self._method: _Method
+        if isinstance(copy, Foreign):
+            self._method = ForeignRepair(copy, self._pair_reader)
+        else:
+            assert isinstance(copy, Replica)
+            self._method = _ReplicaRepair(
+                copy, self._pair_reader, is_scheduled=consent.is_scheduled
+            )
+        self._within = scope.unsampled(mirror.shape)
         self._open = self._log.count_open(self._within)
         self._rows = mirror.count(copy.db) if self._open else 0
         self._allowed = _allowed(self._rows, scope.shard[1], consent.max_delete)
@@ -242,7 +257,7 @@ def _allowed(rows: int, shards: int, share: float | None) -> int:
 
 
 def _deletes(attempts: Sequence[RepairAttempt]) -> int:
-    return sum(len(attempt.pair.surplus) for attempt in attempts if attempt.action == "delete")
+    return sum(len(a.pair.surplus) for a in attempts if a.action == "delete" and not a.error)
 
 
 def _count(result: Repaired, attempts: Sequence[RepairAttempt]) -> None:

@@ -40,6 +40,8 @@ class Repaired:
     inconclusive: str | None = None
     errors: list[str] = field(default_factory=list)
     """The first few causes of failure."""
+    obstacles: list[str] = field(default_factory=list)
+    """What the copy was known not to take, before the first write."""
 
     @property
     def exit_status(self) -> ExitStatus:
@@ -69,6 +71,8 @@ class Report:
     consistency: str = ""
     compared_columns: list[str] = field(default_factory=list)
     ignored_columns: list[str] = field(default_factory=list)
+    soft_delete: str = ""
+    """What marks a row as deleted, if the copy keeps such rows."""
     watermark: datetime | None = None
     """When the reading began. Another tool's table has none."""
     last_watermark: datetime | None = None
@@ -88,6 +92,8 @@ class Report:
     """How many mismatches each column is in."""
     examples: list[Difference] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    obstacles: list[str] = field(default_factory=list)
+    """What would stop a repair."""
     inconclusive: str | None = None
     error: str | None = None
     """In a run on several tables, why this one could not be checked."""

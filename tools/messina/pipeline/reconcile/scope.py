@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from messina.core.errors import MessinaError
 from messina.model import key_text
@@ -86,6 +86,9 @@ class Scope:
         starts = [cells.row_key(shape, key) for key in fitting]
         ranges = [(token_prefix(first), token_prefix(last) + _PAST) for first, last in spans]
         return ranges + [(start, start + _PAST) for start in starts]
+
+    def unsampled(self, shape: RowShape) -> list[RowKeyRange]:
+        return self.row_keys(shape, replace(self, sample=1).spans())
 
 
 def _sampled(span: Span, share: float) -> Span:

@@ -18,7 +18,9 @@ _DONE = ("inserted", "updated", "deleted")
 
 def remarks(report: Report) -> list[str]:
     said = [report.error, report.inconclusive and f"Inconclusive: {report.inconclusive}"]
-    said += report.warnings
+    said += [*report.warnings, *report.obstacles]
+    if report.soft_delete:
+        said.append(f"Rows that {report.soft_delete} marks as deleted count as absent.")
     if report.resumed:
         said.append("This run went on from where an earlier one had stopped.")
     if report.columns:
@@ -37,9 +39,13 @@ def describe_repair(done: Repaired) -> list[str]:
     counts = dict(zip(verbs, (done.inserted, done.updated, done.deleted), strict=True))
     counts |= {"equal already": done.healed, "skipped": done.skipped, "failed": done.failed}
     listed = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
-    said = [done.refused, done.inconclusive, *done.errors]
+    said = [done.refused, done.inconclusive]
+    # A real repair has named them already, before it began.
+    said += dict.fromkeys([*(done.obstacles if done.dry_run else ()), *done.errors])
     if done.skipped:
-        said.append("Skipped rows have changed since they were logged: reconcile again.")
+        said.append(
+            "Skipped rows were locked, or have changed since they were logged: reconcile again."
+        )
     if listed or not any(said):
         said.insert(0, f"Repair of {done.table}: {listed or 'nothing is logged as differing'}.")
     return [line for line in said if line]
@@ -79,6 +85,7 @@ def particulars(report: Report) -> dict[str, str]:
         "Rows": report.scope or "all",
         "Columns": ", ".join(report.compared_columns),
         "Not compared": ", ".join(report.ignored_columns),
+        "Deleted rows are marked by": report.soft_delete,
         "Began": _time(report.started_at),
         "Ended": _time(report.ended_at),
         "Watermark at the start": _time(report.watermark),
