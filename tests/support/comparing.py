@@ -62,7 +62,8 @@ class Tables:
 
     def pair(self, in_cql, in_sql, columns, source_rows, target_rows=None):
         pair = Pair(self, self.new_source(in_cql))
-        self.insert(pair.source, columns, source_rows)
+        if source_rows:
+            self.insert(pair.source, columns, source_rows)
         self.sql(f"CREATE TABLE {pair.target} {in_sql}")
         with self.db.cursor().copy(f"COPY {pair.target} FROM STDIN") as copy:
             for row in source_rows if target_rows is None else target_rows:
