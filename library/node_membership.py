@@ -42,13 +42,17 @@ from ansible.module_utils.basic import AnsibleModule
 
 from messina.clients.scylla.rest import Rest
 from messina.provision.kafka.options import SCYLLA, scylla_settings
-from messina.provision.module import run
+from messina.provision.module import Unlogged, run
 from messina.provision.scylla import membership as ring
+
+
+class _Module(Unlogged, AnsibleModule):  # type: ignore[misc]
+    pass
 
 
 def main() -> None:
     steps = ["check", "decommission", "remove_dead", "clean_up"]
-    module = AnsibleModule(
+    module = _Module(
         argument_spec={
             "scylla": SCYLLA,
             "step": {"type": "str", "required": True, "choices": steps},

@@ -34,12 +34,16 @@ from ansible.module_utils.basic import AnsibleModule
 
 from messina.config.settings import Settings, parse
 from messina.provision.kafka.options import REPLICATION, SCYLLA, scylla_settings
-from messina.provision.module import run
+from messina.provision.module import Unlogged, run
 from messina.provision.scylla import reading
 
 
+class _Module(Unlogged, AnsibleModule):  # type: ignore[misc]
+    pass
+
+
 def main() -> None:
-    module = AnsibleModule(
+    module = _Module(
         argument_spec={
             "scylla": SCYLLA,
             "user": {"type": "str", "required": True},

@@ -51,12 +51,16 @@ diff:
 from ansible.module_utils.basic import AnsibleModule
 
 from messina.provision.kafka.options import SCYLLA, scylla_settings
-from messina.provision.module import run
+from messina.provision.module import Unlogged, run
 from messina.provision.scylla import login
 
 
+class _Module(Unlogged, AnsibleModule):  # type: ignore[misc]
+    pass
+
+
 def main() -> None:
-    module = AnsibleModule(
+    module = _Module(
         argument_spec={
             "scylla": SCYLLA,
             "name": {"type": "str", "required": True},

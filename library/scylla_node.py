@@ -58,12 +58,16 @@ from pathlib import Path
 from ansible.module_utils.basic import AnsibleModule
 
 from messina.provision.kafka.options import SCYLLA, scylla_settings
-from messina.provision.module import run
+from messina.provision.module import Unlogged, run
 from messina.provision.scylla import node
 
 
+class _Module(Unlogged, AnsibleModule):  # type: ignore[misc]
+    pass
+
+
 def main() -> None:
-    module = AnsibleModule(
+    module = _Module(
         argument_spec={
             "scylla": SCYLLA,
             "files": {"type": "list", "elements": "path", "required": True},

@@ -34,13 +34,17 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from messina.provision.kafka.options import SCYLLA, scylla_settings
-from messina.provision.module import run
+from messina.provision.module import Unlogged, run
 from messina.provision.scylla.login import change_own_password
+
+
+class _Module(Unlogged, AnsibleModule):  # type: ignore[misc]
+    pass
 
 
 def main() -> None:
     previous = {"type": "list", "elements": "str", "required": True, "no_log": True}
-    module = AnsibleModule({"scylla": SCYLLA, "previous": previous}, supports_check_mode=True)
+    module = _Module({"scylla": SCYLLA, "previous": previous}, supports_check_mode=True)
 
     def work() -> dict[str, Any]:
         admin, earlier = scylla_settings(module.params), module.params["previous"]

@@ -36,13 +36,17 @@ from ansible.module_utils.basic import AnsibleModule
 from messina.config.fields import Secret
 from messina.config.settings import Settings, parse
 from messina.provision.kafka.options import CONFIG, REPLICATION, SCYLLA, scylla_settings
-from messina.provision.module import run
+from messina.provision.module import Unlogged, run
 from messina.provision.scylla import needed_cql
 from messina.provision.tables.restoring import Restoring
 
 
+class _Module(Unlogged, AnsibleModule):  # type: ignore[misc]
+    pass
+
+
 def main() -> None:
-    module = AnsibleModule(
+    module = _Module(
         argument_spec={
             "scylla": SCYLLA,
             "config": CONFIG,

@@ -53,13 +53,17 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from messina.provision.kafka.options import CONFIG, REPLICATION, replication_settings
-from messina.provision.module import run
+from messina.provision.module import Unlogged, run
 from messina.provision.tables import migration
 from messina.provision.tables.restoring import Restoring
 
 
+class _Module(Unlogged, AnsibleModule):  # type: ignore[misc]
+    pass
+
+
 def main() -> None:
-    module = AnsibleModule(
+    module = _Module(
         argument_spec={
             **REPLICATION,
             "config": CONFIG,

@@ -47,13 +47,17 @@ from ansible.module_utils.basic import AnsibleModule
 
 from messina.model.names import TableName
 from messina.provision.kafka.options import CONFIG, CQL_FILES, SCYLLA, named_texts, scylla_settings
-from messina.provision.module import run
+from messina.provision.module import Unlogged, run
 from messina.provision.tables import missing
 from messina.provision.tables.restoring import Restoring
 
 
+class _Module(Unlogged, AnsibleModule):  # type: ignore[misc]
+    pass
+
+
 def main() -> None:
-    module = AnsibleModule(
+    module = _Module(
         argument_spec={
             "scylla": SCYLLA,
             "config": CONFIG,

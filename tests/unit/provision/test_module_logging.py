@@ -46,6 +46,20 @@ def test_nor_is_a_connectors_password(run):
     assert "hunter2" not in done.stdout + done.stderr
 
 
+def test_nor_is_a_client_key_which_ansible_misses_for_its_line_ends(run):
+    scylla = {"hosts": ["127.0.0.1"], "client_key": "-----BEGIN\nhunter2\n-----END"}
+    done = run("tables_check", {"scylla": scylla, "tables": [], "files": [], "installed": False})
+    assert json.loads(done.stdout)["changed"] is False
+    assert "hunter2" not in done.stdout + done.stderr
+
+
+def test_so_no_module_that_logs_in_to_scylladb_logs_its_options():
+    texts = {path.stem: path.read_text() for path in REPOSITORY.glob("library/*.py")}
+    with_a_key = {name for name, text in texts.items() if "messina.stack.shared.scylla\n" in text}
+    assert "scylla_requirements" in with_a_key
+    assert {name for name in with_a_key if "= AnsibleModule(" in texts[name]} == set()
+
+
 @pytest.mark.parametrize(
     ("key", "value", "is_secret"),
     [

@@ -12,7 +12,8 @@ class Unlogged:
     """Mix into an `AnsibleModule` whose options may hold passwords or keys under any name.
 
     Ansible writes a module's options to the host's journal. Marking an option `no_log` would also
-    blank each of its values, such as "1", wherever that stands in the result.
+    blank each of its values, such as "1", wherever that stands in the result. Nor does
+    that hide a suboption with a line end, such as ScyllaDB's `client_key`.
     """
 
     def log(self, *_: object, **__: object) -> None:
