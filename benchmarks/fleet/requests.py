@@ -26,6 +26,7 @@ from messina.backup.repository.event_index import PAGE_FILES, EventIndex, Span
 from messina.backup.repository.uploader import Uploader
 from messina.clients.scylla.rest import Rest
 from messina.config.backup import NodeSettings
+from messina.config.live import LiveSettings
 from messina.config.settings import Settings
 from messina.model import clock
 from messina.recovery import agent
@@ -65,7 +66,7 @@ class _Month:
         self._repeat("agents", [agent.Runs(worker).serve for worker in workers])
         tables = [{"name": name} for name in self._fleet.table_names]
         settings = Settings.model_validate({"cluster_name": "fleet", "tables": tables})
-        readers = (agent.Backups(settings, worker).read for worker in workers)
+        readers = (agent.Backups(LiveSettings(settings), worker).read for worker in workers)
         self._repeat("metrics", [_every(WATCH_SECONDS, read) for read in readers])
 
         heads, pause = OwnHeads(), service.idle_pause(self._fleet.tables)

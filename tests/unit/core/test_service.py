@@ -48,5 +48,5 @@ def test_with_threads_a_slow_job_holds_up_no_other_and_runs_once_at_a_time():
         if taken.count("quick") == 50:
             stop.set()
 
-    take_turns({Job("slow"): slow, Job("quick"): quick}, stop, threads=3)
+    take_turns({Job("slow"): slow, Job("quick"): quick}, stop, threads=lambda: 3)
     assert (taken.count("slow"), taken.count("quick")) == (1, 50)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from messina.config.live import LiveSettings
 from messina.config.settings import Settings
 from messina.core.waiting import attempts
 from messina.pipeline import service
@@ -16,7 +17,7 @@ from messina.pipeline import service
 def run(serve, tmp_path, **limits):
     """PostgreSQL is at a socket directory where nothing listens."""
     settings = {"postgres": {"dsn": f"host={tmp_path}"}, "limits": limits}
-    service.run(serve, Settings.model_validate(settings), threading.Event())
+    service.run(serve, LiveSettings(Settings.model_validate(settings)), threading.Event())
 
 
 def open_files():

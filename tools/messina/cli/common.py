@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
+    from messina.config.live import LiveSettings
     from messina.config.settings import Settings
 
 _DEFAULT_CONFIG = Path("/etc/messina/messina.yml")
@@ -42,6 +43,12 @@ def load_settings(config: Path | None) -> "Settings":
     from messina.config.settings import load
 
     return load(config_path(config))
+
+
+def load_live_settings(config: Path | None) -> "LiveSettings":
+    from messina.config.live import LiveSettings
+
+    return LiveSettings.load(config_path(config))
 
 
 def emit(result: object, text: str, *, as_json: bool) -> None:

@@ -4,7 +4,15 @@ from typing import Annotated
 
 import typer
 
-from messina.cli.common import Config, Json, emit, load_settings, note, printable
+from messina.cli.common import (
+    Config,
+    Json,
+    emit,
+    load_live_settings,
+    load_settings,
+    note,
+    printable,
+)
 from messina.core.errors import ExitStatus
 
 app = typer.Typer()
@@ -13,7 +21,11 @@ app = typer.Typer()
 @app.command()
 def restore(
     table: Annotated[
-        str, typer.Argument(metavar="KS.T", help="The table as it was backed up, `KS.*` or `*.*`.")
+        str,
+        typer.Argument(
+            metavar="KS.T",
+            help="The table as it was backed up, or `KS.*` or `*.*` with any exclusions.",
+        ),
     ],
     backup: Annotated[
         str | None,
@@ -100,4 +112,4 @@ def agent(config: Config = None, as_json: Json = False) -> None:
     from messina.recovery.agent import serve
 
     journal.log_as_service()
-    serve(load_settings(config))
+    serve(load_live_settings(config))

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from messina.cli.common import Config, Json, config_path, emit, load_settings
+from messina.cli.common import Config, Json, config_path, emit, load_live_settings
 
 if TYPE_CHECKING:
-    from messina.config.settings import Settings
+    from messina.config.live import LiveSettings
 
 app = typer.Typer()
 
@@ -22,7 +22,7 @@ def capture(config: Config = None, as_json: Json = False) -> None:
     """Publish the CDC logs to Kafka, until stopped."""
     from messina.pipeline.capture.service import serve
 
-    _serve(serve, load_settings(config), as_json)
+    _serve(serve, load_live_settings(config), as_json)
 
 
 @app.command()
@@ -30,7 +30,7 @@ def promote(config: Config = None, as_json: Json = False) -> None:
     """Move staged events into replica and history, until stopped."""
     from messina.pipeline.promote.service import serve
 
-    _serve(serve, load_settings(config), as_json)
+    _serve(serve, load_live_settings(config), as_json)
 
 
 @app.command()
@@ -38,7 +38,7 @@ def scan(config: Config = None, as_json: Json = False) -> None:
     """Carry out backfills, rechecks and loads by comparison, until stopped."""
     from messina.pipeline.scan.service import serve
 
-    _serve(serve, load_settings(config), as_json)
+    _serve(serve, load_live_settings(config), as_json)
 
 
 @app.command()
@@ -47,10 +47,10 @@ def archive(config: Config = None, as_json: Json = False) -> None:
     from messina.backup.events.service import serve
     from messina.health.verification import service as copying
 
-    settings, stop = load_settings(config), _until_signalled()
-    if settings.postgres and settings.backup:
-        Thread(target=copying.serve, args=(settings, stop), daemon=True).start()
-    serve(settings, stop)
+    live, stop = load_live_settings(config), _until_signalled()
+    if live.current.postgres and live.current.backup:
+        Thread(target=copying.serve, args=(live, stop), daemon=True).start()
+    serve(live, stop)
     emit({"stopped": True}, "", as_json=as_json)
 
 
@@ -94,10 +94,12 @@ def check_postgres_wal(config: Config = None, as_json: Json = False) -> None:
     emit({"backup_is_due": False}, "", as_json=as_json)
 
 
-def _serve(serve: Callable[["Settings", Flag], None], settings: "Settings", as_json: bool) -> None:
+def _serve(
+    serve: Callable[["LiveSettings", Flag], None], live: "LiveSettings", as_json: bool
+) -> None:
     from messina.pipeline import service
 
-    service.run(serve, settings, _until_signalled())
+    service.run(serve, live, _until_signalled())
     emit({"stopped": True}, "", as_json=as_json)
 
 

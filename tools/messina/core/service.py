@@ -1,6 +1,7 @@
 """The loop of every service: jobs take turns, and one that fails is tried again later."""
 
 import logging
+import math
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from messina.core.errors import MessinaError
 
 _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 1.0, 30.0
 _STOP_SECONDS = 20
+_LOOK_SECONDS = 0.5
 
 _log = logging.getLogger(__name__)
 
@@ -65,28 +67,62 @@ class Job:
         return delay
 
 
-def take_turns(turns: Mapping[Job, Turn], stop: Flag, threads: int = 1) -> None:
+Turns = Mapping[Job, Turn]
+
+
+def take_turns(
+    turns: Turns | Callable[[], Turns], stop: Flag, threads: Callable[[], int] | None = None
+) -> None:
     """Run whichever job is due until `stop` is set, so that a failing one holds up no other.
 
-    With more `threads`, neither does a slow one. No job runs in two at once.
+    With `threads`, neither does a slow one. No job runs in two at once. Jobs that come and go are
+    given as a function, which returns the same mapping for as long as they stay the same.
     """
-    due, choosing = dict.fromkeys(turns, 0.0), Lock()
+    present = turns if callable(turns) else lambda: turns
+    schedule = _Schedule(present)
 
     def run() -> None:
-        while True:
-            with choosing:
-                job = min(due, key=due.__getitem__)
-                at = due.pop(job)
-            if stop.wait(at - time.monotonic()):
-                return
-            pause = _take_turn(job, turns[job])
-            with choosing:
-                due[job] = time.monotonic() + pause
+        while not stop.is_set():
+            schedule.take_next(stop)
 
-    if threads > 1:
-        run_together([run] * min(threads, len(turns)), stop)
-    elif turns:
+    if threads is None:
         run()
+        return
+    started: list[Thread] = []
+    while not stop.is_set():
+        started += _start([run] * (min(threads(), len(present())) - len(started)))
+        stop.wait(_LOOK_SECONDS)
+    _join(started)
+
+
+class _Schedule:
+    def __init__(self, present: Callable[[], Turns]) -> None:
+        self._present = present
+        self._turns: Turns = {}
+        self._due: dict[Job, float] = {}
+        """Less the jobs that a thread holds."""
+        self._lock = Lock()
+
+    def take_next(self, stop: Flag) -> None:
+        """It waits only briefly, so that a job that has just come is not kept waiting."""
+        with self._lock:
+            self._follow()
+            job = min(self._due, key=self._due.__getitem__, default=None)
+            at = self._due.pop(job) if job else math.inf
+        if stop.wait(min(at - time.monotonic(), _LOOK_SECONDS)) or not job:
+            return
+        if time.monotonic() >= at and (turn := self._present().get(job)):
+            pause = _take_turn(job, turn)
+            at = time.monotonic() + pause
+        with self._lock:
+            if job in self._turns:
+                self._due[job] = at
+
+    def _follow(self) -> None:
+        if (turns := self._present()) is not self._turns:
+            kept = {job: at for job, at in self._due.items() if job in turns}
+            self._due = kept | {job: 0.0 for job in turns if job not in self._turns}
+            self._turns = turns
 
 
 def _take_turn(job: Job, turn: Turn) -> float:
@@ -101,10 +137,19 @@ def _take_turn(job: Job, turn: Turn) -> float:
 
 def run_together(loops: Iterable[Callable[[], None]], stop: Flag) -> None:
     """Run each in a thread until `stop` is set. Work that is cut short rolls back."""
+    threads = _start(loops)
+    stop.wait()
+    _join(threads)
+
+
+def _start(loops: Iterable[Callable[[], None]]) -> list[Thread]:
     threads = [Thread(target=loop, daemon=True) for loop in loops]
     for thread in threads:
         thread.start()
-    stop.wait()
+    return threads
+
+
+def _join(threads: Iterable[Thread]) -> None:
     deadline = time.monotonic() + _STOP_SECONDS
     for thread in threads:
         thread.join(max(deadline - time.monotonic(), 0))

@@ -1,16 +1,19 @@
 """The services' work on each table, as jobs whose problems `status` and `wait` can show."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from threading import Event as Flag
 
 from messina.clients.postgres.connection import connect
+from messina.config.live import LiveSettings
+from messina.config.pipeline import TableSettings
 from messina.config.services import PostgresSettings
+from messina.config.settings import need
 from messina.core.errors import MessinaError
-from messina.core.service import Job, take_turns
+from messina.core.service import Job, Turns, take_turns
 from messina.model.names import TableName
 from messina.pipeline.state import problems
 
@@ -30,18 +33,24 @@ def idle_pause(shortest: float, tables: int) -> float:
 
 def serve_tables(
     name: str,
-    postgres: PostgresSettings,
-    tables: Iterable[TableName],
-    turn: Callable[[TableName], bool],
+    live: LiveSettings,
+    turn: Callable[[TableSettings], bool],
     idle_seconds: float,
     stop: Flag,
+    only: Callable[[TableSettings], bool] = lambda _: True,
 ) -> None:
     """Call `turn` for each table, round and round. It returns whether more work is waiting."""
+    postgres = need(live.current.postgres, "postgres")
 
-    def take_turn(table: TableName) -> float:
-        return 0 if turn(table) else idle_pause(idle_seconds, len(turns))
+    def take_turn(table: TableSettings) -> float:
+        return 0 if turn(table) else idle_pause(idle_seconds, len(turns()))
 
-    turns = {table_job(name, postgres, table): partial(take_turn, table) for table in tables}
+    def jobs_of(table: TableSettings) -> Turns:
+        if not only(table):
+            return {}
+        return {table_job(name, postgres, table.name): partial(take_turn, table)}
+
+    turns = live.for_each_table(jobs_of)
     take_turns(turns, stop)
 
 

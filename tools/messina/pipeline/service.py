@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from threading import Event as Flag
 
+from messina.config.live import LiveSettings
 from messina.config.pipeline import LimitSettings
-from messina.config.settings import Settings, need
+from messina.config.settings import need
 from messina.core.errors import MessinaError
 from messina.pipeline.state import diagnostic_log
 
-Serve = Callable[[Settings, Flag], None]
+Serve = Callable[[LiveSettings, Flag], None]
 _WARN_AT = 0.85
 _SHARE_OF_SYSTEMS_FILES = 0.8
 _CHECK_SECONDS = 1.0
@@ -68,8 +69,9 @@ def _files() -> int:
     return sum(1 for _ in Path("/proc/self/fd").iterdir())
 
 
-def run(serve: Serve, settings: Settings, stop: Flag) -> None:
+def run(serve: Serve, live: LiveSettings, stop: Flag) -> None:
     """Return once `stop` is set. Past a limit, stop the service as a signal would, and raise."""
+    settings = live.current
 
     def guard() -> None:
         try:
@@ -86,7 +88,7 @@ def run(serve: Serve, settings: Settings, stop: Flag) -> None:
     ):
         guarding = pool.submit(guard)
         try:
-            serve(settings, stop)
+            serve(live, stop)
         finally:
             stop.set()
         guarding.result()

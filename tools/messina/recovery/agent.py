@@ -18,9 +18,11 @@ from messina.backup.create.metrics import Metrics
 from messina.backup.create.run import create_if_needed, failed_backup
 from messina.backup.create.summary import WATCH_SECONDS
 from messina.backup.repository.repository import Repository
-from messina.config.settings import Settings, need
+from messina.config.live import LiveSettings
+from messina.config.settings import need
 from messina.core.errors import MessinaError
 from messina.core.service import Job
+from messina.model.names import TableName
 from messina.recovery import regrant
 from messina.recovery.connection import handlers
 from messina.recovery.node import expire_set_aside
@@ -32,24 +34,26 @@ _NEVER = Flag()
 _log = logging.getLogger(__name__)
 
 
-def serve(settings: Settings) -> None:
+def serve(live: LiveSettings) -> None:
     """Until the process is ended."""
+    settings = live.current
     node = need(settings.node, "node")
     need(settings.backup, "backup")
     if not node.drill_only:
         # In a thread of its own, which a repository that is out of reach cannot hold up.
         _beside("writing metrics", Metrics(node, settings.cluster_name).refresh)
-        regrant.start(settings)
+        regrant.start(live)
     opening = Job("opening the repository", retry_seconds=_OPEN_SECONDS)
-    opening.repeat(partial(_serve_repository, settings), _NEVER)
+    opening.repeat(partial(_serve_repository, live), _NEVER)
 
 
-def _serve_repository(settings: Settings) -> None:
+def _serve_repository(live: LiveSettings) -> None:
+    settings = live.current
     repository = Repository.open(settings)
     with open_worker(settings, repository, handlers(settings)) as worker:
         _log.info("Watching %s", repository.url)
         if not worker.node.drill_only:
-            backups = Backups(settings, worker)
+            backups = Backups(live, worker)
             _beside("reading backups", backups.read)
             if worker.settings.when_unprotected:
                 _beside("backing up unasked", backups.protect, pause=0)
@@ -61,10 +65,13 @@ def _serve_repository(settings: Settings) -> None:
 class Backups:
     """Reports on them, and takes one if this agent's own reading shows a table unprotected."""
 
-    def __init__(self, settings: Settings, worker: Worker) -> None:
-        self._settings, self._worker = settings, worker
-        self._archived = [table.name for table in settings.tables if table.is_archived]
+    def __init__(self, live: LiveSettings, worker: Worker) -> None:
+        self._live, self._worker = live, worker
         self._in_doubt = Flag()
+
+    @property
+    def _archived(self) -> list[TableName]:
+        return [table.name for table in self._live.current.tables if table.is_archived]
 
     def read(self) -> None:
         worker = self._worker
@@ -72,14 +79,14 @@ class Backups:
         if found:
             if is_ours and not all(found.protected.values()):
                 self._in_doubt.set()
-            Metrics(worker.node, self._settings.cluster_name).note(found)
+            Metrics(worker.node, self._live.current.cluster_name).note(found)
 
     def protect(self) -> None:
         if self._in_doubt.wait(WATCH_SECONDS):
             self._in_doubt.clear()
             repository, tables = self._worker.repository, [name.dotted for name in self._archived]
             unprotected.make_way(repository, tables, self._worker.settings.event_interval)
-            create_if_needed(self._settings, repository)
+            create_if_needed(self._live.current, repository)
 
 
 class Runs:

@@ -1,6 +1,6 @@
 """Noting each change to the definitions of the archived tables, as it happens."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from threading import Event as Flag
 from threading import Lock
 
@@ -21,8 +21,9 @@ _LOOK_SECONDS = 0.2
 class SchemaWatch:
     """One thread watches, and another takes what it saw to the archive."""
 
-    def __init__(self, tables: Sequence[TableName]) -> None:
-        self._seen: dict[TableName, list[SchemaVersion]] = {table: [] for table in tables}
+    def __init__(self, tables: Callable[[], Sequence[TableName]]) -> None:
+        self._tables = tables
+        self._seen: dict[TableName, list[SchemaVersion]] = {}
         self._changed: set[str] = set()
         self._schema_version: object = None
         self._lock = Lock()
@@ -33,6 +34,7 @@ class SchemaWatch:
             job.repeat(lambda: self.look(source.session().cql), stop)
 
     def look(self, cql: Cql) -> float:
+        self._follow_the_list()
         began, version = clock.now(), schema.read_schema_version(cql)
         found: dict[TableName, SchemaVersion] = {}
         if version != self._schema_version:
@@ -50,14 +52,20 @@ class SchemaWatch:
         self._schema_version = version
         return _LOOK_SECONDS
 
+    def _follow_the_list(self) -> None:
+        if self._seen.keys() != set(tables := self._tables()):
+            with self._lock:
+                self._seen = {table: self._seen.get(table, []) for table in tables}
+            self._schema_version = None
+
     def seen(self, table: TableName) -> list[SchemaVersion]:
         with self._lock:
-            return list(self._seen[table])
+            return list(self._seen.get(table, ()))
 
     def forget(self, table: TableName, count: int) -> None:
         """Those that are archived. The last stays, to be compared with."""
         with self._lock:
-            del self._seen[table][: max(count - 1, 0)]
+            del self._seen.get(table, [])[: max(count - 1, 0)]
 
     def take_changed(self) -> set[str]:
         with self._lock:

@@ -22,6 +22,7 @@ from messina.backup.repository.repository import Repository
 from messina.clients.kafka.checkpoints import LatestCheckpoints
 from messina.clients.kafka.client import connect_admin
 from messina.clients.kafka.kept_registry import KeptRegistry
+from messina.config.live import LiveSettings
 from messina.config.nodes import is_cql_only
 from messina.config.settings import Settings, need
 from messina.core import log_context
@@ -34,28 +35,33 @@ _LOOK_SECONDS, _LONGEST_IDLE_SECONDS = 1.0, 5
 _log = logging.getLogger(__name__)
 
 
-def serve(settings: Settings, stop: Flag) -> None:
-    if is_cql_only(settings):  # no backup could be replayed from, and no prune would ever run
+def serve(live: LiveSettings, stop: Flag) -> None:
+    if is_cql_only(live.current):  # no backup could be replayed from, and no prune would ever run
         stop.wait()
         return
-    service = _Service(settings, stop)
+    service = _Service(live, stop)
     turns: dict[Job, Turn] = {
         Job("archiving events", retry_seconds=service.interval): service.archive_all,
         Job("archiving events for a restore", retry_seconds=_LOOK_SECONDS): service.archive_wanted,
     }
-    if service.tables:
-        watching = need(settings.scylla, "scylla"), stop
-        Thread(target=service.schemas.watch, args=watching, daemon=True).start()
-        take_turns(turns, stop)
-    stop.wait()
+    while not service.tables:
+        if stop.wait(_LOOK_SECONDS):
+            return
+    watching = need(live.current.scylla, "scylla"), stop
+    Thread(target=service.schemas.watch, args=watching, daemon=True).start()
+    take_turns(turns, stop)
+
+
+def _archived(settings: Settings) -> list[TableName]:
+    return [table.name for table in settings.tables if table.is_archived]
 
 
 class _Service:
-    def __init__(self, settings: Settings, stop: Flag) -> None:
+    def __init__(self, live: LiveSettings, stop: Flag) -> None:
+        settings = live.current
         self.interval = need(settings.backup, "backup").event_interval
-        self.tables = [table.name.dotted for table in settings.tables if table.is_archived]
-        self.schemas = SchemaWatch([table.name for table in settings.tables if table.is_archived])
-        self._settings, self._stop = settings, stop
+        self.schemas = SchemaWatch(live.derive(_archived))
+        self._settings, self._live, self._stop = settings, live, stop
         self._kafka = need(settings.kafka, "kafka")
         self._registry = need(settings.registry, "registry")
         self._checkpoints = LatestCheckpoints(self._kafka)
@@ -63,6 +69,10 @@ class _Service:
         self._copy: Repository | None = None
         self._heads = OwnHeads()
         self._look_at_runs_from = 0.0
+
+    @property
+    def tables(self) -> list[str]:
+        return [name.dotted for name in _archived(self._live.current)]
 
     def archive_all(self) -> float:
         began = time.monotonic()
@@ -100,20 +110,21 @@ class _Service:
     def _archive(self, repository: Repository, tables: list[str], fresh: timedelta) -> list[str]:
         """Return the tables that this process archived. Another host may have had its turn."""
         admin, archived = connect_admin(self._kafka), []
-        latest = self._checkpoints.all()
+        latest, settings = self._checkpoints.all(), self._live.current
+        listed = {name.dotted for name in _archived(settings)}
         with KeptRegistry(self._registry, self._kafka) as registry:
 
             def catch_up(index: EventIndex) -> bool:
                 if index.head.archived_at and now() - index.head.archived_at < fresh:
                     return False
                 name = TableName(*index.table.split("."))
-                archiver = Archiver(self._settings, admin, registry, index)
+                archiver = Archiver(settings, admin, registry, index)
                 archiver.note_schemas(seen := self.schemas.seen(name))
                 archiver.catch_up(latest, self._stop.is_set)
                 self.schemas.forget(name, len(seen))
                 return True
 
-            for table in tables:
+            for table in filter(listed.__contains__, tables):
                 name = TableName(*table.split("."))
                 with log_context.about(name), _logged(f"Archiving the events of {table}"):
                     if self._heads.advance(repository, table, catch_up):

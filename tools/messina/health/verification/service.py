@@ -6,8 +6,10 @@ from threading import Event as Flag
 
 from messina.backup.repository.repository import Repository
 from messina.clients.postgres.connection import Connection, Reconnecting
-from messina.config.settings import Settings, need
-from messina.core.service import Job, take_turns
+from messina.config.live import LiveSettings
+from messina.config.pipeline import TableSettings
+from messina.config.settings import need
+from messina.core.service import Job, Turns, take_turns
 from messina.health.evidence import in_postgres
 from messina.health.verification import records, seal_copies
 from messina.pipeline.state import migrate
@@ -15,7 +17,8 @@ from messina.pipeline.state import migrate
 _ROUNDS_BETWEEN_RECORDS = 10
 
 
-def serve(settings: Settings, stop: Flag) -> None:
+def serve(live: LiveSettings, stop: Flag) -> None:
+    settings = live.current
     postgres = Reconnecting(need(settings.postgres, "postgres"))
     interval = need(settings.backup, "backup").event_interval
     repository = cache(partial(Repository.open, settings))
@@ -26,16 +29,16 @@ def serve(settings: Settings, stop: Flag) -> None:
             copy(db, repository())
         return pause
 
-    turns = {
-        Job("copying the seal", table.name, retry_seconds=interval): partial(
-            turn, partial(seal_copies.update, name=table.name), interval
+    def of_table(table: TableSettings) -> Turns:
+        job = Job("copying the seal", table.name, retry_seconds=interval)
+        return {job: partial(turn, partial(seal_copies.update, name=table.name), interval)}
+
+    seals, seldom = live.for_each_table(of_table), interval * _ROUNDS_BETWEEN_RECORDS
+    others: Turns = {
+        Job(f"copying {what}", retry_seconds=interval): partial(turn, copy, seldom)
+        for what, copy in (
+            ("verifications", records.copy_to_repository),
+            ("evidence", in_postgres.copy_to_repository),
         )
-        for table in settings.tables
     }
-    turns[Job("copying verifications", retry_seconds=interval)] = partial(
-        turn, records.copy_to_repository, interval * _ROUNDS_BETWEEN_RECORDS
-    )
-    turns[Job("copying evidence", retry_seconds=interval)] = partial(
-        turn, in_postgres.copy_to_repository, interval * _ROUNDS_BETWEEN_RECORDS
-    )
-    take_turns(turns, stop)
+    take_turns(live.derive(lambda _: {**seals(), **others}), stop)

@@ -1,7 +1,6 @@
 """The capture service: a thread for each slice that this process owns."""
 
 import zlib
-from collections.abc import Iterable
 from functools import partial
 from threading import Event as Flag
 from threading import Thread
@@ -11,8 +10,10 @@ from confluent_kafka import Consumer
 from messina.clients.kafka import names
 from messina.clients.kafka.client import client_config, kafka_errors, translate
 from messina.clients.scylla.raw import SharedSource
+from messina.config.live import LiveSettings
+from messina.config.pipeline import TableSettings
 from messina.config.services import KafkaSettings
-from messina.config.settings import Settings, need
+from messina.config.settings import need
 from messina.core.service import Job
 from messina.model.checkpoint import Slice
 from messina.pipeline.capture.relay import Relay
@@ -28,10 +29,7 @@ _DOING = "join the capture group"
 class _SliceAssignment:
     """Only a hint of who should work: it is each slice's transactional id that keeps order."""
 
-    def __init__(self, settings: KafkaSettings, slices: Iterable[Slice]) -> None:
-        self._partitions = {
-            part: zlib.crc32(str(part).encode()) % names.SLICE_PARTITIONS for part in slices
-        }
+    def __init__(self, settings: KafkaSettings) -> None:
         extra = {
             "group.id": names.of(settings).capture_group,
             "enable.auto.commit": False,
@@ -51,31 +49,45 @@ class _SliceAssignment:
     def __exit__(self, *_: object) -> None:
         self._consumer.close()
 
-    def owned(self, wait_seconds: float) -> set[Slice]:
+    def owned(self, wait_seconds: float) -> set[int]:
+        """The partitions of the slices' topic. Being fixed, a new table moves none."""
         with kafka_errors(_DOING):
             record = self._consumer.poll(wait_seconds)
             if record is not None and (error := record.error()):
                 raise translate(error, _DOING)
-            assigned = {partition.partition for partition in self._consumer.assignment()}
-        return {part for part, partition in self._partitions.items() if partition in assigned}
+            return {partition.partition for partition in self._consumer.assignment()}
 
 
-def serve(settings: Settings, stop: Flag) -> None:
+def _partitions_of(table: TableSettings) -> dict[tuple[TableSettings, Slice], int]:
+    """With its entry in the key, a slice is begun again when that changes."""
+    return {
+        (table, part): zlib.crc32(str(part).encode()) % names.SLICE_PARTITIONS
+        for part in table.all_slices
+    }
+
+
+def serve(live: LiveSettings, stop: Flag) -> None:
+    settings = live.current
     kafka = need(settings.kafka, "kafka")
     need(settings.registry, "registry")
     need(settings.postgres, "postgres")
     job = Job("capture")
-    slices = [part for table in settings.tables for part in table.all_slices]
-    workers: dict[Slice, _Worker] = {}
+    slices = live.for_each_table(_partitions_of)
+    workers: dict[tuple[TableSettings, Slice], _Worker] = {}
 
     def follow_ownership() -> None:
-        with _SliceAssignment(kafka, slices) as ownership:
+        followed = None
+        with _SliceAssignment(kafka) as ownership:
             try:
                 while not stop.is_set():
-                    owned = ownership.owned(wait_seconds=0.2)
+                    assigned = ownership.owned(wait_seconds=0.2)
+                    if (state := (assigned, slices())) == followed:
+                        continue
+                    followed, shared.settings = state, live.current
+                    owned = {part for part, number in state[1].items() if number in assigned}
                     _stop([workers.pop(part) for part in workers.keys() - owned])
                     for part in owned - workers.keys():
-                        workers[part] = _Worker(shared, part)
+                        workers[part] = _Worker(shared, *part)
                         job.progressed()
             finally:
                 _stop([workers.pop(part) for part in list(workers)])
@@ -89,10 +101,11 @@ def serve(settings: Settings, stop: Flag) -> None:
 
 
 class _Worker(Thread):
-    def __init__(self, shared: Shared, part: Slice) -> None:
+    def __init__(self, shared: Shared, table: TableSettings, part: Slice) -> None:
         super().__init__(name=str(part), daemon=True)
         self.stopping = Flag()
         self._shared, self._slice = shared, part
+        self._is_relayed = table.capture == "connector"
         self._job = table_job("capture", shared.postgres, part.table)
         self.start()
 
@@ -102,8 +115,7 @@ class _Worker(Thread):
     def _capture_until_paused(self) -> float:
         if self._is_paused():
             return _PAUSED_SECONDS
-        is_relayed = self._shared.settings.table(self._slice.table).capture == "connector"
-        with (Relay if is_relayed else SliceCapture)(self._shared, self._slice) as capture:
+        with (Relay if self._is_relayed else SliceCapture)(self._shared, self._slice) as capture:
             while not (self.stopping.is_set() or self._is_paused()):
                 rest = capture.step()
                 self._job.progressed()

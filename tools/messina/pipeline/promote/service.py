@@ -7,8 +7,10 @@ from threading import Event as Flag
 from messina.clients.kafka.checkpoints import CheckpointReader
 from messina.clients.kafka.connect import Connect
 from messina.clients.kafka.progress import Progress
-from messina.config.settings import Settings, need
-from messina.core.service import Job, Turn, run_together, take_turns
+from messina.config.live import LiveSettings
+from messina.config.pipeline import TableSettings
+from messina.config.settings import need
+from messina.core.service import Job, Turn, Turns, run_together, take_turns
 from messina.model.names import TableName
 from messina.pipeline.jobs import idle_pause, serve_tables, table_job
 from messina.pipeline.promote import sinks
@@ -25,8 +27,9 @@ _SINK_CHECK_SECONDS = 5.0
 _HOUSEKEEPING_SECONDS = 300.0
 
 
-def serve(settings: Settings, stop: Flag) -> None:
-    postgres, kafka = need(settings.postgres, "postgres"), need(settings.kafka, "kafka")
+def serve(live: LiveSettings, stop: Flag) -> None:
+    settings = live.current
+    kafka = need(settings.kafka, "kafka")
     checkpoints, progress = PendingCheckpoints(), Progress(kafka)
     following = Job("reading checkpoints")
 
@@ -40,50 +43,53 @@ def serve(settings: Settings, stop: Flag) -> None:
 
     def restart_sinks() -> None:
         with Connect(need(settings.connect, "connect")) as connect:
-            names = [table.name for table in settings.tables if not table.is_compared]
             restart = sinks.SinkRestarter(settings, connect).turn
-            serve_tables("sink", postgres, names, restart, _SINK_CHECK_SECONDS, stop)
+            serve_tables(
+                "sink", live, restart, _SINK_CHECK_SECONDS, stop, lambda t: not t.is_compared
+            )
 
     def keep_house() -> float:
         with migrate.database(settings) as db:
-            return 0 if housekeeping.purge(db, settings) else _HOUSEKEEPING_SECONDS
+            return 0 if housekeeping.purge(db, live.current) else _HOUSEKEEPING_SECONDS
 
-    def seal_inherited() -> None:
+    sealed: set[TableName] = set()
+
+    def seal_inherited(table: TableSettings) -> bool:
         """Once, so that removing a seal by hand does not get it made anew."""
-        waiting = {table.name for table in settings.tables}
+        if table.name not in sealed:
+            with migrate.database(settings) as db:
+                seal_if_inherited(db, table.name)
+            sealed.add(table.name)
+        return False
 
-        def seal(name: TableName) -> bool:
-            if name in waiting:
-                with migrate.database(settings) as db:
-                    seal_if_inherited(db, name)
-                waiting.remove(name)
-            return False
-
-        serve_tables("seal", postgres, list(waiting), seal, _HOUSEKEEPING_SECONDS, stop)
-
+    # A new job for each list, which is due at once, and notes the tables that have left.
+    house = live.derive(lambda _: {Job("housekeeping"): keep_house})
     loops: list[Callable[[], None]] = [
-        seal_inherited,
+        partial(serve_tables, "seal", live, seal_inherited, _HOUSEKEEPING_SECONDS, stop),
         partial(following.repeat, follow_checkpoints, stop),
         partial(Job("telling consumers of progress").repeat, progress.publish, stop),
-        partial(Job("housekeeping").repeat, keep_house, stop),
-        partial(_promote, settings, checkpoints, stop),
+        partial(take_turns, house, stop),
+        partial(_promote, live, checkpoints, stop),
     ]
     run_together([*loops, restart_sinks] if settings.connect else loops, stop)
 
 
-def _promote(settings: Settings, checkpoints: PendingCheckpoints, stop: Flag) -> None:
+def _promote(live: LiveSettings, checkpoints: PendingCheckpoints, stop: Flag) -> None:
+    settings = live.current
     postgres = need(settings.postgres, "postgres")
-    pause = idle_pause(_IDLE_SECONDS, len(settings.tables) // 2)
     sessions, continuity = Sessions(postgres), Continuity(settings)
 
     def paced(turn: Callable[[], bool]) -> Turn:
-        return lambda: 0 if turn() else pause
+        return lambda: 0 if turn() else idle_pause(_IDLE_SECONDS, len(live.current.tables) // 2)
 
-    turns = {}
-    for table in settings.tables:
+    def writers_of(table: TableSettings) -> Turns:
         worker = TableWorker(settings, table, sessions, checkpoints, continuity)
-        turns[table_job("promote", postgres, table.name)] = paced(worker.turn)
+        turns = {table_job("promote", postgres, table.name): paced(worker.turn)}
         for _ in range(1, table.writers):
             turns[Job("promote", table.name)] = paced(worker.extra_turn)
-    most = max((table.writers for table in settings.tables), default=0)
-    take_turns(turns, stop, threads=most + _SPARE_THREADS)
+        return turns
+
+    def threads() -> int:
+        return max((table.writers for table in live.current.tables), default=0) + _SPARE_THREADS
+
+    take_turns(live.for_each_table(writers_of), stop, threads)

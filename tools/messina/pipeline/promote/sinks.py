@@ -23,6 +23,7 @@ from messina.clients.kafka.events import publish_dead_letters
 from messina.clients.kafka.framing import EventDecoder, UnreadableEventError
 from messina.clients.kafka.kept_registry import KeptRegistry
 from messina.clients.postgres.connection import Connection, connect
+from messina.config.pipeline import TableSettings
 from messina.config.services import KafkaSettings
 from messina.config.settings import Settings, need
 from messina.core.errors import MessinaError, UnavailableError
@@ -131,10 +132,10 @@ class SinkRestarter:
         self._looks: dict[TableName, tuple[float, int]] = {}
         self._failed: dict[TableName, tuple[int, float]] = {}
 
-    def turn(self, table: TableName) -> bool:
+    def turn(self, declared: TableSettings) -> bool:
         """Restart what needs it, and raise the cause unless that is dealt with."""
-        self._heal_sink(table)
-        if self._settings.table(table).capture == "connector":
+        self._heal_sink(table := declared.name)
+        if declared.capture == "connector":
             source = self._connect.status(names.source(table))
             if source and source.failures:
                 self._connect.restart_failed(names.source(table))

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 from psycopg.errors import LockNotAvailable
 
@@ -37,7 +38,8 @@ class Sessions(threading.local):
         self._postgres = Reconnecting(postgres)
         self._db: Connection | None = None
         self._used_at = 0.0
-        self.promoters: dict[TableName, Promoter] = {}
+        self.promoters: WeakKeyDictionary[TableWorker, Promoter] = WeakKeyDictionary()
+        """Not by name: a table that leaves the list may come back as another."""
 
     @contextmanager
     def use(self, name: TableName) -> Iterator[Connection]:
@@ -51,7 +53,8 @@ class Sessions(threading.local):
                 # The kernel answers keepalives for a frozen process, which may hold a table's lock.
                 db.execute(f"SET idle_session_timeout = '{_IDLE_SESSION_SECONDS}s'")
                 db.execute(f"SET lock_timeout = '{_LOCK_SECONDS}s'")
-                self._db, self.promoters = db, {}
+                self._db = db
+                self.promoters.clear()
             try:
                 yield db
             except LockNotAvailable as error:
@@ -100,16 +103,16 @@ class TableWorker:
     def _work(self, db: Connection) -> bool:
         name, promoters, promoted = self.table.name, self.sessions.promoters, 0
         try:
-            if name not in promoters:
+            if self not in promoters:
                 self.continuity.rewind_sink_if_needed(db, name)
-                promoters[name], self._audited = Promoter(db, name), None
-            promoted = promoters[name].promote_batch()
-            self._move_watermark(db, promoters[name])
+                promoters[self], self._audited = Promoter(db, name), None
+            promoted = promoters[self].promote_batch()
+            self._move_watermark(db, promoters[self])
         except TableBusyError:
             if not promoted:
                 self._raise_if_held_up(db)
                 return False
-        self._held_up, self._busy_since, is_behind = None, None, promoters[name].is_behind
+        self._held_up, self._busy_since, is_behind = None, None, promoters[self].is_behind
         with suppress(TableBusyError):
             is_behind |= self._tidy(db)
         self._is_behind = is_behind
