@@ -92,11 +92,7 @@ from messina.provision.module import run
 
 
 def main() -> None:
-    shape = {
-        "partitions": {"type": "int"},
-        "replication_factor": {"type": "int"},
-        "config": {"type": "dict"},
-    }
+    shape = options.TOPIC_SHAPE
     topic = {
         "name": {"type": "str", "required": True},
         "fallback_config": {"type": "dict"},

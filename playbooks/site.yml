@@ -1,10 +1,4 @@
 ---
 # Converge everything in the inventory. With `--tags tables`, apply only the table list.
-- name: Converge production
-  ansible.builtin.import_playbook: _production.yml
-
-- name: Converge monitoring
-  ansible.builtin.import_playbook: _monitoring.yml
-
-- name: Converge the drill hosts
-  ansible.builtin.import_playbook: _drill_hosts.yml
+- name: Converge what is asked for
+  ansible.builtin.import_playbook: "{{ '_tables.yml' if ansible_run_tags | default([]) | list == ['tables'] else '_everything.yml' }}"

@@ -3,7 +3,6 @@
   ansible.builtin.import_role:
     name: messina.stack.messina
     tasks_from: config
-  tags: [tables]
 
 - name: configure | Write what runs the agent, and the cron jobs
   ansible.builtin.template:

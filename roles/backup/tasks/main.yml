@@ -15,6 +15,7 @@
 
     - name: Write the job and the agent's unit
       ansible.builtin.import_tasks: configure.yml
+      tags: [tables]
 
     - name: Run the agent
       ansible.builtin.import_tasks: run.yml

@@ -5,7 +5,8 @@
     tasks_from: service
   vars:
     _messina_service: messina-agent
-    _messina_service_files: "{{ _messina_job_files }}"
+    _messina_service_files: "{{ _messina_job_inputs.files }}"
+    _messina_service_digest: "{{ _messina_job_inputs.digest }}"
   when: _backup_has_systemd
 
 - name: run | Start the agent that cron keeps running

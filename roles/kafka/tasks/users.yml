@@ -18,6 +18,6 @@
     - name: users | Allow them what the tables and topics need
       messina.stack.kafka_acl:
         kafka: "{{ _kafka_as_broker }}"
-        pipeline_tables: "{{ messina_tables | map(attribute='name') }}"
+        pipeline_tables: "{{ _messina_tables | map(attribute='name') }}"
         connect_topics: "{{ messina_topics | map(attribute='name') }}"
       tags: [tables, topics]

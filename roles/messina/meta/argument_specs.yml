@@ -23,7 +23,7 @@ argument_specs:
         default: []
         options:
           name:
-            description: C(keyspace.table) as CQL spells it; quote a mixed-case part.
+            description: C(keyspace.table) as CQL spells it; quote a mixed-case part. Or patterns, as C(shop.*,!shop.tmp_*).
             type: str
             required: true
           capture:

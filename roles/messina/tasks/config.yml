@@ -1,4 +1,13 @@
 ---
+- name: config | Find the replicated tables that the list's patterns match
+  messina.stack.table_list:
+    tables: "{{ messina_tables }}"
+    postgres: "{{ _messina_postgres if _messina_has_replica else omit }}"
+  register: _messina_recalled
+  when: _messina_patterns | length > 0 and not _messina_is_matched and _messina_runtime_ready and not _messina_is_drill
+  vars:
+    ansible_python_interpreter: "{{ _messina_python }}"
+
 - name: config | Work out the files once, and not for each use
   ansible.builtin.set_fact:
     _messina_files_to_write: "{{ _messina_host_files }}"

@@ -1,6 +1,6 @@
 ---
 - name: controller_config | Configure the command line on the controller # noqa: run-once[task]
-  when: messina_controller_config | length > 0
+  when: messina_controller_config | length > 0 and _messina_knows_tables
   run_once: true
   delegate_to: localhost
   vars:

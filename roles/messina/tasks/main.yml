@@ -5,5 +5,5 @@
     file: runtime.yml
     apply:
       tags: [always]
-  when: _messina_runtime_id is not defined
+  when: _messina_runtime_id is not defined and not _messina_is_current
   tags: [always]

@@ -1,6 +1,7 @@
 ---
 # Keep the unit `_messina_service` enabled and running with the present content of its unit file
-# and of `_messina_service_files`. A handler is forgotten when a run dies; this record is not.
+# and of `_messina_service_files`. `_messina_service_digest` may stand for more.
+# A handler is forgotten when a run dies; this record is not.
 # With `_messina_service_waits`, the restart is left to a later call.
 - name: service | Keep a service running and up to date
   vars:
@@ -14,6 +15,8 @@
               _messina_record, '/etc/systemd/system/' ~ _messina_service ~ '.service']
              + _messina_service_files | default([]) }}
         expand_argument_vars: false
+      environment:
+        MORE: "{{ _messina_service_digest | default('') }}"
       register: _messina_inputs
       changed_when: false
       failed_when: _messina_inputs.rc not in [0, 3] and not ansible_check_mode

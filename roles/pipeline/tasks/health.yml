@@ -14,10 +14,10 @@
   delay: 2
   when:
     - not ansible_check_mode
-    - _pipeline_left_alone | length < [messina_tables | length, 1] | max
+    - _pipeline_left_alone | length < [_messina_tables | length, 1] | max
   vars:
     # Capture reports a problem with a table until its restore is completed.
-    _pipeline_left_alone: "{{ _pipeline_plan.left_alone | default([]) }}"
+    _pipeline_left_alone: "{{ _pipeline_applied.left_alone | default([]) }}"
     _pipeline_troubled: >-
       {{ (_pipeline_status.stdout | from_json).tables | selectattr('problems') | map(attribute='table') | reject('in', _pipeline_left_alone) }}
     _pipeline_unread: "{{ (_pipeline_status.stdout | from_json).unavailable | reject('in', _pipeline_left_alone) }}"

@@ -10,6 +10,9 @@
              else "This host's copy of Messina differs from the controller's. Run site.yml first." }}
         quiet: true
 
+    - name: migrate | Match the list's patterns
+      ansible.builtin.import_tasks: match.yml
+
     - name: migrate | Leave the changes to a cluster that is not ours to its owner
       ansible.builtin.import_tasks: requirements.yml
 
@@ -17,7 +20,7 @@
       messina.stack.table_migration:
         scylla: "{{ _messina_scylla_admin }}"
         postgres: "{{ _messina_postgres }}"
-        tables: "{{ messina_tables }}"
+        tables: "{{ _messina_tables }}"
         table: "{{ migrate_table }}"
         kafka_prefix: "{{ messina_kafka_prefix }}"
       register: _pipeline_migration

@@ -7,7 +7,8 @@
       tags: [tables]
   vars:
     _messina_service: messina-{{ _pipeline_service }}
-    _messina_service_files: "{{ _messina_job_files }}"
+    _messina_service_files: "{{ _messina_job_inputs.files }}"
+    _messina_service_digest: "{{ _messina_job_inputs.digest }}"
   loop: "{{ _pipeline_services | list }}"
   loop_control:
     loop_var: _pipeline_service

@@ -33,6 +33,15 @@ def as_plan(parts: Mapping[str, Iterable[str]]) -> str:
     return "\n".join(f"{title}:{body}" for title, body in bodies.items() if body)
 
 
+def combined(changes: Mapping[str, Change]) -> Change:
+    """Those that change anything, each under its name."""
+    made = {name: change for name, change in changes.items() if change.changed}
+    return Change(
+        {name: dict(change.before) for name, change in made.items()},
+        {name: dict(change.after) for name, change in made.items()},
+    )
+
+
 def require_distinct(kind: str, names: Iterable[str]) -> None:
     """Two entries for one resource would undo each other on every run."""
     for name, count in Counter(names).items():

@@ -18,6 +18,7 @@ from messina.provision.kafka import consumers
 from messina.provision.readers import declared
 from messina.provision.secrets.variables import OTHERS, PASSWORDS
 from messina.provision.tables.stream_plan import refuse_clashes
+from messina.provision.tables.table_list import with_stand_ins
 
 _NEEDED_GROUPS = {
     "schema_registry": ["postgres"],
@@ -87,7 +88,8 @@ class Inventory:
 
 def check(inventory: Inventory) -> None:
     """All but the variables' names."""
-    settings = parse(Settings, inventory.settings, "The inventory", _VARIABLES)
+    listed = {"tables": with_stand_ins(inventory.settings.get("tables"))}
+    settings = parse(Settings, inventory.settings | listed, "The inventory", _VARIABLES)
     tables, topics = [t.name for t in settings.tables], [t["name"] for t in inventory.topics]
     refuse_clashes(kafka_names.of(settings.kafka), tables, topics, inventory.connectors)
     refuse_too_few_brokers(_replication_factors(inventory), inventory.groups["kafka"])
@@ -161,8 +163,7 @@ def _keep_secrets_out_of_the_client(inventory: Inventory, host: str) -> None:
 
 
 def _require_plugins(inventory: Inventory) -> None:
-    workers = set(inventory.groups["kafka_connect"]) & set(inventory.hosts)
-    if not all(map(inventory.plugins.get, workers)):
+    if not all(map(inventory.plugins.get, inventory.groups["kafka_connect"])):
         raise MessinaError(
             "A table has the vendor's connector",
             "List the directory with its jars in kafka_connect_plugins, and run the whole of"

@@ -14,6 +14,19 @@ _messina_has_registry: "{{ messina_schema_registry_hosts | length > 0 or messina
 _messina_has_postgres: "{{ messina_postgres_hosts | length > 0 or messina_outside_postgres | length > 0 }}"
 _messina_has_replica: "{{ messina_pipeline_hosts | length > 0 and _messina_has_postgres }}"
 _messina_has_stream: "{{ messina_pipeline_hosts | length > 0 and _messina_has_kafka }}"
+
+# A name with any of these marks is a pattern, as in model/patterns.py.
+_messina_patterns: "{{ messina_tables | selectattr('name', 'defined') | selectattr('name', 'search', '[*?[!,]') }}"
+_messina_named_tables: "{{ messina_tables | reject('in', _messina_patterns) }}"
+# What the list stands for, as found so far in this run. The pipeline's own match comes first.
+_messina_matches: >-
+  {%- set hosts = (messina_pipeline_hosts + [inventory_hostname]) | map('extract', hostvars) -%}
+  {{ hosts | selectattr('_pipeline_matched.tables', 'defined') | map(attribute='_pipeline_matched.tables')
+     + hosts | selectattr('_messina_recalled.tables', 'defined') | map(attribute='_messina_recalled.tables') }}
+_messina_is_matched: "{{ messina_pipeline_hosts | map('extract', hostvars) | selectattr('_pipeline_matched.tables', 'defined') | length > 0 }}"
+_messina_knows_tables: "{{ _messina_patterns | length == 0 or _messina_matches | length > 0 }}"
+# The list with plain names, which is all that a host's configuration has.
+_messina_tables: "{{ (_messina_matches + [_messina_named_tables]) | first if _messina_patterns else messina_tables }}"
 _messina_sourced_tables: "{{ messina_tables | selectattr('capture', 'defined') | selectattr('capture', '==', 'connector') | map(attribute='name') }}"
 _messina_has_sources: "{{ _messina_sourced_tables | length > 0 }}"
 
@@ -25,7 +38,7 @@ _messina_common_settings:
   backfill: "{{ messina_backfill_settings }}"
   bookkeeping: "{{ messina_bookkeeping_settings }}"
   limits: "{{ messina_limits_settings }}"
-  tables: "{{ messina_tables }}"
+  tables: "{{ _messina_tables }}"
 
 _messina_stream_settings: >-
   {{ ({'kafka': _messina_kafka} if _messina_has_stream else {}) | combine(
@@ -74,10 +87,11 @@ _messina_host_files: >-
   {%- endfor -%}
   {{ out }}
 
-# What a service that runs `messina` reads when it starts; see tasks/service.yml.
-_messina_job_files: >-
-  {{ [_messina_venv ~ '/installed', _messina_config_file] + _messina_trusted_files
-     + lookup('ansible.builtin.vars', '_messina_files_to_write' if _messina_files_to_write is defined else '_messina_host_files').secrets | list }}
+# What a service that runs `messina` reads only when it starts; see tasks/service.yml. It follows the list of tables as it runs.
+_messina_job_inputs: >-
+  {%- set own = lookup('ansible.builtin.vars', '_messina_files_to_write' if _messina_files_to_write is defined else '_messina_host_files') -%}
+  {{ {'files': [_messina_venv ~ '/installed'] + _messina_trusted_files + own.secrets | list,
+      'digest': own.settings | combine({'tables': []}) | to_json(sort_keys=true) | hash('sha256')} }}
 
 _messina_check_config: >-
   -c "import pathlib, sys; from messina.config.settings import load; load(pathlib.Path(sys.argv[1]))" %s

@@ -24,5 +24,8 @@ _messina_addresses: >-
   {%- endfor -%}
   {{ found }}
 
+# After tasks/current.yml: the host lacks nothing but a list of tables.
+_messina_is_current: "{{ _messina_currency.rc | default(3) == 0 }}"
+
 # After tasks/service.yml: false in a check that would have had to start the service.
 _messina_service_ready: "{{ not ansible_check_mode or not (_messina_service_run is skipped or _messina_service_run is changed) }}"

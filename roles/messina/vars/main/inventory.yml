@@ -53,7 +53,7 @@ _messina_checked_settings: >-
   {%- set marks = dict(section | select('search', '(?i)key(?!spaces)|secr|pass|token|acces') | product(['a secret that is not shown'])) -%}
   {%- set _ = sections.update({name: section | combine(marks)}) -%}
   {%- endfor -%}
-  {{ _messina_common_settings | combine(sections) }}
+  {{ _messina_common_settings | combine(sections, {'tables': messina_tables}) }}
 
 _messina_cql_files: >-
   {%- set files, seen = [], [] -%}

@@ -49,6 +49,17 @@ def check_cluster_name(cql: Cql, configured: str) -> None:
         )
 
 
+def read_table_names(cql: Cql) -> list[TableName]:
+    """Less ScyllaDB's own tables, and views, which include those behind indexes."""
+    tables = schema.read_relation_names(cql) - {view.name for view in schema.read_views(cql)}
+    return sorted(
+        name
+        for name in tables
+        if name.keyspace not in _SYSTEM_KEYSPACES
+        and not (name.is_cdc_log or name.table.endswith("$paxos"))
+    )
+
+
 def read_catalog(cql: Cql, *, with_passwords: bool = False, needs_roles: bool = True) -> Catalog:
     """On 6.2, only a superuser can read the roles."""
     release = read_release(cql)

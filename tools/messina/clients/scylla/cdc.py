@@ -14,6 +14,7 @@ from messina.clients.scylla.timeuuid import last_before
 from messina.core.errors import MessinaError, UnavailableError
 from messina.model import clock
 from messina.model.names import TableName
+from messina.model.patterns import some_of
 
 LEEWAY = 5 * clock.SECOND
 """How far ahead of its own clock a node takes a write to a table with CDC."""
@@ -64,11 +65,12 @@ def has_vector_index(cql: Cql, name: TableName) -> bool:
     return any(index.options.get("class_name", "").lower() == "vector_index" for index in indexes)
 
 
-def refused_writes(name: TableName) -> str:
+def refused_writes(*names: TableName) -> str:
     """What to tell whoever is about to switch CDC on."""
     return (
-        f"With CDC on, ScyllaDB refuses a write to {name} that is stamped over 5 s ahead of its"
-        " clock. It also refuses one stamped before the last node joined or, on tablets, before"
+        f"With CDC on, ScyllaDB refuses a write to {some_of(names)} that is stamped over 5 s"
+        " ahead of its clock."
+        " It also refuses one stamped before the last node joined or, on tablets, before"
         " CDC was switched on. If a writer sets such times with USING TIMESTAMP, use"
         " `capture: compare`."
     )

@@ -117,6 +117,12 @@ def has_any_table(db: Connection) -> bool:
     return bool(value(db, "SELECT true FROM cdc_metadata.tables"))
 
 
+def is_followed_by_name(db: Connection) -> dict[TableName, bool]:
+    """Every table that has an entry, and whether it is still in the list."""
+    rows = db.execute("SELECT table_name, followed FROM cdc_metadata.tables")
+    return {TableName(*dotted.split(".")): followed for dotted, followed in rows}
+
+
 def lock(db: Connection, name: TableName) -> None:
     """Become the table's one writer until the transaction ends. Call before any other write."""
     run_lock.exclude_runs(db, name)

@@ -48,6 +48,11 @@ SCYLLA = {
         "local_datacenter": {"type": "str"},
     },
 }
+TOPIC_SHAPE = {
+    "partitions": {"type": "int"},
+    "replication_factor": {"type": "int"},
+    "config": {"type": "dict"},
+}
 CONFIG = {"type": "path", "default": "/etc/messina/messina.yml"}
 CQL_FILES = {
     "type": "list",
@@ -68,7 +73,7 @@ _POSTGRES = {
         "password": {"type": "str", "no_log": True},
     },
 }
-REPLICATION = {
+REPLICATION: dict[str, dict[str, Any]] = {
     "scylla": SCYLLA,
     "postgres": _POSTGRES,
     "tables": {"type": "list", "elements": "dict", "required": True},

@@ -91,10 +91,6 @@ class _Found:
     def switches_cdc_on(self) -> bool:
         return self.cdc.get("enabled") != self.wanted_cdc.get("enabled")
 
-    @property
-    def notice(self) -> str | None:
-        return refused_writes(self.table.name) if self.switches_cdc_on else None
-
     def flow(self, named: names.Names) -> StreamPlan:
         version = self.entry.topic_version if self.entry else 1
         blocked = self.refusal or (self.entry.blocked if self.entry else None)
@@ -130,8 +126,10 @@ def ensure(
         ours = [table for table in settings.tables if table.name not in alone]
         found = [_observe(cql, db if migrated else None, table, sink_user) for table in ours]
         _check_names_are_free(db, found)
-        for notice in filter(None, (*alone.values(), *(table.notice for table in found))):
+        for notice in alone.values():
             warn(notice)
+        if logged := [table.table.name for table in found if table.switches_cdc_on]:
+            warn(refused_writes(*logged))
         before: dict[str, Any] = {str(f.table.name): _as_found(f) for f in found}
         after: dict[str, Any] = {str(f.table.name): _as_wanted(f) for f in found}
         if not migrated:
@@ -150,6 +148,11 @@ def ensure(
     differing = [name for name in after if before[name] != after[name]]
     change = Change({n: before[n] for n in differing}, {n: after[n] for n in differing})
     return Outcome(change, flows, list(alone))
+
+
+def check_new(cql: Cql, declared: TableSettings) -> None:
+    """Raise what `ensure` would of a table that PostgreSQL does not know yet."""
+    _observe(cql, None, declared, "")
 
 
 def require_utf8(db: Connection) -> None:

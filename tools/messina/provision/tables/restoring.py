@@ -1,8 +1,8 @@
 """The tables that a run must leave alone, because a restore has not finished with them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent import futures
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from threading import Thread
@@ -48,6 +48,14 @@ class Restoring:
             return answer.result(_PATIENCE_SECONDS)
         except futures.TimeoutError:
             return cls(doubt="The backup repository did not answer in time")
+
+    def awaiting(self, dropped: Iterable[TableName]) -> "Restoring":
+        """With the tables that a pattern matched before they were dropped."""
+        why = (
+            "ScyllaDB no longer has it, and it stays in the list so that it can be restored."
+            " To let it go, add ,!{} to its pattern in messina_tables."
+        )
+        return replace(self, reasons={name: why.format(name) for name in dropped} | self.reasons)
 
     def suspicion(self, cql: Cql, name: TableName) -> str | None:
         """Without the repository, a table is judged by the options that a restore loads it with."""
