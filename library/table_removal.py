@@ -49,16 +49,21 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from messina.config.services import KafkaSettings
-from messina.config.settings import Settings, load, parse
+from messina.config.settings import load
 from messina.model.names import TableName
 from messina.provision.kafka import options
-from messina.provision.module import run
+from messina.provision.module import Unlogged, run
 from messina.provision.tables import removal
 from messina.provision.tables.restoring import Restoring
+from messina.provision.tables.table_list import TableList
+
+
+class _Module(Unlogged, AnsibleModule):  # type: ignore[misc]
+    pass
 
 
 def main() -> None:
-    module = AnsibleModule(
+    module = _Module(
         argument_spec={
             "config": options.CONFIG,
             "table": {"type": "str", "required": True},
@@ -78,8 +83,7 @@ def main() -> None:
             options.section(KafkaSettings, params, "kafka") if params["kafka"] else None,
             params["cdc"],
         )
-        declared = parse(Settings, {"tables": params["tables"]}, "The task")
-        removal.refuse_listed(request.name, declared, is_applied=False)
+        removal.refuse_listed(request.name, TableList(params["tables"]))
         settings, restoring = load(Path(params["config"])), Restoring.read(params["config"])
         plan = removal.remove(settings, request, restoring, check=module.check_mode)
         return {"changed": bool(plan.steps), "plan": str(plan)}

@@ -5,7 +5,7 @@
   module_defaults:
     messina.stack.table_removal:
       table: "{{ remove_table | default('') }}"
-      tables: "{{ _messina_named_tables }}" # each host refuses what a pattern has matched for it
+      tables: "{{ messina_tables }}"
       scylla: "{{ _messina_scylla_admin if _messina_scylla_is_ours else omit }}"
       kafka: "{{ omit if messina_outside_kafka else _messina_kafka_admin }}"
       cdc: "{{ remove_cdc | default(omit) }}"

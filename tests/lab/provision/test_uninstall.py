@@ -50,12 +50,12 @@ def test_the_servers_outlast_it_and_site_brings_it_back(lab, cql, postgres):
         running = servers(lab)
         request = {"uninstall_hosts": "all", "uninstall_confirm": lab.info["cluster_name"]}
         try:
-            print(lab.playbook(PLAYBOOK, variables=request).output)
+            lab.playbook(PLAYBOOK, variables=request)
             assert {host: traces(lab, host) for host in SERVERS} == {host: [] for host in SERVERS}
             assert lab.playbook(PLAYBOOK, variables=request).changed == 0
             cql.execute(f"INSERT INTO {table} (id) VALUES (2)")
         finally:
-            lab.playbook("site.yml")
-        assert servers(lab) == running
+            installing = lab.playbook("site.yml")
+        assert servers(lab) == running, installing.output
         keyspace.wait("t")
         assert postgres.execute(f"SELECT id FROM {table} ORDER BY id").fetchall() == [(1,), (2,)]

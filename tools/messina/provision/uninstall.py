@@ -69,10 +69,14 @@ class Installed:
 
     @property
     def removed(self) -> list[str]:
+        # One note for each unit would bury the rest.
+        files = [
+            path for path in self.files if path.parent.name not in ("messina-started", "timers")
+        ]
         kinds = {
             "Cron jobs": [job.name for job in self.jobs],
             "Services and timers": [unit.name for unit in self.units],
-            "Files": [self._shown(path) for path in (*self.files, self.root / _RUNTIME)],
+            "Files": [self._shown(path) for path in (*files, self.root / _RUNTIME)],
             "Users": self.users,
         }
         return [f"{kind}: {', '.join(names)}" for kind, names in kinds.items() if names]

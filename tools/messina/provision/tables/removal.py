@@ -23,8 +23,10 @@ from messina.pipeline.state import catalog, evidence, history, loads, migrate, u
 from messina.pipeline.state.catalog import ReplicatedTable
 from messina.provision.change import as_plan
 from messina.provision.tables import stream_removal
+from messina.provision.tables.matching import declared
 from messina.provision.tables.restoring import NOTHING, Restoring
 from messina.provision.tables.stream_removal import Step
+from messina.provision.tables.table_list import TableList
 
 _ALWAYS_KEPT = (
     "The table itself in ScyllaDB, with every row",
@@ -57,16 +59,13 @@ class Plan:
         )
 
 
-def refuse_listed(name: TableName, settings: Settings, *, is_applied: bool) -> None:
-    """`is_applied` is for a host's own list, which its services go by."""
-    if settings.find_table(name) and is_applied:
+def refuse_listed(name: TableName, listed: TableList) -> None:
+    then = "run site.yml --tags tables, and then run this again."
+    if any(table.name == name for table in declared(listed.named)):
+        raise MessinaError(f"{name} is still in messina_tables", f"Take it out, {then}")
+    if listed.matched([name]):
         raise MessinaError(
-            f"This host still replicates {name}", "Run site.yml --tags tables, and then this again."
-        )
-    if settings.find_table(name):
-        raise MessinaError(
-            f"{name} is still in messina_tables",
-            "Take it out, run site.yml --tags tables, and then run this again.",
+            f"A pattern in messina_tables matches {name}", f"Exclude it with !{name}, {then}"
         )
 
 
@@ -75,7 +74,10 @@ def remove(
 ) -> Plan:
     """Every system is asked before any is changed. `settings` are a pipeline host's."""
     name = request.name
-    refuse_listed(name, settings, is_applied=True)
+    if settings.find_table(name):
+        raise MessinaError(
+            f"This host still replicates {name}", "Run site.yml --tags tables, and then this again."
+        )
     if reason := restoring.reasons.get(name):
         raise MessinaError(f"{name} cannot be removed yet", reason)
     with ExitStack() as stack:
