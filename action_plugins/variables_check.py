@@ -1,4 +1,8 @@
-"""Runs on the controller, where it sees the variables before Ansible has expanded them."""
+"""Holds each host's variables to the argument specs of the `roles`, which is a pattern.
+
+Ansible's own check would print the whole spec for each host. As an action, this also sees the
+variables before Ansible has expanded them. It is private to the roles. Run it once, and first.
+"""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress

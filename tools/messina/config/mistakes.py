@@ -18,9 +18,9 @@ def describe(kind: type[BaseModel], error: ValidationError, places: Mapping[str,
     return first_few([_describe(kind, dict(problem), places) for problem in problems])
 
 
-def first_few(mistakes: Sequence[str]) -> str:
+def first_few(mistakes: Sequence[str], between: str = "; ") -> str:
     more = len(mistakes) - _MOST_MISTAKES
-    return "; ".join(mistakes[:_MOST_MISTAKES]) + (f"; and {more} more" if more > 0 else "")
+    return between.join(mistakes[:_MOST_MISTAKES]) + (f"; and {more} more" if more > 0 else "")
 
 
 def shown(word: object) -> str:

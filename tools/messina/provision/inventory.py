@@ -228,7 +228,7 @@ def refuse_unknown_variables(
             for name, host in sorted(unknown.items())
         ]
         raise MessinaError(
-            f"Messina has no variable {first_few(mistakes)}",
+            f"Messina has no variable {first_few(mistakes, '; nor ')}",
             "Correct the name. If it belongs to something else, list it in"
             " messina_other_variables.",
         )
