@@ -6,6 +6,7 @@
 import base64
 import re
 import struct
+from collections.abc import Callable
 from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
 
@@ -109,7 +110,7 @@ def _read_blob(text: str) -> bytes:
     return base64.b64decode(text, validate=True)
 
 
-_READERS = {
+_READERS: dict[str, Callable[[str], object]] = {
     "timestamp": _read_timestamp,
     "date": _read_date,
     "duration": _read_duration,
