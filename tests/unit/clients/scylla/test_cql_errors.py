@@ -25,6 +25,8 @@ def login_failure(code, message):
         (login_failure("0100", "Could not verify password"), True, "Could not verify"),
         (login_failure("1001", "Too many in flight"), True, "Too many"),
         ({"a:9042": TimeoutError()}, True, "answer: a:9042: TimeoutError."),
+        ({"a:9042": OSError("EOF occurred in violation of protocol")}, True, "client certificate"),
+        ({"a:9042": OSError("Connection refused")}, True, "nodes are up"),
         (["a", "b"], True, "answer: a: no connection; b: no connection."),
     ],
 )

@@ -36,6 +36,8 @@ _HEARTBEAT_SECONDS, _HEARTBEAT_ANSWER_SECONDS = 3, 10
 _UNCHECKED = re.compile(r"code=(?!0100)|consistency level|timed out|Could not verify", re.I)
 _NOT_TLS = re.compile(r"\[SSL(?!: UNEXPECTED_EOF)")  # a node that is stopping ends a handshake too
 _UNWELCOME = re.compile(r"ALERT_(\w*CERTIFICATE|UNKNOWN_CA|ACCESS_DENIED|HANDSHAKE_FAILURE)")
+# In TLS 1.3 a node judges the client after the handshake, and its reason can be lost as it closes.
+_HUNG_UP = re.compile(r"EOF|reset by peer|Broken pipe|closed")
 
 # The driver logs a traceback for each failure that it also raises.
 logging.getLogger("cassandra").setLevel(logging.CRITICAL)
@@ -115,7 +117,9 @@ def _unanswered(why: str, whole: str) -> UnavailableError:
         )
     return UnavailableError(
         f"ScyllaDB did not answer: {why}",
-        "Check that the nodes are up, and the network to them.",
+        "It hung up, as a node does that is stopping, or that wants another client certificate."
+        if _HUNG_UP.search(why)
+        else "Check that the nodes are up, and the network to them.",
     )
 
 
