@@ -61,6 +61,19 @@ def test_a_consumer_gets_its_topics_its_groups_and_the_progress(kafka):
     assert kafka.warnings
 
 
+@pytest.mark.parametrize("exclusion", ["!shop.Crads", "!shop.cards", "!shpo.Cards", "!Cards"])
+def test_a_misspelt_exclusion_opens_no_topic(kafka, exclusion):
+    with pytest.raises(MessinaError, match=r"did you mean !shop\.Cards\?"):
+        kafka.apply(consumer("billing", "shop.*", exclusion))
+    assert (kafka.grants, kafka.passwords) == (set(), {})
+
+
+@pytest.mark.parametrize("exclusion", ["!shop.page_views", "!shop.orders_ol?d"])
+def test_an_exclusion_may_be_of_a_table_without_events(kafka, exclusion):
+    assert kafka.apply(consumer("billing", "shop.*", exclusion))
+    assert exclusion in kafka.warnings[0]
+
+
 def test_what_leaves_the_list_loses_access_and_other_users_keep_theirs(kafka):
     others = {Grant("analytics", "READ", "TOPIC", "x.shop.orders")}
     others |= {Grant("analytics", "DESCRIBE", "GROUP", "x.messina-capture-progress")}

@@ -9,8 +9,9 @@ from messina.clients.kafka import names as kafka_names
 from messina.clients.kafka.client import connect_admin
 from messina.config.services import KafkaSettings
 from messina.core.errors import MessinaError
+from messina.core.spelling import nearest
 from messina.model.names import TableName
-from messina.model.patterns import Patterns
+from messina.model.patterns import Patterns, is_pattern
 from messina.provision.change import Change, require_distinct
 from messina.provision.kafka import acls, users
 
@@ -55,6 +56,22 @@ def _patterns_of(consumers: Sequence[Mapping[str, Any]]) -> dict[str, Patterns]:
     return found
 
 
+def _refuse_misspelt_exclusion(consumer: str, pattern: str, readable: Sequence[TableName]) -> None:
+    """It would open the topic that it was meant to hide.
+
+    A name that is like none of the readable tables may be of one that is stopped, or has no events.
+    """
+    if not pattern.startswith("!") or is_pattern(pattern[1:]):
+        return
+    dotted = {table.table: table.dotted for table in readable}
+    if meant := nearest(pattern[1:].rpartition(".")[2].strip('"'), dotted, likeness=0.8):
+        raise MessinaError(
+            f"The consumer {consumer} lists {pattern}, which matches no table that has events"
+            f" (did you mean !{dotted[meant]}?)",
+            "Correct it, or take it out of messina_consumers.",
+        )
+
+
 def ensure(
     settings: KafkaSettings,
     consumers: Sequence[Mapping[str, Any]],
@@ -67,9 +84,11 @@ def ensure(
     names, chosen = kafka_names.of(settings), _patterns_of(consumers)
     wanted: set[acls.Grant] = set()
     for name, patterns in chosen.items():
+        readable = [table for table in tables if patterns.chooses(table.dotted)]
         for pattern in patterns.unmatched([table.dotted for table in tables]):
+            _refuse_misspelt_exclusion(name, pattern, readable)
             warn(f"The consumer {name} lists {pattern}, which matches no table that has events.")
-        wanted |= acls.of_consumer(names, name, [t for t in tables if patterns.chooses(t.dotted)])
+        wanted |= acls.of_consumer(names, name, readable)
 
     admin = connect_admin(settings)
     found = acls.read_grants(admin)
