@@ -131,7 +131,12 @@ def need(section: _S | None, name: str) -> _S:
 
 
 def parse(
-    kind: type[_S], values: Mapping[str, Any], origin: str, places: Mapping[str, str] | None = None
+    kind: type[_S],
+    values: Mapping[str, Any],
+    origin: str,
+    places: Mapping[str, str] | None = None,
+    *,
+    manual: str = "docs/configuration.md",
 ) -> _S:
     """Check `values`, naming `origin` and the wrong keys in the error."""
     try:
@@ -139,7 +144,7 @@ def parse(
     except ValidationError as error:
         raise MessinaError(
             f"{origin} is not valid: {mistakes.describe(kind, error, places or {})}",
-            "docs/configuration.md lists every setting.",
+            f"{manual} lists every setting.",
         ) from None
 
 

@@ -26,7 +26,7 @@ OPTION = {
 
 def read(entries: Iterable[Mapping[str, Any]]) -> tuple[Reader, ...]:
     listed = {"messina_readers": [given(entry) for entry in entries]}
-    return parse(Readers, listed, "The inventory").messina_readers
+    return parse(Readers, listed, "The inventory", manual="docs/reading.md").messina_readers
 
 
 def check(entries: Iterable[Mapping[str, Any]], *, is_our_server: bool) -> None:
