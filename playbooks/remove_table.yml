@@ -11,6 +11,11 @@
   gather_facts: false
   any_errors_fatal: true
   tasks:
+    - name: Check the shared variables # noqa: run-once[task]
+      messina.stack.variables_check:
+        roles: messina
+      run_once: true
+
     - name: Remove the table
       ansible.builtin.import_role:
         name: messina.stack.pipeline

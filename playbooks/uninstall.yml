@@ -10,6 +10,11 @@
   gather_facts: false
   any_errors_fatal: true
   tasks:
+    - name: Check the shared variables # noqa: run-once[task]
+      messina.stack.variables_check:
+        roles: messina
+      run_once: true
+
     - name: Choose the hosts
       ansible.builtin.import_role:
         name: messina.stack.messina

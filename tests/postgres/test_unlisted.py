@@ -8,11 +8,12 @@ import pytest
 from tests.support.promoting import table_of
 from tests.support.writes import TABLE, microseconds
 
+from messina.config.settings import Settings
 from messina.core.errors import MessinaError
 from messina.model.destination import Destination
 from messina.model.evidence import Entry
 from messina.model.names import TableName
-from messina.pipeline.state import catalog, evidence, gaps, problems, unlisted
+from messina.pipeline.state import catalog, evidence, gaps, housekeeping, problems, unlisted
 
 NAME = TABLE.name
 OTHER = TableName("ks", "other")
@@ -153,3 +154,11 @@ def test_one_that_is_half_removed_says_so_and_cannot_be_added(stopped, messina):
         unlisted.refuse_half_removed(stopped.db, [OTHER, NAME])
     unlisted.drop(stopped.db, NAME, record)
     unlisted.refuse_half_removed(stopped.db, [NAME])
+
+
+def test_what_is_left_after_dropping_its_tables_by_hand_can_still_be_removed(stopped):
+    stopped.db.execute("DROP SCHEMA ks, ks_history CASCADE; DROP TABLE ks_stage.t")
+    housekeeping.purge(stopped.db, Settings())
+    assert catalog.find(stopped.db, NAME)
+    remove(stopped.db)
+    assert stopped.query(OBJECTS) == []

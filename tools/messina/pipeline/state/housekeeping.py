@@ -1,7 +1,8 @@
 """Removing from `cdc_metadata` what has outlived its retention."""
 
-from messina.clients.postgres.connection import Connection
+from messina.clients.postgres.connection import Connection, value
 from messina.config.settings import Settings
+from messina.pipeline.schema import layout
 from messina.pipeline.state import catalog, changed_keys
 
 _ROWS = 20_000
@@ -63,7 +64,13 @@ def _note_unlisted_tables(db: Connection, listed: list[str]) -> None:
 
 
 def _forget_dropped_tables(db: Connection, listed: list[str]) -> None:
-    """An entry stays for as long as it is listed, or any of its tables exists."""
+    """An entry stays for as long as it is listed, or any of its tables exists.
+
+    That includes the journal, whose values no erasure or removal could otherwise find.
+    """
+    known = catalog.is_followed_by_name(db)
+    journals = ((name, layout.journal_table(name)) for name in known if name.dotted not in listed)
+    kept = [name.dotted for name, table in journals if value(db, "SELECT to_regclass($1)", table)]
     db.execute(
         """WITH gone AS (
             DELETE FROM cdc_metadata.tables WHERE table_name <> ALL ($1::text[]) AND NOT EXISTS (
@@ -72,5 +79,5 @@ def _forget_dropped_tables(db: Connection, listed: list[str]) -> None:
             ) RETURNING table_name
         ), problems AS (DELETE FROM cdc_metadata.problems WHERE table_name IN (TABLE gone))
         DELETE FROM cdc_metadata.quarantine WHERE table_name IN (TABLE gone)""",
-        [listed],
+        [listed + kept],
     )
