@@ -136,3 +136,13 @@ def test_a_dropped_table_keeps_its_place_until_it_is_excluded(lab, ks, cql):
     assert "lost" in listed(lab, "scylla1")
     assert f"Stop, and keep the copy of {ks.name}.lost." in said(apply(ks, "lost"))
     assert "lost" not in listed(lab, "scylla1")
+
+
+@pytest.mark.timeout(1200)
+def test_a_whole_run_picks_up_a_new_table_too(lab, ks, cql):
+    cql.execute(f"CREATE TABLE {ks.name}.later (id int PRIMARY KEY)")
+    assert f"Add {ks.name}.later." in said(lab.playbook("site.yml"))
+    ks.wait("later")
+    assert "later" in listed(lab, "scylla1")
+    again = lab.playbook("site.yml", "--tags", "tables")
+    assert (again.changed, "catch_up" in again.output) == (0, False)
