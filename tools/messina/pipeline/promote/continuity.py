@@ -6,13 +6,14 @@ events before the sink had read them.
 
 import logging
 import time
+from collections.abc import Iterable
 from contextlib import nullcontext
 from functools import cached_property
 
 from confluent_kafka.admin import AdminClient
 
 from messina.clients.kafka import names, records, topics
-from messina.clients.kafka.client import connect_admin
+from messina.clients.kafka.client import NotAuthorizedError, connect_admin
 from messina.clients.kafka.connect import Connect
 from messina.clients.kafka.names import Names
 from messina.clients.postgres.connection import Connection
@@ -65,7 +66,7 @@ class Continuity:
         topic, ids = self.names.topic(name, version), self._topic_ids
         known = offsets.read(db, name).topic_id
         if time.monotonic() > self._topic_ids_due or known is None or ids.get(topic) != known:
-            ids = self._topic_ids = topics.identify_all(self.admin, {topic, *ids})
+            ids = self._topic_ids = self._identify(topic, others=ids)
             self._topic_ids_due = time.monotonic() + _TOPIC_IDS_SECONDS
         found = ids[topic]
         if known is None and found:
@@ -75,6 +76,13 @@ class Continuity:
                 f"The topic {topic} was deleted, with any events that the sink had not read",
                 "Run messina.stack.recovery.stream.",
             )
+
+    def _identify(self, topic: str, others: Iterable[str]) -> dict[str, str | None]:
+        """One request serves every table. One that was removed since has lost its ACLs."""
+        try:
+            return topics.identify_all(self.admin, {topic, *others})
+        except NotAuthorizedError:
+            return topics.identify_all(self.admin, {topic})
 
     def _rewind(self, db: Connection, table: Table, topic: str, seen: dict[str, int]) -> None:
         ends = topics.committed_ends(self.admin, topic)
