@@ -215,7 +215,9 @@ def test_each_alert_links_to_its_entry_in_the_served_runbook(lab, rules):
     with lab.prometheus() as prometheus:
         for rule in rules:
             url, anchor = rule["annotations"]["runbook_url"].split("#")
-            assert f'<h2 id="{anchor}">{rule["alert"]}</h2>' in prometheus.get(url).text
+            entry = f'<h2 id="{anchor}">{rule["alert"]}</h2>\n<p><b>Meaning:</b> '
+            page = prometheus.get(url).text
+            assert (entry in page, "<code>messina doctor</code>" in page) == (True, True)
 
 
 def test_each_metric_is_in_the_manual():

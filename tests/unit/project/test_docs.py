@@ -56,6 +56,14 @@ def test_the_readme_lists_each_page():
     assert set(others) - {path for path, _ in links(readme)} == set()
 
 
+def test_each_alert_has_an_entry_that_stands_alone():
+    monitoring = REPOSITORY / "roles/monitoring"
+    alerts = re.findall(r"- alert: (\w+)", (monitoring / "templates/rules.yml.j2").read_text())
+    _, *entries = (monitoring / "files/alerts.md").read_text().split("\n## ")
+    parts = {entry.split()[0]: re.findall(r"^\*\*(.+?):\*\* ", entry, re.M) for entry in entries}
+    assert parts == {alert: ["Meaning", "Impact", "How to look", "What to do"] for alert in alerts}
+
+
 def commands(command):
     children = getattr(command, "commands", {}).values()
     return [leaf for child in children for leaf in commands(child)] or [command]
