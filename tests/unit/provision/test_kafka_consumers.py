@@ -61,9 +61,9 @@ def test_a_consumer_gets_its_topics_its_groups_and_the_progress(kafka):
     assert kafka.warnings
 
 
-@pytest.mark.parametrize("exclusion", ["!shop.Crads", "!shop.cards", "!shpo.Cards", "!Cards"])
+@pytest.mark.parametrize("exclusion", ["!shop.Crads", "!shop.Cards", "!shpo.Cards", "!Cards"])
 def test_a_misspelt_exclusion_opens_no_topic(kafka, exclusion):
-    with pytest.raises(MessinaError, match=r"did you mean !shop\.Cards\?"):
+    with pytest.raises(MessinaError, match=r'did you mean !shop\."Cards"\?'):
         kafka.apply(consumer("billing", "shop.*", exclusion))
     assert (kafka.grants, kafka.passwords) == (set(), {})
 
@@ -80,7 +80,7 @@ def test_what_leaves_the_list_loses_access_and_other_users_keep_theirs(kafka):
     others |= {Grant("other", "DESCRIBE", "GROUP", "y.messina-consumers/other")}
     kafka.grants |= others | {Grant("billing", "WRITE", "TOPIC", "invoices")}
     kafka.apply(consumer("billing", "shop"))
-    kafka.apply(consumer("billing", "shop.Cards"))
+    kafka.apply(consumer("billing", 'Shop."Cards"'))
     assert {g.name for g in kafka.grants - others if g.resource == "TOPIC"} == {
         "x.shop.Cards",
         "x.shop.Cards-v",

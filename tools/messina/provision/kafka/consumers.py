@@ -11,7 +11,7 @@ from messina.config.services import KafkaSettings
 from messina.core.errors import MessinaError
 from messina.core.spelling import nearest
 from messina.model.names import TableName
-from messina.model.patterns import Patterns, is_pattern
+from messina.model.patterns import Patterns, is_pattern, parse_patterns
 from messina.provision.change import Change, require_distinct
 from messina.provision.kafka import acls, users
 
@@ -50,7 +50,9 @@ def _patterns_of(consumers: Sequence[Mapping[str, Any]]) -> dict[str, Patterns]:
                 f"messina_consumers: {name} has no tables", "List some, or remove the consumer."
             )
         try:
-            found[name] = Patterns.of_tables([tables] if isinstance(tables, str) else tables)
+            found[name] = parse_patterns(
+                tables if isinstance(tables, str) else ",".join(map(str, tables))
+            )
         except MessinaError as error:
             raise MessinaError(f"messina_consumers: {name}: {error.cause}", error.hint) from error
     return found
@@ -63,11 +65,11 @@ def _refuse_misspelt_exclusion(consumer: str, pattern: str, readable: Sequence[T
     """
     if not pattern.startswith("!") or is_pattern(pattern[1:]):
         return
-    dotted = {table.table: table.dotted for table in readable}
-    if meant := nearest(pattern[1:].rpartition(".")[2].strip('"'), dotted, likeness=0.8):
+    spelt = {table.table: str(table) for table in readable}
+    if meant := nearest(pattern[1:].rpartition(".")[2].strip('"'), spelt, likeness=0.8):
         raise MessinaError(
             f"The consumer {consumer} lists {pattern}, which matches no table that has events"
-            f" (did you mean !{dotted[meant]}?)",
+            f" (did you mean !{spelt[meant]}?)",
             "Correct it, or take it out of messina_consumers.",
         )
 
