@@ -72,6 +72,12 @@ def test_no_pattern_chooses_for_a_command_that_could_do_harm(refusal, command):
     assert said.endswith("is a pattern. Run it for each that you mean, of: bank.loans.")
 
 
+@pytest.mark.parametrize("first", ["shop", "shop.orders"])
+def test_reconcile_takes_a_later_keyspace_for_no_key(refusal, first):
+    said = refusal(f"reconcile {first} bank bnak")
+    assert said.startswith("The pattern 'bnak' matches no replicated table")
+
+
 def test_a_misspelt_table_gets_the_nearest(refusal):
     assert "Did you mean shop.orders?" in refusal("wait shop.ordres")
 

@@ -143,7 +143,7 @@ def repair(
 
 def _tables_and_keys(first: str | None, rest: list[str]) -> tuple[str | None, list[str]]:
     """Further tables may follow the first, before any key."""
-    more = [*takewhile(lambda word: "=" not in word and ("." in word or "!" in word), rest)]
+    more = [*takewhile(lambda word: "=" not in word, rest)]
     return first and ",".join([first, *more]), rest[len(more) :]
 
 
