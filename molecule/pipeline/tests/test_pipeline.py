@@ -63,7 +63,8 @@ def test_a_table_is_refused_then_predicted_then_replicated_and_checked(host, lab
 
         assert host.service("messina-reconcile.timer").is_running
         postgres.execute(f"UPDATE {ks.name}.t SET v = 'a secret' WHERE id = 1")
-        assert host.run("systemctl start messina-reconcile").failed
+        assert host.run("systemctl start messina-reconcile").succeeded
+        assert postgres.execute(f"SELECT v FROM {ks.name}.t WHERE id = 1").fetchone() == ("before",)
         journal = host.check_output("journalctl --unit=messina-reconcile --since=-2min")
         assert "Mismatches by column: v 1." in journal
         assert "a secret" not in journal
