@@ -53,7 +53,7 @@ test-long: $(VENV) ## The long tests of one SCENARIO=NAME, in a new lab. Run the
 	@scripts/suites.sh long $(SCENARIO)
 
 test-cluster: $(VENV) ## The tests that need no lab's hosts, on the cluster that CLUSTER=FILE describes.
-	MESSINA_TEST_CLUSTER='$(or $(CLUSTER),$(error Name a file with CLUSTER=FILE: see docs/lab.md))' \
+	MESSINA_TEST_CLUSTER='$(or $(CLUSTER),$(error Name a file with CLUSTER=FILE: see docs/development/lab.md))' \
 	    pytest $(patsubst %,tests/lab/standin/test_%.py,cdc_log cql describe recorded_cdc recordings) \
 	    tests/lab/health/test_self_test.py $(patsubst %,tests/lab/reconcile/test_%.py,findings repair reports)
 

@@ -69,7 +69,7 @@ def test_status_and_doctor_show_it_and_call_it_no_failure(stopped, messina, name
 
     status, report = messina("doctor", *named)
     [check] = [check for check in report["checks"] if check["subject"] == "ks.t"]
-    assert (status, check["name"], check["ok"]) == (0, "not stopped", True)
+    assert (status, check["name"], check["ok"]) == (0, "listed", True)
     assert "messina.stack.remove_table" in check["fix"]
 
 

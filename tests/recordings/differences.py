@@ -74,7 +74,7 @@ _IN_LATER_RELEASES_ALONE = {
     "compact": {"": anything},  # such tables are made only if a setting allows it
     "rest": {"GET /storage_service/snapshots": lists_no_snapshot_of("by_v")},
 }
-# Cassandra's ways, none of which takes what ScyllaDB refuses. docs/stand-in.md lists them.
+# Cassandra's ways, none of which takes what ScyllaDB refuses. The stand-in's page lists them.
 _IN_THE_STANDIN = {
     "batches": {
         "(6, 1, 1); DELETE": logs_the_same_last_row,

@@ -14,6 +14,7 @@ from messina.cli.app import app
 PAGES = [
     REPOSITORY / "README.md",
     REPOSITORY / "CHANGELOG.md",
+    REPOSITORY / "CONTRIBUTING.md",
     REPOSITORY / "roles/monitoring/files/alerts.md",
     *sorted(REPOSITORY.glob("docs/**/*.md")),
 ]

@@ -43,7 +43,7 @@ def of_stopped(table: StoppedTable) -> Check:
     if table.is_half_removed:
         fix = f"Run {remove} again."
     problem = f"It is stopped: {table.state}"
-    return judge("not stopped", table.table, problem, fix, ok=not table.is_half_removed)
+    return judge("listed", table.table, problem, fix, ok=not table.is_half_removed)
 
 
 def _connector_problem(name: str, status: ConnectorStatus | None) -> str | None:
