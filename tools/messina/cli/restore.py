@@ -75,7 +75,7 @@ def restore(
     without_column: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="COLUMN", help="Leave this column of the copy empty. May be repeated."
+            metavar="COLUMN", help="Leave this column of the copy empty."
         ),
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print the plan.")] = False,
