@@ -9,10 +9,10 @@ TABLES = {
     "growing": "(id int PRIMARY KEY, v text)",
     "fleeting": "(id int PRIMARY KEY, v text, s set<int>)",
     "unmarked": "(id int PRIMARY KEY, v text)",
-    "mixed": "(p int, c int, b blob, l list<int>, s set<int>, m map<text, int>, u address,"
+    "mixed": "(p int, c int, b blob, l list<int>, s set<int>, m map<text, int>, u house,"
     " PRIMARY KEY (p, c))",
 }
-TYPES = {"address": "(street text, number int)"}
+TYPES = {"house": "(street text, number int)"}
 LONG_AGO = 1_700_000_000_123_456
 
 
