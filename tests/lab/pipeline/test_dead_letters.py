@@ -15,8 +15,9 @@ TABLES = {
     "bulky": "(id int PRIMARY KEY, v int, blobs list<blob>, words set<text>)",
     "capped": "(id int PRIMARY KEY, v blob, blobs list<blob>)",
     "guarded": "(id int PRIMARY KEY, v int, bulk frozen<list<blob>>)",
+    "sliced": "(id int PRIMARY KEY, v int)",
 }
-SETTINGS = {"guarded": {"slices": 2}}  # and so its sink has two tasks
+SETTINGS = {"sliced": {"slices": 2}}  # and so its sink has two tasks
 
 
 def messina(lab, *words):
@@ -132,27 +133,27 @@ def test_five_megabytes_in_a_collection_are_not_set_aside(keyspace, source, repl
 
 
 def test_the_sink_gets_past_records_that_it_cannot_read(lab, keyspace, source, replica, sink):
-    topic = keyspace.topic("guarded")
-    source.execute("INSERT INTO guarded (id, v) VALUES (700, 1)")
-    keyspace.wait("guarded")
+    topic = keyspace.topic("sliced")
+    source.execute("INSERT INTO sliced (id, v) VALUES (700, 1)")
+    keyspace.wait("sliced")
     (good,) = [record for record in committed_records(lab, topic) if record.key() == b"[700]"]
     bad = [b"\xff junk", b"\0\x7f\xff\xff\xff", good.value()[:20]]
-    sink("guarded", "PUT", "pause").raise_for_status()
-    source.execute("UPDATE guarded SET v = 2 WHERE id = 700")
-    assert keyspace.run("wait", "guarded", "--timeout", "8s")[0] == 3
+    sink("sliced", "PUT", "pause").raise_for_status()
+    source.execute("UPDATE sliced SET v = 2 WHERE id = 700")
+    assert keyspace.run("wait", "sliced", "--timeout", "8s")[0] == 3
     produce(lab, topic, bad, good.partition())
-    source.execute("UPDATE guarded SET v = 3 WHERE id = 700")
-    sink("guarded", "PUT", "resume").raise_for_status()
+    source.execute("UPDATE sliced SET v = 3 WHERE id = 700")
+    sink("sliced", "PUT", "resume").raise_for_status()
 
-    assert keyspace.run("wait", "guarded")[0] == 1
-    history = replica("SELECT v FROM {ks}_history.guarded WHERE id = 700 ORDER BY _valid_from")
+    assert keyspace.run("wait", "sliced")[0] == 1
+    history = replica("SELECT v FROM {ks}_history.sliced WHERE id = 700 ORDER BY _valid_from")
     assert history == [(1,), (2,), (3,)]
-    shown = [messina(lab, "dlq", "show", d["id"])[1] for d in keyspace.dead_letters("guarded")]
+    shown = [messina(lab, "dlq", "show", d["id"])[1] for d in keyspace.dead_letters("sliced")]
     assert [(d["queue"], b64decode(d["value"])) for d in shown] == [
         ("dlq-postgres-sink", value) for value in bad
     ]
     queue = [json.loads(record.value()) for record in committed_records(lab, "dlq-postgres-sink")]
     offsets = {d["offset"] for d in queue if d["original_topic"] == topic}
     assert offsets == {d["offset"] for d in shown}
-    status, done = keyspace.run("dlq replay", "guarded")
+    status, done = keyspace.run("dlq replay", "sliced")
     assert (status, done["replayed"]) == (0, {"table read again": 3})
