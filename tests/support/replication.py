@@ -141,7 +141,9 @@ class _AppliedList:
 
     def put_back(self):
         self._lab.config.write_text(self._controller)
-        apply = "tar -xP && cd /var/lib/messina-started && systemctl restart messina-*"
+        # After a restart, Prometheus would keep these tables' last readings for five minutes.
+        units = "$(ls -d messina-* | grep -v prometheus)"
+        apply = f"tar -xP && cd /var/lib/messina-started && systemctl restart {units}"
         for host, files in self._hosts.items():
             self._lab.exec(host, "sh", "-c", apply, text=False, input=files)
 

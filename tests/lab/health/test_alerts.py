@@ -105,7 +105,8 @@ def test_five_faults_page_and_clear(lab, keyspace, cql, postgres, pages, doctor)
     lab.messina("repair", ledger)
     lab.messina("backup", "create")
     eventually(actions, dict.fromkeys(wanted, "resolve"))
-    assert doctor().problems == {}
+    stopped = {(table, "listed") for table in ("trading.balance_ledger", "aviation.flights")}
+    assert doctor().problems.keys() <= stopped  # the demo's, if it has run in this lab
 
 
 def test_every_query_of_the_dashboard_has_data(lab, keyspace, postgres, query):
