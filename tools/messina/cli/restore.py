@@ -74,9 +74,7 @@ def restore(
     ] = None,
     without_column: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="COLUMN", help="Leave this column of the copy empty."
-        ),
+        typer.Option(metavar="COLUMN", help="Leave this column of the copy empty."),
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print the plan.")] = False,
     config: Config = None,
