@@ -87,9 +87,9 @@ def read(
     """One table that is broken does not hide the others."""
     with database(settings) as db:
         found = Replicas(bool(value(db, _WAL_IS_STUCK)))
-        for name, table in unlisted.read(db, [table.name for table in settings.tables]).items():
-            if stopped and stopped.chooses(name.dotted):
-                found.stopped.append(table)
+        if stopped:
+            left = unlisted.read(db, [table.name for table in settings.tables])
+            found.stopped.extend(left[name] for name in left if stopped.chooses(name.dotted))
         for name in names:
             try:
                 found.tables[name] = _replica(settings, db, name)
