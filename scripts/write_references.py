@@ -98,9 +98,7 @@ def _variables() -> Iterator[str]:
         yield f"## {role}"
         shown: list[_Spec] = [{}]
         for name, spec in entry_points.items():
-            if (
-                "options" in spec and spec["options"] not in shown
-            ):  # some entry points take just what `main` does
+            if spec.get("options", {}) not in shown:  # some take nothing, or what `main` does
                 shown.append(spec["options"])
                 yield f"### {role}: {name}" if name != "main" else ""
                 yield _summary(spec)

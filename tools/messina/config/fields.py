@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections import Counter
+from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any
@@ -72,6 +74,12 @@ def _secret_in(path: Path) -> str:
     if text is None:
         raise MessinaError(f"The secret in {path} is not UTF-8 text", "Save it as UTF-8.")
     return text
+
+
+def require_once(names: Iterable[object]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ValueError(f"{name} is listed {count} times; keep one entry")
 
 
 def _share(given: Any) -> Any:

@@ -2,12 +2,11 @@
 
 import ipaddress
 import re
-from collections import Counter
 from typing import Annotated
 
 from pydantic import AfterValidator, Field, SecretStr, field_validator, model_validator
 
-from messina.config.fields import Section
+from messina.config.fields import Section, require_once
 from messina.core.errors import MessinaError
 from messina.model.patterns import Patterns, parse_patterns
 
@@ -85,7 +84,5 @@ class Readers(Section):
     @field_validator("messina_readers")
     @classmethod
     def _list_each_once(cls, readers: tuple[Reader, ...]) -> tuple[Reader, ...]:
-        for name, count in Counter(reader.name for reader in readers).items():
-            if count > 1:
-                raise ValueError(f"{name} is listed {count} times; keep one entry")
+        require_once(reader.name for reader in readers)
         return readers

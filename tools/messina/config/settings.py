@@ -1,6 +1,5 @@
 """The configuration file as a whole."""
 
-from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -10,7 +9,7 @@ from pydantic import ValidationError, ValidationInfo, field_validator, model_val
 from messina.config import mistakes, yaml_file
 from messina.config.backup import BackupSettings, NodeSettings, StoreSettings
 from messina.config.exporter import ExportersSettings
-from messina.config.fields import Section
+from messina.config.fields import Section, require_once
 from messina.config.pipeline import (
     BackfillSettings,
     BookkeepingSettings,
@@ -62,9 +61,7 @@ class Settings(Section):
     @field_validator("tables")
     @classmethod
     def _list_each_once(cls, tables: tuple[TableSettings, ...]) -> tuple[TableSettings, ...]:
-        for name, count in Counter(table.name for table in tables).items():
-            if count > 1:
-                raise ValueError(f"{name} is listed {count} times; keep one entry")
+        require_once(table.name for table in tables)
         return tables
 
     @model_validator(mode="after")

@@ -35,9 +35,7 @@ def create(table: Table) -> Iterator[str]:
 
 
 def create_schemas(table: Table) -> Iterator[str]:
-    to = table.destination
-    schemas = {name.keyspace for name in (to.replica, to.history, to.stage)}
-    for schema in sorted({*schemas, layout.work_schema(table.name)}):
+    for schema in sorted(layout.schemas(table)):
         yield f"CREATE SCHEMA IF NOT EXISTS {identifier(schema)}"
 
 

@@ -18,7 +18,7 @@ class Support(NamedTuple):
 def supports(target: Target) -> list[Support]:
     history, identity = target.history, commas(target.identity)
     oid = f"to_regclass({literal(history)})"
-    function = f"{relation(layout.as_of_function(target.history_name))}(timestamptz)"
+    function = layout.signature(layout.as_of_function(target.history_name))
 
     def index(test: str) -> str:
         return f"""EXISTS (
@@ -95,5 +95,5 @@ def _as_of_function(history: TableName, covers: str) -> str:
         WHERE cdc_metadata.{covers} AND NOT _deleted
             AND _valid_from <= $1 AND (_valid_to IS NULL OR _valid_to > $1)"""
     return f"""
-        CREATE OR REPLACE FUNCTION {relation(layout.as_of_function(history))}(timestamptz)
+        CREATE OR REPLACE FUNCTION {layout.signature(layout.as_of_function(history))}
         RETURNS SETOF {table} LANGUAGE sql STABLE PARALLEL SAFE AS {literal(body)}"""

@@ -45,6 +45,11 @@ def work_schema(name: TableName) -> str:
     return f"{name.keyspace}_stage"
 
 
+def schemas(table: Table) -> set[str]:
+    to = table.destination
+    return {to.replica.keyspace, to.history.keyspace, to.stage.keyspace, work_schema(table.name)}
+
+
 def stage_table(table: Table) -> str:
     return relation(table.destination.stage)
 

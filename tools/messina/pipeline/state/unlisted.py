@@ -1,6 +1,6 @@
 """Tables that have left the list: where each stopped, and removing one from PostgreSQL."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -138,7 +138,7 @@ def drop(db: Connection, name: TableName, removal: Entry) -> None:
         catalog.lock(db, name)
         if entry := catalog.find(db, name):
             _drop_holdings(db, name, holdings(db, entry))
-            for schema in _schemas(entry):
+            for schema in layout.schemas(entry.table) - {"public"}:
                 _drop_if_empty(db, schema)
         _forget(db, name)
         ended = clock.as_datetime(clock.now())
@@ -151,12 +151,6 @@ def _drop_holdings(db: Connection, name: TableName, held: Holdings) -> None:
     for kind, names in kinds.items():
         if names:
             db.execute(f"DROP {kind} {commas(names)}")
-
-
-def _schemas(entry: ReplicatedTable) -> Iterator[str]:
-    to = entry.table.destination
-    yield from {name.keyspace for name in (to.replica, to.history, to.stage)} - {"public"}
-    yield layout.work_schema(entry.table.name)
 
 
 def _drop_if_empty(db: Connection, schema: str) -> None:

@@ -12,6 +12,7 @@ from messina.clients.postgres.sql import identifier
 from messina.config.readers import Reader
 from messina.core.errors import MessinaError
 from messina.core.spelling import did_you_mean
+from messina.model.patterns import is_pattern
 from messina.model.table import Table
 from messina.pipeline.schema import layout
 from messina.pipeline.state import catalog, migrate, reading
@@ -86,9 +87,7 @@ def ensure(
 def _check_own_schema(reader: Reader, tables: Iterable[Table]) -> None:
     """A reader that could create there could take a name that a table is going to need."""
     for table in tables:
-        to = table.destination
-        used = {name.keyspace for name in (to.replica, to.history, to.stage)}
-        if reader.own_schema in {*used, layout.work_schema(table.name)}:
+        if reader.own_schema in layout.schemas(table):
             raise MessinaError(
                 f"The schema {reader.own_schema} has the tables of {table.name}",
                 f"Give the reader {reader.name} another `schema`.",
@@ -104,7 +103,7 @@ def _check_patterns(
         guesses = did_you_mean(spelling, names)
         problem = f"The reader {reader.name} has {pattern}, which no replicated table matches"
         # A misspelt exclusion would open the table that it was meant to hide.
-        if pattern != spelling and set("*?[").isdisjoint(spelling) and not check:
+        if pattern != spelling and not is_pattern(spelling) and not check:
             raise MessinaError(problem + guesses, "Correct it, or take it out of messina_readers.")
         warn(problem + guesses)
 
