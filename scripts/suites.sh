@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 export MESSINA_LAB=test
 
 AREAS=(standin provision health backup pipeline reconcile faults recovery)
-SCENARIOS=(main_job standin provision health backup pipeline recovery nodes cluster existing_systems dbt)
+SCENARIOS=(main_job standin provision health backup pipeline recovery nodes cluster existing_systems first_release dbt)
 
 # Arguments: a name, and an expression of marks.
 run_suite() {
@@ -64,7 +64,7 @@ long() {
     is_among "${1:-}" "${SCENARIOS[@]}" || refuse "Name one with SCENARIO=NAME: ${SCENARIOS[*]}"
     [ "$1" != dbt ] || exec pytest tests/postgres -m long # which needs no lab
     new_lab
-    if is_among "$1" nodes cluster existing_systems; then run_suite "$1" ''; else run_suite "$1" long; fi
+    if is_among "$1" nodes cluster existing_systems first_release; then run_suite "$1" ''; else run_suite "$1" long; fi
 }
 
 "$@"

@@ -31,11 +31,18 @@ def from_git(scratch):
     return _install(scratch, f"git+{clone.as_uri()}")
 
 
-def _install(scratch, requirement):
+def of_release(scratch, commit):
+    """An earlier release, with the dependencies that it had locked."""
+    clone = scratch / "repository"
+    _run("git", "clone", "--quiet", "--no-checkout", REPOSITORY, clone)
+    _run("git", "-C", clone, "checkout", "--quiet", commit)
+    return _install(scratch, f"git+{clone.as_uri()}@{commit}", clone / "requirements.lock")
+
+
+def _install(scratch, requirement, lock=REPOSITORY / "requirements.lock"):
     """Return the environment's `bin`. It has the declared dependencies, at the locked versions."""
     venv = scratch / "venv"
     _run(_UV, "venv", "--quiet", "--python", sys.executable, venv)
-    lock = REPOSITORY / "requirements.lock"
     _run(_UV, "pip", "install", "--quiet", "--python", venv, "--constraints", lock, requirement)
     return venv / "bin"
 

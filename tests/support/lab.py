@@ -56,12 +56,16 @@ class Lab:
     node = None
     """The `node` of a configuration, if it differs from the defaults."""
 
-    def __init__(self, name=None):
+    def __init__(self, name=None, programs=None):
+        """`programs` is the `bin` of another installation of Messina, which then does the work."""
         self.name = name or state.chosen_name()
+        self._programs = programs or Path(sys.executable).parent
+        # In the checkout, ansible.cfg would choose the checkout's collection.
+        self._cwd = {"cwd": programs or REPOSITORY}
 
     def command(self, *args, **options):
         """Run `messina-lab`."""
-        return _run(["messina-lab", *args], self._base_env, **options)
+        return _run(["messina-lab", *args], self._base_env, **self._cwd | options)
 
     @cached_property
     def info(self):
@@ -88,7 +92,7 @@ class Lab:
 
     def run(self, *command, env=None, **options):
         """Run a program on this machine, in the lab's environment plus `env`."""
-        return _run(command, self.env | (env or {}), **options)
+        return _run(command, self.env | (env or {}), **self._cwd | options)
 
     def exec(self, host, *command, **options):
         return self.command("exec", host, "--", *command, **options)
@@ -169,7 +173,7 @@ class Lab:
 
     @property
     def _base_env(self):
-        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        path = f"{self._programs}{os.pathsep}{os.environ['PATH']}"
         return os.environ | {"MESSINA_LAB": self.name, "PATH": path, "ANSIBLE_NOCOLOR": "1"}
 
 
@@ -227,11 +231,11 @@ def hosts_of(group):
     ]
 
 
-def _run(command, env, *, check=True, input="", cwd=REPOSITORY, timeout=_SECONDS, **options):  # noqa: A002
+def _run(command, env, *, check=True, input="", timeout=_SECONDS, **options):  # noqa: A002
     __tracebackhide__ = True  # Its arguments hold the whole environment.
     words = [str(word) for word in command]
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
-    done = subprocess.run(words, env=env, input=input, cwd=cwd, timeout=timeout, **options)
+    done = subprocess.run(words, env=env, input=input, timeout=timeout, **options)
     if check and done.returncode:
         output = f"{done.stdout}\n{done.stderr or ''}"
         raise AssertionError(f"`{shlex.join(words)}` exited {done.returncode}:\n{output[-8000:]}")

@@ -1,11 +1,9 @@
 """The shared lab. It stays up between runs, and is provisioned again when its sources change."""
 
 import hashlib
-import os
-import subprocess
 from pathlib import Path
 
-from tests.support.lab import NO_UNASKED_BACKUP, REPOSITORY
+from tests.support.lab import NO_UNASKED_BACKUP, REPOSITORY, Lab
 
 from messina_lab.state import STATE
 
@@ -26,12 +24,12 @@ def is_current(lab):
 def provision(lab, programs):
     """With the `bin` of an installed wheel, outside the checkout. Return Ansible's output."""
     _stamp(lab).unlink(missing_ok=True)
-    subprocess.run([programs / "messina-lab", "up"], cwd=programs, timeout=1800, check=True)
+    installed = Lab(lab.name, programs)
+    installed.command("up")
     Path(lab.info["inventory"], "group_vars/all/tests.yml").write_text(
         _SHORT_WINDOW + NO_UNASKED_BACKUP
     )
-    installed = {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
-    run = lab.playbook("messina.stack.site", *VERBOSE, cwd=programs, env=installed)
+    run = installed.playbook("messina.stack.site", *VERBOSE)
     _stamp(lab).write_text(_fingerprint())
     return run.output
 
