@@ -6,7 +6,8 @@ cd "$(dirname "$0")/.."
 export MESSINA_LAB=test
 
 AREAS=(standin provision health backup pipeline reconcile faults recovery)
-SCENARIOS=(main_job standin provision health backup pipeline recovery nodes cluster existing_systems first_release dbt)
+WITH_OWN_LAB=(nodes cluster own_certificates existing_systems first_release)
+SCENARIOS=(main_job standin provision health backup pipeline recovery dbt "${WITH_OWN_LAB[@]}")
 
 # Arguments: a name, and an expression of marks.
 run_suite() {
@@ -64,7 +65,7 @@ long() {
     is_among "${1:-}" "${SCENARIOS[@]}" || refuse "Name one with SCENARIO=NAME: ${SCENARIOS[*]}"
     [ "$1" != dbt ] || exec pytest tests/postgres -m long # which needs no lab
     new_lab
-    if is_among "$1" nodes cluster existing_systems first_release; then run_suite "$1" ''; else run_suite "$1" long; fi
+    if is_among "$1" "${WITH_OWN_LAB[@]}"; then run_suite "$1" ''; else run_suite "$1" long; fi
 }
 
 "$@"

@@ -1,20 +1,24 @@
-"""Changes and crashes under steady writes, with three nodes, three brokers and two workers."""
+"""Changes and crashes under steady writes, with three nodes and brokers, and two of the rest."""
 
-import ssl
+import shutil
 import time
 from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
+import psycopg
 import pytest
 import yaml
 from cassandra.cluster import NoHostAvailable
 from confluent_kafka import KafkaException
 from confluent_kafka.admin import AdminClient
+from cryptography import x509
+from tests.support.archive import back_up_under_the_archive, instant
 from tests.support.background import repeating
 from tests.support.lab import Lab, own_lab
 from tests.support.load import Load
 from tests.support.node import Node
+from tests.support.served import served_certificates
 
 from messina.core.waiting import attempts
 from messina.provision.secrets.variables import PASSWORDS
@@ -39,14 +43,17 @@ SCHEMA = """CREATE KEYSPACE bank
 CREATE TABLE bank.ledger (id bigint PRIMARY KEY, v bigint);"""
 TABLES = {
     "scylla_cql_files": ["{{ inventory_dir }}/group_vars/all/bank.cql"],
-    "messina_tables": [{"name": "bank.ledger"}],
+    "messina_tables": [{"name": "bank.ledger", "slices": 2}],
 }
+PIPELINE_HOSTS = ["warehouse1", "stream3"]
 
 
 def declare(lab, **variables):
     directory = Path(lab.info["inventory"], "group_vars/all")
     (directory / "bank.cql").write_text(SCHEMA)
     (directory / "bank.yml").write_text(yaml.safe_dump(TABLES | variables))
+    second = {"pipeline": {"hosts": dict.fromkeys(PIPELINE_HOSTS[1:])}}
+    (directory.parents[1] / "more_hosts.yml").write_text(yaml.safe_dump(second))
     # Views on tablets need as many racks as replicas.
     for number, node in enumerate([*NODES, "scylla4"]):
         own = directory.parents[1] / f"host_vars/{node}.yml"
@@ -127,12 +134,6 @@ def test_a_change_rolls_through_every_service(cluster, load, record_property):
     load.assert_exact()
 
 
-def served_certificates(lab):
-    layout = state.load(lab.name)
-    places = [(layout.address(layout.host(h)), PORTS[unit]) for unit in UNITS for h in UNITS[unit]]
-    return {ssl.get_server_certificate(place, timeout=30) for place in places}
-
-
 def test_secrets_and_certificates_are_replaced_under_writes(cluster, load):
     old, inventory = Lab(cluster.name), cluster.info["inventory"]
     certificates, old_kafka = served_certificates(cluster), old.info["kafka"]
@@ -149,6 +150,61 @@ def test_secrets_and_certificates_are_replaced_under_writes(cluster, load):
         AdminClient(old_kafka | {"log_level": 0}).list_topics(timeout=5)
     load.assert_exact()
     cluster.messina("backup", "create")
+
+
+def test_the_authority_is_replaced_in_three_rounds_under_writes(cluster, load):
+    trusted = Path(cluster.info["cql"]["ca"])
+    (old,) = x509.load_pem_x509_certificates(trusted.read_bytes())
+    for _ in range(3):
+        cluster.messina("secrets", "rotate-ca", cluster.info["inventory"])
+        cluster.forget()
+        trusted.write_text(cluster.secret("messina_ca_certificate"))  # for our own clients
+        with load.running() as longest, outages(cluster, PORTS) as most_down:
+            cluster.playbook("site.yml")
+        assert (max(most_down.values()) <= 1, longest["replication"] < 60) == (True, True), longest
+        load.assert_exact()
+    (new,) = x509.load_pem_x509_certificates(trusted.read_bytes())
+    assert {each.issuer for each in served_certificates(cluster)} == {new.subject} != {old.subject}
+    cluster.messina("backup", "create")
+    cluster.messina("doctor")
+
+
+@pytest.mark.parametrize("away", PIPELINE_HOSTS)
+def test_either_pipeline_host_does_the_work_of_both(cluster, load, away):
+    back_up_under_the_archive(cluster, load.table)
+    signal = ("systemctl", "kill", *(f"messina-{job}" for job in ("capture", "promote", "archive")))
+    try:
+        with load.running() as longest:
+            time.sleep(3)
+            cluster.exec(away, *signal, "--signal=STOP")
+            time.sleep(10)
+            cluster.messina("wait", "--timeout", "3m")
+        load.assert_exact()
+        copy = f"bank.without_{away}"
+        cluster.messina("restore", load.table, "--into", copy, "--until", instant())
+    finally:
+        cluster.exec(away, *signal, "--signal=CONT")
+    with cluster.cql_cluster() as scylla:
+        restored = scylla.connect().execute(f"SELECT id, v FROM {copy}")
+        assert dict(map(tuple, restored)) == load.acknowledged
+    assert longest["replication"] < 60
+    with load.running():  # the host that woke up must undo nothing
+        time.sleep(15)
+    load.assert_exact()
+
+
+def test_the_pipeline_hosts_share_the_nightly_reconciliation(cluster, load):
+    with load.running():
+        time.sleep(5)
+    load.assert_exact()
+    with psycopg.connect(cluster.info["postgres"]["dsn"], autocommit=True) as db:
+        db.execute("UPDATE bank.ledger SET v = -1 WHERE id < 30")
+        wrong = []
+        for host in PIPELINE_HOSTS:
+            cluster.exec(host, "systemctl", "start", "messina-reconcile")
+            wrong += db.execute("SELECT count(*) FROM bank.ledger WHERE v = -1").fetchone()
+    assert 30 > wrong[0] > wrong[1] == 0
+    load.assert_exact()
 
 
 @pytest.mark.parametrize(("group", "unit"), [("kafka", "kafka"), ("scylla", "scylla-server")])
@@ -215,8 +271,8 @@ def test_the_scheduled_repair_brings_a_node_the_rows_that_it_lacks(cluster, load
     load.assert_exact()
 
 
-def remove(lab, kind, host, **options):
-    asked = {"leaving_host": host, "leaving_confirm": "lab"}
+def remove(lab, kind, host, *, dead=False, **options):
+    asked = {"leaving_host": host, "leaving_confirm": "lab", "leaving_is_dead": dead}
     return lab.playbook(f"playbooks/remove_{kind}.yml", variables=asked, **options)
 
 
@@ -268,7 +324,39 @@ def test_a_node_joins_with_its_peers_release_and_leaves(cluster, load, tmp_path)
     load.assert_exact()
 
 
-@pytest.mark.wear(3)  # `messina-lab up` would put the release of this checkout back
+def without(lab, hosts, directory):
+    inventory = shutil.copytree(lab.info["inventory"], directory)
+    listed = yaml.safe_load((inventory / "hosts.yml").read_text())
+    for group in listed["all"]["children"].values():
+        group["hosts"] = {name: own for name, own in group["hosts"].items() if name not in hosts}
+    (inventory / "hosts.yml").write_text(yaml.safe_dump(listed, sort_keys=False))
+    return inventory
+
+
+@pytest.mark.wear(3)  # `messina-lab up` would bring them back to life
+def test_a_dead_node_and_a_dead_broker_are_removed(cluster, load, tmp_path):
+    dead = {"node": "scylla4", "broker": "stream4"}
+    cluster.command("up", "--scylla-nodes", "4", "--brokers", "4")
+    cluster.exec("scylla4", "sh", "-c", "rm -rf /var/lib/scylla/data/* /var/lib/scylla/commitlog/*")
+    cluster.playbook("playbooks/add_broker.yml")
+    refused = remove(cluster, "node", "scylla4", dead=True, check=False)
+    assert "only for a node that will never run again" in " ".join(refused.output.split())
+    with load.running():
+        for kind, host in dead.items():
+            cluster.command("crash", host)
+            time.sleep(30)  # until its peers have noticed
+            remove(cluster, kind, host, dead=True)
+        cluster.playbook("site.yml", inventory=without(cluster, dead.values(), tmp_path / "left"))
+    admin = AdminClient(cluster.info["kafka"] | {"enable.metrics.push": False, "log_level": 2})
+    assert set(admin.list_topics(timeout=30).brokers) == {1, 2, 3}
+    assert len(Node(cluster).call("GET", "/storage_service/host_id")) == 3
+    await_health(cluster)
+    load.assert_exact()
+    assert "complete" in cluster.messina("backup", "create").stdout
+    cluster.messina("doctor")
+
+
+@pytest.mark.wear(4)  # `messina-lab up` would put the release of this checkout back
 def test_an_upgrade_takes_one_node_at_a_time(cluster, load):
     if not cluster.server.is_standin:
         pytest.skip("only the stand-in can be built as a newer release")

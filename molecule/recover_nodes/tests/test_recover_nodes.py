@@ -10,8 +10,9 @@ import yaml
 from cassandra import ConsistencyLevel
 from cassandra.query import SimpleStatement
 from tests.support import runbook
-from tests.support.lab import Lab
+from tests.support.lab import REPOSITORY, Lab
 from tests.support.ledger import SPOIL, Ledger
+from tests.support.node import Node
 
 pytestmark = pytest.mark.timeout(3600)  # the first test also provisions the lab
 
@@ -139,11 +140,15 @@ def test_three_lost_nodes_come_back_as_two_from_a_new_controller(three, ledger, 
         assert ledger.read() == ledger.rows
 
 
+def spare_the_third(three, tmp_path):
+    if len(Node(three).call("GET", "/storage_service/host_id")) == len(NODES):
+        lose_all_and_recover_two(three, tmp_path)
+    three.exec("scylla3", "sh", "-c", f"{WIPE} /etc/scylla/messina-node.json /etc/messina/tls")
+
+
 @pytest.mark.wear(2)
 def test_the_spare_node_becomes_the_drill_host(three, ledger, tmp_path):
-    if three.exec("scylla3", "test", "-e", "/etc/messina/messina.yml", check=False).returncode == 0:
-        lose_all_and_recover_two(three, tmp_path)
-    three.exec("scylla3", "rm", "/etc/scylla/messina-node.json")
+    spare_the_third(three, tmp_path)
     inventory = inventory_of(three, NODES[:2], tmp_path / "inventory", drill=NODES[2:])
     three.playbook("site.yml", inventory=inventory)
     assert "backup create" not in three.exec("scylla3", "cat", "/etc/cron.d/messina-backup").stdout
@@ -163,3 +168,50 @@ def test_the_spare_node_becomes_the_drill_host(three, ledger, tmp_path):
             f"INSERT INTO {ledger.name} (account, seq, note) VALUES (-1, 0, 'x') USING TIMESTAMP 1"
         )
     assert drill() == (1, len(ledger.rows) + 1, 1)
+
+
+def hand_over(three, tmp_path):
+    """The first two nodes become someone else's, with a superuser of another name."""
+    ours = inventory_of(three, NODES[:2], tmp_path / "ours", drill=NODES[2:])
+    asked = {"uninstall_hosts": "all", "uninstall_confirm": "lab"}
+    three.playbook("playbooks/uninstall.yml", inventory=ours, variables=asked)
+    own_files = """mv /etc/messina/tls /etc/scylla/tls; rm /etc/scylla/messina-node.json
+        sed -i s,/etc/messina/tls,/etc/scylla/tls, /etc/scylla/scylla.yaml"""
+    for node in NODES[:2]:
+        with three.stopped(node, "scylla-server"):
+            three.exec(node, "sh", "-ec", own_files)
+    with three.cql_cluster(first_nodes=2) as cluster:
+        cluster.connect(wait_for_all_pools=True).execute(
+            "CREATE ROLE operator WITH SUPERUSER = true AND LOGIN = true AND PASSWORD = %s",
+            [PASSWORD],
+        )
+
+
+@pytest.mark.wear(3)
+def test_a_drill_host_serves_a_cluster_that_is_not_ours(three, ledger, tmp_path):
+    spare_the_third(three, tmp_path)
+    hand_over(three, tmp_path)
+    inventory = Path(inventory_of(three, NODES[:2], tmp_path / "inventory", drill=NODES[2:]))
+    (inventory / "group_vars/all/vault.yml").unlink()
+    example = REPOSITORY / "inventories/existing_cluster/group_vars"
+    shutil.copytree(example / "scylla", inventory / "group_vars/scylla")
+    s3 = three.info["s3"]
+    variables = {
+        "messina_outside_scylla": {"ca": Path(three.info["cql"]["ca"]).read_text()},
+        "messina_scylla_admin_user": "operator",
+        "messina_scylla_admin_password": PASSWORD,
+        "messina_backup_repository": f"s3://{s3['bucket']}/not-ours",
+        **{f"messina_backup_{key}": s3[key] for key in ("access_key", "secret_key")},
+    }
+    (inventory / "group_vars/all/theirs.yml").write_text(yaml.safe_dump(variables))
+    three.messina("secrets", "init", inventory)
+    process = ("scylla1", "systemctl", "show", "--property=MainPID", "scylla-server")
+    before = three.exec(*process).stdout
+    three.playbook("site.yml", inventory=inventory)
+    assert three.exec(*process).stdout == before
+
+    three.messina("backup", "create")
+    with three.stopped("scylla1", "messina-agent"), three.stopped("scylla2", "messina-agent"):
+        done = three.exec("scylla1", "messina", "drill", ledger.name, "--json")
+    (table,) = json.loads(done.stdout)["tables"]
+    assert (table["rows_checked"] >= len(ledger.rows), table["wrong"]) == (True, 0)

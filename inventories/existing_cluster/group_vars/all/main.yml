@@ -1,5 +1,4 @@
 ---
-scylla_managed: false
 messina_cluster_name: ledger # as in scylla.yaml
 
 messina_scylla_admin_user: admin # a superuser that the cluster already has
