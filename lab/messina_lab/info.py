@@ -8,6 +8,13 @@ from urllib.parse import quote
 from messina_lab import inventory, s3
 from messina_lab.state import CLUSTER_NAME, Engine, Lab
 
+# For a log, or a program that reads what Ansible prints.
+WHOLE_OUTPUT = {
+    "ANSIBLE_STDOUT_CALLBACK": "default",
+    "ANSIBLE_CALLBACK_RESULT_FORMAT": "yaml",
+    "ANSIBLE_NOCOLOR": "1",
+}
+
 
 def describe(lab: Lab) -> dict[str, Any]:
     """Return what `messina-lab info --json` prints."""
@@ -102,7 +109,7 @@ def _ansible_environment(lab: Lab) -> dict[str, str]:
     variables = {
         "ANSIBLE_VAULT_PASSWORD_FILE": str(lab.vault_password_file),
         "ANSIBLE_PIPELINING": "true",
-        "ANSIBLE_CALLBACK_RESULT_FORMAT": "yaml",
+        "ANSIBLE_STDOUT_CALLBACK": "messina.stack.brief",
         "AWS_EC2_METADATA_DISABLED": "true",
     }
     if any(name.lower() in ("http_proxy", "all_proxy") for name in os.environ):

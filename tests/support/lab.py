@@ -22,6 +22,7 @@ from tests.support.server import Server
 
 from messina.core.waiting import attempts
 from messina_lab import state
+from messina_lab.info import WHOLE_OUTPUT
 
 REPOSITORY = Path(__file__).parents[2]
 # Tests count backups, and drop tables at any moment.
@@ -88,7 +89,8 @@ class Lab:
     @property
     def env(self):
         """The whole environment in which Ansible and `messina` reach this lab."""
-        return self._base_env | self.info["env"] | {"MESSINA_CONFIG": self.info["config"]}
+        config = {"MESSINA_CONFIG": self.info["config"]}
+        return self._base_env | self.info["env"] | WHOLE_OUTPUT | config
 
     def run(self, *command, env=None, **options):
         """Run a program on this machine, in the lab's environment plus `env`."""
@@ -174,7 +176,7 @@ class Lab:
     @property
     def _base_env(self):
         path = f"{self._programs}{os.pathsep}{os.environ['PATH']}"
-        return os.environ | {"MESSINA_LAB": self.name, "PATH": path, "ANSIBLE_NOCOLOR": "1"}
+        return os.environ | {"MESSINA_LAB": self.name, "PATH": path}
 
 
 class GivenCluster(Lab):

@@ -49,7 +49,7 @@ class Commands:
         self._log = lab.directory / "demo.log"
         self._log.write_text("")
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        self._env = os.environ | info.environment(lab) | {"PATH": path, "ANSIBLE_NOCOLOR": "1"}
+        self._env = os.environ | info.environment(lab) | info.WHOLE_OUTPUT | {"PATH": path}
 
     def playbook(self, name: str, *arguments: str) -> None:
         for line in self._lines("ansible-playbook", f"messina.stack.{name}", *arguments):
