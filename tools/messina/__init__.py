@@ -6,4 +6,4 @@ formats; `docs/architecture.md` lists them.
 """
 
 __all__ = ["__version__"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
