@@ -9,9 +9,9 @@ import pytest
 import yaml
 from cassandra import ConsistencyLevel
 from cassandra.query import SimpleStatement
-from tests.support import runbook
 from tests.support.lab import REPOSITORY, Lab
 from tests.support.ledger import SPOIL, Ledger
+from tests.support.manual import follow_runbook
 from tests.support.node import Node
 
 pytestmark = pytest.mark.timeout(3600)  # the first test also provisions the lab
@@ -94,7 +94,7 @@ def test_a_node_is_filled_from_its_peers_and_nothing_is_rolled_back(
         ledger.cql = cluster.connect()
         ledger.write(range(len(ledger.rows) // 10 + 5))
     three.exec(node, "sh", "-c", damage, ledger.keyspace)
-    runbook.follow(three, "One node is damaged or gone", NODE=node, INVENTORY=inventory)
+    follow_runbook(three, "One node is damaged or gone", NODE=node, INVENTORY=inventory)
     assert_every_replica_whole(three, ledger)
 
 
@@ -118,7 +118,7 @@ def lose_all_and_recover_two(three, tmp_path):
     smaller = inventory_of(three, NODES[:2], tmp_path / "smaller")
     three.config.unlink()
     alone = {"HOME": str(tmp_path)}
-    return runbook.follow(three, "Every node is lost", INVENTORY=smaller, env=alone)
+    return follow_runbook(three, "Every node is lost", INVENTORY=smaller, env=alone)
 
 
 @pytest.mark.wear(1)

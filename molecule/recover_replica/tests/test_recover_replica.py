@@ -3,8 +3,8 @@ import re
 from datetime import datetime
 
 import pytest
-from tests.support import runbook
 from tests.support.accounts import replicated
+from tests.support.manual import follow_runbook
 
 from messina.core.waiting import attempts
 
@@ -94,7 +94,7 @@ def test_a_lost_disk_with_a_column_rows_and_an_erasure_after_the_last_wal(lab, c
     for table in tables:
         table.write()
 
-    output = runbook.follow(lab, "PostgreSQL is lost")
+    output = follow_runbook(lab, "PostgreSQL is lost")
 
     assert began <= time_reached(output) <= lost
     assert_nothing_is_lost(lab, tables, "note", known_schemas)

@@ -4,8 +4,8 @@ import time
 
 import pytest
 from confluent_kafka.admin import AdminClient
-from tests.support import runbook
 from tests.support.accounts import replicated
+from tests.support.manual import follow_runbook
 
 LOSE_THE_DISK = """set -e; systemctl kill --signal=KILL kafka; systemctl stop kafka
     rm -r /var/lib/kafka/data"""
@@ -34,7 +34,7 @@ def test_a_lost_cluster_with_unread_events_and_a_log_that_expires(lab, tables):
     brief.write()
     time.sleep(LOG_TTL / 2)  # the playbook takes longer than the rest
 
-    output = runbook.follow(lab, "Kafka is lost")
+    output = follow_runbook(lab, "Kafka is lost")
 
     kept.assert_whole()
     brief.assert_whole()
@@ -58,6 +58,6 @@ def test_one_deleted_topic_holds_the_watermark_until_it_is_recovered(lab, tables
     waited = lab.messina("wait", kept.name, "--timeout", "15s", check=False)
     assert (waited.returncode, "recovery.stream" in waited.stderr) == (3, True)
 
-    runbook.follow(lab, "Kafka is lost")
+    follow_runbook(lab, "Kafka is lost")
 
     kept.assert_whole()

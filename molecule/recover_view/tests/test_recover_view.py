@@ -1,6 +1,6 @@
 import pytest
-from tests.support import runbook
 from tests.support.ledger import Ledger
+from tests.support.manual import follow_runbook
 from tests.support.node import Node
 
 # ScyllaDB opens whatever files it finds at its start, so a view can be given an older state's.
@@ -33,7 +33,7 @@ def test_a_view_with_stale_and_missing_rows_is_rebuilt(lab, ledger):
             ledger.assert_whole()
         checked = lab.messina("recover", "view", view, "--compare-only", check=False)
         assert (checked.returncode, "90 row(s) differ" in checked.stderr) == (1, True), checked
-        assert "430 row(s)" in runbook.follow(lab, "A view is wrong", VIEW=view)
+        assert "430 row(s)" in follow_runbook(lab, "A view is wrong", VIEW=view)
         ledger.assert_whole()
 
 

@@ -6,9 +6,9 @@ import time
 from contextlib import contextmanager
 
 import pytest
-from tests.support import runbook
 from tests.support.archive import back_up_under_the_archive, instant
 from tests.support.background import repeating
+from tests.support.manual import follow_runbook
 from tests.support.replication import unlogged
 
 pytestmark = pytest.mark.lane("backups")
@@ -63,8 +63,8 @@ def test_a_mistaken_delete_is_rolled_back_and_stays_undone(lab, keyspace, source
         time.sleep(1)
 
     heading, values = "A table is wrong", {"TABLE": name, "UNTIL": before}
-    runbook.follow(lab, heading, 0, **values)
-    output = runbook.follow(lab, heading, 1, **values)
+    follow_runbook(lab, heading, step=0, **values)
+    output = follow_runbook(lab, heading, step=1, **values)
     assert rows_of(source, "rolled_back") == kept
     assert as_dict(replica("SELECT account, seq, amount FROM rolled_back")) == kept
     assert f"Point reached: {before}" in output

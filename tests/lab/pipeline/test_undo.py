@@ -5,9 +5,9 @@ import itertools
 import json
 import shlex
 
-from tests.support import runbook
 from tests.support.archive import instant
 from tests.support.background import repeating
+from tests.support.manual import follow_runbook
 
 BALANCES = "(account int PRIMARY KEY, balance decimal, frozen_ boolean, updated_by text)"
 TABLES = {"balances": BALANCES, "paid_into": BALANCES}
@@ -79,10 +79,12 @@ def test_a_bad_deploy_is_undone_and_good_writes_stand(lab, keyspace, source, rep
 
     before = instant()
     pay(source, "balances", 40, "0.00", "v3")
-    runbook.follow(lab, "Some rows are wrong", TABLE=name, SINCE=before, WHERE="updated_by=v3")
+    values = {"TABLE": name, "SINCE": before, "WHERE": "updated_by=v3"}
+    for step in (0, 1):
+        follow_runbook(lab, "Some rows are wrong", "messina", step, **values)
     source.execute("DELETE FROM balances WHERE account IN (30, 31)")
     values = {"TABLE": name, "UNTIL": before, "KEYS": json.dumps([{"account": 30}])}
-    runbook.follow(lab, "Some rows are gone", **values)
+    follow_runbook(lab, "Some rows are gone", **values)
     del right[31]
     assert rows_of(source.execute(query)) == right | {1: ("9.00", False)}
 

@@ -14,6 +14,7 @@ import pytest
 import yaml
 from tests.support.archive import instant
 from tests.support.certificates import Owner
+from tests.support.manual import assert_shown, transcripts
 from tests.support.replication import new_keyspace
 
 from messina.core.waiting import attempts
@@ -210,7 +211,8 @@ def test_nothing_misses_the_nodes_or_their_backups(lab, team):
     checks = json.loads(team.messina("doctor", "--json").stdout)["checks"]
     assert [check for check in checks if check["problem"]] == []
     assert {"backups", "certificates", "conditional writes"} <= {check["name"] for check in checks}
-    assert "has only CQL" in team.messina("backup", "create", check=False).stderr
+    [(_, command, refusal)] = transcripts("docs/existing-systems.md")
+    assert_shown(refusal, lab.exec(HOST, *command.split(), check=False).stderr)
 
     def labels(expression, label):
         with suppress(httpx.HTTPError):  # while it starts
