@@ -50,6 +50,8 @@ class Campaign:
         """A TRUNCATE and a new generation need every node."""
         kept = self._chores.pin_the_newest_backup()
         self._await_recovery()
+        self._chores.note_calm()
+        self._chores.reconcile()
         self.calms.append((kept, self._workload.mark()))
         if not is_last and len(self.calms) % 3 == 1:
             self._workload.truncate()
@@ -74,6 +76,7 @@ class Campaign:
         self.say(f"{self.faults.total()}: {', '.join(map(str, burst))}, for {seconds} s")
         if random.random() < 0.25 or not self._workload.schema_changes:
             self._workload.owes_schema_change = True
+        self._chores.note_outage()
         with ExitStack() as stack:
             for fault in burst:
                 stack.enter_context(fault.holding())

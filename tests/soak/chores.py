@@ -1,7 +1,10 @@
 """Backups, prunes and reconciliations that run into the faults, and are sometimes killed."""
 
 import json
+import math
 import subprocess
+import threading
+import time
 from collections import Counter
 
 import yaml
@@ -16,7 +19,8 @@ class Chores:
     def __init__(self, lab, table, scratch, random):
         self.outcomes = Counter()
         self.complaints = []
-        """Any of them may fail to run. None may crash, or find the data wrong."""
+        """None may crash, or find the data wrong. A reconciliation may fail only in an outage."""
+        self._calm_since, self._reconciling = time.monotonic(), threading.Lock()
         self._lab, self._table, self._random = lab, table, random
         settings = yaml.safe_load(lab.config.read_text())
         settings["backup"] |= _RETENTION | {"keep_at_least": 2}
@@ -35,7 +39,17 @@ class Chores:
         return newest
 
     def reconcile(self):
-        self._run("reconcile", self._table)
+        with self._reconciling:
+            began = time.monotonic()
+            done = self._run("reconcile", self._table)
+            if done and done.returncode and self._calm_since <= began:
+                self.complaints.append(f"reconcile failed in a calm: {done.stdout}{done.stderr}")
+
+    def note_outage(self):
+        self._calm_since = math.inf
+
+    def note_calm(self):
+        self._calm_since = time.monotonic()
 
     def _run(self, name, *arguments, kill_after=None):
         words = (*name.split(), *arguments, "--config", self.config)
@@ -45,7 +59,7 @@ class Chores:
             self.outcomes[f"{name}: killed"] += 1
             if not kill_after:
                 self.complaints.append(f"{name} hung")
-            return
+            return None
         self.outcomes[f"{name}: exit {done.returncode}"] += 1
         output = done.stdout + done.stderr
         if done.returncode:
@@ -54,3 +68,4 @@ class Chores:
             )
         if done.returncode == _FOUND_A_PROBLEM or "Traceback" in output:
             self.complaints.append(f"{name} exited {done.returncode}: {output[-3000:]}")
+        return done

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from string import digits
 from typing import NamedTuple
 
 from messina_lab import hosts, network, state
@@ -14,9 +15,13 @@ DISK_BYTES = 8 << 30
 _PIPELINE = ("messina-capture", "messina-promote", "messina-scan", "messina-archive")
 _UNITS = {
     "scylla": ("scylla-server", "messina-agent"),
-    "kafka": ("kafka", "kafka-connect", "schema-registry"),
-    "postgres": ("postgresql@15-main", *_PIPELINE),
+    "kafka": ("kafka",),
+    "kafka_connect": ("kafka-connect",),
+    "schema_registry": ("schema-registry",),
+    "postgres": ("postgresql@15-main",),
+    "pipeline": _PIPELINE,
 }
+_NEVER_TALK = ({"stream", "scylla"}, {"stream", "store"})
 _CLOCK = "/opt/skewed-clock"
 _DROP_IN = "/etc/systemd/system/messina-.service.d"
 
@@ -35,15 +40,15 @@ class Fault(NamedTuple):
 def every_fault(lab):
     layout = state.load(lab.name)
     peers = {host.name: layout.address(host) for host in layout.hosts}
-    peers["s3"] = layout.bridge_address
+    peers["store"] = layout.bridge_address
     for host in layout.hosts:
         on_host = partial(_fault, layout, host)
-        for unit in _UNITS[host.groups[0]]:
+        for unit in (unit for group in host.groups for unit in _UNITS.get(group, ())):
             run(*hosts.entry_command(layout, host), "systemctl", "is-active", unit)
             yield on_host("kill", unit, _killed, unit)
             yield on_host("freeze", unit, _frozen, unit)
         for peer in sorted(peers.keys() - {host.name}):
-            if "stream1" not in (host.name, peer) or "warehouse1" in (host.name, peer):  # in use
+            if {host.name.rstrip(digits), peer.rstrip(digits)} not in _NEVER_TALK:
                 yield on_host("cut", f"to {peer}", _cut, peers[peer])
         yield on_host("reboot", "", _rebooted)
         yield on_host("crash", "", _crashed)

@@ -17,7 +17,7 @@ DURABLE = "scylla_settings: {commitlog_sync: batch}\n"
 
 
 def make_disks(lab):
-    for host in topology.hosts(scylla_nodes=3, brokers=1):
+    for host in topology.hosts(scylla_nodes=3, brokers=3):
         hosts.limit_disk(lab.name, host, DISK_BYTES)
 
 
@@ -27,7 +27,8 @@ def make_durable(lab):
 
 @pytest.mark.timeout(3600 + 60 * FAULTS)
 def test_nothing_is_lost(tmp_path):
-    with own_lab("soak", "--scylla-nodes=3", before_up=make_disks, prepare=make_durable) as lab:
+    size = ("--scylla-nodes=3", "--brokers=3")
+    with own_lab("soak", *size, before_up=make_disks, prepare=make_durable) as lab:
         outcomes = soak(lab, tmp_path, seed=SEED, faults=FAULTS, restores=4, keep_evidence=True)
     # Otherwise none of them could have found anything wrong.
     for chore in ("backup create", "backup prune", "reconcile"):
