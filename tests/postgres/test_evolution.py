@@ -142,7 +142,7 @@ def test_a_new_column_gives_way_to_a_long_query(pipeline, database, monkeypatch)
     wider = table_of(p="*int", c="+int", a="int", b="text", s="set<int>", new="int")
     with connect(database) as reader, reader.transaction():
         reader.execute("TABLE ks_history.t")
-        with pytest.raises(UnavailableError, match="a long query has them"):
+        with pytest.raises(UnavailableError, match="a long query holds a lock on them"):
             pipeline.follow(wider)
     pipeline.follow(wider)
     assert pipeline.last_run("migrate")[1]["added"] == ["new"]

@@ -29,7 +29,7 @@
     - name: install | Refuse a host without one
       ansible.builtin.assert:
         that: _backup_cron_found.rc == 0
-        fail_msg: No cron is running here, or there is no /etc/cron.d. Install and start one, such as cronie.
+        fail_msg: No cron is running here, or there is no /etc/cron.d. Install and start a cron daemon, such as cronie.
         quiet: true
 
 - name: install | Create the agent's user

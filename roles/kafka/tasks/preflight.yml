@@ -2,7 +2,7 @@
 - name: preflight | Refuse an id that two brokers would share
   ansible.builtin.assert:
     that: _kafka_node_ids.values() | select('==', _kafka_node_id) | length == 1
-    fail_msg: Another broker also has the id {{ _kafka_node_id }}. Give the new one a kafka_node_id that none has had.
+    fail_msg: Another broker also has the id {{ _kafka_node_id }}. Give the new broker a kafka_node_id that no broker has had.
     quiet: true
 
 - name: preflight | Read whose data the disk holds

@@ -11,7 +11,7 @@
       ansible.builtin.assert:
         that: leaving_host not in kafka_controller_hosts
         fail_msg: >-
-          {{ leaving_host }} is a controller, and those are fixed. To move it, give a new machine its name in the
+          {{ leaving_host }} is a Kafka controller, and the set of controllers cannot change. To move it, give a new machine its name in the
           inventory, and run site.yml with -e kafka_format_blank_controller=true.
         quiet: true
 
@@ -19,7 +19,7 @@
       ansible.builtin.assert:
         that: _kafka_renumbered | length == 0
         fail_msg: >-
-          The brokers after it take their ids from their places. First set kafka_node_id:
+          The brokers listed after this broker take their ids from their places in the inventory. First set kafka_node_id:
           {{ _kafka_renumbered | zip(_kafka_renumbered | map('extract', _kafka_node_ids)) | map('join', ' to ') | join(', ') }}.
         quiet: true
 

@@ -34,7 +34,7 @@
     that: not _messina_missing_secrets
     fail_msg: >-
       These secrets are missing or empty: {{ _messina_missing_secrets }}.
-      If the services are running, define the ones they have, and export any variable that the inventory looks up.
+      If the services are running, define the secrets that they already use, and export any variable that the inventory looks up.
       For a new installation, run: messina secrets init INVENTORY_DIR
     quiet: true
 

@@ -11,5 +11,5 @@
 - name: leaving | Require a host that stays
   ansible.builtin.assert:
     that: ansible_play_hosts | reject('==', leaving_host) | length > 0
-    fail_msg: The others do the work, so the last host cannot leave, and --limit must include another.
+    fail_msg: The hosts that stay do the work, so the last host cannot leave, and --limit must include a host that stays.
     quiet: true

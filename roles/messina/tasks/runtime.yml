@@ -27,7 +27,7 @@
   ansible.builtin.fail:
     msg: >-
       Messina needs Python 3.10 or later with its venv module, on Linux with glibc.
-      {{ messina_system_python }} is {{ _messina_host.python }}. Name another with messina_system_python.
+      {{ messina_system_python }} is {{ _messina_host.python }}. Name another Python with messina_system_python.
   vars:
     _messina_host: "{{ _messina_found.stdout | from_json }}"
   when: >-

@@ -8,4 +8,4 @@
 
     - name: cql_only | Say that there will be no backups
       ansible.builtin.debug:
-        msg: Messina does not back up this ScyllaDB, since snapshots need the nodes. See that whoever runs it does.
+        msg: Messina does not back up this ScyllaDB, since snapshots need the nodes. Make sure that whoever runs the cluster backs it up.

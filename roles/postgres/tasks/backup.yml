@@ -28,8 +28,8 @@
       ansible.builtin.assert:
         that: _postgres_claim.results[-1].rc == 0
         fail_msg: >-
-          The repository has the backups of another PostgreSQL. If that one is lost, run
-          messina.stack.recovery.replica. To go on with this one, run once with -e postgres_backup_adopt=true.
+          The repository has the backups of another PostgreSQL. If that server is lost, run
+          messina.stack.recovery.replica. To back up this server there instead, run once with -e postgres_backup_adopt=true.
         quiet: true
 
     - name: backup | List the backups

@@ -8,9 +8,9 @@
       - applies: "{{ recovery_node | default('') not in messina_scylla_hosts }}"
         why: Set recovery_node to one of {{ messina_scylla_hosts | join(', ') }}.
       - applies: "{{ messina_scylla_hosts | length == 1 }}"
-        why: The only node has no peers. Use table.yml, or cluster.yml if its disk is gone.
+        why: The only node has no peers. Run messina.stack.recovery.table, or messina.stack.recovery.cluster if the node's disk is gone.
       - applies: "{{ not scylla_managed | default(true) | bool }}"
-        why: Messina does not manage these nodes. Replace this one by the vendor's procedure.
+        why: Messina does not manage these nodes. Replace this node by the vendor's procedure.
       - applies: "{{ not ansible_check_mode and recovery_confirm | default('') != messina_cluster_name }}"
         why: This stops the node and empties it. Set recovery_confirm to {{ messina_cluster_name }}.
 

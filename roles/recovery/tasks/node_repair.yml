@@ -17,5 +17,5 @@
 
     - name: node_repair | Say where the old files are
       ansible.builtin.debug:
-        msg: Whatever the node held is in {{ _recovery_aside.kept_in }}. It is removed after 14 days.
+        msg: Whatever the node held is in {{ _recovery_aside.kept_in }}. That directory is removed after 14 days.
       when: _recovery_aside.kept_in | default('') | length > 0

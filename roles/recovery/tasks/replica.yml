@@ -4,11 +4,11 @@
   vars:
     _recovery_refusals:
       - applies: "{{ not postgres_backup | bool }}"
-        why: The role does not back PostgreSQL up. Restore it yourself, then add -e recovery_postgres_restored=true.
+        why: Messina does not back up this PostgreSQL. Restore it yourself, then add -e recovery_postgres_restored=true.
       - applies: "{{ not ansible_check_mode and recovery_confirm | default('') != messina_cluster_name }}"
         why: This stops PostgreSQL and replaces its databases. Set recovery_confirm to {{ messina_cluster_name }}.
       - applies: "{{ ansible_check_mode and not (_messina_runtime_ready and _postgres_is_installed) }}"
-        why: A plan needs the software that a real run would install here. That run sets any old files aside.
+        why: No plan can be made until this host has PostgreSQL and the current Messina. A real run installs them, and sets any old files aside.
 
 - name: replica | Restore PostgreSQL
   vars:

@@ -48,7 +48,7 @@
       holds: "{{ not _scylla_is_installed or not _scylla_version_is_known or _scylla_upgrade_is_supported }}"
       otherwise: >-
         ScyllaDB cannot go from {{ _scylla_installed_version }} to {{ scylla_version }}.
-        Choose the next line, or the first of the next year.
+        Set scylla_version to the next release line, or to the first line of the next year.
     - name: the release of its peers
       holds: "{{ _scylla_has_data or _scylla_upgrades | default(false) or not _scylla_peers_versions or _scylla_matches_a_peer }}"
       otherwise: >-
@@ -60,7 +60,7 @@
       otherwise: Give scylla_memory in M or G, such as 1536M or 8G, and scylla_cpus as a whole number above 0.
     - name: enough cores
       holds: "{{ scylla_cpus | int <= _scylla_machine.cpus }}"
-      otherwise: scylla_cpus is {{ scylla_cpus }}, and this host has {{ _scylla_machine.cpus }} core(s). Lower it for this host.
+      otherwise: scylla_cpus is {{ scylla_cpus }}, and this host has {{ _scylla_machine.cpus }} core(s). Lower scylla_cpus for this host.
     - name: still a member
       holds: "{{ 'left' not in _scylla_found.stdout_lines[0] | from_json or not _scylla_has_data }}"
       otherwise: This node has left its cluster. Take it out of the inventory, or empty /var/lib/scylla to add it as a new one.
@@ -85,6 +85,6 @@
     that: _scylla_least_mb <= _scylla_budget_mb <= _scylla_most_mb
     fail_msg: >-
       scylla_memory is {{ scylla_memory }}, and on {{ _scylla_cpus or _scylla_machine.cpus }} core(s) of this host it must be
-      from {{ _scylla_least_mb }}M to {{ _scylla_most_mb }}M. Change it, or scylla_cpus.
+      from {{ _scylla_least_mb }}M to {{ _scylla_most_mb }}M. Change scylla_memory or scylla_cpus.
     quiet: true
   when: scylla_memory | length > 0

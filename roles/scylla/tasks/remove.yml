@@ -12,7 +12,7 @@
     - name: remove | Refuse a cluster that something else manages
       ansible.builtin.assert:
         that: scylla_managed | bool
-        fail_msg: Messina does not manage these nodes. Use the tool that does.
+        fail_msg: Messina does not manage these nodes. Remove the node with the tool that manages the cluster.
         quiet: true
 
     - name: remove | Ask whether the cluster can do without it

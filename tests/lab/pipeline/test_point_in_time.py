@@ -89,7 +89,7 @@ def test_a_mistaken_delete_is_rolled_back_and_stays_undone(lab, keyspace, source
         assert status == 0, again
         assert rows_of(source, "rolled_back") == kept
         [warning] = [w for w in again["warnings"] if "gap(s) in seq" not in w]
-        assert "That is not repeated" in warning
+        assert "does not repeat that TRUNCATE" in warning
 
 
 @pytest.mark.long

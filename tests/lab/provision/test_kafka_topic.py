@@ -103,5 +103,5 @@ def test_a_setting_that_someone_elses_kafka_refuses_is_left_out(kafka_option, ad
     topics.accept(settings, [wanted], [], warnings.append, check=False)
     assert observe(admin, name) == (1, "70000")
     assert "without no.such.setting=1" in warnings[0]
-    with pytest.raises(MessinaError, match=rf"(?s)Have them made.*{name}_new"):
+    with pytest.raises(MessinaError, match=rf"(?s)owner to create these topics.*{name}_new"):
         topics.accept(settings, [Topic(f"{name}_new", 1, 99, {})], [], check=False)

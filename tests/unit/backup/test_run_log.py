@@ -26,6 +26,6 @@ def test_runs_that_end_fail_or_die_are_all_on_record(tmp_path, monkeypatch):
         "drill": ("on-call", "died", ""),
         "restore": ("on-call", "running", ""),
     }
-    with pytest.raises(MessinaError, match="stopped without a word"):
+    with pytest.raises(MessinaError, match="stopped without recording a result"):
         following.require_success(following.follow(repository, dead, print))
     assert following.join(repository, "another restore", print) is None

@@ -30,7 +30,7 @@ def config(tmp_path):
         (["reconcile", "ks.t", "--sample", "1"], "--sample 1 is not a share"),
         (["reconcile", "ks.t", "--token-range", "5:-5"], "5:-5 is not a range of tokens"),
         (["reconcile", "ks.t", "id=1", "--sample", "1%"], "Keys do not go with"),
-        (["reconcile", "ks.t", "--settle", "5s"], "Name it with --against"),
+        (["reconcile", "ks.t", "--settle", "5s"], "Name that table with --against"),
         (["reconcile", "--against", "public.t"], "--against needs the source table"),
         (["repair", "ks.t", "--postgres", "postgresql://u:pw@h/d"], "export it as PGPASSWORD"),
         (

@@ -182,5 +182,5 @@ def test_a_damaged_instant_is_refused_or_can_be_shown(text):
 
 def test_a_point_to_restore_to_as_it_comes_from_a_playbook():
     assert Request.parse("ks.t", until=" Latest\r").until == "latest"
-    with pytest.raises(MessinaError, match="After -e, a space ends it"):
+    with pytest.raises(MessinaError, match="-e cuts a value at its first space"):
         Request.parse("ks.t", until="2020-03-01")  # of -e "recovery_until=2020-03-01 12:00Z"

@@ -33,7 +33,7 @@ PEM = "-----BEGIN CERTIFICATE-----"
             {"messina_scylla_client_key": "sesame"},
             "Put its key in",
         ),
-        ("production", REACH, {}, "replaces its group"),
+        ("production", REACH, {}, "both hosts and an outside service"),
     ],
 )
 def test_a_mistake_is_named(validate, example, outside, variables, cause):  # noqa: F811

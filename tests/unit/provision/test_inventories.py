@@ -84,7 +84,7 @@ def test_what_only_looks_like_a_mistake_passes(validate):
             {"kafka_settings": {"offsets.topic.replication.factor": "5"}},
             "offsets.topic.replication.factor in kafka_settings asks for 5 replicas",
         ),
-        ({"messina_outside_postgres": {"host": "db"}}, "An outside service replaces its group"),
+        ({"messina_outside_postgres": {"host": "db"}}, "both hosts and an outside service"),
         ({"messina_kafka_client": {"sasl.password": "sesame"}}, "readable on the hosts"),
         ({"of_pipeline": {"messina_kafka_client": {"ssl.key.pem": "sesame"}}}, "readable on the"),
         (

@@ -13,7 +13,8 @@ NAME = TableName("shop", "carts")
 
 
 @pytest.mark.parametrize(
-    ("entry", "refusal"), [("Shop.Carts", "is still in"), ("shop.*", "Exclude it with !shop.carts")]
+    ("entry", "refusal"),
+    [("Shop.Carts", "is still in"), ("shop.*", "Exclude the table with !shop.carts")],
 )
 def test_a_table_that_the_inventory_lists_is_refused(entry, refusal):
     with pytest.raises(MessinaError, match=refusal):

@@ -142,6 +142,6 @@ def test_rotation_replaces_only_what_is_named_and_keeps_each_old_superuser_passw
 @pytest.mark.parametrize("kept", ["", "messina_connect_password: \"{{ lookup('env', 'X') }}\"\n"])
 def test_rotation_refuses_a_password_that_is_kept_elsewhere(vault, kept):
     vault.path.write_bytes(CIPHER.encrypt(f"other: 1\n{kept}"))
-    with pytest.raises(MessinaError, match="Change it where it is kept"):
+    with pytest.raises(MessinaError, match="where you keep it"):
         generate.rotate(vault, ["messina_connect_password"])
     assert stored(vault) == f"other: 1\n{kept}"

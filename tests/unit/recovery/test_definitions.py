@@ -216,5 +216,5 @@ def test_the_way_back_has_the_definition_and_the_snapshots_of_what_was_replaced(
     assert record.reverting_command("prod") == command
     plan = past.plan("backup", backup="before_restore_7")
     assert (plan.definitions.wanted, plan.safety_files["a"].tag) == (replaced, "tag")
-    with pytest.raises(MessinaError, match="Those on record: before_restore_7"):
+    with pytest.raises(MessinaError, match="on record are: before_restore_7"):
         past.plan("backup", backup="before_restore_8")

@@ -135,7 +135,7 @@ def test_a_drill_elsewhere_tells_whether_the_backup_loads(prod, staging):
         ({}, {"without_columns": ["id"]}, "in the primary key"),
         ({}, {"without_columns": ["w"]}, "has the column w"),
         ({}, {"origin": None, "without_columns": ["v"]}, "only of a copy"),
-        ({}, {"keys": ["id=1"]}, "only whole tables"),
+        ({}, {"keys": ["id=1"]}, "cannot be restored from another cluster"),
     ],
 )
 def test_refusals_change_nothing(prod, staging, source, asked, message):

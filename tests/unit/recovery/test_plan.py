@@ -91,7 +91,7 @@ def interrupt(repository, plan, **more):
         ({"keys": ["id=1"], "name": "ks.*"}, "one table"),
         ({"mistake_until": "2020-03-14T09:00:00Z"}, "only for keys"),
         ({"name": "other.*"}, "holds a table of other"),
-        ({"name": "*.*", "into": "ks"}, "cannot go into one"),
+        ({"name": "*.*", "into": "ks"}, "cannot go under another name"),
         ({"backup": "7"}, "no backup '7'"),
         ({"backup": ""}, "no backup ''"),
         ({"name": "ks.u"}, "has: ks.t"),

@@ -159,7 +159,7 @@ def read_back(copy: Repository, blob: Blob) -> None:
         copy.objects.read_through(blob)
     except DamagedObjectError as error:
         damage.record(copy, [copy.objects.key(blob)])
-        hint = "Run `messina backup copy`, which sends it again."
+        hint = "Run `messina backup copy`, which copies the backup again."
         raise DataError(f"The copy is wrong: {error.cause}", hint) from error
 
 

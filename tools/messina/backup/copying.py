@@ -37,7 +37,7 @@ _LONGEST_PAUSE = timedelta(days=7)
 """An unfinished copy keeps its uploads for at least this long after it last ran."""
 _WORTH_SHARING_BYTES = 1 << 30
 """Less is copied sooner than an absent agent is given up."""
-_GOES_ON = "The next backup goes on with them where this stopped, as `messina backup copy` does."
+_GOES_ON = "Run `messina backup copy` to continue the copying, or leave that to the next backup."
 
 _log = logging.getLogger(__name__)
 
@@ -129,7 +129,7 @@ class Copier:
                     every_one(*(partial(copy_one, leader, found) for found in wanted))
                 return
             except DisplacedError as error:
-                _log.warning("%s, and goes on after it.", error.cause)
+                _log.warning("%s, and continues when that run has ended.", error.cause)
             except BusyError as error:
                 raise InconclusiveError(
                     f"The copies are behind. {error.cause}", _GOES_ON
@@ -156,7 +156,7 @@ class Copier:
         try:
             files = self._copy_shares(leader, manifest, to, attempt)
             if unsound := check_uploads(to, files):
-                hint = "Run `messina backup copy`, which sends it again."
+                hint = "Run `messina backup copy`, which copies the backup again."
                 raise DataError(combine(unsound, "The copy is wrong: ").cause, hint)
             original = self.source.objects.read_document(Catalog, manifest.catalog)
             copy_share.read_back(to, catalog := uploader.store_document(original))

@@ -22,7 +22,7 @@ _TABLES_NAMED = 10
 _DAMAGED = {
     "status": "damaged",
     "restorable": False,
-    "problems": ["A verification found one of its objects wrong or missing"],
+    "problems": ["A verification found one of the backup's objects wrong or missing"],
 }
 
 
@@ -52,7 +52,9 @@ def table_problems(manifest: Manifest) -> list[str]:
         for table in tables[:_TABLES_NAMED]
     ]
     if others := tables[_TABLES_NAMED:]:
-        lines.append(f"So it is with {len(others)} more, which `backup list --json` shows")
+        lines.append(
+            f"{len(others)} more table(s) have problems, which `messina backup list --json` shows"
+        )
     return lines
 
 

@@ -41,7 +41,7 @@ class UnfinishedRestore:
     @property
     def hint(self) -> str:
         if self.is_running:
-            return "Wait for it to end."
+            return "Wait for the restore to end. `messina recover watch` follows it."
         return f"Keep the table's writers stopped, and complete it with: {self.command}"
 
     def __str__(self) -> str:

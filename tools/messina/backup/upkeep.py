@@ -75,7 +75,10 @@ def verify(
     if archive:
         holders = (a for a in repository.archives() if _has(a, backup_id))
         if (found_in := next(holders, None)) is None:
-            raise MessinaError("There is no such archive", "`messina backup list` shows them.")
+            raise MessinaError(
+                "There is no such monthly archive",
+                "`messina backup list` shows the monthly archives.",
+            )
         repository = found_in
     elif backup_id:
         repository = repository.holding(backup_id)

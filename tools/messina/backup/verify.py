@@ -95,7 +95,8 @@ def check_uploads(repository: Repository, file_lists: Mapping[str, Blob]) -> dic
     return {
         host: DataError(
             f"{repository.store.url(key)} is missing or damaged",
-            "Run this again, which sends it again. See that only Messina deletes from the store.",
+            "Run this again, which sends the object again. Make sure that only Messina deletes"
+            " from the store.",
         )
         for host, key in unsound.items()
         if key

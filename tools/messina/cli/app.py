@@ -92,7 +92,11 @@ def main() -> None:
     except Exception as error:
         # Python's own exit status for a crash is 1, which here means a problem in the data.
         traceback.print_exc()
-        _fail(MessinaError(f"Unexpected failure: {error!r}", "Report it with the traceback above."))
+        _fail(
+            MessinaError(
+                f"Unexpected failure: {error!r}", "Report this as a bug, with the traceback above."
+            )
+        )
 
 
 def _fail(error: MessinaError) -> None:

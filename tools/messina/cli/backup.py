@@ -12,7 +12,9 @@ from messina.core.errors import ExitStatus, MessinaError
 
 app = typer.Typer(help="Take, list, verify and prune backups.", no_args_is_help=True)
 
-_Id = Annotated[str, typer.Argument(metavar="ID", help="As `messina backup list` shows it.")]
+_Id = Annotated[
+    str, typer.Argument(metavar="ID", help="The backup's id, as `messina backup list` shows it.")
+]
 _Copy = Annotated[bool, typer.Option("--copy", help="Use the second copy of the repository.")]
 
 
@@ -22,7 +24,8 @@ def create(
         bool,
         typer.Option(
             "--scheduled",
-            help="For cron on every node: share one backup, apply the retention, print nothing.",
+            help="For cron on every node: the nodes take one backup between them, prune, and print"
+            " nothing.",
         ),
     ] = False,
     keyspace: Annotated[
@@ -85,7 +88,9 @@ def verify(
     ] = None,
     depth: Annotated[
         Literal["present", "size", "bytes"],
-        typer.Option(help="Check that objects are present, their size, or all their bytes."),
+        typer.Option(
+            help="What to check of each object: its presence, its size, or all its bytes."
+        ),
     ] = "size",
     deep: Annotated[bool, typer.Option("--deep", help="The same as --depth bytes.")] = False,
     copy: _Copy = False,
@@ -134,7 +139,12 @@ def prune(
 @app.command()
 def pin(
     backup: _Id,
-    reason: Annotated[str, typer.Option(metavar="TEXT", help="Shown beside the backup.")] = "",
+    reason: Annotated[
+        str,
+        typer.Option(
+            metavar="TEXT", help="Why the backup is kept. `messina backup list` shows this text."
+        ),
+    ] = "",
     copy: _Copy = False,
     config: Config = None,
     as_json: Json = False,
@@ -176,7 +186,8 @@ def copy_(config: Config = None, as_json: Json = False) -> None:
     settings = load_settings(config)
     if not (settings.backup_copy or need(settings.backup, "backup").archive_months):
         raise MessinaError(
-            "No copy is set up", "Set messina_backup_copy, or backup.archive_months."
+            "No second copy or monthly archive is set up",
+            "Set messina_backup_copy, or backup.archive_months.",
         )
     made = upkeep.make_copies(settings, note)
     emit(made, backup_output.copied(made) or "The copies are up to date.", as_json=as_json)

@@ -54,7 +54,10 @@ def load(
     tables: SomeTables,
     accept_counts: Annotated[
         bool,
-        typer.Option("--accept-counts", help="Load it even if it shrank or grew past its ratios."),
+        typer.Option(
+            "--accept-counts",
+            help="Load the table even if its row count is past min_row_ratio or max_row_ratio.",
+        ),
     ] = False,
     timeout: Timeout = "24h",
     config: Config = None,

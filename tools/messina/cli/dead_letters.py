@@ -18,7 +18,10 @@ app = typer.Typer(
 
 Entries = Annotated[
     list[str],
-    typer.Argument(metavar="ID|KS.T", help="Entries by id, or all those of a table."),
+    typer.Argument(
+        metavar="ID|KS.T",
+        help="The ids of dead letters, or a table's name for all of its dead letters.",
+    ),
 ]
 
 
@@ -26,7 +29,7 @@ Entries = Annotated[
 def list_letters(
     tables: AnyTables = None,
     limit: Annotated[
-        int, typer.Option(metavar="N", min=1, help="How many to show, oldest first.")
+        int, typer.Option(metavar="N", min=1, help="How many dead letters to show, oldest first.")
     ] = 100,
     config: Config = None,
     as_json: Json = False,
@@ -44,7 +47,10 @@ def list_letters(
 
 @app.command()
 def show(
-    letter_id: Annotated[int, typer.Argument(metavar="ID", help="As `messina dlq list` shows it.")],
+    letter_id: Annotated[
+        int,
+        typer.Argument(metavar="ID", help="The dead letter's id, as `messina dlq list` shows it."),
+    ],
     config: Config = None,
     as_json: Json = False,
 ) -> None:

@@ -106,7 +106,10 @@ def mend(
     table: OneTable,
     accept_loss: Annotated[
         bool,
-        typer.Option("--accept-loss", help="Go on without the versions that are gone or edited."),
+        typer.Option(
+            "--accept-loss",
+            help="Mend history even though some of its versions are gone or were edited.",
+        ),
     ] = False,
     timeout: Timeout = "24h",
     config: Config = None,

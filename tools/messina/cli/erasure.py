@@ -13,19 +13,22 @@ app = typer.Typer()
 @app.command()
 def erase(
     table: Annotated[
-        str | None, typer.Argument(metavar="KS.T", help="Leave it out if --keys names the tables.")
+        str | None,
+        typer.Argument(metavar="KS.T", help="The table. Leave it out if --keys names the tables."),
     ] = None,
     key: Annotated[
         list[str] | None,
         typer.Argument(
             metavar="COLUMN=VALUE",
-            help="A whole partition key, and any leading clustering columns. A column that comes"
-            " again begins the next.",
+            help="A whole partition key, and any leading clustering columns. Repeat a column to"
+            " begin the next key.",
         ),
     ] = None,
     keys: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="More keys, as CSV under a line of the columns' names."),
+        typer.Option(
+            metavar="FILE", help="A CSV file of more keys, whose first line has the columns' names."
+        ),
     ] = None,
     column: Annotated[
         str | None,
@@ -35,13 +38,19 @@ def erase(
         bool, typer.Option("--source", help="Also delete the keys in ScyllaDB.")
     ] = False,
     reason: Annotated[
-        str, typer.Option(metavar="TEXT", help="Is kept for ever, so name no person in it.")
+        str,
+        typer.Option(
+            metavar="TEXT",
+            help="The reason for the erasure. It is kept for ever, so name no person in it.",
+        ),
     ] = "",
     confirm: Annotated[
         str | None,
         typer.Option(metavar="CLUSTER_NAME", help="The cluster's name. Needed to erase."),
     ] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count what would go.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only count what would be erased.")
+    ] = False,
     config: Config = None,
     as_json: Json = False,
 ) -> None:
@@ -62,7 +71,8 @@ def erasures(
         bool,
         typer.Option(
             "--apply",
-            help="First give PostgreSQL and the repository those that only the other has.",
+            help="First apply each erasure that only PostgreSQL, or only the repository, has on"
+            " record.",
         ),
     ] = False,
     config: Config = None,

@@ -31,7 +31,8 @@ def changes(
         int, typer.Option(metavar="N", min=1, max=1_000_000, help="How many changes to list.")
     ] = 50,
     summary: Annotated[
-        bool, typer.Option("--summary", help="Count them by minute, and print the next step.")
+        bool,
+        typer.Option("--summary", help="Count the changes by minute, and print the next step."),
     ] = False,
     config: Config = None,
     as_json: Json = False,
@@ -51,7 +52,7 @@ def changes(
     lines = [line for change in found for line in _describe_change(change)] or ["No changes."]
     emit({"changes": found, "more": more}, "\n".join(lines), as_json=as_json)
     if more and not as_json:
-        note(f"There are {'later' if since else 'earlier'} ones: raise --limit to see them.")
+        note(f"There are {'later' if since else 'earlier'} changes: raise --limit to see them.")
 
 
 def _describe_change(change: "RowChange") -> list[str]:

@@ -36,7 +36,11 @@ def reconcile(
         int | None, typer.Option(metavar="N", min=1, max=64, help="Cores to use. Default: up to 4.")
     ] = None,
     restart: Annotated[
-        bool, typer.Option("--restart", help="Start afresh, and not where a killed run stopped.")
+        bool,
+        typer.Option(
+            "--restart",
+            help="Start from the beginning, even if an interrupted run could be continued.",
+        ),
     ] = False,
     repair: Annotated[
         bool, typer.Option("--repair", help="Repair what is found, and exit as `repair` does.")
@@ -153,10 +157,12 @@ def _names(
     from messina.model.names import TableName
 
     if is_foreign and table is None:
-        raise MessinaError("--against needs the source table", "Name it first, as KS.T.")
+        raise MessinaError(
+            "--against needs the source table", "Name the ScyllaDB table first, as KEYSPACE.TABLE."
+        )
     if table and not (is_foreign or settings.tables):
         raise MessinaError(
-            "No table is replicated", "To check one that another tool fills, add --against."
+            "No table is replicated", "To check a table that another tool fills, add --against."
         )
     if table is not None and (is_foreign or only_one):
         return [TableName.parse(table) if is_foreign else settings.one_table(table).name]

@@ -36,7 +36,7 @@ Keys = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="COLUMN=VALUE",
-        help="Only these partitions or rows. A column that comes again begins the next key.",
+        help="Only these partitions or rows. Repeat a column to begin the next key.",
     ),
 ]
 TokenRange = Annotated[str | None, _option("FIRST:LAST", "Only these tokens, both included.")]
@@ -49,15 +49,32 @@ Level = Annotated[
 MaxDelete = Annotated[
     str | None, _option("SHARE", "How much of a table a repair may delete. Default: 10%.")
 ]
-AgainstTable = Annotated[str | None, _option("SCHEMA.TABLE", "A table that another tool fills.")]
-Settle = Annotated[str | None, _option("DURATION", "The most that tool lags. Default: 30s.")]
-Map = Annotated[list[str] | None, _option("COLUMN=NAME", "A column's name in that table.", "--map")]
-Ignore = Annotated[list[str] | None, _option("COLUMN", "A column that it does not have.")]
+AgainstTable = Annotated[
+    str | None,
+    _option("SCHEMA.TABLE", "Compare with this PostgreSQL table, which another tool fills."),
+]
+Settle = Annotated[
+    str | None,
+    _option("DURATION", "With --against: the longest that the other tool lags. Default: 30s."),
+]
+Map = Annotated[
+    list[str] | None,
+    _option(
+        "COLUMN=NAME",
+        "With --against: a source column, and its name in the PostgreSQL table.",
+        "--map",
+    ),
+]
+Ignore = Annotated[
+    list[str] | None,
+    _option("COLUMN", "With --against: a source column that the PostgreSQL table does not have."),
+]
 SoftDelete = Annotated[
     str | None,
     _option(
         "COLUMN[=DELETED,LIVE]",
-        "The column that marks its deleted rows, or none. Default: as last time, or by its name.",
+        "With --against: the column that marks deleted rows, or `none`. Default: as in the last"
+        " run, or guessed from the columns' names.",
     ),
 ]
 CqlAddress = Annotated[
@@ -84,7 +101,7 @@ def share(given: str | None, option: str) -> float | None:
     # A bare 1 could mean one row, one in a hundred, or all.
     if match and (float(match[1]) <= 100 if match[2] else float(match[1]) < 1):
         return float(match[1]) / (100 if match[2] else 1)
-    raise MessinaError(f"{option} {given} is not a share", "Write it from 0% to 100%.")
+    raise MessinaError(f"{option} {given} is not a share", "Give a percentage from 0% to 100%.")
 
 
 def scope(
@@ -122,14 +139,16 @@ def against(
         if settle or mapped or ignored or soft_delete:
             raise MessinaError(
                 "--settle, --map, --ignore and --soft-delete are for another tool's table",
-                "Name it with --against SCHEMA.TABLE.",
+                "Name that table with --against SCHEMA.TABLE.",
             )
         return None
     columns: dict[str, str | None] = dict.fromkeys(ignored or ())
     for pair in mapped or ():
         column, _, name = (part.strip() for part in split_pair(pair))
         if not (column and name) or column in columns:
-            raise MessinaError(f"--map {pair} cannot be used", "Write COLUMN=NAME, once a column.")
+            raise MessinaError(
+                f"--map {pair} cannot be used", "Write COLUMN=NAME, once for each column."
+            )
         columns[column] = name
     return Against(relation, seconds(settle or "30s"), columns, soft_delete)
 
@@ -156,7 +175,7 @@ def settings(
     if (cql or dsn) and config is None and not os.access(config_path(None), os.R_OK):
         raise MessinaError(
             f"Only one of --cql and --postgres is given, and {config_path(None)} cannot be read",
-            "Give the other too, or name a configuration file with --config.",
+            "Give both options, or name a configuration file with --config.",
         )
     changes = {name: getattr(given, name) for name in given.model_fields_set}
     return load_settings(config).model_copy(update=changes)
@@ -169,9 +188,13 @@ def _scylla(address: str, user: str | None, ca: Path | None) -> dict[str, object
         hosts.append((match[1] or match[2]) if match else part.strip())  # a bare IPv6 address
         ports |= {int(match[3])} if match and match[3] else set()
     if len(ports) > 1 or not all(hosts):
-        raise MessinaError(f"--cql {address} is not hosts with one port", "Write db1,db2:9042.")
+        raise MessinaError(
+            f"--cql {address} is not a list of hosts that share one port", "Write db1,db2:9042."
+        )
     if user and _PASSWORD_VARIABLE not in os.environ:
-        raise MessinaError(f"{user} needs a password", f"Export it as {_PASSWORD_VARIABLE}.")
+        raise MessinaError(
+            f"{user} needs a password", f"Export the password as {_PASSWORD_VARIABLE}."
+        )
     if ca and not os.access(ca, os.R_OK):
         raise MessinaError(f"Cannot read {ca}", "Correct --cql-ca.")
     password = {"env": _PASSWORD_VARIABLE} if user else None
@@ -183,6 +206,6 @@ def _postgres(dsn: str) -> dict[str, object]:
     if re.search(r"\bpassword\s*=|://[^/@:]*:[^/]*@", dsn):
         raise MessinaError(
             "--postgres has a password, which every user of this machine can see",
-            "Take it out, and export it as PGPASSWORD.",
+            "Take the password out, and export it as PGPASSWORD.",
         )
     return {"dsn": dsn}

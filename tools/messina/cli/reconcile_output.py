@@ -33,8 +33,15 @@ def show(reports: Sequence[Report], *, is_list: bool, as_json: bool) -> None:
         for remark in (*wording.remarks(report), *kept):
             print(printable(f"{report.table}: {remark}" if is_list else remark))
     if any(report.differences and not report.repair for report in reports):
-        which = "what it can" if any(report.obstacles for report in reports) else "these"
-        print(f"`messina repair` fixes {which}. cdc_metadata.reconciliation_log has them all.")
+        which = (
+            "the differences that it can"
+            if any(report.obstacles for report in reports)
+            else "these differences"
+        )
+        print(
+            f"`messina repair` fixes {which}. cdc_metadata.reconciliation_log lists every"
+            " difference."
+        )
 
 
 def show_repair(done: Repaired, *, as_json: bool) -> None:

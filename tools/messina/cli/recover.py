@@ -19,7 +19,11 @@ def view(
     name: Annotated[str, typer.Argument(metavar="KS.VIEW", help="The materialized view.")],
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print the plan.")] = False,
     compare_only: Annotated[
-        bool, typer.Option("--compare-only", help="Only compare, and exit 1 if it differs.")
+        bool,
+        typer.Option(
+            "--compare-only",
+            help="Only compare, and exit 1 if the view differs from its base table.",
+        ),
     ] = False,
     config: Config = None,
     as_json: Json = False,
@@ -48,7 +52,7 @@ def watch(config: Config = None, as_json: Json = False) -> None:
         raise MessinaError(f"Nothing has run in {repository.url} yet")
     note(f"Following the {run}")
     run = following.require_success(following.follow(repository, run, note))
-    text = "\n".join(run.summary) or "It is done."
+    text = "\n".join(run.summary) or "The run has finished."
     emit({"run": str(run), "summary": run.summary}, text, as_json=as_json)
 
 
@@ -56,7 +60,10 @@ def watch(config: Config = None, as_json: Json = False) -> None:
 def abandon(
     table: Annotated[str, typer.Argument(metavar="KS.T")],
     confirm: Annotated[
-        str | None, typer.Option(metavar="CLUSTER_NAME", help="The cluster's name. Needed.")
+        str | None,
+        typer.Option(
+            metavar="CLUSTER_NAME", help="The cluster's name. Needed to abandon the restore."
+        ),
     ] = None,
     config: Config = None,
     as_json: Json = False,
@@ -92,10 +99,12 @@ def discarded(
 def drill(
     tables: Annotated[
         list[str] | None,
-        typer.Argument(metavar="KS.T...", help=f"{TABLES_HELP} Default: all of the newest backup."),
+        typer.Argument(
+            metavar="KS.T...", help=f"{TABLES_HELP} Default: every table of the newest backup."
+        ),
     ] = None,
     scheduled: Annotated[
-        bool, typer.Option("--scheduled", help="For cron: print nothing if it passes.")
+        bool, typer.Option("--scheduled", help="For cron: print nothing if the drill passes.")
     ] = False,
     origin: Annotated[
         str | None,

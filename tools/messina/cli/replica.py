@@ -57,7 +57,10 @@ def wait(
     tables: AnyTables = None,
     audited: Annotated[
         bool,
-        typer.Option("--audited", help="Also for the writes that landed late, on any replica."),
+        typer.Option(
+            "--audited",
+            help="Also wait for the audit, which finds late writes on any node.",
+        ),
     ] = False,
     timeout: Timeout = "10m",
     config: Config = None,

@@ -24,12 +24,15 @@ def restore(
         str,
         typer.Argument(
             metavar="KS.T",
-            help="The table as it was backed up, or `KS.*` or `*.*` with any exclusions.",
+            help="The table's name in the backup, or `KS.*` or `*.*` with any exclusions.",
         ),
     ],
     backup: Annotated[
         str | None,
-        typer.Option(metavar="ID", help="The backup to load. Default: the newest that serves."),
+        typer.Option(
+            metavar="ID",
+            help="The backup to load. Default: the newest that can reach the time in --until.",
+        ),
     ] = None,
     into: Annotated[
         str | None, typer.Option(metavar="KS.T", help="Restore under this name instead.")
@@ -50,7 +53,7 @@ def restore(
         list[str] | None,
         typer.Option(
             metavar="COLUMN=VALUE",
-            help="Undo a mistake only under this key. A column that comes again begins the next.",
+            help="Undo a mistake only under this key. Repeat a column to begin the next key.",
         ),
     ] = None,
     mistake_until: Annotated[
@@ -58,12 +61,17 @@ def restore(
         typer.Option(metavar="TIME", help="When the mistake ended. Default: a key's first delete."),
     ] = None,
     ignore_writers: Annotated[
-        bool, typer.Option("--ignore-writers", help="Go on under writes, which are then lost.")
+        bool,
+        typer.Option(
+            "--ignore-writers",
+            help="Restore even while something writes to the table. Those writes are lost.",
+        ),
     ] = False,
     accept_inexact: Annotated[
         bool,
         typer.Option(
-            "--accept-inexact", help="Overwrite though the plan says that it is not exact."
+            "--accept-inexact",
+            help="Overwrite even if the plan says that the restore is not exact.",
         ),
     ] = False,
     origin: Annotated[

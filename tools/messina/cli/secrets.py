@@ -12,18 +12,22 @@ from messina.provision.secrets.variables import PASSPHRASES
 if TYPE_CHECKING:
     from messina.provision.secrets.vault import Vault
 
-app = typer.Typer(help="Manage an inventory's passwords and authority.", no_args_is_help=True)
+app = typer.Typer(
+    help="Manage an inventory's passwords and certificate authority.", no_args_is_help=True
+)
 
 _Inventory = Annotated[
     Path, typer.Argument(metavar="INVENTORY_DIR", help="The directory with hosts and group_vars.")
 ]
 _PasswordFile = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="Holds the Vault's password. Default: as for Ansible."),
+    typer.Option(
+        metavar="FILE", help="A file that holds the Vault's password. Default: as for Ansible."
+    ),
 ]
 _AUTHORITY_STEPS = (
-    "Added a new authority to messina_ca_certificate. Give that to your own clients,"
-    " run site.yml, and run this again.",
+    "Added a new authority to messina_ca_certificate. Give that variable's certificates to your"
+    " own clients, run site.yml, and run this again.",
     "The new authority now signs. Run site.yml, and run this again.",
     "Removed the old authority. Run site.yml, and the change is complete.",
 )
@@ -43,7 +47,10 @@ def init(
     added = generate.init(vault)
     text = f"Added {len(added)} secrets to {vault.path}." if added else "No secret is missing."
     if PASSPHRASES.keys() & added:
-        text += "\nNo backup can be read without this file. Keep a copy, and its password, safe."
+        text += (
+            "\nNo backup can be read without this file. Keep a safe copy of the file and of its"
+            " password."
+        )
     if set(PASSPHRASES.values()) & set(added):
         text += "\nA repository that is already in use stays unencrypted: docs/backup-hardening.md."
     emit({"file": vault.path, "added": added}, text, as_json=as_json)
@@ -89,6 +96,7 @@ def _open(inventory: Path, password_file: Path | None) -> "Vault":
         from messina.provision.secrets.vault import Vault
     except ModuleNotFoundError as error:
         raise MessinaError(
-            f"This command needs {error.name}, which is not installed", "Run it on the controller."
+            f"This command needs {error.name}, which is not installed",
+            "Run this command on the controller.",
         ) from error
     return Vault(inventory, password_file)

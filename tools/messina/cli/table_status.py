@@ -73,7 +73,7 @@ def describe(tables: Sequence["TableStatus"]) -> list[str]:
 
 def _time_left(seconds: int | None) -> str:
     if seconds is None:
-        return "its log never expires"
+        return "its CDC log never expires"
     if seconds <= 0:
-        return "its log has expired, so it will be read again"
+        return "its CDC log has expired, so the table will be read again"
     return f"{timedelta(seconds=seconds)} left before its log expires"

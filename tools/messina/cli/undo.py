@@ -26,24 +26,27 @@ def undo(
         list[str] | None,
         typer.Argument(
             metavar="COLUMN=VALUE",
-            help="Only under this key. A column that comes again begins the next.",
+            help="Only under this key. Repeat a column to begin the next key.",
         ),
     ] = None,
     since: Since = None,
     until: Until = None,
     where: Where = None,
     column: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Undo only what they did to this.")
+        list[str] | None, typer.Option(metavar="NAME", help="Undo only the changes to this column.")
     ] = None,
     keys: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="More keys, as CSV under a line of the columns' names."),
+        typer.Option(
+            metavar="FILE", help="A CSV file of more keys, whose first line has the columns' names."
+        ),
     ] = None,
     revert: Annotated[
-        str | None, typer.Option(metavar="ID", help="Undo the writes of that earlier undo.")
+        str | None,
+        typer.Option(metavar="ID", help="Undo the writes of the earlier undo that has this id."),
     ] = None,
     csv: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write the rows here, as CSV.")
+        Path | None, typer.Option(metavar="FILE", help="Also write the rows to this CSV file.")
     ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only show each row as it is and as it will be.")

@@ -67,12 +67,12 @@ def _secret_in(path: Path) -> str:
     except OSError as error:
         raise MessinaError(
             f"Cannot read the secret in {path}: {error.strerror}",
-            "Run as root or as the file's owner; site.yml writes a missing one.",
+            "Run as root or as the file's owner; site.yml writes the file if it is missing.",
         ) from error
     except UnicodeDecodeError:  # which holds the secret, so it is not passed on
         text = None
     if text is None:
-        raise MessinaError(f"The secret in {path} is not UTF-8 text", "Save it as UTF-8.")
+        raise MessinaError(f"The secret in {path} is not UTF-8 text", "Save the file as UTF-8.")
     return text
 
 

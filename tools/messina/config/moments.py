@@ -16,7 +16,7 @@ def parse_moment(text: str, *, overwrites: bool = False) -> datetime:
     if moment and overwrites:
         raise MessinaError(
             f"{text!r} moves with the clock, so the run would differ from its plan",
-            f"Give a time. Just now it stands for {moment:%Y-%m-%dT%H:%M:%SZ}.",
+            f"Give a fixed time instead. Just now, {text} stands for {moment:%Y-%m-%dT%H:%M:%SZ}.",
         )
     return moment or parse_instant(text)
 

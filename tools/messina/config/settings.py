@@ -98,7 +98,8 @@ class Settings(Section):
             matching = some_of([table.name for table in self.select_tables(spelling)])
             raise MessinaError(
                 f"This takes one table by its name, and {spelling!r} is a pattern",
-                f"Run it for each that you mean, of: {matching}.",
+                "Run the command once for each table that you mean. The pattern matches:"
+                f" {matching}.",
             )
         return self.table(TableName.parse(spelling))
 
@@ -122,7 +123,7 @@ def need(section: _S | None, name: str) -> _S:
     if section is None:
         raise MessinaError(
             f"The configuration has no `{name}` section, and this command needs one",
-            "Run it on a host that does this job, or add the section.",
+            "Run the command on a host that does this job, or add the section.",
         )
     return section
 

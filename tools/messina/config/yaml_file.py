@@ -54,7 +54,8 @@ def read(path: Path) -> Any:
     except OSError as error:
         raise MessinaError(
             f"Cannot read the configuration file {path}: {error.strerror}",
-            "Name it with --config or MESSINA_CONFIG; site.yml writes one on each host.",
+            "Name the file with --config or MESSINA_CONFIG. site.yml writes such a file on each"
+            " host.",
         ) from error
     try:
         return yaml.load(content, _Loader)

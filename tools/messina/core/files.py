@@ -52,7 +52,9 @@ def lock_if_free(path: Path, seconds: float = 0) -> Iterator[bool]:
 def locked(path: Path, seconds: float) -> Iterator[None]:
     with lock_if_free(path, seconds) as is_ours:
         if not is_ours:
-            raise MessinaError(f"{path} stays locked", "End the process that holds it.")
+            raise MessinaError(
+                f"{path} stays locked", "End the process that holds the lock on that file."
+            )
         yield
 
 

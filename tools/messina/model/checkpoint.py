@@ -94,7 +94,7 @@ class Checkpoint:
         except (ValueError, KeyError, TypeError) as error:
             raise MessinaError(
                 "The checkpoint topic holds a record that is not a checkpoint",
-                "Only capture may write to it.",
+                "Only capture may write to that topic. Find out what else does.",
             ) from error
 
     @classmethod

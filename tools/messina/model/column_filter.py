@@ -20,7 +20,7 @@ class ColumnFilter:
         if keys := [spell(c.name) for c in table.primary_key if c.name in self.excluded]:
             raise MessinaError(
                 f"{keys[0]} is in the primary key of {table.name}, so it cannot be excluded",
-                "Take it out of exclude_columns, and run site.yml --tags tables.",
+                "Take the column out of exclude_columns, and run site.yml --tags tables.",
             )
         excluded = tuple(column for column in table.cells if not self._passes(column))
         kept = tuple(column for column in table.columns if column not in excluded)

@@ -16,7 +16,7 @@ class WrongHashKeyError(MessinaError):
         super().__init__(
             f"{table} has erasures, and the hash key here is missing or is not the one that they"
             " were made with",
-            "Put messina_hash_key back, and run site.yml. If it is lost, see docs/erasure.md.",
+            "Put messina_hash_key back, and run site.yml. If the key is lost, see docs/erasure.md.",
         )
 
 

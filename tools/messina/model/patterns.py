@@ -65,7 +65,7 @@ class Patterns:
                 f"The pattern {unmatched[0]!r} matches no {kind}"
                 if unmatched
                 else f"The patterns leave no {kind}",
-                f"Case counts. There are: {some_of(tables)}.",
+                f"Names are case-sensitive. The tables are: {some_of(tables)}.",
             )
         return chosen
 

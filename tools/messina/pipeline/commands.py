@@ -148,7 +148,8 @@ def prepare_loads(settings: Settings, spelling: str, *, accept_counts: bool) -> 
     if not (names := [table.name for table in chosen if table.is_compared]):
         raise MessinaError(
             f"{chosen[0].name} follows its CDC log, and is not loaded by comparison",
-            "`messina wait` waits for it, and `messina resync` reads it again.",
+            "`messina wait` waits for the table's replica, and `messina resync` reads the table"
+            " again.",
         )
     if accept_counts:
         with database(settings) as db:

@@ -109,7 +109,7 @@ def check_can_widen(db: Connection, known: Table, source: Table) -> None:
             raise SchemaEvolutionError(
                 source.name,
                 f"{spell(new.name)} must widen to {new.type}, and is used by {', '.join(users)}",
-                "Drop that until the column has widened, and then make it again.",
+                "Drop each of those until the column has widened, and then create them again.",
             )
 
 

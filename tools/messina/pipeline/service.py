@@ -39,13 +39,14 @@ class _Gauge:
         used = self.read()
         state = f"limits.{self.setting} is {self.limit:,}, and the process uses {used:,}"
         if used >= self.limit * _WARN_AT and not self.warned:
-            _log.warning("%s. It will stop above the limit.", state)
+            _log.warning("%s. The service will stop if it goes above the limit.", state)
         # With some slack, so that hovering at the mark does not warn each second.
         self.warned = used >= self.limit * (_WARN_AT - 0.1 if self.warned else _WARN_AT)
         if used > self.limit:
             raise LimitError(
                 f"{state}, so it has stopped",
-                "Nothing is lost. Raise it in messina_limits_settings, or add a pipeline host.",
+                "Nothing is lost. Raise the limit in messina_limits_settings, or add a pipeline"
+                " host.",
             )
 
 

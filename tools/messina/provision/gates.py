@@ -47,8 +47,8 @@ def _await_none(faults: Callable[[], list[str]], seconds: float) -> None:
     raise UnavailableError(
         f"No more hosts were restarted, since after {seconds:g} s"
         f" {'; '.join(found[:_MOST_NAMED])}{more}",
-        "Fix that and run again, or raise messina_health_timeout. To restart in spite of it, at"
-        " the risk of an outage, pass -e messina_health_gates=false.",
+        "Correct the cause and run again, or raise messina_health_timeout. To restart the hosts"
+        " all the same, at the risk of an outage, pass -e messina_health_gates=false.",
     )
 
 

@@ -114,20 +114,25 @@ def require_groups(inventory: Inventory) -> None:
         if missing := [group for group in needed if group not in present]:
             raise MessinaError(
                 f"The services on {host} need a host in each of these groups: {', '.join(missing)}",
-                "Add one to the inventory."
-                + (" With only CQL, give messina_outside_scylla.hosts." * ("scylla" in missing)),
+                "Add a host to each of those groups in the inventory."
+                + (
+                    " If you can reach ScyllaDB only by CQL, give messina_outside_scylla.hosts."
+                    * ("scylla" in missing)
+                ),
             )
 
 
 def _check_outside_services(inventory: Inventory, host: str) -> None:
     if doubled := [group for group in inventory.replaced_groups(host) if inventory.groups[group]]:
         raise MessinaError(
-            "An outside service replaces its group",
-            f"Empty the group, or remove its messina_outside_ variable: {', '.join(doubled)}.",
+            f"The inventory has both hosts and an outside service for: {', '.join(doubled)}",
+            "Empty each such group, or remove its messina_outside_ variable.",
         )
     for name, (_, needed) in _OUTSIDE.items():
         if (keys := inventory.outside_keys(host, name)) and needed not in keys:
-            raise MessinaError(f"messina_outside_{name} needs `{needed}`", "Add that key.")
+            raise MessinaError(
+                f"messina_outside_{name} needs `{needed}`", "Add that key to the variable."
+            )
     if inventory.is_cql_only(host) and inventory.groups["drill"]:
         raise MessinaError(
             "A drill restores backups, and those need the nodes in the group scylla",
@@ -137,7 +142,7 @@ def _check_outside_services(inventory: Inventory, host: str) -> None:
     if inventory.outside_keys(host, "scylla") and set(first_nodes) & set(inventory.managed_nodes):
         raise MessinaError(
             "messina_outside_scylla is for nodes that have scylla_managed set to false",
-            "Set that, or remove it.",
+            "Set scylla_managed to false, or remove messina_outside_scylla.",
         )
 
 
@@ -175,7 +180,7 @@ def _keep_drill_hosts_apart(inventory: Inventory) -> None:
     for host in set(inventory.groups["drill"]) & set(inventory.hosts):
         if sum(host in hosts for hosts in inventory.groups.values()) > 1:
             raise MessinaError(
-                f"{host} is in the group drill and in another",
+                f"{host} is in the group drill and in another group",
                 "Give the drill a machine of its own.",
             )
 

@@ -131,7 +131,7 @@ def require_idle(found: Installed, restoring: Restoring = NOTHING) -> None:
             if words != ["agent"] and not any(f"/{unit.name}" in groups for unit in found.units):
                 raise MessinaError(
                     f"`messina {' '.join(words)}` is running on this host, as process {pid}",
-                    "Wait for it or end it, and run this again.",
+                    "Wait for that process or end it, and run this again.",
                 )
 
 
@@ -190,7 +190,7 @@ def _stop_agent(root: Path) -> None:
         for pid in agents:
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGTERM)
-    raise MessinaError("`messina agent` does not stop", "End it, and run this again.")
+    raise MessinaError("`messina agent` does not stop", "End that process, and run this again.")
 
 
 def _delete(paths: Iterable[Path]) -> None:
@@ -202,5 +202,6 @@ def _delete(paths: Iterable[Path]) -> None:
                 path.unlink(missing_ok=True)
         except OSError as error:
             raise MessinaError(
-                f"Cannot remove {path}: {error.strerror}", "Remove it by hand, and run this again."
+                f"Cannot remove {path}: {error.strerror}",
+                "Remove that path by hand, and run this again.",
             ) from error

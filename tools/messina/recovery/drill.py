@@ -341,10 +341,18 @@ def _judge(found: _DrillComparison, most_excused: float) -> tuple[Verdict, str]:
     if found.wrong:
         return (
             "failed",
-            "`messina drill --json` lists some keys. Take a backup, and find the cause.",
+            "`messina drill --json` lists some of the keys whose rows are wrong. Take a backup"
+            " with `messina backup create`, and find the cause.",
         )
     if found.lacks_events:
-        return "inconclusive", "Its archive is behind or has a gap: see `messina backup list`."
+        return (
+            "inconclusive",
+            "The table's archive is behind or has a gap: see `messina backup list`.",
+        )
     if not found.is_complete or found.excused > most_excused * found.rows_checked:
-        return "inconclusive", "Too many rows have changed since. Run it just after a backup."
+        return (
+            "inconclusive",
+            "Too many rows have changed since the point that the drill restored. Run the drill"
+            " just after a backup.",
+        )
     return "passed", ""

@@ -6,7 +6,8 @@ from pathlib import Path
 from messina.core.errors import MessinaError
 
 _FILE_HINT = (
-    "Save it as CSV in UTF-8, with commas: a line of the key's column names, then one for each key."
+    "Save the file as CSV in UTF-8, with commas: a line of the key's column names, then one for"
+    " each key."
 )
 
 

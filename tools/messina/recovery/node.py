@@ -49,8 +49,9 @@ def _refuse_only_copies(live: Catalog) -> None:
     if alone:
         raise MessinaError(
             f"{', '.join(alone)} has one replica, so no peer holds this node's rows",
-            "Restore a damaged table with table.yml. If the disk is gone, drop that keyspace, run"
-            " this again, and restore it with recovery_keyspace.",
+            "Restore a damaged table with `messina restore`. If the disk is gone, drop that"
+            " keyspace, run this again, and restore the keyspace with `messina restore"
+            " 'KEYSPACE.*'`.",
         )
 
 
@@ -118,7 +119,9 @@ def _stop() -> None:
     try:
         done = subprocess.run(command, capture_output=True, timeout=_STOP_SECONDS, check=False)
     except subprocess.TimeoutExpired as error:
-        raise MessinaError("scylla-server did not stop", "Kill it, and run this again.") from error
+        raise MessinaError(
+            "scylla-server did not stop", "Kill the scylla process, and run this again."
+        ) from error
     if done.returncode not in (0, 5):  # 5: a new machine has no such unit
         raise MessinaError(f"scylla-server did not stop: {done.stderr.decode(errors='replace')}")
 
@@ -130,11 +133,15 @@ def check_replaceable(settings: Settings, address: str) -> str:
         _refuse_only_copies(read_catalog(cluster.cql))
         run = read_lock(cluster.repository).live
     if run and not run.gives_way and run.purpose != _purpose(address):
-        raise MessinaError(f"The cluster is busy with a {run}", "Wait for it to end.")
+        raise MessinaError(
+            f"The cluster is busy with a {run}",
+            "Wait for that run to end. `messina recover watch` follows it.",
+        )
     if others := sorted(set(down) - set(member or ())):
         raise MessinaError(
             f"{', '.join(others)} is down too, so some rows may have no quorum left",
-            "Bring it back first. If it is lost as well, use cluster.yml.",
+            "Bring that node back first. If it is lost as well, run"
+            " messina.stack.recovery.cluster.",
         )
     if member is None:
         raise MessinaError(
@@ -179,5 +186,5 @@ def _purpose(address: str) -> str:
 
 def _rest(cluster: Cluster) -> Rest:
     if cluster.worker is None:
-        raise MessinaError("This step needs a node's REST API", "Run it on a ScyllaDB node.")
+        raise MessinaError("This step needs a node's REST API", "Run this step on a ScyllaDB node.")
     return cluster.worker.rest

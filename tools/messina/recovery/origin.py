@@ -64,7 +64,8 @@ def explaining_a_prune(backups: Iterable[tuple[Repository, str]]) -> Iterator[No
             if backup not in holder.backup_ids():
                 raise MessinaError(
                     f"{holder.cluster} pruned its backup {backup} while this restore read it",
-                    "Run this again with a newer backup, or name one that it keeps for longer."
-                    " A table that is partly restored then needs recovery_confirm (--confirm).",
+                    "Run this again with a newer backup, or name a backup that the other cluster"
+                    " keeps for longer. A table that is partly restored then needs"
+                    " recovery_confirm (--confirm).",
                 ) from error
         raise

@@ -104,7 +104,7 @@ class PostgresRestore:
             self._check_reach(point, kept_in),
             *point.remarks,
             f"Whatever it held is in {kept_in}.",
-            f"That is removed after {data_directory.SET_ASIDE_DAYS} days.",
+            f"That directory is removed after {data_directory.SET_ASIDE_DAYS} days.",
         ]
         # Later backups are of a timeline that has now been left, or are damaged.
         if point.target or point.remarks:
@@ -113,7 +113,8 @@ class PostgresRestore:
             except MessinaError as error:
                 raise MessinaError(
                     f"{' '.join(summary)} The backup after that failed: {error.cause}",
-                    "Fix that, and run this again with -e recovery_postgres_restored=true.",
+                    "Correct the cause, and run this again with -e"
+                    " recovery_postgres_restored=true.",
                 ) from error
         return summary
 
@@ -135,7 +136,7 @@ class PostgresRestore:
         is_short = point.last and pgbackrest.parse_lsn(lsn) <= point.last.lsn
         if point.last and not is_short:
             times.append(point.last.time)  # PostgreSQL does not note that of an LSN it stops at
-        reached = "It is as the backup had it."
+        reached = "PostgreSQL is as the backup had it."
         if times:
             reached = f"It reached {max(times).isoformat()}, the time of its last transaction."
         if is_short:

@@ -62,8 +62,8 @@ def find(backups: list[Backup], archive: WalArchive, until: datetime | None) -> 
     ):
         raise DataError(
             f"The backup {backup.label} is of no use without the WAL segment {stretch.hole}",
-            "Put that back in the repository. If PostgreSQL still runs, take a backup. Otherwise"
-            f" only a recovery_until before {_end_of(backup).isoformat()} can work.",
+            "Put that segment back in the repository. If PostgreSQL still runs, take a backup."
+            f" Otherwise only a recovery_until before {_end_of(backup).isoformat()} can work.",
         )
     try:
         last = archive.last_commit(stretch, backup.stop_lsn)

@@ -92,7 +92,7 @@ class RestoreResult:
                 f" {points[-1].isoformat()}, so they may not agree with each other."
             )
         if any(plan.lacks_consent for plan in plans):
-            warnings.append(f"As it is not exact, it needs consent. {CONSENT_HINT}")
+            warnings.append(f"As the restore is not exact, it needs consent. {CONSENT_HINT}")
         derived = {name for plan in plans for name in _derived_from(plan)}
         skipped = [name for name in plans[0].manifest.skipped if name in derived]
         return cls(tables, skipped, warnings, lacking=plans[0].lacking)
@@ -136,7 +136,9 @@ class RestoreResult:
         if self.skipped:
             lines.append(f"Not loaded, as ScyllaDB derives them: {', '.join(self.skipped)}.")
         lines += (f"Warning: {warning}" for warning in self.warnings)
-        lines += (f"{table} is lacking. {why.rstrip('.')}." for table, why in self.lacking.items())
+        lines += (
+            f"{table} is not restored. {why.rstrip('.')}." for table, why in self.lacking.items()
+        )
         return [*lines, *filter(None, [self.problem])]
 
 

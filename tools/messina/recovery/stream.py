@@ -28,7 +28,11 @@ def describe_watermarks(settings: Settings) -> list[str]:
         entries = [catalog.find(db, t.name) for t in settings.tables if not t.is_compared]
     return [
         f"{entry.table.name} is complete until {_complete_until(entry)}"
-        + ("." if _log_reaches(entry) else ", and its log has expired: it will be read again.")
+        + (
+            "."
+            if _log_reaches(entry)
+            else ", and its CDC log has expired: the table will be read again."
+        )
         for entry in entries
         if entry
     ]
@@ -94,7 +98,8 @@ def await_archive(settings: Settings, seconds: float) -> list[str]:
             return ["Events are being archived again."]
     raise InconclusiveError(
         f"The replica is back, but the events of {logged[0]} are not being archived",
-        "See `journalctl -u messina-archive`, and take a backup once they are.",
+        "See `journalctl -u messina-archive`, and take a backup once events are being archived"
+        " again.",
     )
 
 

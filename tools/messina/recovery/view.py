@@ -46,7 +46,7 @@ def rebuild_view(
         planned = {"view": str(view), "definition": statement.cql, "rebuilt": False}
         if dry_run:
             plan = f"Would drop {view}, build it again and compare it with its base table."
-            return planned | {"summary": [plan, "Reads of it are incomplete meanwhile."]}
+            return planned | {"summary": [plan, "Reads of the view are incomplete meanwhile."]}
         with cluster.leading(purpose, tell) as leader:
             live = read_catalog(cql)
             preparation.require_every_node(leader, live)
@@ -63,7 +63,8 @@ def rebuild_view(
             if wrong:
                 raise DataError(
                     f"{view} was rebuilt, and {wrong:,} row(s) still differ from its base table",
-                    "The base table's replicas may disagree: repair it, and run this again.",
+                    "The base table's replicas may disagree: run `messina node repair` on each"
+                    " node, and then run this again.",
                 )
             summary = (f"Rebuilt {view}. Its {rows:,} row(s) match its base table.",)
             leader.lock.note(summary=summary)
@@ -78,7 +79,7 @@ def check_view(settings: Settings, view: TableName) -> dict[str, Any]:
     if wrong:
         raise DataError(
             f"{wrong:,} row(s) differ between {view} and its base table",
-            "Rebuild it with view.yml.",
+            f"Rebuild the view with `messina recover view {view}`.",
         )
     return {"view": str(view), "rows": rows, "summary": [f"Its {rows:,} row(s) are right."]}
 
@@ -87,7 +88,10 @@ def _definition(cluster: Cluster, view: TableName, key: str) -> Statement:
     """The live one, or an interrupted rebuild's, or that of the newest backup that has one."""
     repository, live = cluster.repository, read_catalog(cluster.cql)
     if view.dotted in live.tables:
-        raise MessinaError(f"{view} is a table, not a view", "Use table.yml (`messina restore`).")
+        raise MessinaError(
+            f"{view} is a table, not a view",
+            "Restore a table with `messina restore`, or with messina.stack.recovery.table.",
+        )
     if found := _in(live, view):
         return found
     if saved := repository.read(_SavedView, key):

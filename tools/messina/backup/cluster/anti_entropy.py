@@ -61,7 +61,7 @@ def repair(settings: Settings) -> list[TableName]:
     if failures:
         raise MessinaError(
             f"{len(failures)} table(s) were not repaired, and {len(done)} were. {failures[0]}",
-            "Check that every node is up, and run this again.",
+            "Check that every node is up, and run `messina node repair` again.",
         )
     return done
 
@@ -102,7 +102,10 @@ def _between_other_runs(settings: Settings, table: TableName) -> Iterator[None]:
             if not (run := _live_run(repository)):
                 yield
                 return
-    raise MessinaError(f"The cluster is still busy with a {run}", "Run this afterwards.")
+    raise MessinaError(
+        f"The cluster is still busy with a {run}",
+        "Run `messina node repair` again once that run has ended.",
+    )
 
 
 def _live_run(repository: Callable[[], Repository]) -> RunRecord | None:

@@ -25,7 +25,10 @@ def follow(repository: Repository, run: RunRecord, tell: Callable[[str], None]) 
             return run
         if run.progress != told:
             tell(told := run.progress)
-    raise MessinaError(f"The {run} has not ended in a week", "Look at that process.")
+    raise MessinaError(
+        f"The {run} has not ended in a week",
+        "Check whether that process is stuck, and end it if so.",
+    )
 
 
 def await_news(repository: Repository, known: str, has_ended: Callable[[], bool]) -> str:
@@ -40,10 +43,11 @@ def await_news(repository: Repository, known: str, has_ended: Callable[[], bool]
 
 def require_success(run: RunRecord) -> RunRecord:
     if run.state == "running":
-        raise MessinaError(f"The {run} stopped without a word", "Run it again.")
+        raise MessinaError(f"The {run} stopped without recording a result", "Start that run again.")
     if run.state == "displaced":
         raise DisplacedError(
-            f"The {run} gave way to the {run.displaced_by}", "Run this again to follow that."
+            f"The {run} gave way to the {run.displaced_by}",
+            "`messina recover watch` follows the later run.",
         )
     if run.state == "failed":
         raise MessinaError(f"The {run} failed: {run.error}")
@@ -55,6 +59,9 @@ def join(repository: Repository, purpose: str, tell: Callable[[str], None]) -> R
     run = read_lock(repository).live
     if run is None or run.purpose != purpose:
         return None
-    tell(f"Following the {run}. If it has died, this takes over within {LEASE_SECONDS:.0f} s")
+    tell(
+        f"Following the {run}. If that process has died, this command takes over within"
+        f" {LEASE_SECONDS:.0f} s"
+    )
     run = follow(repository, run, tell)
     return None if run.state == "running" else require_success(run)

@@ -157,7 +157,7 @@ class Leader:
         elif silence > SILENCE_SECONDS:
             answers.failures[host] = UnavailableError(
                 f"{node} has not answered for {SILENCE_SECONDS:.0f} seconds",
-                "Check `systemctl status messina-agent scylla-server` there.",
+                "Check `systemctl status messina-agent scylla-server` on that node.",
             )
 
     def _address(self, host: str) -> str:

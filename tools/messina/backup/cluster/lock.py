@@ -148,8 +148,8 @@ class Lock:
             seen = read_lock(repository)
         raise BusyError(
             f"The cluster {repository.cluster} is busy with {seen.record or 'another run'}",
-            "Wait for it to end. If its process is killed, the lock frees itself "
-            f"within {LEASE_SECONDS:.0f} seconds.",
+            "Wait for that run to end. If its process is killed, the lock frees itself within"
+            f" {LEASE_SECONDS:.0f} seconds.",
         )
 
     def update(self, **changes: Any) -> None:
@@ -205,9 +205,13 @@ class Lock:
         purpose = self.record.purpose
         if self.record.gives_way:
             other = f"the {self.record.displaced_by}" if self.record.displaced_by else "another run"
-            return DisplacedError(f"This {purpose} gave way to {other}", "Run it again afterwards.")
+            return DisplacedError(
+                f"This {purpose} gave way to {other}",
+                "Run this again once the other run has ended.",
+            )
         return LockLostError(
-            f"This {purpose} was silent for too long, and lost the cluster's lock", "Run it again."
+            f"This {purpose} was silent for too long, and lost the cluster's lock",
+            "Run this again.",
         )
 
     def _delete_reports(self) -> None:

@@ -49,5 +49,5 @@ class NodeState:
         except OSError as error:
             raise MessinaError(
                 f"Cannot use {self.directory}: {error.strerror}",
-                "Run as root, and check that its disk has room.",
+                "Run as root, and check that the directory's disk has room.",
             ) from error

@@ -74,5 +74,8 @@ def drill_turn(repository: Repository, work: Callable[[ResumingLock], _T], tell:
         try:
             return attempt()
         except DisplacedError:
-            tell("Another run came in between, so this table is begun again")
+            tell(
+                "Another run took the cluster's lock meanwhile, so the drill of this table starts"
+                " again"
+            )
     return attempt()

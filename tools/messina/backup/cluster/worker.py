@@ -51,7 +51,9 @@ class NodeContext:
     def stop_if_withdrawn(self) -> None:
         """Call between pieces of long work, so that a dead run does not hold the node."""
         if self.withdrawn.is_set():
-            raise MessinaError("The run ended before this node had finished", "Run it again.")
+            raise MessinaError(
+                "The run ended before this node had finished", "Run the command again."
+            )
 
 
 Handlers = Mapping[type[Order], Callable[[NodeContext, Any], Part | None]]
@@ -134,7 +136,12 @@ class Worker:
         handlers: Handlers = {Survey: _survey, **self.handlers}
         kind = next((kind for kind in handlers if kind.__name__ == step.action), None)
         if kind is None:
-            return _failure(MessinaError(f"{step.action} is unknown here", "Run site.yml."))
+            return _failure(
+                MessinaError(
+                    f"{step.action} is an order that this node's release of Messina does not know",
+                    "Run site.yml.",
+                )
+            )
         try:
             result = handlers[kind](context, kind.model_validate(order))
         except MessinaError as error:
@@ -143,7 +150,12 @@ class Worker:
             return _failure(MessinaError(str(error), "Check that node's disk and permissions."))
         except Exception as error:
             _log.exception("%s failed", step.action)
-            return _failure(MessinaError(f"Unexpected failure: {error!r}", "See that node's log."))
+            return _failure(
+                MessinaError(
+                    f"Unexpected failure: {error!r}",
+                    "Read `journalctl -u messina-agent` on that node.",
+                )
+            )
         return StepReport(state="done", result=result.model_dump(mode="json") if result else {})
 
 

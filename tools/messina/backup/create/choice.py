@@ -37,7 +37,8 @@ def choose(catalog: Catalog, settings: BackupSettings, only: Only) -> tuple[Cata
             known = ", ".join(sorted({name.split(".")[0] for name in names})) or "none"
             raise MessinaError(
                 "; ".join(problems) or f"The patterns leave no {kind} to back up",
-                f"Case counts. The {'keyspace' if patterns.are_tables else kind}s are: {known}.",
+                f"Names are case-sensitive. The {'keyspace' if patterns.are_tables else kind}s"
+                f" are: {known}.",
             )
         warnings.extend(problems)
         return found
@@ -56,7 +57,10 @@ def choose(catalog: Catalog, settings: BackupSettings, only: Only) -> tuple[Cata
             warnings.append(f"The keyspace {keyspace} is left out, with no replica in {where}")
             wanted -= tables
         elif not holds_quorums(catalog, keyspace, (), others):
-            why = f"The nodes of {where} may lack a quorum of it: add the others, or !{keyspace}"
+            why = (
+                f"The nodes of {where} may lack a quorum of {keyspace}: add the other datacenters,"
+                f" or exclude the keyspace with !{keyspace}"
+            )
             lost |= dict.fromkeys(sorted(tables), why)
     kept = {name: table for name, table in catalog.tables.items() if name in wanted - lost.keys()}
     if catalog.tables and not kept:

@@ -122,4 +122,7 @@ def _with_writes_paused(
 
 
 def _unresumed(cause: str) -> MessinaError:
-    return MessinaError(f"WRITES MAY STILL BE PAUSED. {cause}", "Resume them by hand now.")
+    return MessinaError(
+        f"WRITES MAY STILL BE PAUSED. {cause}",
+        "Resume the writes by hand now: run the command in backup.resume_command.",
+    )

@@ -32,8 +32,12 @@ class FreedSpace:
 
     def __str__(self) -> str:
         done = f"Cleared {', '.join(self.cleared)}" if self.cleared else "Cleared no snapshot"
-        rest = "" if self.is_enough else " No other is verified in the repository. Add space."
-        return f"The data's disk is {self.usage:.0%} full. {done}.{rest}"
+        rest = (
+            ""
+            if self.is_enough
+            else " No other snapshot is verified in the repository. Add disk space."
+        )
+        return f"ScyllaDB's data disk is {self.usage:.0%} full. {done}.{rest}"
 
 
 def usage(node: NodeSettings) -> float:

@@ -35,7 +35,9 @@ def tablets_held(
         failure = leader.ask({node: SetBalancing(enabled=False)}).failures.get(node)
         took_effect = not failure or is_balancing() is False
         if failure:
-            leader.tell(f"Going on, though the tablet balancer has not paused. {failure.cause}")
+            leader.tell(
+                f"The backup continues, though the tablet balancer has not paused. {failure.cause}"
+            )
         yield not failure
     finally:
         # A call sets the switch and then waits for the tablets, so one that fails may have worked.

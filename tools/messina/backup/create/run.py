@@ -77,7 +77,11 @@ def create_if_needed(settings: Settings, repository: Repository) -> None:
         return
     with _counting_failures(settings), connect(settings, HANDLERS) as cluster:
         if lock := Lock.try_take(cluster.repository, seen, PURPOSE, unasked=True):
-            _log.warning("Backing up, since no backup leads to the present of %s", ", ".join(needy))
+            _log.warning(
+                "Backing up, since no backup and archived events can restore the latest writes to"
+                " %s",
+                ", ".join(needy),
+            )
             with lock.held():
                 manifest = back_up(cluster, cluster.leader(lock, quiet))
             _conclude(settings, manifest, quiet)
@@ -159,7 +163,8 @@ def sync(settings: Settings, backup_id: str, *, dry_run: bool) -> dict[str, Any]
     if (manifest := repository.manifest(backup_id)).status != "complete":
         problems = "; ".join(summarise(manifest)["problems"])
         raise MessinaError(
-            f"Backup {backup_id} is {manifest.status}. {problems}", "Take a new one."
+            f"Backup {backup_id} is {manifest.status}. {problems}",
+            "Take a new backup with `messina backup create`.",
         )
     made = summarise(manifest) if dry_run else _conclude(settings, manifest, quiet)
     return {"changed": bool(is_new or made.get("copied") or made.get("archived")), "backup": made}
@@ -181,8 +186,8 @@ def _conclude(settings: Settings, manifest: Manifest, tell: Tell) -> dict[str, A
         copies = upkeep.make_copies(settings, tell)
         if manifest.shortfall:
             raise MessinaError(
-                f"It is only eventually consistent. {manifest.shortfall}",
-                "Correct that, and back up again.",
+                f"The backup is only eventually consistent. {manifest.shortfall}",
+                "Correct the cause, and run `messina backup create` again.",
             )
     return summarise(manifest) | copies
 

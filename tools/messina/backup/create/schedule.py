@@ -57,7 +57,8 @@ def _take_part(worker: Worker, lead: Callable[[Lock], object]) -> bool:
             return True
         displace(worker.repository, seen, PURPOSE)
     raise MessinaError(
-        f"The cluster stayed busy with {seen.record}", "Back up once that has ended."
+        f"The cluster stayed busy with {seen.record}",
+        "Run `messina backup create` once that run has ended.",
     )
 
 

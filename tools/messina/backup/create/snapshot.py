@@ -93,7 +93,9 @@ def _read_catalog(cql: Cql, *, with_passwords: bool = False) -> Catalog:
 
 def _lasting_tables(before: Catalog, after: Catalog) -> dict[str, CatalogTable]:
     if after.nodes.keys() != before.nodes.keys():
-        raise MessinaError("A node joined or left during the snapshot", "Back up again.")
+        raise MessinaError(
+            "A node joined or left during the snapshot", "Run `messina backup create` again."
+        )
     described = {f"{row.keyspace}.{row.name}" for row in after.statements if row.type == "table"}
     refs = {table.ref for table in before.tables.values()}
     # One that was dropped while it was being described has no columns.

@@ -86,7 +86,9 @@ def _listed_prefixes(manifest: Path) -> set[str]:
         # `files` until ScyllaDB 2025.4, and `sstables` since.
         names = [*listed.get("files", ()), *(s["toc_name"] for s in listed.get("sstables", ()))]
     except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise DataError(f"{manifest} is not a snapshot's manifest", "Back up again.") from error
+        raise DataError(
+            f"{manifest} is not a snapshot's manifest", "Run `messina backup create` again."
+        ) from error
     return set(map(prefix_of, names))
 
 

@@ -128,7 +128,7 @@ class Archiver:
             return
         offsets = dict(known.offsets) if known and known.topic_id == topic_id else {}
         if known and known.topic_id != topic_id:
-            self._note_loss(f"The topic {topic} has been made anew")
+            self._note_loss(f"The topic {topic} has been deleted and created again")
         firsts = topics.first_offsets(self._admin, topic)
         if any(first > offsets.get(partition, 0) for partition, first in firsts.items()):
             self._note_loss(f"Kafka dropped events of {topic} before they were archived")

@@ -58,7 +58,9 @@ class Marks(Document):
 def begin(repository: Repository, backup_id: str, seconds: float) -> Attempt:
     found = repository.store.get(manifest_key(backup_id))
     if found and len(found.body) != TOMBSTONE_BYTES:
-        raise MessinaError(f"Backup {backup_id} exists already", "Take a new one.")
+        raise MessinaError(
+            f"Backup {backup_id} exists already", "Take a new backup with `messina backup create`."
+        )
     return Attempt(
         id=new_unique_id(),
         backup=backup_id,
@@ -91,7 +93,7 @@ def publish(repository: Repository, attempt: Attempt, manifest: Manifest) -> Non
     if not (in_time and repository.write_if(key, manifest, attempt.tombstone, put_options)):
         raise MessinaError(
             f"Backup {manifest.id} lost its claim on the objects, and is not published",
-            "Run it again, which sends only what is missing. If it was slow, raise"
+            "Back up again, which sends only what is missing. If the backup was slow, raise"
             " backup.time_limit.",
         )
     repository.delete_folder(f"{ANNOUNCEMENTS}/{attempt.id}")

@@ -45,5 +45,5 @@ def thaw(
             tell(f"Waiting for {left:,} object(s) to leave cold storage")
     raise InconclusiveError(
         f"{left:,} object(s) of {archive.url} are still being thawed",
-        "That takes up to 5 hours in GLACIER and 12 in DEEP_ARCHIVE. Then run this again.",
+        "Thawing takes up to 5 hours in GLACIER and 12 in DEEP_ARCHIVE. Run this again afterwards.",
     )

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from messina.core.errors import DataError, MessinaError
 from messina.model import clock
 
-PUT_BACK = "Put back its last sound version. Without one, see docs/backup.md#damage."
+PUT_BACK = "Put back the object's last sound version. If there is none, see docs/backup.md#damage."
 
 
 class Part(BaseModel):
@@ -35,7 +35,8 @@ def decode(kind: type[D], body: bytes, origin: str) -> D:
         problem, *_ = problems = error.errors()
         if any(found["loc"] == ("format",) for found in problems):
             raise MessinaError(
-                f"{origin} is in a format that this release cannot read", "Upgrade Messina here."
+                f"{origin} is in a format that this release cannot read",
+                "Upgrade Messina on this host.",
             ) from None
         where = ".".join(map(str, problem["loc"])) or "content"
         raise DataError(f"{origin} is damaged ({where}: {problem['msg']})", PUT_BACK) from None

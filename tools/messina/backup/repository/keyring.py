@@ -84,15 +84,15 @@ class Keyring:
         if unknown := set(descriptor.requires) - {_ENCRYPTION}:
             raise MessinaError(
                 f"{self._store.url('')} uses {', '.join(unknown)}, which this release lacks",
-                "Upgrade Messina here.",
+                "Upgrade Messina on this host.",
             )
         if descriptor.encryption is None:
             # Or whoever can write to the store could switch encryption off.
             if passphrases and not self._settings.allow_unencrypted:
                 raise MessinaError(
                     f"{self._store.url('')} was made without encryption, which cannot be added",
-                    "Give the repository a new prefix. To go on with this one, set"
-                    " messina_backup_allow_unencrypted (backup.allow_unencrypted) to true.",
+                    "Give the repository a new prefix. To keep using this repository unencrypted,"
+                    " set messina_backup_allow_unencrypted (backup.allow_unencrypted) to true.",
                 )
             return Plain()
         for passphrase in passphrases:
@@ -101,7 +101,7 @@ class Keyring:
         problem = "is not its key" if passphrases else "is not set"
         raise MessinaError(
             f"{self._store.url('')} is encrypted, and backup.encryption_key {problem}",
-            "Set messina_backup_encryption_key. During a rotation, give the old one as"
+            "Set messina_backup_encryption_key. During a rotation, give the old key as"
             " messina_backup_previous_encryption_key.",
         )
 
@@ -111,7 +111,8 @@ class Keyring:
         if any(self._store.entries("backups")):
             raise DataError(
                 f"{self._url} is missing, and it holds the key to the backups beside it",
-                "Bring it back from an earlier version, or from the second copy.",
+                "Put that object back from an earlier version in the bucket, or from the second"
+                " copy.",
             )
         return Encrypted(secrets.token_bytes(32))
 
@@ -120,7 +121,10 @@ class Keyring:
         require_conditional_writes(self._store)
         self._store.put_if(DESCRIPTOR_KEY, descriptor.encode(), None)
         if (winner := self._open()) is None:
-            raise MessinaError(f"{self._url} was written and is not there", "Check the store.")
+            raise MessinaError(
+                f"{self._url} was written, but cannot be read back",
+                "Check that the store is healthy, and that nothing else deletes from it.",
+            )
         return winner
 
     def _describe(self, cipher: Cipher) -> Descriptor:
@@ -129,7 +133,7 @@ class Keyring:
         if len(passphrase := self._passphrases()[0]) < _SHORTEST_PASSPHRASE:
             raise MessinaError(
                 f"backup.encryption_key has fewer than {_SHORTEST_PASSPHRASE} characters",
-                "Make one with `openssl rand -base64 32`, and keep a copy outside the cluster.",
+                "Make a key with `openssl rand -base64 32`, and keep a copy outside the cluster.",
             )
         recipe = WrappedKey(salt=secrets.token_hex(16), key="00")
         key = aes_key_wrap(_stretch(recipe, passphrase), cipher.key).hex()

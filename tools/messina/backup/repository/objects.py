@@ -30,7 +30,7 @@ from messina.clients.s3.store import (
 from messina.core.errors import DataError
 from messina.core.retry import retried
 
-_HINT = "Use another backup: `messina backup verify --deep ID` checks one."
+_HINT = "Use another backup: `messina backup verify --deep ID` checks a backup first."
 _TOO_FEW_TO_ASK = 2
 """Asking how long a listing is, and then making it, takes as many requests."""
 _NAME = re.compile(r"/[0-9a-f]{2}/([0-9a-f]{64})\.([\w.-]+)\Z")

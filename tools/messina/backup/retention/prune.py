@@ -92,7 +92,8 @@ def _require_a_whole_backup(repository: Repository, manifests: Sequence[Manifest
         raise DataError(
             f"Nothing is pruned, as the newest complete backup, {newest.id}, is damaged. "
             + problems[0],
-            "Take a new backup, which sends again what is missing.",
+            "Take a new backup with `messina backup create`, which sends the missing objects"
+            " again.",
         )
 
 

@@ -37,7 +37,10 @@ class Connect(RestClient):
 
     def validate(self, name: str, config: Mapping[str, str]) -> None:
         if "connector.class" not in config:
-            raise MessinaError(f"The connector {name} has no connector.class", "Add that setting.")
+            raise MessinaError(
+                f"The connector {name} has no connector.class",
+                "Add connector.class to the connector's settings.",
+            )
         path = f"/connector-plugins/{segment(config['connector.class'])}/config/validate"
         try:
             report = self._json(self._request("PUT", path, {**config, "name": name}))

@@ -48,7 +48,10 @@ def _batches(room: int) -> dict[str, int]:
 
 class LostEventsError(UnavailableError):
     def __init__(self) -> None:
-        super().__init__("Kafka has lost events that it had taken", "They are read again.")
+        super().__init__(
+            "Kafka has lost events that it had acknowledged",
+            "Capture reads those events again by itself.",
+        )
 
 
 class _Deliveries:
@@ -117,12 +120,14 @@ class _Sender:
                 self.producer.poll(0.1)
             except KafkaException as error:
                 raise translate(error.args[0], _DOING) from error
-        raise UnavailableError("Kafka is not taking events", "Check its health.")
+        raise UnavailableError("Kafka is not taking events", "Check that every Kafka broker is up.")
 
     def flush(self) -> None:
         with kafka_errors(_DOING):
             if self.producer.flush(REQUEST_SECONDS):
-                raise UnavailableError("Kafka did not take the events in time", "Check its health.")
+                raise UnavailableError(
+                    "Kafka did not take the events in time", "Check that every Kafka broker is up."
+                )
         if self.deliveries.failure:
             raise translate(self.deliveries.failure, _DOING)
 

@@ -87,7 +87,8 @@ class EventDecoder:
         text = self._registry.schema(schema_id) if schema_id < 2**31 else None
         if text is None and self._registry.latest(self._subject) is None:
             raise MessinaError(
-                f"The registry has lost the subject {self._subject}", "Restore its database."
+                f"The registry has lost the subject {self._subject}",
+                "Restore the Schema Registry's database.",
             )
         try:
             schema = json.loads(text or "")

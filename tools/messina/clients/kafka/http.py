@@ -72,7 +72,7 @@ class RestClient:
         if _is_from_no_api(response):
             raise UnavailableError(
                 f"{method} {path} got HTTP 404 at {self._url}, where {self.service} does not serve",
-                "Wait if it is starting. Otherwise check `url`.",
+                "Wait if the service is starting. Otherwise check `url`.",
             )
         if response.is_success or status in accept:
             return response
@@ -99,7 +99,7 @@ class RestClient:
             except httpx.UnsupportedProtocol as error:
                 raise MessinaError(
                     f"{self._url} is not a URL for {self.service}",
-                    "Begin it with http:// or https://.",
+                    "Begin the URL with http:// or https://.",
                 ) from error
             except httpx.HTTPError as error:
                 failures.append(f"{self._url}: {error}")
@@ -108,7 +108,7 @@ class RestClient:
             return response
         raise UnavailableError(
             f"No answer from {self.service} at {'; nor at '.join(failures)}",
-            "Check that it is running and can be reached from here.",
+            "Check that the service is running and can be reached from here.",
         )
 
     def _json(self, response: httpx.Response) -> Any:
@@ -117,7 +117,7 @@ class RestClient:
         except ValueError:
             raise MessinaError(
                 f"{self._url} did not answer in JSON",
-                f"Check that it is the API of {self.service}.",
+                f"Check that this URL is the API of {self.service}.",
             ) from None
 
 

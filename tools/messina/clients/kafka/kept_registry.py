@@ -66,9 +66,11 @@ class KeptRegistry(Registry):
             elif is_same_schema(found, copy.schema):
                 break
             else:
-                _log.error("The registry gave the id %d of %s to another", copy.id, copy.subject)
+                _log.error(
+                    "The registry gave the id %d of %s to another schema", copy.id, copy.subject
+                )
         if lost:
-            _log.warning("Putting %d schema(s) that the registry lost back", len(lost))
+            _log.warning("Putting back %d schema(s) that the registry lost", len(lost))
             archive = _apicurio_archive({copy.id: copy.schema for copy in lost})
             self._request("POST", _apicurio_import_url(self._url), zipped=archive)
             for copy in lost:
@@ -99,7 +101,8 @@ def _parse(stored: bytes) -> _Copy:
         return _Copy(values["id"], values["subject"], values["schema"])
     except (ValueError, KeyError, TypeError) as error:
         raise MessinaError(
-            "The schemas' topic holds a record that is no schema", "Only Messina may write to it."
+            "The schemas' topic holds a record that is no schema",
+            "Only Messina may write to that topic. Find out what else does.",
         ) from error
 
 
@@ -109,7 +112,7 @@ def _apicurio_import_url(confluent_url: str) -> str:
     if not found:
         raise MessinaError(
             "The registry has lost schemas that events use, and it is not Apicurio",
-            "Import them under their ids from the topic messina-schemas.",
+            "Import the schemas under their ids from the topic messina-schemas.",
         )
     return f"{root}/apis/registry/v3/admin/import?requireEmptyRegistry=false"
 

@@ -43,7 +43,10 @@ class Registry(RestClient):
         for _ in attempts(_VISIBLE_SECONDS):
             if registered := self.lookup(subject, schema):
                 return registered
-        raise MessinaError(f"The registry took a schema for {subject} and lost it", "See its log.")
+        raise MessinaError(
+            f"The registry took a schema for {subject} and lost it",
+            "Read the Schema Registry's log.",
+        )
 
     def lookup(self, subject: str, schema: str) -> Registration | None:
         path = f"/subjects/{segment(subject)}"

@@ -57,13 +57,13 @@ PATIENCE = f"SET LOCAL statement_timeout = '{_LONGEST}'"
 _ON_THIS_MACHINE = re.compile(r"|[/@].*|localhost|127(\.\d+){3}|::1")
 _BEYOND_A_LIMIT = "54"
 _MAY_PASS = {
-    "25006": "If it is a standby, name the primary in postgres.dsn.",
+    "25006": "If the server is a standby, name the primary in postgres.dsn.",
     "25P03": "This process stood still for too long. Try again.",
     "25P04": "Raise transaction_timeout for this login.",
-    "40": "It conflicted with another session. Try again.",
-    "53": "Check its disk and its memory.",
+    "40": "The statement conflicted with another session. Try again.",
+    "53": "Check the disk and the memory of PostgreSQL's host.",
     "55P03": "Look in pg_stat_activity for the session that holds the lock.",
-    "57014": "Look in pg_stat_activity for what slows it.",
+    "57014": "Look in pg_stat_activity for what slows the statement.",
 }
 
 _hash_secrets: WeakKeyDictionary[Connection, str] = WeakKeyDictionary()
@@ -133,7 +133,7 @@ def translated(error: psycopg.Error) -> MessinaError:
     if "does not support SSL" in str(error):
         return MessinaError(
             f"PostgreSQL has no TLS: {why}",
-            "Switch its `ssl` on. To log in over plain text, give sslmode=disable.",
+            "Switch `ssl` on in postgresql.conf. To log in over plain text, give sslmode=disable.",
         )
     if re.search("authentication failed|pg_hba|no password|does not exist", str(error)):
         return MessinaError(
@@ -141,7 +141,7 @@ def translated(error: psycopg.Error) -> MessinaError:
         )
     return UnavailableError(
         f"PostgreSQL did not answer: {why}",
-        "Check that it is running, and the address and login under `postgres`.",
+        "Check that PostgreSQL is running, and check the address and login under `postgres`.",
     )
 
 

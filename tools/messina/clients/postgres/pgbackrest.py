@@ -72,8 +72,8 @@ class Listing:
         if not backups and (failed := [s for s in statuses if s["code"] == _UNREADABLE]):
             raise UnavailableError(
                 f"pgBackRest cannot read its repository: {failed[0]['message'].splitlines()[0]}",
-                "That says nothing of the backups in it. Check the store, and the keys and the"
-                " passphrase in the inventory. Then run this again.",
+                "The backups in the repository may still be sound. Check the store, and the keys"
+                " and the passphrase in the inventory. Then run this again.",
             )
         status = stanza["status"]
         return cls(backups, status["message"], status["lock"]["backup"]["held"])

@@ -152,7 +152,8 @@ class WalArchive:
             raise MessinaError(
                 f"The archived WAL segment {file[:24]} cannot be read:"
                 f" {error.cause.rpartition('` ')[2]}",
-                "Run this again. If it is damaged for good, give a recovery_until before it.",
+                "Run this again. If the segment is damaged for good, set recovery_until to a time"
+                " before that segment.",
             ) from error
         return [
             Commit(parse_lsn(lsn), datetime.fromisoformat(time).replace(tzinfo=timezone.utc))
@@ -181,5 +182,5 @@ def require_no_hole() -> None:
     if newest.timeline in starts and (hole := archive.stretch(newest, starts).hole):
         raise DataError(
             f"The WAL since the backup {newest.label} has a hole, from the segment {hole}",
-            "No restore can cross it, so cron now takes a backup.",
+            "No restore can cross the hole, so cron now takes a backup.",
         )

@@ -294,7 +294,8 @@ class BucketStore:
         if not is_whole:
             raise UnavailableError(
                 f"The listing of {self.url(below)} stopped before its end",
-                "Try again. If it lasts, check that the store and any proxy serve ListObjectsV2.",
+                "Try again. If the error persists, check that the store and any proxy serve"
+                " ListObjectsV2.",
             )
 
     @property

@@ -43,9 +43,9 @@ MAY_PASS = {
     *_CONFLICTS,
 }
 _HINTS = {
-    "InvalidObjectState": "It is in cold storage. Keep lifecycle rules away from the repository.",
+    "InvalidObjectState": "The object is in cold storage. Keep lifecycle rules off the repository.",
     "NotImplemented": "The store lacks something that Messina needs: see docs/stores.md.",
-    "RequestTimeTooSkewed": "Set this host's clock.",
+    "RequestTimeTooSkewed": "Correct this host's clock, which differs from the store's.",
 }
 
 
@@ -116,5 +116,5 @@ def translated_errors(bucket: str, ignoring: Container[str] = ()) -> Iterator[No
     except (BotoCoreError, HTTPError, ResponseParserError) as error:
         raise UnavailableError(
             f"The bucket {bucket} did not answer: {error}",
-            "Check its endpoint, and the network to it.",
+            "Check the store's `endpoint` setting, and the network to that address.",
         ) from error

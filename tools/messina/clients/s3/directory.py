@@ -123,7 +123,10 @@ class DirectoryStore:
             # Creating it would put backups on the local disk whenever the mount is absent.
             self._mount.stat()
             if self._mount_point and not self._mount_point.is_mount():
-                raise MessinaError(f"{self._mount_point} is not mounted", "Mount it on this host.")
+                raise MessinaError(
+                    f"{self._mount_point} is not mounted",
+                    "Mount the repository's file system on this host.",
+                )
             yield
         except OSError as error:
             raise MessinaError(

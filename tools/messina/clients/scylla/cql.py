@@ -70,9 +70,9 @@ def translated_errors() -> Iterator[None]:
     except cassandra.Unauthorized as error:
         raise CqlRefusedError(
             f"ScyllaDB refused a statement: {error}",
-            "For a table in messina_tables, run site.yml --tags tables. The pipeline's login reads"
-            " no others and writes none, so grant it more, or run this on a node or the controller"
-            " as messina_scylla_admin_user.",
+            "For a table in messina_tables, run site.yml --tags tables. The pipeline's login can"
+            " read only those tables, and can write to none. For anything else, grant that login"
+            " more, or run this on a node or the controller as messina_scylla_admin_user.",
         ) from error
     except cassandra.UnresolvableContactPoints as error:
         raise UnavailableError(
@@ -99,25 +99,28 @@ def _unanswered(why: str, whole: str) -> UnavailableError:
     if "CERTIFICATE_VERIFY_FAILED" in whole:
         return UnavailableError(
             f"ScyllaDB's certificate was refused: {why}",
-            "It must name the node's address or one of scylla.hosts. If it has another name, give"
-            " that as `server_name`."
+            "The certificate must name the node's address or one of scylla.hosts. If it has"
+            " another name, give that name as `server_name`."
             if tls.names_another(whole)
             else "Check scylla.ca, and that the certificate has not expired.",
         )
     if _UNWELCOME.search(why):
         return UnavailableError(
             f"ScyllaDB wants a client certificate that it trusts: {why}",
-            "Give a current one as `client_certificate`, in `scylla` or messina_outside_scylla.",
+            "Give a current certificate as `client_certificate`, in `scylla` or"
+            " messina_outside_scylla.",
         )
     if _NOT_TLS.search(why):
         return UnavailableError(
             f"ScyllaDB did not answer in TLS: {why}",
-            "Check the port, and its client_encryption_options. To send the password as plain"
-            " text, say `tls: false` in `scylla` or messina_outside_scylla, or give --no-cql-tls.",
+            "Check the port, and ScyllaDB's client_encryption_options. To send the password as"
+            " plain text, say `tls: false` in `scylla` or messina_outside_scylla, or give"
+            " --no-cql-tls.",
         )
     return UnavailableError(
         f"ScyllaDB did not answer: {why}",
-        "It hung up, as a node does that is stopping, or that wants another client certificate."
+        "The node closed the connection. It may be stopping, or may want another client"
+        " certificate."
         if _HUNG_UP.search(why)
         else "Check that the nodes are up, and the network to them.",
     )
@@ -187,8 +190,8 @@ def _blame_what_is_advertised(cluster: Any, error: BaseException) -> None:
         raise UnavailableError(
             "ScyllaDB answered, but none of its nodes could be reached at its own address:"
             f" {', '.join(sorted(map(str, nodes)))}",
-            "Open the network to those, or say in `addresses` where each is reached. Check"
-            " `local_datacenter`, and that each certificate names its node.",
+            "Open the network to those addresses, or say in `addresses` where each is reached."
+            " Check `local_datacenter`, and that each certificate names its node.",
         ) from error
 
 

@@ -27,7 +27,8 @@ class Page(NamedTuple):
 
 def _damaged(how: str) -> UnavailableError:
     return UnavailableError(
-        f"A reply from ScyllaDB is damaged ({how})", "Check its log, and any proxy before it."
+        f"A reply from ScyllaDB is damaged ({how})",
+        "Check ScyllaDB's log, and any proxy between this host and ScyllaDB.",
     )
 
 

@@ -51,7 +51,8 @@ def _refuse_a_passphrase() -> NoReturn:
     """OpenSSL would ask for it at the terminal."""
     raise MessinaError(
         "scylla.client_key has a passphrase",
-        "Remove that with `openssl pkey`, and protect the key with `ansible-vault encrypt`.",
+        "Remove the passphrase with `openssl pkey`, and protect the key with `ansible-vault"
+        " encrypt`.",
     )
 
 

@@ -36,10 +36,16 @@ def of_verification(subject: object, last: Verification | None, repair: str, com
     seconds = time.time() - last.started_at.timestamp()
     ago = f"{span(seconds)} ago"
     if last.problems:
-        problem = f"The one of {ago} failed: {'; '.join(last.problems[:3])}"
+        problem = f"The verification of {ago} failed: {'; '.join(last.problems[:3])}"
         return judge("verification", subject, problem, f"{repair}, and then run `{command}`.")
     if seconds > OVERDUE_SECONDS:
-        return judge("verification", subject, f"The last was {ago}", f"Run `{command}`.", ok=True)
+        return judge(
+            "verification",
+            subject,
+            f"The last verification was {ago}",
+            f"Run `{command}`.",
+            ok=True,
+        )
     return Check("verification", str(subject), True, detail=ago)
 
 

@@ -45,7 +45,7 @@ class _Inspection:
         restore = f"Put the table back from a backup of PostgreSQL, or accept the loss with {mend}."
         for name, look, fix in (
             ("tables exist", self._missing_tables, restore),
-            ("columns", self._drift, "Undo that change by hand."),
+            ("columns", self._drift, "Undo that change to the columns by hand, in PostgreSQL."),
         ):
             yield (found := self._check(name, look, fix))
             if not found.ok:
@@ -60,7 +60,10 @@ class _Inspection:
             yield self._check("no overlaps", lambda: self._breaks(overlaps=True), fix)
             yield self._check("no gaps", lambda: self._breaks(overlaps=False), fix)
         if deep and not (is_routine and history.is_filling(self._db, self._name)):
-            fix = f"Move any row that was put into the replica by hand elsewhere, then run {mend}."
+            fix = (
+                "If someone put rows into the replica by hand, move them to another table. Then"
+                f" run {mend}."
+            )
             yield self._check("replica agrees", self._disagreements, fix)
 
     def _check(self, name: str, look: Callable[[], Iterator[str]], fix: str) -> Check:
@@ -139,4 +142,7 @@ class _Inspection:
             f"SELECT count(*) OVER (), ROW({key})::text FROM {rows} LIMIT {_EXAMPLES}"
         ).fetchall()
         if found:
-            yield f"{found[0][0]:,} {what}, as at {', '.join(key for _, key in found)}"
+            yield (
+                f"{found[0][0]:,} {what}, such as at the key(s)"
+                f" {', '.join(key for _, key in found)}"
+            )

@@ -115,7 +115,7 @@ def _of_scylla(settings: Settings, tables: Sequence[TableSettings]) -> list[Chec
     with Cql(need(settings.scylla, "scylla")) as cql:
         release = read_release(cql)
         problem = None if release.is_supported else "Messina needs 6.2, or 2025.1 or later"
-        version = judge(f"version {release}", "ScyllaDB", problem, "Upgrade it first.")
+        version = judge(f"version {release}", "ScyllaDB", problem, "Upgrade ScyllaDB first.")
         if problem:
             return [version]
         checks = [*of_cluster(cql, settings), version]
@@ -176,15 +176,30 @@ def _of_postgres(settings: Settings) -> list[Check]:
         )
     wanted = 2 * len(settings.tables) + _SPARE_CONNECTIONS
     faults = (
-        (f"version {version}", version < _OLDEST_POSTGRES, "It is too old", "Use 15 or later."),
-        ("grants", not may_create, "The login cannot create tables", f"As its owner, run: {grant}"),
-        ("writable", is_standby, "It is a standby", "Name the primary in postgres.dsn."),
-        ("encoding", encoding != "UTF8", f"It stores {encoding}", "Make a database in UTF8."),
+        (
+            f"version {version}",
+            version < _OLDEST_POSTGRES,
+            "This version of PostgreSQL is too old",
+            "Use PostgreSQL 15 or later.",
+        ),
+        (
+            "grants",
+            not may_create,
+            "The login cannot create tables",
+            f"As the database's owner, run: {grant}",
+        ),
+        ("writable", is_standby, "The server is a standby", "Name the primary in postgres.dsn."),
+        (
+            "encoding",
+            encoding != "UTF8",
+            f"The database's encoding is {encoding}",
+            "Make a database in UTF8.",
+        ),
         (
             "connections",
             connections < wanted,
             f"max_connections is {connections}",
-            f"Raise it to {wanted}.",
+            f"Raise max_connections to {wanted}.",
         ),
     )
     return [
@@ -195,5 +210,5 @@ def _of_postgres(settings: Settings) -> list[Check]:
 def _of_kafka(settings: Settings) -> list[Check]:
     brokers = len(topics.racks(connect_admin(need(settings.kafka, "kafka"))))
     problem = f"With {brokers} broker(s), losing one can lose events" if brokers < 3 else ""
-    fix = "Use three, or lower replication_factor in messina_topic_defaults."
+    fix = "Use three brokers, or lower replication_factor in messina_topic_defaults."
     return [of_error("answers", "Kafka", None), judge("brokers", "Kafka", problem, fix, ok=True)]

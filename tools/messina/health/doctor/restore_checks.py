@@ -30,7 +30,7 @@ def of_space(settings: Settings, backup_id: str, free: Mapping[str, int]) -> Ite
     for host, left in free.items():
         tables = (f"{table} ({size(needed)})" for table, needed in needs.items() if needed > left)
         names = ", ".join(tables)
-        problem = names and f"It has {size(left)} free, too little to roll back {names}"
+        problem = names and f"The node has {size(left)} free, too little to roll back {names}"
         yield judge("room to restore", host, problem, "See docs/restore.md#disk-space.", ok=True)
 
 

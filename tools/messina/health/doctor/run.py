@@ -93,10 +93,10 @@ def _of_services(status: Status) -> Iterator[Check]:
         yield judge(
             "WAL archive",
             "PostgreSQL",
-            "It cannot archive its WAL, so its backups are falling behind"
+            "PostgreSQL cannot archive its WAL, so its backups are falling behind"
             if status.replicas.wal_is_stuck
             else "",
-            "Run `pgbackrest --stanza=messina check` there, as postgres.",
+            "Run `pgbackrest --stanza=messina check` on PostgreSQL's host, as the user postgres.",
         )
 
 
@@ -117,7 +117,9 @@ def of_cluster(cql: Cql, settings: Settings) -> Iterator[Check]:
     yield of_error("answers", "ScyllaDB", None)
     # The driver leaves the state of another datacenter's nodes unknown.
     down = ", ".join(h.address for h in cql.cluster.metadata.all_hosts() if h.is_up is False)
-    fix = "Check that ScyllaDB is running there, and the network to it."
+    fix = (
+        "Check that ScyllaDB is running on each of those nodes, and that this host can reach them."
+    )
     yield judge("nodes", "ScyllaDB", down and f"No answer from {down}", fix)
     if is_cql_only(settings):
         detail = "left to whoever runs it, since snapshots need the nodes"
@@ -147,7 +149,10 @@ def _of_log(cql: Cql, table: TableSettings) -> Check:
         return of_error("source", table.name, error)
     is_logged = table.is_compared or logs_everything(read_cdc_options(cql, table.name) or {})
     problem = "" if is_logged else "CDC is off, or logs keys only"
-    fix = "Run site.yml --tags tables, which leaves alone a table that may be half restored."
+    fix = (
+        "Run site.yml --tags tables to switch CDC on. If a restore of the table is unfinished,"
+        " complete the restore first."
+    )
     return judge("source", table.name, problem, fix)
 
 
@@ -182,7 +187,7 @@ def _check_backups(settings: Settings, status: Status) -> Iterator[Check]:
     problems = list(found.problems)
     if (newest := found.newest) and newest["status"] != "complete":
         problems.append(f"The newest backup is {newest['status']}: {'; '.join(newest['problems'])}")
-    yield judge("whole", _BACKUPS, "; ".join(problems), f"Put that right. {_BACK_UP}")
+    yield judge("whole", _BACKUPS, "; ".join(problems), f"Correct the cause. {_BACK_UP}")
     yield from _of_protection(status)
     if complete:
         hosts = {name: host for name, host in status.hosts.items() if isinstance(host, Host)}
@@ -222,7 +227,7 @@ def _of_archive(settings: Settings, status: Status) -> Iterator[Check]:
             continue
         behind = now() - reached
         problem = f"Its events are archived until {span(behind.total_seconds())} ago"
-        fix = "Check messina-archive on the pipeline's hosts."
+        fix = "Read `journalctl -u messina-archive` on the pipeline hosts."
         yield judge("archive", table, problem if behind > interval + _ARCHIVE_GRACE else "", fix)
 
 
@@ -241,10 +246,12 @@ def _of_host(name: str, host: Host) -> Iterator[Check]:
         "services",
         name,
         f"Not running: {', '.join(down)}" if down else host.scylla_problem,
-        f"Read `journalctl -u {down[0]}` there, and start it." if down else "Restart the node.",
+        f"Read `journalctl -u {down[0]}` on that host, and start the service."
+        if down
+        else "Restart the node.",
     )
     failed = ", ".join(job for job, has_failed in host.failed_jobs.items() if has_failed)
-    fix = "Read its log with `journalctl -t NAME` there, and run it again."
+    fix = "Read the job's log with `journalctl -t NAME` on that host, and run the job again."
     yield judge("scheduled jobs", name, failed and f"The last run failed: {failed}", fix)
     if host.succeeded_at:
         ages = {job: time.time() - at for job, at in host.succeeded_at.items()}
@@ -263,18 +270,27 @@ def _of_host(name: str, host: Host) -> Iterator[Check]:
 
     soon = time.time() + _RENEW_SECONDS
     ending = ", ".join(holder for holder, expiry in host.certificates.items() if expiry < soon)
-    problem = ending and f"These are missing, or expire within 30 days: {ending}"
-    yield judge("certificates", name, problem, "Run site.yml. For `ca`, see docs/security.md.")
+    problem = ending and f"These certificates are missing, or expire within 30 days: {ending}"
+    yield judge(
+        "certificates",
+        name,
+        problem,
+        "Run site.yml, which renews the certificates that Messina issued. To renew the authority"
+        " (`ca`), see docs/security.md.",
+    )
 
     if host.slow_scans:
         problem = f"Comparisons run in plain Python, as {host.slow_scans}"
-        fix = "They are several times slower. Set pipeline_compiled to true, and run site.yml."
+        fix = (
+            "Such comparisons are several times slower. Set pipeline_compiled to true, and run"
+            " site.yml."
+        )
         yield judge("compiled scans", name, problem, fix, ok=True)
 
-    problem = f"It has Messina {host.version}, and this is {__version__}"
+    problem = f"The host has Messina {host.version}, and this machine has {__version__}"
     yield judge(
         "version", name, problem if host.version != __version__ else "", "Run site.yml.", ok=True
     )
     problem = f"Its clock is {host.clock:+.1f} s from this machine's"
-    fix = "Run NTP on both. Restores and history go by these clocks."
+    fix = "Run NTP on both machines. Restores and history go by these clocks."
     yield judge("clock", name, problem if abs(host.clock) > _SKEW_SECONDS else "", fix)

@@ -93,7 +93,7 @@ def _of_kafka(settings: Settings) -> Check:
                 risky[topic] = unsafe
     keys = sorted({key for unsafe in risky.values() for key in unsafe})
     problem = f"These topics can lose acknowledged events: {', '.join(risky)}" if risky else ""
-    fix = f"Give them {' and '.join(f'{key}={_SAFE_TOPIC[key]}' for key in keys)}."
+    fix = f"Give those topics {' and '.join(f'{key}={_SAFE_TOPIC[key]}' for key in keys)}."
     return judge(_DURABILITY, "Kafka", problem, fix, ok=True)
 
 

@@ -136,7 +136,7 @@ def run(settings: Settings, tell: Tell) -> list[Check]:
                 checks = _capture_and_replay(settings, cql, table, tell)
         if is_cql_only(settings):
             return [*checks, Check("backup and restore", _SUBJECT, ok=True, detail=WHY_NODES)]
-        fix = "Set up backups with site.yml, take one, and run this again."
+        fix = "Set up backups with site.yml, run `messina backup create`, and run this again."
         return [*checks, judge("backup and restore", _SUBJECT, "Not tested", fix, ok=True)]
     table = TableName(SCRATCH_KEYSPACE, "self_test")
     with connect(settings) as cluster, cluster.leading("self-test", tell) as leader:
@@ -193,7 +193,8 @@ def _capture_and_replay(settings: Settings, cql: Cql, name: TableName, tell: Tel
         if seen != wanted:
             raise DataError(
                 f"The log lacked {[*wanted - seen]}, and also gave {[*seen - wanted]}",
-                "Check this machine's clock. If that is right, report it with ScyllaDB's version.",
+                "Check this machine's clock. If the clock is right, report this as a bug, with"
+                " ScyllaDB's version.",
             )
 
     def replay() -> None:
@@ -240,7 +241,7 @@ def _compare(cql: Cql, name: TableName, copy: TableName) -> None:
         raise DataError(
             f"The {copy.table} table lacks {[row for row in wanted if row not in found]},"
             f" and also has {[row for row in found if row not in wanted]}",
-            "Report it with ScyllaDB's version, and `journalctl -u scylla-server`.",
+            "Report this as a bug, with ScyllaDB's version, and `journalctl -u scylla-server`.",
         )
 
 

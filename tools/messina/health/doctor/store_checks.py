@@ -61,7 +61,11 @@ def _of_second_copy(settings: Settings) -> Iterator[Check]:
     yield from _of_conditions(_COPY, copy)
     newest = max(copy.backup_ids(), default="")
     lacking = [found.finished_at for found in _due(Repository.open(settings)) if found.id > newest]
-    problem = f"It is {span((now() - min(lacking)).total_seconds())} behind" if lacking else None
+    problem = (
+        f"The second copy is {span((now() - min(lacking)).total_seconds())} behind"
+        if lacking
+        else None
+    )
     yield judge("recent", _COPY, problem, _CATCH_UP)
 
 

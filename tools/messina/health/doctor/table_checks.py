@@ -39,10 +39,13 @@ def check(settings: Settings, table: TableSettings, status: Status) -> Iterator[
 def of_stopped(table: StoppedTable) -> Check:
     """Leaving the list is someone's choice, so it is only a warning."""
     remove = f"messina.stack.remove_table -e remove_table={table.table}"
-    fix = f"List it again, or remove what it left with {remove}."
+    fix = (
+        "Add the table to messina_tables again, or remove its replica, history and topic with"
+        f" {remove}."
+    )
     if table.is_half_removed:
         fix = f"Run {remove} again."
-    problem = f"It is stopped: {table.state}"
+    problem = f"The table is stopped: {table.state}"
     return judge("listed", table.table, problem, fix, ok=not table.is_half_removed)
 
 
@@ -56,9 +59,16 @@ def _connector_problem(name: str, status: ConnectorStatus | None) -> str | None:
 
 def _of_replica(replica: ReplicaState) -> Iterator[Check]:
     name = replica.table
-    fix = "Each retries by itself once that is put right. See `journalctl -u 'messina-*'`."
+    fix = (
+        "Correct the cause, and each job retries by itself. `journalctl -u 'messina-*'` on the"
+        " pipeline hosts has the details."
+    )
     yield judge("jobs", name, "; ".join(replica.problems), fix)
-    paused = f"It is paused since {at:%Y-%m-%d %H:%M} UTC" if (at := replica.paused_at) else None
+    paused = (
+        f"The table has been paused since {at:%Y-%m-%d %H:%M} UTC"
+        if (at := replica.paused_at)
+        else None
+    )
     yield judge("not paused", name, paused, f"Run `messina resume {name}`.", ok=True)
     yield judge(
         "not blocked",
@@ -70,7 +80,7 @@ def _of_replica(replica: ReplicaState) -> Iterator[Check]:
         "dead letters",
         name,
         ", ".join(f"{count:,} in {queue}" for queue, count in replica.dead_letters.items()),
-        f"Read `messina dlq list {name}`, then replay or discard them.",
+        f"Read `messina dlq list {name}`, then run `messina dlq replay` or `messina dlq discard`.",
     )
     yield judge(
         "differences",
@@ -82,7 +92,8 @@ def _of_replica(replica: ReplicaState) -> Iterator[Check]:
         "every change",
         name,
         "; ".join(map(str, replica.gaps)),
-        "The table is read again by itself. Its as-of function refuses that span for good.",
+        "Messina reads the table again by itself. The table's as-of function will always refuse"
+        " times in that gap.",
         ok=all(gap.closed_at for gap in replica.gaps),
     )
     repair = f"Do what `messina doctor --deep {name}` says"
@@ -94,11 +105,19 @@ def _of_lag(replica: ReplicaState, flow: TableStream | None, limit: float) -> Ch
         return judge("lag", replica.table, None, "")
     problem = f"The replica is {span(replica.behind_seconds)} behind"
     if replica.topic is None:
-        cause, fix = "no load has ended", "Check messina-scan on the pipeline's hosts."
+        cause, fix = "no load has ended", "Read `journalctl -u messina-scan` on the pipeline hosts."
     elif flow is None:
-        cause, fix = "Kafka cannot say why", "Bring Kafka back first."
+        cause, fix = "the cause is unknown while Kafka does not answer", "Bring Kafka back first."
     elif (flow.capture_lag_seconds or replica.behind_seconds) > limit:
-        cause, fix = "so is capture", "Check messina-capture, and that ScyllaDB answers."
+        cause, fix = (
+            "so is capture",
+            "Check that ScyllaDB answers, and read `journalctl -u messina-capture` on the pipeline"
+            " hosts.",
+        )
     else:
-        cause, fix = "its events are in Kafka", "Check its sink in Connect, and messina-promote."
+        cause, fix = (
+            "its events are in Kafka",
+            "Check the table's sink in Kafka Connect, and read `journalctl -u messina-promote` on"
+            " the pipeline hosts.",
+        )
     return judge("lag", replica.table, f"{problem}, and {cause}", fix)

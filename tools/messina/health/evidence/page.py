@@ -47,7 +47,7 @@ def as_lines(evidence: Evidence) -> list[str]:
         lines.append(f"  {kind + 's':16}{tally.total:7,}  {', '.join(said)}".rstrip())
     problems = [entry for entry in evidence.timeline if entry.standing == "problem"]
     if len(problems) > _NAMED:
-        lines.append(f"The last {_NAMED} problems, of all that --html and --json have:")
+        lines.append(f"The last {_NAMED} problems (--html and --json list them all):")
     return [*lines, *map(_line, problems[-_NAMED:]), *remarks(evidence)]
 
 

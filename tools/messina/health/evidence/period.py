@@ -118,7 +118,7 @@ def gather(settings: Settings, since: datetime, until: datetime | None) -> Evide
     try:
         found += _erasures(settings)
     except DataError as error:
-        damage.append(f"{error.cause}, and hides the others of its kind")
+        damage.append(f"{error.cause}, so the other erasures cannot be listed")
     timeline = [entry for entry in _joined(found) if _overlaps(entry, since, until)]
     listed = [str(table.name) for table in settings.tables if settings.postgres]
     unproved = [table for table in listed if not _is_proved(table, timeline)]

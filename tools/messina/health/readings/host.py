@@ -82,12 +82,14 @@ def agent_metrics(settings: ExporterSettings) -> str:
 def require_serving(api_url: str) -> None:
     with closing(Rest(api_url)) as rest:
         if (mode := rest.operation_mode()) != "NORMAL":
-            raise MessinaError(f"The node is {mode}", "See `journalctl -u scylla-server` there.")
+            raise MessinaError(
+                f"The node is {mode}", "See `journalctl -u scylla-server` on that node."
+            )
         # After a disk error ScyllaDB cuts itself off, and stays both active and NORMAL.
         if not rest.serves_clients():
             raise MessinaError(
                 "The node runs but serves no clients, as after a full or failing disk",
-                "Fix the disk first: `journalctl -u scylla-server` there has the error.",
+                "Fix the disk first: `journalctl -u scylla-server` on that node has the error.",
             )
 
 

@@ -39,7 +39,7 @@ class Poller(Generic[T]):
             return self._last[1]
         return UnavailableError(
             f"{self.name} did not answer in time",
-            "Check that it is running and can be reached from here.",
+            "Check that the service is running and can be reached from here.",
         )
 
     def _note_answer(self) -> None:
@@ -51,5 +51,7 @@ class Poller(Generic[T]):
             found = error
         except Exception as error:
             _log.exception("Reading %s failed", self.name)
-            found = MessinaError(f"Unexpected failure: {error!r}", "Report it with the log.")
+            found = MessinaError(
+                f"Unexpected failure: {error!r}", "Report this as a bug, with the log."
+            )
         self._last = time.monotonic(), found

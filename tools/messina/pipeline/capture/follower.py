@@ -115,7 +115,8 @@ class Follower:
         if not is_followed:
             _log.warning(
                 "A long query keeps %s from being altered in PostgreSQL; pg_stat_activity shows"
-                " it. The replica waits for it, while Kafka and the archive go on.",
+                " the query. The replica waits for that query to end, while Kafka and the archive"
+                " go on.",
                 self._name,
             )
         return table
@@ -127,6 +128,6 @@ class Follower:
                 gaps.record_unlogged(db, self._name, gaps.CDC_OFF)
             raise LogIncompleteError(
                 f"CDC is off on {self._name}, or logs keys only",
-                f"`messina doctor {self._name}` says whether a restore has yet to switch it on.",
+                f"`messina doctor {self._name}` says whether a restore has yet to switch CDC on.",
             )
         self.log_ttl = log_ttl(options)

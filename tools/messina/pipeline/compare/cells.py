@@ -55,7 +55,7 @@ def unframe(data: bytes, count: int, at: int = 0) -> tuple[list[Cell], int]:
     except (struct.error, UnicodeDecodeError):
         at = len(data) + 1
     if at > len(data):
-        raise MessinaError("A page of rows is damaged: it ends inside a cell", "Run it again.")
+        raise MessinaError("A page of rows is damaged: it ends inside a cell", "Run this again.")
     return cells, at
 
 

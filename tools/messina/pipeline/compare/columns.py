@@ -98,8 +98,8 @@ def require_readable(db: Connection, relation: str, selected: str) -> None:
     except psycopg.errors.InsufficientPrivilege as error:
         raise MessinaError(
             f"Cannot read every row of {relation}: {reason(error)}",
-            "The login needs SELECT on the whole table. Under row security it, or a view's owner,"
-            " needs BYPASSRLS too.",
+            "The login needs SELECT on the whole table. If the table has row security, the login"
+            " also needs BYPASSRLS. For a view, the view's owner needs it.",
         ) from error
     except psycopg.errors.ObjectNotInPrerequisiteState as error:
         raise MessinaError(f"Cannot read {relation}: {reason(error)}", "Refresh it.") from error

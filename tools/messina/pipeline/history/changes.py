@@ -122,7 +122,8 @@ def _targets(entry: ReplicatedTable, search: Search) -> list[Target]:
     if not entry.keeps_history:
         raise MessinaError(
             f"The history of {entry.table.name} is switched off",
-            "Set history: true in messina_tables. Versions from before are still in its table.",
+            "Set history: true in messina_tables. The versions from before history was switched"
+            " off are still in the history table.",
         )
     if search.since and search.until and search.since >= search.until:
         raise MessinaError("--since is not before --until", "Swap them.")

@@ -36,7 +36,10 @@ def begin(db: Connection, name: TableName, *, accept_loss: bool) -> Mended:
         db.execute(PATIENCE)
         entry = catalog.read(db, name)
         if drift := column_list.find_drift(db, name):
-            raise MessinaError(f"Nothing can be mended yet: {drift}", "Undo that change by hand.")
+            raise MessinaError(
+                f"Nothing can be mended yet: {drift}",
+                "Undo that change to the columns by hand, in PostgreSQL.",
+            )
         targets = layout.targets(entry.table)
         remade = [what for target in targets for what in _remake(db, target)]
         reading.provide(db, entry.table)
@@ -44,8 +47,8 @@ def begin(db: Connection, name: TableName, *, accept_loss: bool) -> Mended:
         if lost > 0 and not accept_loss:
             raise DataError(
                 f"The history of {name} has lost {lost:,} versions",
-                "Put them back from a backup, or add --accept-loss: its as-of function will then"
-                " refuse every time before now.",
+                "Put the versions back from a backup of PostgreSQL, or add --accept-loss. The"
+                " table's as-of function will then refuse every time before now.",
             )
         for target in targets:
             _align_ends(db, target)
@@ -64,8 +67,9 @@ def _renew_seal(db: Connection, table: Table, *, accept_loss: bool) -> None:
     if (breach := seal_check.of_versions(db, table, found)) and not accept_loss:
         raise DataError(
             f"The history of {table.name} does not match its seal: {breach}",
-            "Put it back from a backup, or add --accept-loss: it is then sealed as it is, and its"
-            " as-of function refuses from the first day that differs until now.",
+            "Put history back from a backup of PostgreSQL, or add --accept-loss. History is then"
+            " sealed as it is, and the table's as-of function refuses times from the first day"
+            " that differs until now.",
         )
     if breach and breach.days:
         history.mark_unknown(db, table.name, since=breach.since)

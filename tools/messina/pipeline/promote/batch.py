@@ -167,7 +167,10 @@ class Promoter:
     def _look_for_drift(self, known: str | None) -> SchemaEvolutionError | None:
         drift = None
         if found := column_list.find_drift(self._db, self._name):
-            hint = f"Undo that, then run `messina dlq replay {self._name}` and `messina resync`."
+            hint = (
+                f"Undo that change in PostgreSQL, then run `messina dlq replay {self._name}` and"
+                f" `messina resync {self._name}`."
+            )
             drift = SchemaEvolutionError(self._name, found, hint)
         if (text := str(drift) if drift else None) != known:
             control.record_drift(self._db, self._name, text)

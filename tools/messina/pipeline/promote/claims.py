@@ -23,7 +23,9 @@ class NullKeyError(DataError):
 
 class MalformedEventError(DataError):
     def __init__(self) -> None:
-        super().__init__("It lacks a time or a row key, or is of no kind that the table has")
+        super().__init__(
+            "The event lacks a time or a row key, or is of a kind that the table cannot have"
+        )
 
 
 @dataclass(frozen=True)

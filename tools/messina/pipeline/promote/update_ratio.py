@@ -31,8 +31,8 @@ def count(db: Connection, name: TableName, events: int, updates: int) -> dict[st
     if not migrated and updates >= _FEWEST_FOR_A_RATIO and ratio >= usual + _UPDATE_RATIO_LEAP:
         details["spike"] = True
         _log.warning(
-            "%s: %.0f%% of %d events updated a row, where %.0f%% is usual."
-            " If no one meant that, see `messina changes %s`.",
+            "%s: %.0f%% of %d events updated a row, where %.0f%% is usual. If those updates are"
+            " unexpected, see `messina changes %s`.",
             *(name, ratio * 100, events, usual * 100, name),
         )
     if not migrated:

@@ -65,7 +65,10 @@ class Sessions(threading.local):
 
 class _HeldUpError(UnavailableError):
     def __init__(self, holder: str) -> None:
-        super().__init__(f"It cannot write, since {holder}", "It goes on once that has ended.")
+        super().__init__(
+            f"Promote cannot write, since {holder}",
+            "Promote continues by itself once that session has ended.",
+        )
         self.holder = holder
 
 

@@ -121,7 +121,7 @@ class TargetWriter:
         if any(self._find_wrong().values()):
             raise RowError(
                 f"{target.replica} or {target.history} does not keep the values written to it",
-                "Look for a trigger or a rule on them.",
+                "Look for a trigger or a rule on those tables.",
             )
         return done
 

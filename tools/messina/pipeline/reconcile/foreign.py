@@ -158,8 +158,8 @@ def _make_audit_tables(db: Connection, relation: str) -> None:
     except psycopg.errors.InsufficientPrivilege as error:
         raise MessinaError(
             f"Cannot keep the audit tables in the schema cdc_metadata: {reason(error)}",
-            "The first run needs CREATE on the database. Later ones need the login that made"
-            " that run, or a member of it.",
+            "The first run needs CREATE on the database. Later runs need the login of the first"
+            " run, or a member of that role.",
         ) from error
     if owner:
         raise MessinaError(f"{relation} is filled by Messina, from {owner}", "Leave out --against.")
@@ -177,7 +177,7 @@ def _match(
             if (found := by_name(present, wanted)) is None:
                 raise MessinaError(
                     f"{relation} has no column {spell(wanted)}",
-                    f"Name the right one with --map {column.name}=NAME"
+                    f"Name the right column with --map {column.name}=NAME"
                     + ("." if column.is_key else f", or add --ignore {column.name}."),
                 )
             if present[found] in places.values():

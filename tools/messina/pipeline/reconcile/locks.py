@@ -31,7 +31,8 @@ def only(job: str, copy: Copy, scope: Scope) -> Iterator[None]:
     else:
         raise MessinaError(
             f"Another {job} of {copy.name} is running, in {rival}",
-            "Wait for it to end, or stop it; the next run goes on from where it was.",
+            "Wait for that run to end, or stop it. The next run continues from where that run"
+            " stopped.",
         )
     with lock.released_afterwards():
         yield

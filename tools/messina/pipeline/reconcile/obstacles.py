@@ -77,7 +77,7 @@ class Survey:
         except errors.LockNotAvailable as error:
             raise InconclusiveError(
                 f"Another session has locked {self.mirror.relation} against writes",
-                "Try again when it has ended.",
+                "Try again when that session has released its lock.",
             ) from error
         return found
 

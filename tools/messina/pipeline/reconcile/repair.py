@@ -246,7 +246,8 @@ class _Part:
             raise DataError(
                 f"The repair would delete {deletes:,} of the {self._rows:,} rows in"
                 f" {self._log.mirror.relation}, and may delete {self._allowed:,}",
-                "If the source is right to lack them, consent with --max-delete, up to 100%.",
+                "If those rows were meant to be deleted from the source, raise the limit with"
+                " --max-delete, up to 100%.",
             )
 
 

@@ -73,8 +73,10 @@ class Replica(Copy):
     def note_differences(self) -> None:
         if self._audit_is_stalled:
             raise InconclusiveError(
-                f"Rows of {self.name} differ, but its audit has not ended, so they may be late",
-                "The audit needs every replica. Check the nodes, or allow more with --timeout.",
+                f"Rows of {self.name} differ, but its audit has not ended, so late writes may"
+                " explain them",
+                "The audit needs every replica in ScyllaDB. Check that the nodes are up, or allow"
+                " more time with --timeout.",
             )
         audits.note_unlogged_change(self.db, self.name)
 

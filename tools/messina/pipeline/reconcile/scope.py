@@ -34,12 +34,14 @@ class Scope:
         first, last = self.token_range
         if self.keys and (self.token_range, self.sample, self.shard) != (_WHOLE_RING, 1, (1, 1)):
             raise MessinaError(
-                "Keys do not go with --token-range, --sample or --shard", "Give one or the other."
+                "Keys do not go with --token-range, --sample or --shard",
+                "Give either keys or those options.",
             )
         if not MIN_TOKEN <= first <= last <= MAX_TOKEN:
             raise MessinaError(
                 f"{first}:{last} is not a range of tokens",
-                "Both fit 64 bits, and the lower comes first. Run one that wraps as two.",
+                "Give two signed 64-bit tokens, the lower first. Split a range that wraps around"
+                " into two runs.",
             )
         if not 1 <= self.shard[0] <= self.shard[1] <= MOST_SHARDS:
             raise MessinaError(

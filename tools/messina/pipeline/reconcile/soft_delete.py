@@ -51,7 +51,7 @@ def choose(
             raise MessinaError(
                 f"Either {spell(usual[0])} or {spell(usual[1])} could mark the deleted rows of"
                 f" {relation}",
-                f"Name one with --soft-delete, or give --soft-delete {NONE}.",
+                f"Name the column with --soft-delete, or give --soft-delete {NONE}.",
             )
         given = spell(usual[0]) if usual else NONE
     if given == NONE:
@@ -60,7 +60,7 @@ def choose(
     if (found := by_name(unmapped, name)) is None:
         raise MessinaError(
             f"{relation} has no column {name} besides the source's, to mark its deleted rows",
-            f"Name the right one with --soft-delete, or give --soft-delete {NONE}.",
+            f"Name the right column with --soft-delete, or give --soft-delete {NONE}.",
         )
     place = unmapped[found]
     forms = _by_values(place, values) if equals else _by_type(place)

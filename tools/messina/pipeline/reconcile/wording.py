@@ -28,7 +28,7 @@ def remarks(report: Report) -> list[str]:
         others = ", and others" if len(report.columns) > _COLUMNS_NAMED else ""
         said.append(f"Mismatches by column: {', '.join(f'{c} {n:,}' for c, n in most)}{others}.")
     if report.healed:
-        said.append(f"{report.healed:,} logged by earlier runs no longer differ.")
+        said.append(f"{report.healed:,} row(s) logged by earlier runs no longer differ.")
     if report.repair:
         said += describe_repair(report.repair)
     return [remark for remark in said if remark]

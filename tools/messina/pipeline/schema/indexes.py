@@ -58,7 +58,8 @@ def _no_such_columns(table: Table, declared: IndexSettings) -> MessinaError:
     return MessinaError(
         f"No table in the {declared.layer} of {table.name} has the columns"
         f" ({commas(map(spell, declared.columns))})",
-        "Correct its indexes. One cannot have both static columns and ordinary ones.",
+        "Correct the table's `indexes` in messina_tables. An index cannot have both static columns"
+        " and ordinary ones.",
     )
 
 

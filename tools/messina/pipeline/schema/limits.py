@@ -73,7 +73,7 @@ def check_relayable(table: Table, default_ttl: int = 0) -> None:
     if problems:
         raise NotReplicableError(
             f"The vendor's connector cannot carry {table.name}: {'; '.join(problems)}",
-            "Use `capture: log`, which can.",
+            "Give the table `capture: log` in messina_tables, which has none of these limits.",
         )
 
 

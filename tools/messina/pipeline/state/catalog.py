@@ -145,8 +145,9 @@ def lock_out_readers(db: Connection, table: Table) -> None:
         db.execute(f"LOCK {commas([*views, *layout.shown_tables(table)])}")
     except (LockNotAvailable, DeadlockDetected) as error:
         raise TableInUseError(
-            f"The replica and history of {table.name} must be altered, and a long query has them",
-            "Try again when it has ended; pg_stat_activity shows it.",
+            f"The replica and history of {table.name} must be altered, and a long query holds a"
+            " lock on them",
+            "Try again when that query has ended. pg_stat_activity shows the query.",
         ) from error
     db.execute("SELECT set_config('lock_timeout', $1, true)", [usual])
 
@@ -305,6 +306,6 @@ class NameTakenError(MessinaError):
     def __init__(self, name: TableName, which: str) -> None:
         super().__init__(
             f"{name} needs a PostgreSQL name that is taken: {which}",
-            "Rename that table, or choose another name in messina_tables; Messina never adopts one"
-            " that it did not make.",
+            "Rename that table, or choose another name in messina_tables. Messina never adopts a"
+            " table that it did not make.",
         )

@@ -104,7 +104,10 @@ def incarnation(db: Connection) -> str:
     """Nothing may be concluded from a server that is still on its way through the WAL."""
     if found := value(db, "SELECT cdc_metadata.incarnation() WHERE NOT pg_is_in_recovery()"):
         return str(found)
-    raise UnavailableError("PostgreSQL is in recovery", "The pipeline goes on once it is promoted.")
+    raise UnavailableError(
+        "PostgreSQL is in recovery",
+        "The pipeline continues once PostgreSQL is a primary that accepts writes.",
+    )
 
 
 def require_recovered(db: Connection) -> None:

@@ -146,5 +146,5 @@ def drop_functions(db: Connection, table: Table) -> None:
             except DependentObjectsStillExist as error:
                 raise MessinaError(
                     f"The function {function} must go, and {error.diag.message_detail}",
-                    "Nothing was changed. Drop that, and run this again.",
+                    "Nothing was changed. Drop what depends on the function, and run this again.",
                 ) from error

@@ -60,8 +60,8 @@ class OtherKeyError(MessinaError):
     def __init__(self, name: TableName) -> None:
         super().__init__(
             f"The history of {name} was sealed with another postgres.hash_key",
-            "Put the right messina_hash_key back, and run site.yml. If it is lost for good, run"
-            f" `messina mend {name} --accept-loss`.",
+            "Put the right messina_hash_key back, and run site.yml. If the key is lost for good,"
+            f" run `messina mend {name} --accept-loss`.",
         )
 
 

@@ -49,7 +49,8 @@ def first_stamp(db: Connection, name: TableName, id_: str) -> int:
     query = "SELECT min(ts) FROM cdc_metadata.undo_writes WHERE table_name = $1 AND undo = $2"
     if (stamp := value(db, query, name.dotted, id_)) is None:
         raise MessinaError(
-            f"No undo {id_!r} has written to {name}", "cdc_metadata.undos has the id of each."
+            f"No undo {id_!r} has written to {name}",
+            "The PostgreSQL table cdc_metadata.undos has the id of each undo.",
         )
     return int(stamp)
 

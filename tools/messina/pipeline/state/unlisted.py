@@ -74,8 +74,8 @@ def refuse_half_removed(db: Connection, names: Collection[TableName]) -> None:
         if not entry.ended_at and TableName.parse(entry.subject) in names:
             raise MessinaError(
                 f"The removal of {entry.subject} has not finished",
-                "Leave it out of messina_tables, run messina.stack.remove_table again, and then"
-                " add it.",
+                "Leave the table out of messina_tables, run messina.stack.remove_table again, and"
+                " then add the table.",
             )
 
 
@@ -127,7 +127,7 @@ def refuse_if_used(db: Connection, name: TableName, held: Holdings) -> None:
     if users:
         raise MessinaError(
             f"The PostgreSQL tables of {name} are used by {', '.join(user for (user,) in users)}",
-            "Messina drops nothing of yours. Drop or change that, and run this again.",
+            "Messina drops nothing of yours. Drop or change those objects, and run this again.",
         )
 
 

@@ -53,7 +53,8 @@ def read(lock: Path, machine: str) -> list[Artifact]:
     ]
     if not wanted:
         raise MessinaError(
-            f"{lock} lists nothing for {machine}", "Add a line for that platform, or use another."
+            f"{lock} lists nothing for {machine}",
+            "Add a line for that platform, or use a host of another platform.",
         )
     return wanted
 

@@ -41,5 +41,5 @@ def _maven_default() -> str:
                 return str(options["repository_url"]["default"])
     raise MessinaError(
         "Cannot find the collection community.general, which knows the Maven repository's address",
-        f"Install it, or set {MIRROR_VARIABLES[Source.MAVEN]}.",
+        f"Install that collection, or set {MIRROR_VARIABLES[Source.MAVEN]}.",
     )

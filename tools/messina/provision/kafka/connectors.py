@@ -126,7 +126,7 @@ def _await_running(connect: Connect, name: str, settled_at: float, seconds: floa
     seen = f"{status.state}, with tasks {list(status.tasks)}" if status else "without a status"
     raise UnavailableError(
         f"The connector {name} is not running after {seconds:g} s: it is {seen}",
-        "See the worker's log.",
+        "Read the log of Kafka Connect's worker.",
     )
 
 

@@ -47,7 +47,8 @@ def _patterns_of(consumers: Sequence[Mapping[str, Any]]) -> dict[str, Patterns]:
             )
         if not tables:  # no pattern at all would choose every table
             raise MessinaError(
-                f"messina_consumers: {name} has no tables", "List some, or remove the consumer."
+                f"messina_consumers: {name} has no tables",
+                "List the consumer's tables, or remove the consumer.",
             )
         try:
             found[name] = parse_patterns(

@@ -44,11 +44,16 @@ class Brokers:
             self._finish()
         # A partition on the move lists its old and new replicas together.
         if "No partition reassignments" not in self._tool(_REASSIGN, "--list"):
-            raise MessinaError("Partitions are being moved already", "Run this once they are done.")
+            raise MessinaError(
+                "Partitions are being moved already",
+                "Run this again once those partitions have moved.",
+            )
         admin = connect_admin(self.settings)
         racks, present = topics.racks(admin), topics.replicas(admin)
         if absent := sorted(set(staying) - set(racks)):
-            raise UnavailableError(f"The broker {absent[0]} is down", "Bring it back first.")
+            raise UnavailableError(
+                f"The broker {absent[0]} is down", "Bring that broker back first."
+            )
         moves = plan_placement(present, {broker: racks[broker] for broker in staying}, fewest)
         if moves and not check:
             listed = [{"topic": t, "partition": p, "replicas": r} for (t, p), r in moves.items()]

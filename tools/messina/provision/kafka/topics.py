@@ -30,7 +30,8 @@ def declare(entry: Mapping[str, Any], defaults: Mapping[str, Any] | None = None)
     for key in ("partitions", "replication_factor"):
         if values.get(key, 0) < 1:
             raise MessinaError(
-                f"The topic {own['name']} needs `{key}` of 1 or more", "Set it, or its default."
+                f"The topic {own['name']} needs `{key}` of 1 or more",
+                "Set that key for the topic, or in messina_topic_defaults.",
             )
     layers = own.get("fallback_config", {}) | base.get("config", {}) | own.get("config", {})
     config = java_settings(layers)
@@ -87,7 +88,9 @@ def accept(
         cause = error.cause
         if isinstance(error, NotAuthorizedError):
             cause = "These topics are missing or hidden, and this login may not create them"
-        raise type(error)(cause, f"Have them made, and run again:{listed}") from error
+        raise type(error)(
+            cause, f"Ask Kafka's owner to create these topics, and run again:{listed}"
+        ) from error
     for topic in allowed if not check else ():
         # A hosted Kafka may take a setting, and then ignore it.
         _await_visible(admin, topic, exactly=False)
@@ -126,7 +129,8 @@ def _refusal(admin: AdminClient, topic: Topic) -> MessinaError | None:
 
 def _unfit(name: str, needed: str, found: object) -> MessinaError:
     return MessinaError(
-        f"The topic {name} needs {needed}, and has {found}", "Have its owner change or remake it."
+        f"The topic {name} needs {needed}, and has {found}",
+        "Ask Kafka's owner to change the topic, or to create it again.",
     )
 
 
@@ -153,7 +157,8 @@ def _refuse_recreating(old: Topic, new: Topic) -> None:
         raise MessinaError(
             f"The topic {old.name} has {old.replication_factor} replicas,"
             f" not {new.replication_factor}",
-            "Declare what it has, or first move it with Kafka's partition reassignment tool.",
+            "Declare the replication factor that the topic has, or first change it with Kafka's"
+            " partition reassignment tool.",
         )
 
 

@@ -39,7 +39,9 @@ def ensure(
     passwords = {user["name"]: user["password"] for user in wanted}
     for name, password in passwords.items():
         if not password:
-            raise MessinaError(f"The Kafka user {name} has an empty password", "Give it one.")
+            raise MessinaError(
+                f"The Kafka user {name} has an empty password", "Give the user a password."
+            )
     admin = connect_admin(settings)
     existing = _user_names(admin)
     differing = [

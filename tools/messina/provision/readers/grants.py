@@ -78,7 +78,10 @@ def ensure(
         schemas = {readable.schema for readable in reading.readables(db, table)} if roles else ()
         wanted |= {_Grant(role, "USAGE", schema) for role in roles for schema in schemas}
         for name in reading.taken_names(db, table):
-            warn(f"Messina cannot make {name}, since that name is taken. Rename what has it.")
+            warn(
+                f"Messina cannot make {name}, since that name is taken. Rename the object that has"
+                " the name."
+            )
     with db.transaction():
         _converge(db, wanted, plan, check=check)
     return Change(dict(plan.lost), dict(plan.gained))
@@ -113,13 +116,13 @@ def _require_role(db: Connection, reader: Reader) -> None:
         make = f"CREATE ROLE {identifier(reader.name)} LOGIN PASSWORD '...'"
         raise MessinaError(
             f"PostgreSQL has no role {reader.name}",
-            "Run the whole of site.yml, which makes it."
+            "Run the whole of site.yml, which makes the role."
             if reader.password
             else f"Messina makes only a reader that has a password. Ask for: {make}",
         )
     if reader.name == value(db, "SELECT current_user"):
         raise MessinaError(
-            f"{reader.name} is the pipeline's own login", "Take it out of messina_readers."
+            f"{reader.name} is the pipeline's own login", "Take that reader out of messina_readers."
         )
 
 

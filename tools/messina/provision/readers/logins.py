@@ -33,7 +33,8 @@ def ensure(db: Connection, readers: Sequence[Reader], *, check: bool) -> Change:
         if value(db, "SELECT true FROM pg_roles WHERE rolname = $1", name):
             raise MessinaError(
                 f"PostgreSQL has a role {name} that Messina did not make",
-                "Give the reader another name. Or leave its password out, and it gets only grants.",
+                "Give the reader another name. Or leave the reader's password out, and Messina"
+                " will only give the existing role its grants.",
             )
     before: dict[str, Any] = {}
     after: dict[str, Any] = {}

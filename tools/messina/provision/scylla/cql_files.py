@@ -110,8 +110,8 @@ def _refuse_edited_passwords(
             raise MessinaError(
                 f"{role} cannot log in with the password of {statement.place}, which has run and"
                 " will not run again",
-                "To set that password, append an ALTER ROLE. To keep the one that it has, take the"
-                " statement out; nothing was applied.",
+                "To set that password, append an ALTER ROLE. To keep the role's present password,"
+                " take the statement out; nothing was applied.",
             )
 
 
@@ -164,5 +164,8 @@ def _cause(statement: Statement, error: MessinaError) -> str:
 
 def _hint(exists: bool) -> str:
     if exists:
-        return "Write IF NOT EXISTS to accept it as it is. To change it, append an ALTER."
+        return (
+            "Write IF NOT EXISTS to accept the existing object as it is. To change the object,"
+            " append an ALTER."
+        )
     return "Correct the statement and run again; those before it will not be repeated."

@@ -29,7 +29,9 @@ def read(files: Iterable[tuple[str, str]]) -> Scripts:
     texts: dict[str, str] = {}
     for path, text in files:
         if texts.setdefault(posixpath.normpath(path), text) != text:
-            raise MessinaError(f"Two different files are listed as {path}", "Give each its path.")
+            raise MessinaError(
+                f"Two different files are listed as {path}", "List each file by its own path."
+            )
     return {path: split_script(path, text) for path, text in texts.items()}
 
 
@@ -169,8 +171,8 @@ class Plan:
             yield MessinaError(
                 f"These may have run already, and would change rows again: {places}{more}. A run"
                 " was cut short, or the record was restored from a backup",
-                "Take out of the files each that has taken effect. Then have the others run, with:"
-                f" {forgetting(entry for _, entry in begun)}",
+                "Take each statement that has taken effect out of its file. Then let the other"
+                f" statements run, with: {forgetting(entry for _, entry in begun)}",
             )
         if unknown := [entry for entry in self._entries if entry.needs_another_key(self._key)]:
             for statement in (self._statements[place] for place in self._new()):
@@ -189,8 +191,8 @@ class Plan:
                 f"{statement.place}: {statement.summary} has run before, from"
                 f" {entry.paths[0].removeprefix(ANY_FOLDER)}, and nothing was applied.{others}",
                 "If this is that file, moved and edited, move it in one run and edit it in the"
-                " next. If it is another, list both, or have the statement run again with:"
-                f" {forgetting(pairs.values())}",
+                " next. If it is another file, list both files, or have the statement run again"
+                f" with: {forgetting(pairs.values())}",
             )
 
     def _copies(self) -> Iterator[MessinaError]:
@@ -206,8 +208,8 @@ class Plan:
             if path != other and (has_all or is_older):
                 yield MessinaError(
                     f"{path} repeats what has run from {other}, so it may be a copy",
-                    f"List only one of them. To run statements again, append them to {other};"
-                    " nothing was applied.",
+                    "List only one of the two files. To run statements again, append them to"
+                    f" {other}; nothing was applied.",
                 )
 
     def _late(self) -> Iterator[MessinaError]:
@@ -220,8 +222,8 @@ class Plan:
                     yield MessinaError(
                         f"{drop.place}: {drop.summary} is new, but comes before {made.place},"
                         " which has run and will not run again",
-                        "Take it out. If you mean to drop that now, put it after; nothing was"
-                        " applied.",
+                        "Take the DROP out. If you do mean to drop that object now, put the DROP"
+                        " after the statement that made it. Nothing was applied.",
                     )
 
 

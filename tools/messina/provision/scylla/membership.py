@@ -28,7 +28,7 @@ def check_removable(rest: Rest, login: ScyllaSettings, address: str, *, dead: bo
     host_id, address = member
     down = rest.down_members()
     if others := [other for other in down if other != address]:
-        raise MessinaError(f"{', '.join(others)} is down", "Bring it back first.")
+        raise MessinaError(f"{', '.join(others)} is down", "Bring every other node back first.")
     if dead != (address in down):
         raise MessinaError(
             f"Its peers see {address} as {'up' if dead else 'down'}",
@@ -77,7 +77,8 @@ def decommission(rest: Rest) -> None:
             break
     if mode != "DECOMMISSIONED":
         raise UnavailableError(
-            f"The node has not left: it is {mode}", "See `journalctl -u scylla-server` there."
+            f"The node has not left: it is {mode}",
+            "See `journalctl -u scylla-server` on that node.",
         )
 
 

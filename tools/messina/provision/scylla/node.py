@@ -115,8 +115,8 @@ def _wait_for_cql(login: ScyllaSettings, timeout: float) -> None:
                 return _wait_for_superuser(login)
     raise UnavailableError(
         f"{_UNIT} is running, but does not serve CQL after {timeout:.0f} s",
-        "If it is still streaming or replaying, run again: it will not be restarted."
-        f" Its log ends:\n{_log_tail()}",
+        "If the node is still streaming or replaying its commit log, run this again, which will"
+        f" not restart the node. Its log ends:\n{_log_tail()}",
     )
 
 
@@ -141,8 +141,8 @@ def _log_in(login: ScyllaSettings) -> None:
     except MessinaError as error:
         raise MessinaError(
             f"The node refuses the password of {login.user}",
-            "Restore messina_scylla_admin_password. To change it, list the old one in"
-            " messina_scylla_admin_previous_passwords.",
+            "Restore messina_scylla_admin_password. To change the password, list the old password"
+            " in messina_scylla_admin_previous_passwords.",
         ) from error
 
 

@@ -86,7 +86,8 @@ def _require_stored(vault: Vault, stored: dict[str, object], name: str) -> None:
     value = stored.get(name)
     if not isinstance(value, str) or "{{" in value or value.startswith("$ANSIBLE_VAULT"):
         raise MessinaError(
-            f"{vault.path} does not hold {name} itself", "Change it where it is kept."
+            f"{vault.path} does not hold {name} itself",
+            "Change the password in the file or the store where you keep it.",
         )
 
 

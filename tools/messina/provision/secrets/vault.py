@@ -53,7 +53,10 @@ class Vault:
         if new := {name: value for name, value in values.items() if value is not None}:
             text = f"{text.rstrip()}\n{yaml.dump(new, Dumper=_Dumper, sort_keys=False)}".lstrip()
         if self._parse(text) != wanted:
-            raise MessinaError(f"Cannot edit {self.path}", "Give it one variable a line.")
+            raise MessinaError(
+                f"Cannot edit {self.path}",
+                "Rewrite the file with one variable on each line, using `ansible-vault edit`.",
+            )
         self._write(text)
 
     def plain_text(self, path: Path) -> str:
@@ -64,11 +67,12 @@ class Vault:
                 content = self._cipher.decrypt(content)
         except OSError as error:
             raise MessinaError(
-                f"Cannot read {path}: {error.strerror}", "Check its mode."
+                f"Cannot read {path}: {error.strerror}", "Check the file's owner and permissions."
             ) from error
         except AnsibleError:
             raise MessinaError(
-                f"The Vault password does not open {path}", "Give the one it was encrypted with."
+                f"The Vault password does not open {path}",
+                "Give the password that the file was encrypted with.",
             ) from None
         return content.decode(errors="replace")
 
@@ -84,7 +88,7 @@ class Vault:
         if not isinstance(values, dict):
             raise MessinaError(
                 f"{self.path} is not a YAML mapping with one variable a line",
-                "Correct it with ansible-vault edit.",
+                "Correct the file with `ansible-vault edit`.",
             )
         return values
 
@@ -99,12 +103,16 @@ class Vault:
             replace_file(self.path.resolve(), [self._cipher.encrypt(text)])
         except OSError as error:
             raise MessinaError(
-                f"Cannot write {self.path}: {error.strerror}", "Check the directory."
+                f"Cannot write {self.path}: {error.strerror}",
+                "Check that you may write to the file's directory.",
             ) from error
 
 
 def _cipher(password_file: Path | str | None) -> Any:
-    hint = "Name a file that holds it with --vault-password-file or ANSIBLE_VAULT_PASSWORD_FILE."
+    hint = (
+        "Name a file that holds the password with --vault-password-file or"
+        " ANSIBLE_VAULT_PASSWORD_FILE."
+    )
     if not password_file:
         raise MessinaError("No Vault password was given", hint)
     try:

@@ -106,8 +106,9 @@ def _refuse_unfit(cql: Cql, entries: Sequence[Entry]) -> None:
         raise MessinaError(
             f"A pattern in messina_tables matches {len(reasons)} table(s) that cannot be"
             f" replicated with its options, so nothing was changed. {' '.join(shown)}",
-            "Give each an entry of its own, with `capture: compare` or `exclude_columns` where"
-            f" that helps, or add to the pattern: ,{','.join(f'!{name}' for name in reasons)}",
+            "Give each table an entry of its own, with `capture: compare` or `exclude_columns`"
+            " where that helps, or add to the pattern:"
+            f" ,{','.join(f'!{name}' for name in reasons)}",
         )
 
 

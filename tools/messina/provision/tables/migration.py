@@ -32,7 +32,7 @@ def ensure(
         migrate.database(settings) as db,
     ):
         if reason := restoring.reasons.get(name) or restoring.suspicion(cql, name):
-            raise MessinaError(f"{name} cannot be moved yet", reason)
+            raise MessinaError(f"{name} cannot be migrated yet", reason)
         entry = catalog.read(db, name)
         source = evolution.read_source(cql, entry)
         check_replicable(source)

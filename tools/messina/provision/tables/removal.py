@@ -62,10 +62,12 @@ class Plan:
 def refuse_listed(name: TableName, listed: TableList) -> None:
     then = "run site.yml --tags tables, and then run this again."
     if any(table.name == name for table in declared(listed.named)):
-        raise MessinaError(f"{name} is still in messina_tables", f"Take it out, {then}")
+        raise MessinaError(
+            f"{name} is still in messina_tables", f"Take the table out of messina_tables, {then}"
+        )
     if listed.matched([name]):
         raise MessinaError(
-            f"A pattern in messina_tables matches {name}", f"Exclude it with !{name}, {then}"
+            f"A pattern in messina_tables matches {name}", f"Exclude the table with !{name}, {then}"
         )
 
 
@@ -76,7 +78,8 @@ def remove(
     name = request.name
     if settings.find_table(name):
         raise MessinaError(
-            f"This host still replicates {name}", "Run site.yml --tags tables, and then this again."
+            f"This host still replicates {name}",
+            "Run site.yml --tags tables, and then run this again.",
         )
     if reason := restoring.reasons.get(name):
         raise MessinaError(f"{name} cannot be removed yet", reason)

@@ -158,7 +158,8 @@ def check_new(cql: Cql, declared: TableSettings) -> None:
 def require_utf8(db: Connection) -> None:
     if (encoding := value(db, "SHOW server_encoding")) != "UTF8":
         raise MessinaError(
-            f"PostgreSQL's database stores {encoding}, so one foreign letter could stop a table",
+            f"PostgreSQL's database stores {encoding}, so a character outside that encoding could"
+            " stop a table's replication",
             "Use a database that was created with ENCODING 'UTF8' TEMPLATE template0.",
         )
 
@@ -217,7 +218,7 @@ def _check_named_columns(
     if left_out := set(declared.required_columns) & {column.name for column in table.excluded}:
         raise MessinaError(
             f"{spell(min(left_out))} of {table.name} is both required and left out",
-            "Correct its column lists.",
+            "Correct the table's column lists in messina_tables.",
         )
     named = {
         "sequence_column": [declared.sequence_column] if declared.sequence_column else (),
@@ -227,7 +228,10 @@ def _check_named_columns(
     }
     for key, columns in named.items():
         if missing := [spell(name) for name in columns if name not in present]:
-            raise MessinaError(f"{table.name} has no column {missing[0]}", f"Correct its {key}.")
+            raise MessinaError(
+                f"{table.name} has no column {missing[0]}",
+                f"Correct its {key} in messina_tables.",
+            )
 
 
 def _check_names_are_free(db: Connection, tables: Sequence[_Found]) -> None:

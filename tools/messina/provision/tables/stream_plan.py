@@ -47,12 +47,14 @@ def refuse_clashes(
     if alike := sorted({topic for topic in wanted if counts[topic.replace(".", "_")] > 1}):
         raise MessinaError(
             f"More than one topic would be called {' or '.join(alike)}; Kafka takes . and _ alike",
-            "Messina declares its own topics and each table's. Rename the other, or leave it out.",
+            "Messina declares its own topics and each table's. Rename your own topic, or leave it"
+            " out.",
         )
     if taken := set(other_connectors) & set(map(sink, tables)):
         raise MessinaError(
             f"The connector {min(taken)} is a table's sink",
-            "Take it out of messina_connectors; pipeline_sink_settings changes the sinks.",
+            "Take that connector out of messina_connectors; pipeline_sink_settings changes the"
+            " sinks.",
         )
 
 

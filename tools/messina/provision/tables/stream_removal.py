@@ -102,7 +102,10 @@ class Stream:
             if status and status.state == "STOPPED" and not status.tasks:
                 once_it_answers(partial(self._connect.delete_offsets, connector), _SECONDS)
                 return
-        raise UnavailableError(f"{connector} does not stop", "See the worker's log, and run again.")
+        raise UnavailableError(
+            f"{connector} does not stop",
+            "Read the log of Kafka Connect's worker, and run this again.",
+        )
 
     def _delete_topic(self, topic: str) -> None:
         try:

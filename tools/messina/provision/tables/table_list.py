@@ -34,7 +34,7 @@ class TableList:
         if parts and parts[0][0].startswith("!"):
             raise MessinaError(
                 f"In messina_tables, {parts[0][0]} has no pattern before it to exclude from",
-                "Put one first, as in shop.*,!shop.tmp_*.",
+                "Put a pattern that includes tables first, as in shop.*,!shop.tmp_*.",
             )
 
     def matched(self, names: Collection[TableName]) -> dict[TableName, Entry]:
@@ -51,7 +51,10 @@ class TableList:
         """Return warnings. An exclusion with wildcards may be for tables that come and go."""
         own = [TableName.parse(entry["name"]).dotted for entry in self.named]
         if both := [name for name in own if f"!{name}" in self.patterns.written]:
-            raise MessinaError(f"messina_tables both lists and excludes {both[0]}", "Keep one.")
+            raise MessinaError(
+                f"messina_tables both lists and excludes {both[0]}",
+                "Remove either the table's entry or the exclusion.",
+            )
         warnings = []
         for pattern in self.patterns.unmatched([name.dotted for name in names]):
             problem = f"In messina_tables, {pattern} matches no table"
@@ -59,7 +62,8 @@ class TableList:
                 keyspaces = some_of(sorted({name.keyspace for name in names}))
                 raise MessinaError(
                     problem,
-                    f"Correct it, or take it out. Case counts. The keyspaces are: {keyspaces}.",
+                    "Correct the pattern, or take it out. Names are case-sensitive. The keyspaces"
+                    f" are: {keyspaces}.",
                 )
             warnings.append(f"{problem}.")
         return warnings
@@ -77,7 +81,10 @@ def _parse(entry: Entry) -> Patterns:
     text = str(entry["name"])
     patterns = parse_patterns(text)
     if len(entry) > 1 and all(part.startswith("!") for part in patterns.written):
-        raise MessinaError(f"In messina_tables, {text} only excludes", "Take its other keys out.")
+        raise MessinaError(
+            f"In messina_tables, {text} only excludes",
+            "Leave only `name` in that entry, since an exclusion takes no options.",
+        )
     own = [key for key in _OF_ONE_TABLE if entry.get(key)]
     # Connect must have been given the vendor's jars before the pattern is matched.
     if own := own + ["capture: connector"] * (entry.get("capture") == "connector"):

@@ -46,7 +46,7 @@ def signer(trusted: str, key: str) -> tuple[x509.Certificate, Any]:
     if certificate.public_key() != private.public_key():
         raise MessinaError(
             "messina_ca_key is not the key of the first certificate in messina_ca_certificate",
-            "Put the one that signs first.",
+            "Put the certificate of the authority that signs first in messina_ca_certificate.",
         )
     pem.require_unexpired(certificate, "messina_ca_certificate")
     return certificate, private

@@ -89,13 +89,13 @@ def check_own(certificate: str, trusted: str, address: str, *, peer: bool, by_ip
         if isinstance(uses := extension.value, x509.ExtendedKeyUsage) and needed - set(uses):
             raise MessinaError(
                 "messina_host_certificate lacks the usage serverAuth, or a peer's clientAuth",
-                "Have it issued for both.",
+                "Have the certificate issued for both usages.",
             )
     spellings = authority.alternative_names(_with_addresses([address]))
     if by_ip and _names(own).isdisjoint(n for n in spellings if isinstance(n, x509.IPAddress)):
         raise MessinaError(
             f"messina_host_certificate lacks the IP address of {address}, which CQL drivers check",
-            "Have it issued with that alternative name.",
+            "Have the certificate issued with that alternative name.",
         )
 
 
@@ -138,5 +138,6 @@ def _require_usable(certificate: x509.Certificate, key: Any, address: str) -> No
     if _names(certificate).isdisjoint(spellings):
         raise MessinaError(
             f"messina_host_certificate does not name {address}, so no client would accept it",
-            "Have it issued with that alternative name, or set messina_address to one that it has.",
+            "Have the certificate issued with that alternative name, or set messina_address to a"
+            " name that the certificate has.",
         )

@@ -35,7 +35,7 @@ def key(text: str, origin: str) -> Any:
     except (ValueError, TypeError, UnsupportedAlgorithm):
         raise MessinaError(
             f"{origin} is not a private key in PEM",
-            "Give its text without a passphrase, and keep that in the Vault.",
+            "Give the key's text without a passphrase, and keep the key in the Vault.",
         ) from None
 
 

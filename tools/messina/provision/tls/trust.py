@@ -49,8 +49,8 @@ def _refuse_a_leap(old: list[x509.Certificate], new: list[x509.Certificate]) -> 
         raise MessinaError(
             f"This host trusts {pem.describe(old[0])}, and could not talk to hosts that changed"
             f" straight to {pem.describe(new[0])}",
-            "Restore messina_ca_certificate, and follow docs/security.md to change it in steps."
-            " To change it at once, with an outage, pass -e messina_health_gates=false.",
+            "Restore messina_ca_certificate, and follow docs/security.md to change the authority"
+            " in steps. To change it at once, with an outage, pass -e messina_health_gates=false.",
         )
 
 
@@ -59,8 +59,8 @@ def _refuse_to_strand(directory: Path, dropped: list[x509.Certificate]) -> None:
         if any(pem.is_issued_by(own, issuer) for own in _read(path) for issuer in dropped):
             raise MessinaError(
                 f"{path} is still from an authority that would no longer be trusted",
-                "Put that back, last in messina_ca_certificate, and let site.yml run to its end."
-                " If the service has left this host, delete the file.",
+                "Put the old authority back, last in messina_ca_certificate, and let site.yml run"
+                " to its end. If the service has left this host, delete the file.",
             )
 
 

@@ -40,7 +40,7 @@ class Receipt:
 
     def lines(self) -> Iterator[str]:
         if self.dry_run:
-            yield "Nothing was changed. This is what would go."
+            yield "Nothing was changed. This is what would be erased."
         else:
             at = self.erased_at.isoformat(timespec="seconds")
             yield f"Erasure {self.id} in {self.cluster}, by {self.operator} on {self.host}, {at}."
@@ -50,7 +50,10 @@ class Receipt:
             yield f"  {self.deleted_at_source:,} key(s) in ScyllaDB"
         yield from (f"  {count:,} row(s) in {table}" for table, count in self.rows.items())
         for place in self.not_found:
-            yield f"Nothing had {place}. Check its spelling: only a backup can have it."
+            yield (
+                f"Nothing had {place}. Check the spelling. If that is right, only a backup can"
+                " still have the data."
+            )
         yield from (f"Not searched: {place}" for place in self.not_searched)
         yield from (f"Warning: {warning}" for warning in self.warnings)
         yield "Copies that are left:"

@@ -35,7 +35,7 @@ class Registers:
         if len(secrets) > 1 or "" in secrets:
             raise MessinaError(
                 "Erasures need one hash_key, the same under `postgres` and `backup`",
-                "Run `messina secrets init` and site.yml, or set it in the configuration.",
+                "Run `messina secrets init` and site.yml, or set hash_key in the configuration.",
             )
         return HashKey(secrets.pop())
 

@@ -53,7 +53,7 @@ def _with_its_table(place: str, key: Sequence[str]) -> tuple[TableName, tuple[st
     if len(tables) != 1:
         raise MessinaError(
             f"No table is named for {place}",
-            "Name one before --keys, or give the file a column called table.",
+            "Name a table before --keys, or give the file a column called table.",
         )
     words = ("".join(cell) for cell in given if cell[0].strip().lower() != "table")
     return TableName.parse(tables[0]), tuple(words)

@@ -50,10 +50,13 @@ def erase(settings: Settings, request: ErasureRequest, *, dry_run: bool) -> Rece
     if not dry_run and request.confirm != settings.cluster_name:
         raise MessinaError(
             "Erasing cannot be undone, and needs the cluster's name",
-            f"See what would go with --dry-run, then add --confirm {settings.cluster_name}.",
+            f"See what would be erased with --dry-run, then add --confirm {settings.cluster_name}.",
         )
     if request.column and request.at_source:
-        raise MessinaError("--source deletes rows, not a column", "Drop it with ALTER TABLE first.")
+        raise MessinaError(
+            "--source deletes rows, not a column",
+            "Drop the column in ScyllaDB with ALTER TABLE first, and leave out --source.",
+        )
     holder, cluster = Holder.this_process(), settings.cluster_name
     receipt = Receipt(
         new_unique_id(), cluster, now(), holder.user, holder.host, request.reason, dry_run
@@ -92,7 +95,9 @@ class _Run:
             if not receipt.dry_run:
                 registers.update_second_copy()
         except MessinaError as error:
-            receipt.warnings.append(f"The second copy lacks this, until `backup copy`. {error}")
+            receipt.warnings.append(
+                f"The second copy lacks this erasure until you run `messina backup copy`. {error}"
+            )
         entries = [subject.entry for subject in subjects if subject.entry]
         receipt.copies = copies.find(registers.settings, self._cql, [*self._request.keys], entries)
 
@@ -105,7 +110,8 @@ class _Run:
         if not (table := entry.table if entry else live):
             raise MessinaError(
                 f"Found no table {name} in ScyllaDB or in PostgreSQL",
-                "Check the spelling. If only a backup has it, make it again, empty, and rerun.",
+                "Check the spelling. If only a backup has the table, create it again, empty, and"
+                " run this again.",
             )
         # Under another hash key, this would add entries that no restore could use with the others.
         Register([e for e in self._known if e.table == name.dotted], self._hash_key)
@@ -130,7 +136,7 @@ class _Run:
             return {n: source.present(session, live, keys) for n, live, keys in lives}
 
         left = look()
-        hint = "Delete it there, or add --source. Nothing was erased."
+        hint = "Delete the rows in ScyllaDB first, or add --source. Nothing was erased."
         if self._request.at_source:
             for n, keys in left.items():
                 subjects[n].at_source = keys
@@ -143,7 +149,10 @@ class _Run:
                         cql, subject.live, dict.fromkeys(subject.at_source, self._through)
                     )
             left = look()
-            hint = "It was written again, or is stamped in the future. Stop its writers, and rerun."
+            hint = (
+                "The key was written again, or has a timestamp in the future. Stop its writers,"
+                " and run this again."
+            )
         if places := [p for n in left for key, p in subjects[n].keys.items() if key in left[n]]:
             more = f", and {len(places) - _MOST_NAMED:,} more" if places[_MOST_NAMED:] else ""
             raise DataError(f"ScyllaDB still has {', '.join(places[:_MOST_NAMED])}{more}", hint)
@@ -222,7 +231,7 @@ class _Run:
         if not (is_gone or is_excluded):
             raise MessinaError(
                 f"{name} still has the column {spell(column)}",
-                "Drop it at the source, or exclude it and run site.yml --tags tables.",
+                "Drop the column at the source, or exclude it and run site.yml --tags tables.",
             )
         if eraser:
             eraser.purge_column(column)

@@ -56,7 +56,8 @@ def read_events(
         for event in cast("Iterator[Event]", reader):
             if event["format_version"] > FORMAT_VERSION:
                 raise MessinaError(
-                    f"A newer Messina archived events of {index.table}", "Upgrade Messina here."
+                    f"A newer Messina archived events of {index.table}",
+                    "Upgrade Messina on this host.",
                 )
             if erased.covers(event["row_key"], event["row_key_end"], event["commit_timestamp"]):
                 continue

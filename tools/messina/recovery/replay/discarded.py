@@ -41,7 +41,9 @@ def of_restore(repository: Repository, table: TableName, restore_id: str | None)
     records = restores.into(repository, table.dotted)
     if not (chosen := [record for record in records if restore_id in (None, record.id)]):
         ids = ", ".join(record.id for record in records) or "none"
-        raise MessinaError(f"There is no such restore of {table}", f"Those on record: {ids}.")
+        raise MessinaError(
+            f"There is no such restore of {table}", f"The restores on record are: {ids}."
+        )
     objects = restores.discarded_objects(repository, table.dotted, chosen[-1].id)
     for file in chosen[-1].discarded:
         yield from gzip.decompress(objects.read_bytes(file)).decode().split("\n")[:-1]

@@ -140,7 +140,7 @@ class Translator:
             if not condition and any(c.kind is Kind.STATIC for c in self._table.cells):
                 raise DataError(
                     f"CQL cannot repeat the event {event['correlation_id']}, a range with no bound",
-                    "Restore to a time before it.",
+                    "Restore to a time before that event.",
                 )
             yield self._mutations.delete(key, event["commit_timestamp"], condition)
 

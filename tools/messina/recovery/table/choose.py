@@ -14,7 +14,7 @@ from messina.model import clock
 from messina.model.names import TableName
 from messina.recovery.table.request import Request
 
-_NAME_ONE = "Name one with recovery_backup (--backup); `messina backup list` shows them."
+_NAME_ONE = "Name a backup with recovery_backup (--backup); `messina backup list` shows them."
 AUDIT_LOG = TableName("audit", "audit_log")  # a new cluster writes to its own
 
 
@@ -83,12 +83,12 @@ def tables_asked_for(repository: Repository, request: Request) -> TablesAskedFor
         if not (held := [name for name in tables if name not in unserved]):
             raise MessinaError(
                 f"No such backup can restore {', '.join(lacking)}. {next(iter(lacking.values()))}",
-                "`messina backup list --json` shows the tables of each.",
+                "`messina backup list --json` shows the tables of each backup.",
             )
         return TablesAskedFor(held, lacking, asked({*newest.left_out} - newest.cluster_tables()))
     raise MessinaError(
         f"No such backup holds a table of {'any keyspace' if request.is_cluster else keyspace}",
-        "`messina backup list --json` shows the tables of each.",
+        "`messina backup list --json` shows the tables of each backup.",
     )
 
 
@@ -102,7 +102,8 @@ def refuse_empty(repository: Repository, manifest: Manifest, request: Request) -
         raise MessinaError(
             f"{request.source} is empty in the newest backup, {manifest.id}, and was not in"
             f" {with_rows.id}",
-            "Give a time before it was emptied, or name either with recovery_backup (--backup).",
+            "Give a time before it was emptied, or name either backup with recovery_backup"
+            " (--backup).",
         )
 
 
@@ -135,12 +136,12 @@ def _named(manifest: Manifest, request: Request) -> Manifest:
         raise MessinaError(
             f"Backup {manifest.id} lacks a node, and so a quorum of {request.source.keyspace}"
             f" ({'; '.join(manifest.missing.values())})",
-            "Choose a complete one from `messina backup list`.",
+            "Choose a complete backup from `messina backup list`.",
         )
     if why := manifest.why_lacking(request.source.dotted):
         raise MessinaError(
             f"Backup {manifest.id} cannot restore {request.source}. {why}",
-            "Name another from `messina backup list`, or none.",
+            "Name another backup from `messina backup list`, or name none and let Messina choose.",
         )
     if request.source.dotted not in manifest.table_bytes():
         raise MessinaError(
@@ -150,7 +151,7 @@ def _named(manifest: Manifest, request: Request) -> Manifest:
         raise MessinaError(
             f"Backup {manifest.id} holds writes up to {spell_time(manifest.snapshot_ended_at)},"
             " which is after that time",
-            "Name an older one, or none.",
+            "Name an older backup, or name none and let Messina choose.",
         )
     return manifest
 
@@ -163,7 +164,8 @@ def _require_a_rerun(
         raise MessinaError(
             f"The newest backup, {manifest.id}, was taken while a restore of {request.source} "
             f"from {running.backup} was unfinished",
-            f"`{running.completing_command(repository.cluster)}` completes that. Or: {_NAME_ONE}",
+            f"`{running.completing_command(repository.cluster)}` completes that restore. Or"
+            f" restore from an older backup. {_NAME_ONE}",
         )
 
 
@@ -171,7 +173,7 @@ def _tables_hint(manifest: Manifest, request: Request) -> str:
     if request.source.dotted in manifest.skipped:
         return "It is a view or an internal table: restore its base table."
     if manifest.can_restore(request.source.dotted):
-        return f"Those that have it hold writes that a restore undid. {_NAME_ONE}"
+        return f"The backups that have the table hold writes that a restore undid. {_NAME_ONE}"
     if why := manifest.why_lacking(request.source.dotted):
         return f"Backup {manifest.id}: {why.rstrip('.')}."
     return f"Backup {manifest.id} has: {', '.join(sorted(manifest.table_bytes())) or 'no table'}."

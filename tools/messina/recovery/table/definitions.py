@@ -77,6 +77,6 @@ def _archived(request: Request, point: Point) -> Definition | None:
     if request.until != "latest":
         raise MessinaError(
             f"{request.source} did not exist then: it was dropped by {clock.spell(version.since)}",
-            "Give a time before that, or `latest`.",
+            "Give a time before the table was dropped, or `latest`.",
         )
     return next(reversed(_passed_through(point)), None)

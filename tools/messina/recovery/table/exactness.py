@@ -39,7 +39,7 @@ def _require_the_same_key(name: TableName, point: Point, wanted: Definition) -> 
         ):
             raise MessinaError(
                 f"{name} was made again with another primary key after backup {point.backup.id}",
-                "Restore to a time before that, or after the next backup.",
+                "Restore to a time before the table was made again, or after the next backup.",
             )
 
 
@@ -71,8 +71,8 @@ def _of_expiry(name: TableName, point: Point) -> Iterator[str]:
     which = [f"{expired:,} replayed write(s)"] * bool(expired) + ["cells of the backup"] * of_backup
     if which:
         yield (
-            f"The TTL of {' and of '.join(which)} has passed since that point. What {name} then"
-            " had of those does not come back, even if it was renewed later."
+            f"The TTL of {' and of '.join(which)} has passed since that point. Those values of"
+            f" {name} do not come back, even if their TTL was renewed later."
         )
 
 

@@ -197,7 +197,7 @@ def make_plans(
     if is_scratch(request.target):
         raise MessinaError(
             f"{request.target} is a name that Messina keeps for its own copies, and drops",
-            "Choose another for recovery_into (--into).",
+            "Choose another name for recovery_into (--into).",
         )
     requests, lacking, left_out = [request], dict[str, str](), list[TableName]()
     if request.is_keyspace:
@@ -235,7 +235,7 @@ def _noting_older_backups(plans: list[Plan]) -> list[Plan]:
     if not (behind := [plan for plan in plans if plan.manifest.id < newest]):
         return plans
     names = ", ".join(f"{plan.request.source} ({plan.manifest.id})" for plan in behind)
-    plans[0].warnings.append(f"These come from an older backup than the others: {names}.")
+    plans[0].warnings.append(f"These tables come from an older backup than the others: {names}.")
     return [replace(plan, request=replace(plan.request, from_several=True)) for plan in plans]
 
 
@@ -278,7 +278,10 @@ def make_plan(
     suitability.check_release(live.release, request, manifest, saved, live)
     suitability.check_keyspace(request, saved)
     if names := ", ".join(manifest.left_out_datacenters):
-        warnings.append(f"The backup leaves out {names}, and so any write that only reached there.")
+        warnings.append(
+            f"The backup leaves out {names}, and so lacks any write that reached only those"
+            " datacenters."
+        )
     warnings += suitability.encryption_warnings(request.source, manifest)
     if request.target.keyspace not in live.replication:
         keyspace = request.source.keyspace
@@ -376,7 +379,7 @@ def _check_consent(request: Request, cluster: str, *, overwrites: bool, dry_run:
         return []
     refusal = MessinaError(
         f"This replaces every row of {request.target}",
-        f"Stop its writers, then set recovery_confirm (--confirm) to {cluster}.",
+        f"Stop the table's writers, then set recovery_confirm (--confirm) to {cluster}.",
     )
     if dry_run:
         return [str(refusal)]
@@ -387,7 +390,11 @@ def _left_alone(plans: Sequence[Plan], *, is_keyspace: bool) -> list[str]:
     plan, restored = plans[0], {plan.request.source.dotted for plan in plans}
     has, lacks, where = plan.saved, plan.live, "in the backup and not in the cluster"
     if is_keyspace:
-        has, lacks, where = plan.live, plan.saved, "in the cluster, not in the backup, and left"
+        has, lacks, where = (
+            plan.live,
+            plan.saved,
+            "in the cluster, not in the backup, and left alone",
+        )
     others = [
         str(table.ref.name)
         for name, table in has.tables.items()

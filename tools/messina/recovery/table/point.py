@@ -58,8 +58,8 @@ class Point:
         """Of the truncations on the way, and of later writes that cannot be exported."""
         return [
             *(
-                f"{name} was emptied at {clock.spell(at)}. That is not repeated, so older rows"
-                " return."
+                f"{name} was emptied at {clock.spell(at)}. The restore does not repeat that"
+                " TRUNCATE, so older rows return."
                 for at in self.undone_truncations
             ),
             *(
@@ -106,7 +106,8 @@ def find_point(
         if stretches is None:
             raise MessinaError(
                 f"Backup {backup.id} holds writes to {request.source} that a restore undid",
-                "Name another backup or none, or give a time before that restore.",
+                "Name another backup, or let Messina choose the backup, or give a time before that"
+                " restore.",
             )
         undone = frozenset(at for stretch in stretches for at in stretch.undone)
         # `latest` is how a TRUNCATE is undone. A copy that is compared with the table must not be.
@@ -175,7 +176,10 @@ def unaudited(point: Point, request: Request) -> list[str]:
         part = f"are audited only for lateness of up to a minute after {clock.spell(full)}"
     else:
         return []
-    return [f"The writes to {request.source} {part}: one that landed late there may be missing."]
+    return [
+        f"The writes to {request.source} {part}: a write that landed late in that time may be"
+        " missing."
+    ]
 
 
 def _caught_up(head: Head, lag: timedelta | None) -> Head:

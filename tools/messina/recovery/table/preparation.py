@@ -45,9 +45,9 @@ class WriterWatch:
         if busy:
             raise MessinaError(
                 f"Something is still writing to {', '.join(sorted(busy))}. Nothing was changed",
-                "Stop it and run this again. To leave the writers running, put back only"
-                " recovery_keys. If the writes are hints or a repair, or may be lost, set"
-                " recovery_ignore_writers (--ignore-writers).",
+                "Stop the writers, and run this again. To leave them running, put back only some"
+                " keys with recovery_keys (--key), or use `messina undo`. If the writes are hints"
+                " or a repair, or may be lost, set recovery_ignore_writers (--ignore-writers).",
             )
 
     def _counts(self) -> dict[tuple[str, str], int]:
@@ -85,8 +85,8 @@ def await_repairs(leader: Leader, live: Catalog, tables: Collection[str]) -> Non
             leader.tell(f"Waiting for {repair}")
     raise UnavailableError(
         f"Nothing is changed yet, as {repair} could bring removed rows back",
-        "Run this again when it is done. Or stop messina-node-repair there, and abort its task"
-        " with `nodetool tasks abort`.",
+        "Run this again when the repair has ended. Or stop messina-node-repair on that node, and"
+        " abort its task with `nodetool tasks abort`.",
     )
 
 

@@ -81,7 +81,9 @@ class Procedure:
             owed = table_state.describe_put_back(self._record.put_back)
             yield self._step(_as_sentence(owed), self._put_back)
             return
-        yield self._step(f"Check that {target} is still as it was planned for", self._check)
+        yield self._step(
+            f"Check that {target} has not been altered since this plan was made", self._check
+        )
         if later := plan.point.later_writes:
             text = f"Export the {later:,} later write(s) that this discards"
             yield self._step(text, self._export)
@@ -161,7 +163,10 @@ class Procedure:
             change(leader)
         except MessinaError as error:
             rerun = self._record.completing_command(self._cluster.repository.cluster)
-            hint = f"{error.hint} {self._target} is partly restored, and `{rerun}` completes that."
+            hint = (
+                f"{error.hint} {self._target} is partly restored, and `{rerun}` completes the"
+                " restore."
+            )
             raise type(error)(error.cause, f"{hint} {self._way_back}".strip()) from error
 
     def _check(self, _: Leader) -> None:
@@ -308,7 +313,9 @@ class Procedure:
     def _find_gaps(self, column: str, leader: Leader) -> None:
         table = read_table(self._cql, self._target)
         if not sequences.can_have_gaps(table, column):
-            self.warnings.append(f"{column} was not checked for gaps: it is no whole number.")
+            self.warnings.append(
+                f"{column} was not checked for gaps: its type is not a whole number."
+            )
             return
         leader.tell(f"Checking {column} for gaps")
         self._gaps = sequences.find_gaps(RawSession(self._cql), table, column)

@@ -49,8 +49,8 @@ class RestoredReplica:
             commands.realign(self._settings, self._name, seconds)
         except InconclusiveError:
             self._warnings.append(
-                f"The replica is still behind, and will follow: `messina wait {self._name}` says"
-                " when."
+                "The replica is still behind, and will catch up by itself. `messina wait"
+                f" {self._name}` returns when it has."
             )
         except MessinaError as error:
             self._warnings.append(

@@ -181,7 +181,7 @@ class Request:
             )
         if self.origin and (self.keys or self.is_way_back):
             raise MessinaError(
-                "Another cluster's repository gives only whole tables, from its backups",
+                "Keys and safety snapshots cannot be restored from another cluster's repository",
                 "Leave out recovery_from (--from).",
             )
         if self.without_columns and self.in_place:
@@ -195,7 +195,8 @@ class Request:
         if not self.keys:
             if self.mistake_until:
                 raise MessinaError(
-                    "The mistake's end is only for keys", "Name them, or leave it out."
+                    "recovery_mistake_until (--mistake-until) is only for keys",
+                    "Name the keys with recovery_keys (--key), or leave that option out.",
                 )
         elif self.is_keyspace or not self.in_place:
             raise MessinaError(
@@ -210,7 +211,7 @@ class Request:
         elif self.mistake_until and self.mistake_until <= self.until:
             raise MessinaError(
                 "The mistake cannot end before it begins",
-                "Set recovery_mistake_until (--mistake-until) to a time just after it.",
+                "Set recovery_mistake_until (--mistake-until) to a time just after the mistake.",
             )
 
 
@@ -231,7 +232,8 @@ def _names(table: str, into: str | None) -> tuple[TableName, TableName]:
     if table.strip() == "*.*":
         if into is not None:
             raise MessinaError(
-                "Every keyspace cannot go into one", "Leave out recovery_into (--into)."
+                "A restore of every keyspace cannot go under another name",
+                "Leave out recovery_into (--into).",
             )
         return TableName(_EVERY, _EVERY), TableName(_EVERY, _EVERY)
     if table.strip().endswith(".*"):
@@ -258,7 +260,12 @@ def _past_instant(text: str, overwrites: bool) -> datetime:
     try:
         instant = parse_moment(text, overwrites=overwrites)
     except MessinaError as error:
-        cut_short = " After -e, a space ends it." if text[:4].isdigit() else ""
+        cut_short = (
+            " Ansible's -e cuts a value at its first space, so write T between the date and the"
+            " time."
+            if text[:4].isdigit()
+            else ""
+        )
         raise MessinaError(error.cause, error.hint + cut_short) from None
     if instant.year < 1970:
         raise MessinaError(f"{text} is before any backup", "Check its year.")

@@ -41,7 +41,7 @@ def confirmed(leader: Leader, cql: Cql, plan: Plan) -> Plan:
     if {*found.truncations} == {*then.truncations} and (is_quiet or plan.request.ignore_writers):
         return plan
     leader.tell(
-        f"{plan.request.target} has changed since its load, which therefore starts again."
-        " After writes alone, --ignore-writers would go on, and keep them"
+        f"{plan.request.target} has changed since its load, which therefore starts again. If the"
+        " table was only written to, --ignore-writers would have continued, and kept those writes"
     )
     return replace(plan, resumes=None)

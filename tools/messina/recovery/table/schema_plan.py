@@ -96,10 +96,10 @@ def _of_types(request: Request, wanted: Definition, live: Catalog) -> tuple[list
         if not (new.can_succeed(old) if is_the_same else new.can_read(old)):
             raise MessinaError(
                 f"{told}, so the values would change their meaning",
-                "Drop that type. If only the target uses it, giving the cluster's name as"
-                " recovery_confirm (--confirm) does so.",
+                "Drop that type. If only the target uses the type, set recovery_confirm"
+                " (--confirm) to the cluster's name, and the restore drops it.",
             )
-        differences.append(f"{told}. It is in use, so it stays as it is.")
+        differences.append(f"{told}. The type is in use, so it stays as it is.")
     return [], differences
 
 

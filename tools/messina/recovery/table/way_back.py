@@ -25,7 +25,7 @@ def find(request: Request, restores: Sequence[RestoreRecord], live: Catalog) -> 
     if (record := kept.get(request.backup or "")) is None or record.replaced is None:
         raise MessinaError(
             f"{request.source} has no safety snapshot {request.backup}",
-            f"Those on record: {', '.join(kept) or 'none'}.",
+            f"The safety snapshots on record are: {', '.join(kept) or 'none'}.",
         )
     hosts = {node.address: host for host, node in live.nodes.items()}
     if gone := sorted(record.safety_snapshots.keys() - hosts.keys()):

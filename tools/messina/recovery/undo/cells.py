@@ -69,7 +69,7 @@ def require_few_enough(writes: int) -> None:
     if writes > MOST_WRITES:
         raise MessinaError(
             f"The rows have had more than {MOST_WRITES:,} writes since then, which is the limit",
-            "Undo them in parts, by key or by value, or restore the whole table.",
+            "Undo the writes in parts, by key or by value, or restore the whole table.",
         )
 
 

@@ -28,7 +28,7 @@ class UndoRequest:
         if not (self.since or self.revert):
             raise MessinaError(
                 "An undo needs the time at which the mistake began",
-                "Give --since. `messina changes --summary` helps to find it.",
+                "Give --since. `messina changes --summary` helps to find that time.",
             )
         if self.since and self.until and self.until < self.since:
             raise MessinaError("--until is before --since", "Swap them.")

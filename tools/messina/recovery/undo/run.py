@@ -34,7 +34,7 @@ from messina.recovery.undo.write_back import WriteBack, Written
 
 _PIPELINE_SECONDS, _AUDIT_SECONDS = 600, 30
 _OTHER_MISTAKES = (
-    "To undo every write to them up to some time, give that as recovery_mistake_until"
+    "To undo every write to those keys up to some time, give that time as recovery_mistake_until"
     " (--mistake-until), or use `messina undo`."
 )
 
@@ -63,7 +63,7 @@ def _check_consent(request: UndoRequest, cluster: str, *, dry_run: bool) -> None
     if not (dry_run or is_told_apart):
         raise MessinaError(
             "Without an end, this would also undo every good write up to now",
-            "Give --until. With --dry-run it prints the whole command.",
+            "Give --until. A run with --dry-run prints the whole command, with an end.",
         )
     if not (dry_run or request.confirm):
         raise MessinaError(
@@ -121,8 +121,8 @@ class _Undo:
         self._doubt_the_first_load(found, choice)
         if left_out := ", ".join(spell(column.name) for column in self._replicated.excluded):
             self._warnings.append(
-                f"No event has {left_out}, so no write there is undone. A row that comes back gets"
-                " what the backup had."
+                f"No event has {left_out}, so no write to those columns is undone. A row that"
+                " comes back gets the backup's values for them."
             )
         session = RawSession(self._cql)
         self._writers = {shape.static: WriteBack(session, shape) for shape in choice.table.shapes}
@@ -244,7 +244,8 @@ class _Undo:
             raise InconclusiveError(
                 f"Undo {record.id} wrote {len(written):,} row(s), but could not check that no"
                 f" writer raced it. {error.cause}",
-                "Once the pipeline has caught up, `messina changes` shows the writes beside it.",
+                "Once the pipeline has caught up, `messina changes` shows any writes that came"
+                " during the undo.",
             ) from error
         for target in layout.targets(self._replicated):
             static = target.shape.static

@@ -30,7 +30,10 @@ def describe(column: Column, form: int, width: int, *, trimmed: bool = False) ->
 
 def built() -> library.Built:
     if not (found := library.load()):
-        raise MessinaError("A worker could not load the kernel", "Set MESSINA_KERNEL=python.")
+        raise MessinaError(
+            "A worker could not load the compiled comparison code",
+            "Export MESSINA_KERNEL=python to compare in plain Python, and run this again.",
+        )
     return found
 
 
@@ -41,10 +44,14 @@ def call(name: str, *arguments: object) -> int:
     if result == _MALFORMED:
         raise MessinaError(
             f"A page of rows is damaged: its cells do not add up to its size, in {name}",
-            "Run it again. If that fails too, check the server and any proxy before it.",
+            "Run this again. If it fails again, check the server, and any proxy between this host"
+            " and the server.",
         )
     if result < 0:
-        raise MessinaError(f"The kernel failed in {name}", "Set MESSINA_KERNEL=python.")
+        raise MessinaError(
+            f"The compiled comparison code failed in {name}",
+            "Export MESSINA_KERNEL=python to compare in plain Python, and run this again.",
+        )
     return result
 
 

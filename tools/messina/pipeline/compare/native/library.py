@@ -41,8 +41,8 @@ def _build() -> Built | str | None:
     try:
         return Built(xxhash=ctypes.CDLL("libxxhash.so.0"), kernel=_load_kernel())
     except (OSError, subprocess.SubprocessError) as error:
-        _log.info("Scanning in plain Python, as the kernel cannot be built: %s", error)
-        return f"the kernel cannot be built: {error}"
+        _log.info("Scanning in plain Python, as the compiled code cannot be built: %s", error)
+        return f"the compiled code cannot be built: {error}"
 
 
 def _load_kernel() -> ctypes.CDLL:
