@@ -11,7 +11,12 @@ if TYPE_CHECKING:
     from messina.backup.retention.prune import Pruned
     from messina.backup.verify import Verification
 
-_NO_SPAN = "none yet: no backup has archived events on both sides of it"
+_NO_SPAN = "no span of time yet, only the backups themselves"
+_UNTIL_A_SPAN = (
+    "A table can be restored to any instant once its archived events reach past a backup. Just"
+    " after a first backup, wait a few minutes and list again. If that does not help, run"
+    " `messina doctor`, correct what it finds, and run `messina backup create`."
+)
 _CHECKED = {"present": "the presence", "size": "the sizes", "bytes": "every byte"}
 _PROBLEMS_SHOWN = 20
 
@@ -44,6 +49,8 @@ def overview(found: Mapping[str, Any]) -> str:
         until = found["audited_until"][table]
         audited = f"audited until {until[:19]}Z" if until else "not audited"
         lines.append(f"{table}  {', '.join(shown) or _NO_SPAN}; {audited}")
+    if not all(covered.values()):
+        lines += ["", _UNTIL_A_SPAN]
     if found["unprotected"]:
         lines += ["", f"Unprotected: {unheld(found['unprotected'], found['left_out'])}"]
     return "\n".join(map(printable, [*lines, *found["problems"]]))
