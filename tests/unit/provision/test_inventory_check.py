@@ -1,5 +1,6 @@
 import pytest
 
+from messina.config.services import ScyllaSettings
 from messina.core.errors import MessinaError
 from messina.model.names import TableName
 from messina.provision.inventory import refuse_too_few_brokers, refuse_unknown_variables
@@ -48,3 +49,19 @@ def test_a_new_cluster_has_only_the_tables_of_its_cql_files(text, created, other
     with pytest.raises(MessinaError) as refusal:
         missing.refuse(tables, [("schema.cql", text)], None)
     assert refusal.value.cause.startswith(f"ScyllaDB has no table {other}, and")
+
+
+@pytest.mark.parametrize(
+    ("listed", "hint"),
+    [
+        ("shop.odrers", "Did you mean shop.orders? Check"),
+        ("shop.Cards", 'Did you mean shop."Cards"? Check'),
+        ("shop.invoices", "Check"),
+    ],
+)
+def test_a_missing_table_gets_the_nearest_spelling(monkeypatch, listed, hint):
+    present = {TableName("shop", name) for name in ("orders", "Cards")}
+    monkeypatch.setattr(missing, "_ask", lambda _: (present, []))
+    with pytest.raises(MessinaError) as refusal:
+        missing.refuse([TableName.parse(listed)], [], ScyllaSettings(hosts=["node"]))
+    assert refusal.value.hint.startswith(hint)

@@ -6,6 +6,7 @@ from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.schema import NoSuchTableError, read_relation_names
 from messina.config.services import ScyllaSettings
 from messina.core.errors import MessinaError
+from messina.core.spelling import nearest
 from messina.model.names import TableName
 from messina.provision.scylla import cql_plan
 from messina.provision.scylla.cql_ledger import Entry, Ledger
@@ -28,10 +29,13 @@ def refuse(
     absent = [table for table in tables if table not in present | coming]
     awaited = restoring().reasons if absent and scylla else {}
     if missing := [str(table) for table in absent if table not in awaited]:
+        others = [name for name in (present | coming) - {*tables} if name and not name.is_cdc_log]
+        guesses = dict.fromkeys(filter(None, (nearest(t, others, likeness=0.8) for t in missing)))
+        question = f"Did you mean {', '.join(guesses)}? " if guesses else ""
         raise NoSuchTableError(
             f"ScyllaDB has no table {', '.join(missing)}, and scylla_cql_files will not create one",
-            "Check the spelling in messina_tables (quote a mixed-case name), restore the table,"
-            " or leave it out until it exists.",
+            f"{question}Check the spelling in messina_tables (quote a mixed-case name), restore the"
+            " table, or leave it out until it exists.",
         )
 
 
