@@ -69,9 +69,7 @@ def test_each_command_takes_several_and_refuses_one_that_matches_nothing(refusal
 )
 def test_no_pattern_chooses_for_a_command_that_could_do_harm(refusal, command):
     said = refusal(command.format("'bank.*'"))
-    assert said.endswith(
-        "once for each table that you mean. The pattern matches: bank.loans."
-    )
+    assert said.endswith("once for each table that you mean. The pattern matches: bank.loans.")
 
 
 @pytest.mark.parametrize("first", ["shop", "shop.orders"])

@@ -5,9 +5,9 @@ import re
 import pytest
 import typer
 import yaml
-from markdown_it import MarkdownIt
 from scripts import write_references
 from tests.support.lab import REPOSITORY
+from tests.support.markdown import MARKDOWN, anchors
 
 from messina.cli.app import app
 
@@ -18,7 +18,6 @@ PAGES = [
     REPOSITORY / "roles/monitoring/files/alerts.md",
     *sorted(REPOSITORY.glob("docs/**/*.md")),
 ]
-MARKDOWN = MarkdownIt().enable("table")
 
 
 def links(page):
@@ -28,13 +27,6 @@ def links(page):
             if target and "://" not in target:
                 path, _, anchor = target.partition("#")
                 yield (page.parent / path).resolve() if path else page, anchor
-
-
-def anchors(page):
-    """As GitHub makes them."""
-    blocks = MARKDOWN.parse(page.read_text(encoding="utf-8"))
-    headings = (blocks[i + 1].content for i, b in enumerate(blocks) if b.type == "heading_open")
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def test_the_references_are_current():
