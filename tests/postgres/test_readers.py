@@ -149,7 +149,8 @@ def test_a_role_that_was_dropped_holds_nothing_up(estate, pipeline):
     [
         ({"name": "nobody", "tables": ["ks"]}, 'no role nobody.*CREATE ROLE "nobody" LOGIN'),
         ({"name": "keeper", "tables": ["ks"]}, "the pipeline's own login"),
-        (reader("ks", "!ks.secrts"), r"!ks.secrts.*did you mean ks.secrets\?"),
+        (reader("ks", "!ks.secrts"), r"!ks.secrts.*did you mean !ks.secrets\?"),
+        (reader("ks", "!ks.secert*"), r"did you mean !ks.secrets\*\?"),
         (reader("ks", schema="ks_stage"), "The schema ks_stage has the tables of"),
     ],
 )

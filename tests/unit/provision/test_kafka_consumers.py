@@ -68,7 +68,25 @@ def test_a_misspelt_exclusion_opens_no_topic(kafka, exclusion):
     assert (kafka.grants, kafka.passwords) == (set(), {})
 
 
-@pytest.mark.parametrize("exclusion", ["!shop.page_views", "!shop.orders_ol?d"])
+@pytest.mark.parametrize(
+    ("exclusion", "meant"),
+    [
+        ("!shop.odrers_*", "!shop.orders_*"),
+        ("!shpo.*_old", "!shop.*_old"),
+        ("!shop.card*", "!shop.Cards*"),
+        ("!shpo", "!shop"),
+    ],
+)
+def test_a_misspelt_exclusion_of_several_tables_opens_no_topic(kafka, exclusion, meant):
+    with pytest.raises(MessinaError) as refusal:
+        kafka.apply(consumer("billing", "*", exclusion))
+    assert refusal.value.cause.endswith(f"(did you mean {meant}?)")
+    assert (kafka.grants, kafka.passwords) == (set(), {})
+
+
+@pytest.mark.parametrize(
+    "exclusion", ["!shop.page_views", "!shop.orders_ol?d", "!*.secret_*", "!shop2.orders_*"]
+)
 def test_an_exclusion_may_be_of_a_table_without_events(kafka, exclusion):
     assert kafka.apply(consumer("billing", "shop.*", exclusion))
     assert exclusion in kafka.warnings[0]

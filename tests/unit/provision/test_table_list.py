@@ -47,6 +47,7 @@ def test_the_last_pattern_gives_the_options_and_an_own_entry_takes_none():
     [
         (["shpo.*"], r"shpo\.\* matches no table\. .* keyspaces are: bank, shop\."),
         (["shop.*,!shop.ordres"], r"!shop\.ordres matches no table"),
+        (["shop.*,!shop.tpm_*"], r"did you mean !shop\.tmp_\*\?"),
         (["!shop.orders"], "no pattern before it"),
         (["shop.*,"], "A pattern is empty"),
         (["shop.*.x"], "is not a pattern"),

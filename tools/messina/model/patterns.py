@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from messina.core.errors import MessinaError
+from messina.core.spelling import nearest
 from messina.model.names import TableName
 
 _PART = r"(?:[\w*?]|\[!?[\w-]+\])+"
 _OF_TABLES = re.compile(rf'!?("?){_PART}\1(?:\.("?){_PART}\2)?')
 _MARKS = re.compile(r"[*?\[!,]")
+_WORD = re.compile(r"[A-Za-z]{3,}")
 _MOST_SHOWN = 10
 
 
@@ -72,11 +74,43 @@ class Patterns:
     def unmatched(self, names: Collection[str]) -> list[str]:
         return [p for p in self.written if not any(self._matches(p, name) for name in names)]
 
+    def misspelling_of(self, pattern: str, tables: Collection[TableName]) -> str | None:
+        """What an exclusion that matches nothing was meant to be, if that would withhold a table.
+
+        One that is like no chosen table withholds nothing yet, and may be for tables to come.
+        """
+        if not pattern.startswith("!"):
+            return None
+        chosen = [table for table in tables if self.chooses(table.dotted)]
+        if not is_pattern(pattern[1:]):
+            spelt = {table.table: f"!{table}" for table in chosen}
+            if meant := nearest(pattern[1:].rpartition(".")[2].strip('"'), spelt, likeness=0.8):
+                return spelt[meant]
+        known = {word for table in tables for word in _WORD.findall(table.dotted)}
+        for table in chosen:
+            corrected = _respelt(pattern, known, _WORD.findall(table.dotted))
+            if self._matches(corrected, table.dotted):
+                return corrected
+        return None
+
     def _matches(self, pattern: str, name: str) -> bool:
         glob = pattern.removeprefix("!")
         if self.are_tables:
             glob = glob.replace('"', "") + ("" if "." in glob else ".*")
         return fnmatchcase(name, glob)
+
+
+def _respelt(pattern: str, known: Collection[str], words: Collection[str]) -> str:
+    """With the nearest of `words` in the place of each word that is not `known`."""
+
+    def respell(found: re.Match[str]) -> str:
+        word = found[0]
+        if word in known:
+            return word
+        shuffled = (other for other in words if sorted(other) == sorted(word))
+        return nearest(word, words, likeness=0.75) or next(shuffled, word)
+
+    return _WORD.sub(respell, pattern)
 
 
 Choice = TableName | Patterns

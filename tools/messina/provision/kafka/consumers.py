@@ -9,9 +9,8 @@ from messina.clients.kafka import names as kafka_names
 from messina.clients.kafka.client import connect_admin
 from messina.config.services import KafkaSettings
 from messina.core.errors import MessinaError
-from messina.core.spelling import nearest
 from messina.model.names import TableName
-from messina.model.patterns import Patterns, is_pattern, parse_patterns
+from messina.model.patterns import Patterns, parse_patterns
 from messina.provision.change import Change, require_distinct
 from messina.provision.kafka import acls, users
 
@@ -59,22 +58,6 @@ def _patterns_of(consumers: Sequence[Mapping[str, Any]]) -> dict[str, Patterns]:
     return found
 
 
-def _refuse_misspelt_exclusion(consumer: str, pattern: str, readable: Sequence[TableName]) -> None:
-    """It would open the topic that it was meant to hide.
-
-    A name that is like none of the readable tables may be of one that is stopped, or has no events.
-    """
-    if not pattern.startswith("!") or is_pattern(pattern[1:]):
-        return
-    spelt = {table.table: str(table) for table in readable}
-    if meant := nearest(pattern[1:].rpartition(".")[2].strip('"'), spelt, likeness=0.8):
-        raise MessinaError(
-            f"The consumer {consumer} lists {pattern}, which matches no table that has events"
-            f" (did you mean !{spelt[meant]}?)",
-            "Correct it, or take it out of messina_consumers.",
-        )
-
-
 def ensure(
     settings: KafkaSettings,
     consumers: Sequence[Mapping[str, Any]],
@@ -89,8 +72,14 @@ def ensure(
     for name, patterns in chosen.items():
         readable = [table for table in tables if patterns.chooses(table.dotted)]
         for pattern in patterns.unmatched([table.dotted for table in tables]):
-            _refuse_misspelt_exclusion(name, pattern, readable)
-            warn(f"The consumer {name} lists {pattern}, which matches no table that has events.")
+            problem = f"The consumer {name} lists {pattern}, which matches no table that has events"
+            # A misspelt exclusion would open the topic that it was meant to hide.
+            if meant := patterns.misspelling_of(pattern, tables):
+                raise MessinaError(
+                    f"{problem} (did you mean {meant}?)",
+                    "Correct the exclusion, or take it out of messina_consumers.",
+                )
+            warn(f"{problem}.")
         wanted |= acls.of_consumer(names, name, readable)
 
     admin = connect_admin(settings)

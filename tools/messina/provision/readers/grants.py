@@ -100,14 +100,19 @@ def _check_own_schema(reader: Reader, tables: Iterable[Table]) -> None:
 def _check_patterns(
     reader: Reader, tables: Iterable[Table], warn: Callable[[str], None], *, check: bool
 ) -> None:
-    names = [table.name.dotted for table in tables]
+    replicated = [table.name for table in tables]
+    names = [name.dotted for name in replicated]
     for pattern in reader.patterns.unmatched(names):
         spelling = pattern.removeprefix("!")
-        guesses = did_you_mean(spelling, names)
+        meant = reader.patterns.misspelling_of(pattern, replicated)
+        guesses = f" (did you mean {meant}?)" if meant else did_you_mean(spelling, names)
         problem = f"The reader {reader.name} has {pattern}, which no replicated table matches"
         # A misspelt exclusion would open the table that it was meant to hide.
-        if pattern != spelling and not is_pattern(spelling) and not check:
-            raise MessinaError(problem + guesses, "Correct it, or take it out of messina_readers.")
+        excludes_a_name = pattern != spelling and not is_pattern(spelling)
+        if (meant or excludes_a_name) and not check:
+            raise MessinaError(
+                problem + guesses, "Correct the exclusion, or take it out of messina_readers."
+            )
         warn(problem + guesses)
 
 

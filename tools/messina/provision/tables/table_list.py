@@ -58,6 +58,10 @@ class TableList:
         warnings = []
         for pattern in self.patterns.unmatched([name.dotted for name in names]):
             problem = f"In messina_tables, {pattern} matches no table"
+            if meant := self.patterns.misspelling_of(pattern, names):
+                raise MessinaError(
+                    f"{problem} (did you mean {meant}?)", "Correct the exclusion, or take it out."
+                )
             if not (pattern.startswith("!") and is_pattern(pattern[1:])):
                 keyspaces = some_of(sorted({name.keyspace for name in names}))
                 raise MessinaError(
