@@ -158,7 +158,7 @@ def pin(
 
 @app.command()
 def unpin(backup: _Id, copy: _Copy = False, config: Config = None, as_json: Json = False) -> None:
-    """Leave a backup to the retention again."""
+    """Remove a backup's pin, so that prune may delete the backup."""
     from messina.backup import upkeep
 
     upkeep.unpin(load_settings(config), backup, copy=copy)
@@ -195,7 +195,7 @@ def copy_(config: Config = None, as_json: Json = False) -> None:
 
 @app.command("rotate-key")
 def rotate_key(config: Config = None, as_json: Json = False) -> None:
-    """Rewrap the repository's key under encryption_key, so the previous one no longer opens it."""
+    """Encrypt the repository's key with encryption_key, so that the previous key stops working."""
     from messina.backup import upkeep
 
     changed = upkeep.rotate_key(load_settings(config))

@@ -19,7 +19,7 @@ def pause(tables: SomeTables, config: Config = None, as_json: Json = False) -> N
 
 @app.command()
 def resume(tables: SomeTables, config: Config = None, as_json: Json = False) -> None:
-    """Go on from where a table was paused."""
+    """Continue replicating a paused table, from where it stopped."""
     _set_paused(tables, config, as_json, paused=False)
 
 

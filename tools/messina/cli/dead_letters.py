@@ -54,7 +54,7 @@ def show(
     config: Config = None,
     as_json: Json = False,
 ) -> None:
-    """Show one entry, with its event."""
+    """Show one dead letter, with its event."""
     from messina.pipeline.dead_letters import commands
 
     letter = commands.read(load_settings(config), letter_id)
@@ -68,7 +68,7 @@ def show(
 def replay(
     entries: Entries, timeout: Timeout = "10m", config: Config = None, as_json: Json = False
 ) -> None:
-    """Make up for entries once their cause is gone. No old value can replace a newer one."""
+    """Replay dead letters once their cause is gone. No old value can replace a newer one."""
     from messina.pipeline.dead_letters import commands
 
     settings, limit = load_settings(config), seconds(timeout)
@@ -82,7 +82,7 @@ def replay(
 
 @app.command()
 def discard(entries: Entries, config: Config = None, as_json: Json = False) -> None:
-    """Close entries without replaying them, such as records that were never events."""
+    """Close dead letters without replaying them, such as records that were never events."""
     from messina.pipeline.dead_letters import commands
 
     settings = load_settings(config)

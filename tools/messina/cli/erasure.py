@@ -54,7 +54,7 @@ def erase(
     config: Config = None,
     as_json: Json = False,
 ) -> None:
-    """Erase keys for good, with a receipt. Exit 1 if nothing had one, or ScyllaDB still does."""
+    """Erase keys for good, with a receipt. Exit 1 if a key is nowhere, or still in ScyllaDB."""
     from messina.recovery.erasure import run
     from messina.recovery.erasure.request import ErasureRequest, gather
 

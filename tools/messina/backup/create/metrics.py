@@ -119,20 +119,50 @@ class Metrics:
         unverified = (now() - known.unverified_since).total_seconds()
         gauge, counter = GaugeMetricFamily, CounterMetricFamily
         for kind, name, value, meaning in (
-            (gauge, "age_hours", age.total_seconds() / 3600, "Of the newest backup of every node"),
-            (gauge, "last_success_timestamp_seconds", taken, "When that backup began"),
-            (gauge, "size_mb", known.size / 1e6, "Of that backup, on all nodes"),
-            (gauge, "previous_size_mb", previous, "Of the one before it"),
+            (
+                gauge,
+                "age_hours",
+                age.total_seconds() / 3600,
+                "The age of the newest backup of every node",
+            ),
+            (
+                gauge,
+                "last_success_timestamp_seconds",
+                taken,
+                "When the newest backup of every node began",
+            ),
+            (gauge, "size_mb", known.size / 1e6, "The size of the newest backup, on all nodes"),
+            (gauge, "previous_size_mb", previous, "The size of the backup before the newest"),
             (gauge, "running", known.is_running, "1 while a backup is under way"),
             (gauge, "degraded", known.is_degraded, "1 if the newest backup lacks a node"),
             (gauge, "last_failure_timestamp_seconds", failed, "When a backup job last failed"),
             (gauge, "checked_timestamp_seconds", checked, "When the agent last read the store"),
             (gauge, "pinned_bytes", known.pinned_bytes, "The disk that only snapshots hold"),
-            (gauge, "disk_size_bytes", known.disk_bytes, "Of the data's file system"),
-            (gauge, "disk_used_ratio", known.disk_usage, "Likewise"),
-            (gauge, "drill_age_seconds", undrilled, "Since the last drill, or the agent's start"),
-            (gauge, "verification_age_seconds", unverified, "Since a backup's bytes were read"),
-            (gauge, "verification_failed", known.verification_failed, "1 if that found damage"),
+            (gauge, "disk_size_bytes", known.disk_bytes, "The size of the data's file system"),
+            (
+                gauge,
+                "disk_used_ratio",
+                known.disk_usage,
+                "The used share of the data's file system",
+            ),
+            (
+                gauge,
+                "drill_age_seconds",
+                undrilled,
+                "The time since the last drill, or the agent's start",
+            ),
+            (
+                gauge,
+                "verification_age_seconds",
+                unverified,
+                "The time since a backup's bytes were read",
+            ),
+            (
+                gauge,
+                "verification_failed",
+                known.verification_failed,
+                "1 if the last verification found damage",
+            ),
             (counter, "failures", known.failures, "Backup jobs that this node saw fail"),
             (counter, "disk_alerts", known.disk_alerts, "Checks that found the disk too full"),
             *((gauge, f"drill_{n}", v, text) for n, v, text in _of_drill(known.last_drill)),
@@ -157,7 +187,7 @@ class Metrics:
         for table, command in known.interrupted.items():
             waiting.add_metric([self.cluster, table, command], 1)
         yield waiting
-        meaning = "For a table that failed in that backup, of the newest that can restore it."
+        meaning = "For a table that failed in the newest backup, the age of the newest that has it."
         ages = gauge("snapshot_failed_table_age_hours", meaning, labels=["cluster", "table"])
         for table, at in known.failed_tables.items():
             hours = (now() - at).total_seconds() / 3600 if at else math.inf
@@ -191,8 +221,20 @@ def _of_drill(drill: DrillFigures | None) -> list[tuple[str, float, str]]:
         return []
     return [
         ("timestamp_seconds", drill.started_at.timestamp(), "When the last drill began"),
-        ("passed", drill.passed, "1 if it passed"),
-        ("critical", drill.critical, "1 if so much was wrong that someone should be woken"),
-        ("recovery_seconds", drill.recovery_seconds, "To restore all its tables"),
-        ("data_loss_seconds", drill.data_loss_seconds, "Of the table that was furthest behind"),
+        ("passed", drill.passed, "1 if the last drill passed"),
+        (
+            "critical",
+            drill.critical,
+            "1 if the last drill found so much wrong that someone should be woken",
+        ),
+        (
+            "recovery_seconds",
+            drill.recovery_seconds,
+            "How long the last drill took to restore all its tables",
+        ),
+        (
+            "data_loss_seconds",
+            drill.data_loss_seconds,
+            "The last drill's data loss, for the table that was furthest behind",
+        ),
     ]
