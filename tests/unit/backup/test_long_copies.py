@@ -233,7 +233,7 @@ def test_doctor_fails_a_copy_that_stays_behind(scene, monkeypatch):
 
     assert problems() == []
     monkeypatch.setattr(store_checks, "now", lambda: now() + timedelta(days=3))
-    assert problems() == ["It is 3 days behind"]
+    assert problems() == ["The second copy is 3 days behind"]
     copy_with(scene)
     assert problems() == []
 

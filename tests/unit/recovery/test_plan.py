@@ -145,7 +145,7 @@ def test_a_keyspace_warns_when_its_tables_reach_different_instants(repository):
     ).as_json()
     reached = [entry["point_reached"] for entry in planned["tables"]]
     assert reached == [point.isoformat(), repository.manifest("2").started_at.isoformat()]
-    for warning in ("different instants", "ks.u has no archived events", "left: ks.newer"):
+    for warning in ("different instants", "ks.u has no archived events", "left alone: ks.newer"):
         assert warning in " ".join(planned["warnings"])
 
 

@@ -8,7 +8,7 @@ from messina.core.errors import UnavailableError
 @pytest.mark.parametrize(
     ("error", "may_pass", "told"),
     [
-        (errors.DiskFull(), True, "its disk"),
+        (errors.DiskFull(), True, "the disk"),
         (errors.LockNotAvailable(), True, "holds the lock"),
         (errors.QueryCanceled(), True, "gave up"),
         (errors.DeadlockDetected(), True, "another session"),
