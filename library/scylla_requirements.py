@@ -34,11 +34,12 @@ RETURN = r"""
 from ansible.module_utils.basic import AnsibleModule
 
 from messina.config.fields import Secret
-from messina.config.settings import Settings, parse
 from messina.provision.kafka.options import CONFIG, REPLICATION, SCYLLA, scylla_settings
 from messina.provision.module import Unlogged, run
 from messina.provision.scylla import needed_cql
+from messina.provision.tables import matching
 from messina.provision.tables.restoring import Restoring
+from messina.provision.tables.table_list import TableList
 
 
 class _Module(Unlogged, AnsibleModule):  # type: ignore[misc]
@@ -61,7 +62,7 @@ def main() -> None:
         given = module.params
         admin = scylla_settings(given)
         login = {"user": given["user"], "password": Secret.model_validate(given["password"])}
-        tables = parse(Settings, {"tables": given["tables"]}, "The task").tables
+        tables = matching.declared(matching.foresee(TableList(given["tables"]), admin))
         restoring = Restoring.read(given["config"])
         needed_cql.require(admin, admin.model_copy(update=login), tables, restoring)
         if statements := needed_cql.narrowing(admin, given["user"], tables):

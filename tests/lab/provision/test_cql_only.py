@@ -140,7 +140,7 @@ def team(lab, tmp_path_factory):
             "messina_scylla_client_key": from_file("client.key"),
             "messina_scylla_pipeline_password": PASSWORD,
             "messina_scylla_admin_password": "",
-            "messina_tables": [{"name": table}],
+            "messina_tables": [{"name": f"{keyspace.name}.*"}],
         }
         (inventory / "group_vars/all/zzz.yml").write_text(yaml.safe_dump(variables))
 

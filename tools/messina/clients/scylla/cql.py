@@ -70,9 +70,9 @@ def translated_errors() -> Iterator[None]:
     except cassandra.Unauthorized as error:
         raise CqlRefusedError(
             f"ScyllaDB refused a statement: {error}",
-            "For a table in messina_tables, run site.yml --tags tables. The pipeline's login can"
-            " read only those tables, and can write to none. For anything else, grant that login"
-            " more, or run this on a node or the controller as messina_scylla_admin_user.",
+            "Grant the login that permission, or run the command on a node or the controller,"
+            " which log in as messina_scylla_admin_user. If the pipeline cannot read a table in"
+            " messina_tables, run site.yml --tags tables.",
         ) from error
     except cassandra.UnresolvableContactPoints as error:
         raise UnavailableError(

@@ -25,7 +25,8 @@ def require(
     tables: Sequence[TableSettings],
     restoring: Restoring = NOTHING,
 ) -> None:
-    tables, changes = [table for table in tables if table.name not in restoring.reasons], []
+    tables = [table for table in tables if table.name not in restoring.reasons]
+    changes, unlogged = [], []
     with Cql(admin) as cql:
         for table in tables:
             source = read_table(cql, table.name)
@@ -36,7 +37,7 @@ def require(
                 check_cdc_options(cql, table.name, wanted)
                 options = Encoder().cql_encode_all_types(wanted)
                 if found.get("enabled") != "true":
-                    changes.append(f"-- {refused_writes(table.name)}")
+                    unlogged.append(table.name)
                 change = f"ALTER TABLE {table.name.cql} WITH cdc = {options};"
                 if suspicion := restoring.suspicion(cql, table.name):
                     change = f"-- {suspicion}\n-- Only if no restore is unfinished: {change}"
@@ -46,7 +47,8 @@ def require(
     # The logs that the changes make. Where a table's own grant is missing, its log's will be.
     logs = [t.name.cdc_log for t in tables if t.name in refused and not t.is_compared]
     reading = [grants.grant(pipeline.user or "", n.cql) for n in dict.fromkeys(refused + logs)]
-    if statements := login + changes + reading:
+    notice = [f"-- {refused_writes(*unlogged)}"] if unlogged else []
+    if statements := login + notice + changes + reading:
         raise MessinaError(
             "Messina does not manage this cluster, so it has changed nothing there",
             "Run this CQL as a superuser, and then run this again:\n" + "\n".join(statements),

@@ -58,6 +58,16 @@ def match(
     return Matched([*listed.named, *matched.values()], dropped, warnings)
 
 
+def foresee(listed: TableList, scylla: ScyllaSettings) -> list[Entry]:
+    """Before there is a PostgreSQL. What `match` will refuse is left for it to explain."""
+    if not listed.patterns.written:
+        return listed.named
+    with Cql(scylla) as cql:
+        matched = listed.matched(set(filter(_is_the_users, read_table_names(cql))))
+        unfit = _unfit(cql, [*matched.values()])
+    return [*listed.named, *(entry for name, entry in matched.items() if name not in unfit)]
+
+
 def recall(
     listed: TableList, applied: Sequence[TableSettings], postgres: PostgresSettings | None
 ) -> Matched:
@@ -91,8 +101,7 @@ def _is_the_users(name: TableName) -> bool:
     return not (is_scratch(name) or name.keyspace in _NOT_THE_USERS or name == _AUDIT_LOG)
 
 
-def _refuse_unfit(cql: Cql, entries: Sequence[Entry]) -> None:
-    """All at once, so that one run tells the whole of what to exclude."""
+def _unfit(cql: Cql, entries: Sequence[Entry]) -> dict[TableName, str]:
     reasons: dict[TableName, str] = {}
     for table in declared(entries):
         try:
@@ -101,7 +110,12 @@ def _refuse_unfit(cql: Cql, entries: Sequence[Entry]) -> None:
             raise
         except MessinaError as error:
             reasons[table.name] = f"{error.cause.rstrip('.')}."
-    if reasons:
+    return reasons
+
+
+def _refuse_unfit(cql: Cql, entries: Sequence[Entry]) -> None:
+    """All at once, so that one run tells the whole of what to exclude."""
+    if reasons := _unfit(cql, entries):
         shown = [*reasons.values()][:_MOST_REASONS]
         raise MessinaError(
             f"A pattern in messina_tables matches {len(reasons)} table(s) that cannot be"
