@@ -105,7 +105,14 @@ def after_its_demo(programs):
 def upgrade_the_standin(lab):
     """It is the database, and not part of the upgrade. The first one knew less of ScyllaDB."""
     layout = state.load(lab.name)
-    build_repository(layout.directory / "standin-repository")
+    build_repository(served := layout.directory / "standin-repository")
+    lab.exec(
+        "scylla1",
+        "sh",
+        "-c",
+        "tee /etc/apt/keyrings/scylladb*",
+        input=(served / "key.asc").read_text(),
+    )
     scylla_packages.upgrade_standin(layout)
 
 
