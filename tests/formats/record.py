@@ -1,4 +1,4 @@
-"""Store the sample's writes in each format, from a provisioned lab that has had no table yet."""
+"""Store the sample's writes in each format, from a new lab."""
 
 import json
 import re
@@ -8,7 +8,8 @@ from pathlib import Path
 from tests.formats import sample
 from tests.support.archive import back_up_under_the_archive
 from tests.support.consumer import committed_records, registry_client
-from tests.support.lab import Lab
+from tests.support.lab import own_lab
+from tests.support.promoting import HASH_KEY
 from tests.support.replication import Keyspace, replication
 from tests.support.repositories import catalog, publish, table
 
@@ -20,7 +21,15 @@ from messina.core.waiting import attempts
 from messina.model import clock
 
 _DUMP = "pg_dump messina --inserts --no-owner --no-privileges -n cdc_metadata -n ks -n ks_*"
-_FOLDERS = ("backups", "objects", "events", "log", "pins")
+_FOLDERS = (
+    *("backups", "objects", "events", "log", "pins"),
+    *("erasures", "seals", "evidence", "verifications"),
+)
+
+
+def declare(lab):
+    keys = {"messina_backup_encryption_key": "", "messina_hash_key": HASH_KEY}
+    Path(lab.info["inventory"], "group_vars/all/with_known_keys.yml").write_text(json.dumps(keys))
 
 
 def write(lab):
@@ -37,12 +46,15 @@ def write(lab):
         for statement in sample.AFTER_IT:
             cql.execute(statement)
     lab.messina("wait")
+    erase = ("messina", "erase", "ks.t", f"p={sample.ERASED}", "--confirm=lab")
+    assert lab.exec("scylla1", *erase, check=False).returncode == 1  # it is only registered
+    lab.exec("warehouse1", "systemctl", "start", "messina-reconcile", "messina-verify-history")
+    lab.exec("scylla1", "messina", "backup", "verify", "--deep")
 
 
 def keep_repository(lab, folder):
     repository, now = Repository.open(load(lab.config)), clock.as_datetime(clock.now())
     assert any(EventIndex.read(repository, "ks.t").archived_until > now for _ in attempts(90, 1))
-    assert not repository.keyring.is_encrypted, 'Provision with messina_backup_encryption_key: ""'
     keys = [key for name in _FOLDERS for key, _ in repository.store.entries(name)]
     for key in ["repository.json", *keys]:
         (path := folder / "clusters/lab" / key).parent.mkdir(parents=True, exist_ok=True)
@@ -73,10 +85,11 @@ def keep_database(lab, path):
 
 
 if __name__ == "__main__":
-    lab, folder = Lab(), Path(__file__).resolve().with_name(sys.argv[1])
+    folder = Path(__file__).resolve().with_name(sys.argv[1])
     folder.mkdir()
-    write(lab)
-    keep_repository(lab, folder / "repository")
-    keep_encrypted_repository(folder / "encrypted")
-    keep_records(lab, folder / "kafka.json")
-    keep_database(lab, folder / "postgres.sql")
+    with own_lab("formats", prepare=declare) as lab:
+        write(lab)
+        keep_repository(lab, folder / "repository")
+        keep_encrypted_repository(folder / "encrypted")
+        keep_records(lab, folder / "kafka.json")
+        keep_database(lab, folder / "postgres.sql")

@@ -22,3 +22,5 @@ AFTER_IT = [
     "UPDATE ks.t SET owner = 'desk' WHERE p = 1",
     "DELETE FROM ks.t WHERE p = 2 AND c > 0",
 ]
+ERASED = 9
+"""A partition that never had a row. The first folder has no erasure."""
