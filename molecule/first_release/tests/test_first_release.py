@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
+import httpx
 import psycopg
 import pytest
 import yaml
@@ -27,7 +28,8 @@ from messina_lab.standin.build import build_repository
 
 pytestmark = pytest.mark.timeout(3600)  # the first test also provisions and upgrades the lab
 
-RELEASE = "d0ca36f"
+RELEASE, RELEASED_SCHEMA = "d0ca36f", 5
+SCHEMA_VERSION = "SELECT max(version) FROM cdc_metadata.migrations"
 DEMO_TABLES = ("trading.balance_ledger", "aviation.flights")
 # Collections are what the two releases' events spell differently.
 TABLE, KEYS = "trading.accounts", 20
@@ -103,7 +105,7 @@ def after_its_demo(programs):
 
 
 def upgrade_the_standin(lab):
-    """It is the database, and not part of the upgrade. The first one knew less of ScyllaDB."""
+    """The first one lacks a table of ScyllaDB's. Today's refuses a query of the first capture."""
     layout = state.load(lab.name)
     build_repository(served := layout.directory / "standin-repository")
     lab.exec(
@@ -114,6 +116,24 @@ def upgrade_the_standin(lab):
         input=(served / "key.asc").read_text(),
     )
     scylla_packages.upgrade_standin(layout)
+
+
+@contextmanager
+def old_events_in_flight(old):
+    """They reach the stage just after its migration, while the old promote still runs."""
+
+    def release_once_migrated():
+        asked = ("runuser", "-u", "postgres", "--", "psql", "-At", "messina", "-c", SCHEMA_VERSION)
+        if int(old.exec("warehouse1", *asked, check=False).stdout or 0) > RELEASED_SCHEMA:
+            with suppress(httpx.HTTPError):  # Connect restarts too
+                connect.put(f"{sink}/resume")
+
+    with old.rest("connect") as connect:
+        sink = f"/connectors/messina-sink-{TABLE}"
+        connect.put(f"{sink}/pause").raise_for_status()
+        time.sleep(15)
+        with repeating(release_once_migrated, 2):
+            yield
 
 
 def follow_the_changelog(lab):
@@ -129,8 +149,6 @@ def follow_the_changelog(lab):
 @pytest.fixture(scope="module")
 def upgraded(tmp_path_factory):
     with after_its_demo(installs.of_release(tmp_path_factory.mktemp("first"), RELEASE)) as old:
-        upgrade_the_standin(old)
-        assert any(old.messina("wait", check=False).returncode == 0 for _ in attempts(180))
         lab, marks = Lab(old.name), {}
         with old.cql_cluster() as cluster:
             cql = cluster.connect()
@@ -142,11 +160,15 @@ def upgraded(tmp_path_factory):
             old.messina("wait")
             history, application, during = history_of_the_demo(old), Application(cql), []
             with repeating(application.write, 0.1, seconds_to_end=200):
-                time.sleep(60)  # until the archive has begun
+                time.sleep(45)  # until the archive has begun
                 backup = json.loads(old.messina("backup", "create", "--json").stdout)["id"]
                 time.sleep(10)
                 marks["before"] = application.mark()
-                with repeating(lambda: during.append(application.mark()), 20, seconds_to_end=200):
+                with (
+                    repeating(lambda: during.append(application.mark()), 20, seconds_to_end=200),
+                    old_events_in_flight(old),
+                ):
+                    upgrade_the_standin(old)
                     follow_the_changelog(lab)
                 marks |= {"during": during[len(during) * 2 // 3], "after": application.mark()}
                 time.sleep(5)
