@@ -119,13 +119,17 @@ def ensure(
         connect(need(settings.postgres, "postgres")) as db,
     ):
         require_utf8(db)
+        has_records = migrate.stored_version(db) > 0
+        if has_records and not check:
+            migrate.migrate(db)  # or an earlier release's tables would pass for someone else's
         migrated = migrate.is_current(db)
         if migrated:
             unlisted.refuse_half_removed(db, [table.name for table in settings.tables])
         alone = dict(_to_leave_alone(cql, db if migrated else None, settings.tables, restoring))
         ours = [table for table in settings.tables if table.name not in alone]
         found = [_observe(cql, db if migrated else None, table, sink_user) for table in ours]
-        _check_names_are_free(db, found)
+        if migrated or not has_records:
+            _check_names_are_free(db, found)
         for notice in alone.values():
             warn(notice)
         if logged := [table.table.name for table in found if table.switches_cdc_on]:
