@@ -55,6 +55,12 @@ class CallbackModule(Default):  # type: ignore[misc]
         if not self._is_brief:
             super().v2_playbook_on_include(included_file)
 
+    def v2_runner_on_async_poll(self, result: Any) -> None:
+        pass
+
+    def v2_runner_on_async_ok(self, result: Any) -> None:
+        pass
+
     def v2_runner_on_ok(self, result: Any) -> None:
         if not self._is_brief or result.result.get("changed"):
             super().v2_runner_on_ok(result)

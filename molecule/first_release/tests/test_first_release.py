@@ -226,3 +226,13 @@ def test_the_table_goes_back_to_before_the_upgrade_and_returns(upgraded):
     assert by_key(upgraded.cql.execute(select)) == by_key(query(lab, select)) == rows
     lab.run("bash", "-c", re.search("The way back: `(.*?)`", back)[1])
     assert by_key(upgraded.cql.execute(select)) == upgraded.application.rows
+
+
+def test_postgres_goes_back_to_before_the_upgrade_and_catches_up(upgraded):
+    lab, (until, _) = upgraded.lab, upgraded.marks["before"]
+    asked = {"recovery_until": until, "recovery_confirm": "lab"}
+    run = lab.playbook("messina.stack.recovery.replica", variables=asked)
+    assert "caught up, with 0 gap(s)" in run.output
+    assert by_key(query(lab, f"SELECT id, v, recent FROM {TABLE}")) == upgraded.application.rows
+    assert history_of_the_demo(lab) == upgraded.old
+    lab.messina("doctor", "--deep")
