@@ -33,6 +33,11 @@ def is_current(db: Connection) -> bool:
     return stored_version(db) == len(_scripts())
 
 
+def is_behind(db: Connection) -> bool:
+    """Whether an earlier release set it up."""
+    return 0 < stored_version(db) < len(_scripts())
+
+
 def require_current(db: Connection) -> None:
     if not is_current(db):
         raise MessinaError(

@@ -119,8 +119,7 @@ def ensure(
         connect(need(settings.postgres, "postgres")) as db,
     ):
         require_utf8(db)
-        has_records = migrate.stored_version(db) > 0
-        if has_records and not check:
+        if migrate.is_behind(db) and not check:
             migrate.migrate(db)  # or an earlier release's tables would pass for someone else's
         migrated = migrate.is_current(db)
         if migrated:
@@ -128,8 +127,7 @@ def ensure(
         alone = dict(_to_leave_alone(cql, db if migrated else None, settings.tables, restoring))
         ours = [table for table in settings.tables if table.name not in alone]
         found = [_observe(cql, db if migrated else None, table, sink_user) for table in ours]
-        if migrated or not has_records:
-            _check_names_are_free(db, found)
+        _check_names_are_free(db, found)
         for notice in alone.values():
             warn(notice)
         if logged := [table.table.name for table in found if table.switches_cdc_on]:
@@ -239,6 +237,8 @@ def _check_named_columns(
 
 
 def _check_names_are_free(db: Connection, tables: Sequence[_Found]) -> None:
+    if migrate.is_behind(db):  # in check mode, which cannot read whose they are
+        return
     claimed: set[str] = set()
     for found in tables:
         wanted = found.wanted_relations
