@@ -65,6 +65,7 @@ def keep_encrypted_repository(folder):
     folder.mkdir()
     backup = {"repository": str(folder), "encryption_key": sample.PASSPHRASE}
     publish(Repository.open(Settings(cluster_name="lab", backup=backup)), "one", catalog(table()))
+    (folder / ".lock").unlink()
 
 
 def keep_records(lab, path):

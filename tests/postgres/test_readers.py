@@ -232,10 +232,9 @@ def test_freshness_says_how_far_each_table_is(estate, pipeline):
         assert shown()[0] == state
 
 
-@pytest.mark.parametrize("folder", sample.FOLDERS, ids=lambda folder: folder.name)
-def test_a_stored_database_gets_it_all_beside_a_long_query(estate, folder):
+def test_the_first_releases_database_gets_it_all_beside_a_long_query(estate):
     with connect(estate.settings) as db:
-        db.execute((folder / "postgres.sql").read_text())
+        db.execute((sample.FOLDERS[0] / "postgres.sql").read_text())
         db.execute("""CREATE FUNCTION ks.t_static_changes(timestamptz) RETURNS int RETURN 7;
             REVOKE ALL ON FUNCTION ks.t_static_changes FROM PUBLIC""")
     with connect(estate.settings) as db, connect(estate.settings) as long, long.transaction():

@@ -8,13 +8,10 @@ import subprocess
 import pytest
 from tests.formats import sample
 from tests.support.lab import REPOSITORY
-from tests.support.small_cluster import SmallCluster
+from tests.support.small_cluster import SmallCluster, unbundled
 
 from messina.backup import upkeep
-from messina.backup.repository import bundles, claims
-from messina.backup.repository.documents import new_id
 from messina.backup.repository.manifest import FileList
-from messina.backup.repository.uploader import Uploader
 from messina.backup.verify import verify
 
 pytestmark = pytest.mark.parametrize("folder", sample.FOLDERS, ids=lambda folder: folder.name)
@@ -29,7 +26,7 @@ def released(folder, tmp_path):
     cluster = SmallCluster(tmp_path, hosts=[host], name="lab")
     objects = cluster.repository.objects
     listed = objects.read_document(FileList, share.files).tables["ks.t"]
-    files = {name: b"".join(map(objects.read_bytes, listed[name])) for name in listed}
+    files = unbundled({name: b"".join(map(objects.read_bytes, listed[name])) for name in listed})
     cluster.held[manifest.id] = {host: files}
     return cluster, manifest, files
 
@@ -55,24 +52,9 @@ def test_it_is_added_to_pruned_and_restored(released):
 
 
 @pytest.mark.skipif(not shutil.which("jq"), reason="The manual's script needs jq")
-@pytest.mark.parametrize("is_bundled", [False, True])
-def test_the_manuals_script_gives_the_components(released, tmp_path, is_bundled):
+def test_the_manuals_script_gives_the_components(released, tmp_path):
     cluster, manifest, files = released
     repository = cluster.repository
-    if is_bundled:
-        [(host, share)] = manifest.shares.items()
-        for name, content in files.items():
-            (cluster.nodes[host].directory / name).write_bytes(content)
-        attempt = claims.begin(repository, new_id(), 60)
-        blob = repository.objects.put_bytes(
-            bundles.pack(cluster.nodes[host].directory.iterdir()), attempt.id
-        )
-        listed = FileList(tables={"ks.t": {f"me-1-big-{bundles.SUFFIX}": (blob,)}})
-        share = share.model_copy(
-            update={"files": Uploader(repository, attempt, host).store_document(listed)}
-        )
-        manifest = manifest.model_copy(update={"id": attempt.backup, "shares": {host: share}})
-        claims.publish(repository, attempt, manifest)
     manual = (REPOSITORY / "docs/backup-format.md").read_text()
     [script] = re.findall(r"```sh\n(.*?)```", manual, re.S)
     (work := tmp_path / "by hand").mkdir()

@@ -7,9 +7,11 @@ from types import SimpleNamespace
 
 import pytest
 from tests.formats import sample
+from tests.support.promoting import HASH_KEY
+from tests.support.small_cluster import unbundled
 
 from messina.backup import timeline
-from messina.backup.repository import pins
+from messina.backup.repository import erasures, pins
 from messina.backup.repository.catalog import Catalog
 from messina.backup.repository.event_index import EventIndex
 from messina.backup.repository.manifest import FileList
@@ -19,6 +21,7 @@ from messina.clients.kafka.framing import EventDecoder
 from messina.config.settings import Settings
 from messina.model import clock
 from messina.model.checkpoint import Checkpoint
+from messina.model.row_keys import partition_prefix
 from messina.recovery.replay.archive import read_events
 
 WRITES = [
@@ -38,7 +41,7 @@ def folder(request, tmp_path):
 
 
 def opened(directory, **settings):
-    backup = {"repository": str(directory), **settings}
+    backup = {"repository": str(directory), "hash_key": HASH_KEY, **settings}
     repository = Repository.open(Settings(cluster_name="lab", backup=backup))
     [backup_id] = repository.backup_ids()
     manifest = repository.manifest(backup_id)
@@ -49,7 +52,8 @@ def opened(directory, **settings):
 def files_of(repository, manifest):
     [share] = manifest.shares.values()
     listed = repository.objects.read_document(FileList, share.files).tables["ks.t"]
-    return {name: b"".join(map(repository.objects.read_bytes, listed[name])) for name in listed}
+    read = repository.objects.read_bytes
+    return unbundled({name: b"".join(map(read, listed[name])) for name in listed})
 
 
 def as_writes(events):
@@ -81,6 +85,13 @@ def test_the_archive_leads_from_that_backup_to_the_last_write(folder):
     assert as_writes(event for _, event in read_events(index, always)) == WRITES
     replayed = read_events(index, timeline.route(manifest, always, index.head).stretches)
     assert as_writes(event for _, event in replayed)[-4:] == WRITES[-4:]
+
+
+@pytest.mark.parametrize("folder", sample.FOLDERS[1:], ids=lambda f: f.name, indirect=True)
+def test_an_erasure_still_covers_its_key_and_no_other(folder):
+    register = erasures.register(opened(folder / "repository")[0], "ks.t")
+    keys = [partition_prefix([p.to_bytes(4, "big")]) + b"row" for p in (sample.ERASED, 1)]
+    assert [register.covers(key, None, 0) for key in keys] == [True, False]
 
 
 def test_an_encrypted_backup_opens_with_its_passphrase(folder):
