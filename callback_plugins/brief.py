@@ -61,6 +61,12 @@ class CallbackModule(Default):  # type: ignore[misc]
     def v2_runner_on_async_ok(self, result: Any) -> None:
         pass
 
+    def v2_runner_retry(self, result: Any) -> None:
+        if not self._is_brief:
+            super().v2_runner_retry(result)
+        elif result.result["attempts"] == 1:
+            self._display.display(f"waiting: [{result.host.name}]: {result.task.name}")
+
     def v2_runner_on_ok(self, result: Any) -> None:
         if not self._is_brief or result.result.get("changed"):
             super().v2_runner_on_ok(result)

@@ -84,5 +84,6 @@ def _describe_summary(found: "Summary") -> list[str]:
         ),
         f"{found.changes:,} change(s) of {found.rows:,} row(s), from {first} to {last}.",
         *(f"  {name}: changed {count:,} time(s)" for name, count in found.columns.items()),
+        "If only some of them are wrong, choose those with --where, --column or a key.",
         f"To see what undoing them would do: {found.undo_command}",
     ]

@@ -3,6 +3,11 @@
 from collections.abc import Callable
 from enum import IntEnum
 
+APPLY_TABLES = (
+    "On the controller, run `ansible-playbook messina.stack.site -i INVENTORY --tags tables`."
+)
+"""The hint for whatever a table lacks."""
+
 
 class ExitStatus(IntEnum):
     OK = 0

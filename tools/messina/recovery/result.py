@@ -63,10 +63,16 @@ class TableResult:
                 f" `messina recover discarded {self.into}` prints them."
             )
         if gaps := done.sequence_gaps:
-            yield f"Gaps in {gaps.column}: {gaps.count:,}."
+            yield (
+                f"Gaps in {gaps.column}: {gaps.count:,}. They include the numbers that were deleted"
+                f" or never written. `messina changes {self.into} KEY` shows a key's history."
+            )
             for gap in gaps.listed[:_GAPS_SHOWN] if with_keys else ():
                 key = " ".join(f"{name}={value!r}" for name, value in gap["key"].items())
-                yield f"  {key} lacks {gap['from']} to {gap['through']}"
+                numbers = dict.fromkeys(map(str, (gap["from"], gap["through"])))
+                yield f"  {key} lacks {' to '.join(numbers)}"
+            if with_keys and gaps.count > _GAPS_SHOWN:
+                yield f"  and {gaps.count - _GAPS_SHOWN:,} more"
         if done.way_back:
             yield done.way_back
 

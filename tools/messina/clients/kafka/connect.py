@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from messina.clients.kafka.http import RestClient, segment
-from messina.core.errors import MessinaError
+from messina.core.errors import APPLY_TABLES, MessinaError
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Connect(RestClient):
         """Those that it has committed, each with its `partition` and its `offset`."""
         response = self._request("GET", f"/connectors/{segment(name)}/offsets", accept=[404])
         if response.status_code == 404:
-            raise MessinaError(f"Connect has no connector {name}", "Run site.yml --tags tables.")
+            raise MessinaError(f"Connect has no connector {name}", APPLY_TABLES)
         return list(self._json(response)["offsets"])
 
     def delete_offsets(self, name: str) -> None:

@@ -17,7 +17,7 @@ from confluent_kafka.admin import (
 from confluent_kafka.cimpl import NewPartitions, NewTopic, TopicPartition
 
 from messina.clients.kafka.client import REQUEST_SECONDS, kafka_errors
-from messina.core.errors import MessinaError
+from messina.core.errors import APPLY_TABLES, MessinaError
 
 _FOR_EVER_SECONDS = 1000 * 365 * 24 * 3600
 
@@ -145,7 +145,7 @@ def _offsets(
     with kafka_errors(f"find the extent of the topic {name}"):
         found = admin.list_topics(timeout=REQUEST_SECONDS).topics.get(name)
         if found is None or not found.partitions:
-            raise MessinaError(f"Kafka has no topic {name}", "Run site.yml --tags tables.")
+            raise MessinaError(f"Kafka has no topic {name}", APPLY_TABLES)
         answers = admin.list_offsets(
             {TopicPartition(name, index): spec for index in found.partitions},
             isolation_level=isolation,

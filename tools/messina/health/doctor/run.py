@@ -1,5 +1,6 @@
 """The named checks of a running installation. None leaves anything changed."""
 
+import shlex
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
@@ -11,11 +12,11 @@ from messina.backup.repository.documents import now
 from messina.clients.scylla.cdc import logs_everything, read_cdc_options
 from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.release import Release, read_release
-from messina.clients.scylla.schema import read_table, read_tablet_keyspaces
+from messina.clients.scylla.schema import NoSuchTableError, read_table, read_tablet_keyspaces
 from messina.config.nodes import is_cql_only, takes_backups
 from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings, need
-from messina.core.errors import MessinaError
+from messina.core.errors import APPLY_TABLES, MessinaError
 from messina.health.doctor import (
     erasure_checks,
     expiry,
@@ -145,13 +146,20 @@ def _of_tablet_loads(release: Release, keyspaces: Sequence[str]) -> Check:
 def _of_log(cql: Cql, table: TableSettings) -> Check:
     try:
         read_table(cql, table.name)
+    except NoSuchTableError as error:
+        plan = shlex.join(["messina", "restore", str(table.name), "--until", "latest", "--dry-run"])
+        fix = (
+            f"If the table was dropped by mistake, do not create it again: run `{plan}`, and"
+            " follow docs/runbook.md#a-table-is-wrong. Otherwise take it out of messina_tables."
+        )
+        return judge("source", table.name, error.cause, fix)
     except MessinaError as error:
         return of_error("source", table.name, error)
     is_logged = table.is_compared or logs_everything(read_cdc_options(cql, table.name) or {})
     problem = "" if is_logged else "CDC is off, or logs keys only"
     fix = (
-        "Run site.yml --tags tables to switch CDC on. If a restore of the table is unfinished,"
-        " complete the restore first."
+        f"{APPLY_TABLES} That switches CDC on. If a restore of the table is unfinished, complete"
+        " the restore first."
     )
     return judge("source", table.name, problem, fix)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from messina.clients.kafka.connect import ConnectorStatus
 from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings
+from messina.core.errors import APPLY_TABLES
 from messina.health.doctor.check import Check, judge, of_error, of_verification, span
 from messina.health.readings.replicas import ReplicaState
 from messina.health.readings.stream import TableStream
@@ -13,7 +14,6 @@ from messina.pipeline.promote.watermark import usual_lag
 from messina.pipeline.state.unlisted import StoppedTable
 
 _LATE_SECONDS = 60
-_APPLY = "Run site.yml --tags tables."
 
 
 def check(settings: Settings, table: TableSettings, status: Status) -> Iterator[Check]:
@@ -24,7 +24,7 @@ def check(settings: Settings, table: TableSettings, status: Status) -> Iterator[
         yield judge("topic", name, problem, "Run messina.stack.recovery.stream.")
     for (owner, connector), found in (status.connectors or {}).items():
         if owner == name:
-            yield judge("connector", name, _connector_problem(connector, found), _APPLY)
+            yield judge("connector", name, _connector_problem(connector, found), APPLY_TABLES)
     if not status.replicas:
         return
     if error := status.replicas.unreadable.get(name):
@@ -120,4 +120,6 @@ def _of_lag(replica: ReplicaState, flow: TableStream | None, limit: float) -> Ch
             "Check the table's sink in Kafka Connect, and read `journalctl -u messina-promote` on"
             " the pipeline hosts.",
         )
+    if replica.problems:
+        fix = "First correct what the check `jobs` reports."
     return judge("lag", replica.table, f"{problem}, and {cause}", fix)

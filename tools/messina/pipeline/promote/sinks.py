@@ -26,7 +26,7 @@ from messina.clients.postgres.connection import Connection, connect
 from messina.config.pipeline import TableSettings
 from messina.config.services import KafkaSettings
 from messina.config.settings import Settings, need
-from messina.core.errors import MessinaError, UnavailableError
+from messina.core.errors import APPLY_TABLES, MessinaError, UnavailableError
 from messina.model.dead_letter import SINK_QUEUE, DeadLetter
 from messina.model.names import TableName
 from messina.model.table import Table
@@ -146,7 +146,7 @@ class SinkRestarter:
         name = names.sink(table)
         status = self._connect.status(name)
         if status is None:
-            raise MessinaError(f"Connect has no connector {name}", "Run site.yml --tags tables.")
+            raise MessinaError(f"Connect has no connector {name}", APPLY_TABLES)
         if status.running and not self._is_stuck(table):
             self._failed.pop(table, None)
             return

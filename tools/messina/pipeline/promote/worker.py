@@ -67,7 +67,8 @@ class _HeldUpError(UnavailableError):
     def __init__(self, holder: str) -> None:
         super().__init__(
             f"Promote cannot write, since {holder}",
-            "Promote continues by itself once that session has ended.",
+            "Wait for that session, or end it with `SELECT pg_terminate_backend(NUMBER)` as"
+            " postgres. Promote then continues by itself, and loses nothing.",
         )
         self.holder = holder
 

@@ -7,7 +7,7 @@ from importlib.resources import files
 from messina.clients.postgres.connection import PATIENCE, Connection, connect, value
 from messina.clients.postgres.locks import AdvisoryLock, Key
 from messina.config.settings import Settings, need
-from messina.core.errors import MessinaError
+from messina.core.errors import APPLY_TABLES, MessinaError
 from messina.pipeline.state import catalog, reading
 
 
@@ -40,9 +40,7 @@ def is_behind(db: Connection) -> bool:
 
 def require_current(db: Connection) -> None:
     if not is_current(db):
-        raise MessinaError(
-            "PostgreSQL is not set up for this version of Messina", "Run site.yml --tags tables."
-        )
+        raise MessinaError("PostgreSQL is not set up for this version of Messina", APPLY_TABLES)
 
 
 @contextmanager

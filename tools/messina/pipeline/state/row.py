@@ -6,13 +6,13 @@ In each piece of SQL, $1 is the table's name, and the values follow from $2.
 from typing import Any
 
 from messina.clients.postgres.connection import Connection
-from messina.core.errors import MessinaError
+from messina.core.errors import APPLY_TABLES, MessinaError
 from messina.model.names import TableName
 
 
 class NotRegisteredError(MessinaError):
     def __init__(self, name: TableName) -> None:
-        super().__init__(f"PostgreSQL has no replica of {name} yet", "Run site.yml --tags tables.")
+        super().__init__(f"PostgreSQL has no replica of {name} yet", APPLY_TABLES)
 
 
 def select(db: Connection, name: TableName, columns: str, *values: object) -> tuple[Any, ...]:

@@ -30,7 +30,7 @@ from messina.recovery.table import (
 from messina.recovery.table.choose import choose_backup, refuse_empty, tables_asked_for
 from messina.recovery.table.definitions import Definitions
 from messina.recovery.table.orders import Growth, SafetyFiles
-from messina.recovery.table.point import Point, find_point, shortfall, unaudited
+from messina.recovery.table.point import Point, beyond_the_log, find_point, shortfall, unaudited
 from messina.recovery.table.request import UNTIL_HINT, Request
 from messina.recovery.table.schema_plan import SchemaChanges
 
@@ -213,7 +213,7 @@ def make_plans(
         # While the log exists, the restore that this foresees brings the audit up to date.
         source = live.tables.get(one.source.dotted)
         if not (expected_lag and source and source.cdc):
-            plan.warnings.extend(unaudited(plan.point, one))
+            plan.warnings.extend(beyond_the_log(plan.point, one) + unaudited(plan.point, one))
         if not request.is_keyspace:
             refuse_empty(backups, plan.manifest, one)
         elif plan.loads_files and not plan.size:

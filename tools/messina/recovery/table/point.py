@@ -182,6 +182,17 @@ def unaudited(point: Point, request: Request) -> list[str]:
     ]
 
 
+def beyond_the_log(point: Point, request: Request) -> list[str]:
+    """For a plan that takes the archive to catch up, of a table whose log is gone."""
+    spans = point.index.head.spans
+    if not (point.route.stretches and spans and spans[-1].end <= point.route.reached):
+        return []
+    return [
+        f"{request.source} has lost its CDC log, so the restore ends where capture stopped, which"
+        f" may be earlier. The archive has reached {clock.spell(spans[-1].end)} so far."
+    ]
+
+
 def _caught_up(head: Head, lag: timedelta | None) -> Head:
     if not (lag and head.spans and now() - clock.as_datetime(head.spans[-1].end) < lag):
         return head

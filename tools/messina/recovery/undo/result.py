@@ -82,7 +82,8 @@ class UndoResult:
         return asdict(self) | {"rows_written": 0 if self.dry_run else len(self.rows)}
 
     def as_lines(self) -> list[str]:
-        shown = [*(self.rows if self.dry_run else ()), *self.conflicts]
+        changing = sorted(self.rows, key=lambda row: [*map(str, row.key.values())])
+        shown = [*(changing if self.dry_run else ()), *self.conflicts]
         lines = [line for row in shown for line in row.as_lines()]
         verb = "Would undo" if self.dry_run else "Undid"
         lines.append(f"{verb} {self.mistakes:,} write(s), by writing {len(self.rows):,} row(s).")
