@@ -152,7 +152,7 @@ def test_reconciling(page, ledger, postgres):
     postgres.execute(f"UPDATE {ledger} SET user_id = 9 WHERE user_id = 1001")
     postgres.execute(f"UPDATE {ledger} SET avail = 0 WHERE user_id = 1002")
     page.follow("messina reconcile", exits=1)
-    page.follow("messina repair")
+    page.follow("messina repair", exits=1)
     page.follow("messina repair")
     page.follow("messina reconcile")
 
