@@ -283,7 +283,9 @@ def test_a_broker_joins_takes_its_share_and_leaves(cluster, load):
         return Counter(b for topic in topics for p in topic.partitions.values() for b in p.replicas)
 
     admin = AdminClient(cluster.info["kafka"] | {"enable.metrics.push": False, "log_level": 2})
-    assert "is a controller" in remove(cluster, "broker", "stream3", check=False).output
+    assert (
+        "kafka_format_blank_controller" in remove(cluster, "broker", "stream3", check=False).output
+    )
     cluster.command("up", "--brokers", "4")
     before = held()
     with load.running():
