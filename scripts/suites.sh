@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 export MESSINA_LAB=test
 
-AREAS=(standin provision health backup pipeline reconcile faults recovery manual)
+AREAS=(standin provision health manual backup pipeline reconcile faults recovery)
 WITH_OWN_LAB=(nodes cluster own_certificates existing_systems first_release)
 SCENARIOS=(main_job standin provision health backup pipeline recovery dbt "${WITH_OWN_LAB[@]}")
 
