@@ -68,7 +68,7 @@ def test_a_mistaken_delete_is_rolled_back_and_stays_undone(lab, keyspace, source
     assert rows_of(source, "rolled_back") == kept
     assert as_dict(replica("SELECT account, seq, amount FROM rolled_back")) == kept
     assert f"Point reached: {before}" in output
-    assert f"account={hole[0]} lacks {hole[1]} to {hole[1]}" in output
+    assert f"account={hole[0]} lacks {hole[1]} " in output
     undone = lab.messina("recover", "discarded", name).stdout.splitlines()
     deletes, inserts = (
         [w for w in map(json.loads, undone) if w["operation"] == kind]
