@@ -77,9 +77,12 @@ def _in_its_turn(keyspace, request, worker_id):
         with lanes.holding(shared / "queue"):
             is_alone = lanes.lane_of(request.node) == "alone"
             turn.enter_context(lanes.holding(shared / "turn", with_others=not is_alone))
-            (shared / f"{worker_id}.tables").write_text(json.dumps(own))
-            listed = (json.loads(path.read_text()) for path in shared.glob("*.tables"))
-            keyspace.pause_all_but([table for tables in listed for table in tables], resumed=own)
+            (mine := shared / f"{worker_id}.tables").write_text(json.dumps(own))
+            others = (path for path in shared.glob("*.tables") if path != mine)
+            theirs = {table for path in others for table in json.loads(path.read_text())}
+            # A test of this module may be running in the other lane, and have paused its table.
+            resumed = own if is_alone else set(own) - theirs
+            keyspace.pause_all_but([*own, *theirs], resumed=resumed)
         yield
 
 
