@@ -28,4 +28,4 @@
         msg: >-
           {{ _pipeline_troubled | map(attribute='table') | zip(_pipeline_troubled | map(attribute='problems') | map('join', ' ')) | map('join', ': ')
              + _pipeline_unread | map(attribute='value') }}
-      when: _pipeline_status.rc == 3 and (_pipeline_troubled + _pipeline_unread) | length > 0
+      when: _pipeline_troubled | length > 0 or _pipeline_status.rc == 3 and _pipeline_unread | length > 0
