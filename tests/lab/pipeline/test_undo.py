@@ -50,7 +50,7 @@ def test_a_bad_deploy_is_undone_and_good_writes_stand(lab, keyspace, source, rep
     assert (summary["changes"], summary["rows"], summary["columns"]["balance"]) == (11, 11, 10)
     preview = lab.run(*shlex.split(summary["undo_command"]), f"--csv={tmp_path}/rows", check=False)
     assert (preview.returncode, rows_of(source.execute(query))) == (1, wrong)
-    assert 'account=4 changes\n  balance: "1050.00" -> "11.50"\n' in preview.stdout
+    assert 'account=4 changes\n  balance: "1050.00" -> "11.50"\n  updated_by: ' in preview.stdout
     assert "account=999 goes" in preview.stdout
     listed = list(csv.DictReader((tmp_path / "rows").open()))
     assert [json.loads(row["key"]) for row in listed if row["action"] == "conflict"] == [

@@ -55,9 +55,9 @@ class ShownRow:
         yield f"{key}{' (static)' if self.static else ''} {told}"
         for name, value in (self.now or self.after or {}).items():
             now, after = (_quoted((row or {}).get(name)) for row in (self.now, self.after))
-            if self.reason or self.now is None or self.after is None or name not in self.columns:
+            if self.reason or self.now is None or self.after is None:
                 yield f"  {spell(name)}: {_quoted(value)}"
-            else:
+            elif name in self.columns:
                 yield f"  {spell(name)}: {now} -> {after if now != after else 'its earlier TTL'}"
 
 
