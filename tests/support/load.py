@@ -3,8 +3,10 @@
 import itertools
 import time
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import psycopg
+import yaml
 from cassandra import DriverException
 from cassandra.cluster import NoHostAvailable
 from tests.support.background import repeating
@@ -12,8 +14,23 @@ from tests.support.background import repeating
 from messina.core.waiting import attempts
 
 
+def declare_ledger(lab, replicas, **variables):
+    """Put the table bank.ledger in the inventory, with these variables beside it."""
+    directory = Path(lab.info["inventory"], "group_vars/all")
+    (directory / "bank.cql").write_text(f"""CREATE KEYSPACE bank
+        WITH replication = {{'class': 'NetworkTopologyStrategy', 'replication_factor': {replicas}}}
+        AND tablets = {{'enabled': false}};
+        CREATE TABLE bank.ledger (id bigint PRIMARY KEY, v bigint);""")
+    listed = {
+        "scylla_cql_files": ["{{ inventory_dir }}/group_vars/all/bank.cql"],
+        "messina_tables": [{"name": "bank.ledger", "slices": 2}],
+    }
+    # Ansible reads the files in the order of their names, so this one overrides vault.yml.
+    (directory / "with_ledger.yml").write_text(yaml.safe_dump(listed | variables))
+
+
 class Load:
-    """On a table `(id bigint PRIMARY KEY, v bigint)`, at the lab's default of QUORUM."""
+    """On a table such as that ledger, at the lab's default of QUORUM."""
 
     def __init__(self, lab, table):
         self.lab, self.table = lab, table

@@ -16,7 +16,7 @@ from cryptography import x509
 from tests.support.archive import back_up_under_the_archive, instant
 from tests.support.background import repeating
 from tests.support.lab import Lab, own_lab
-from tests.support.load import Load
+from tests.support.load import Load, declare_ledger
 from tests.support.node import Node
 from tests.support.served import served_certificates
 
@@ -37,26 +37,17 @@ UNITS = {
     "kafka-connect": BROKERS[:2],
 }
 PORTS = {"scylla-server": 9042, "kafka": 9092, "schema-registry": 8443, "kafka-connect": 8083}
-SCHEMA = """CREATE KEYSPACE bank
-    WITH replication = {'class': 'NetworkTopologyStrategy', 'replication_factor': 3}
-    AND tablets = {'enabled': false};
-CREATE TABLE bank.ledger (id bigint PRIMARY KEY, v bigint);"""
-TABLES = {
-    "scylla_cql_files": ["{{ inventory_dir }}/group_vars/all/bank.cql"],
-    "messina_tables": [{"name": "bank.ledger", "slices": 2}],
-}
 PIPELINE_HOSTS = ["warehouse1", "stream3"]
 
 
 def declare(lab, **variables):
-    directory = Path(lab.info["inventory"], "group_vars/all")
-    (directory / "bank.cql").write_text(SCHEMA)
-    (directory / "bank.yml").write_text(yaml.safe_dump(TABLES | variables))
+    declare_ledger(lab, 3, **variables)
+    inventory = Path(lab.info["inventory"])
     second = {"pipeline": {"hosts": dict.fromkeys(PIPELINE_HOSTS[1:])}}
-    (directory.parents[1] / "more_hosts.yml").write_text(yaml.safe_dump(second))
+    (inventory / "more_hosts.yml").write_text(yaml.safe_dump(second))
     # Views on tablets need as many racks as replicas.
     for number, node in enumerate([*NODES, "scylla4"]):
-        own = directory.parents[1] / f"host_vars/{node}.yml"
+        own = inventory / f"host_vars/{node}.yml"
         own.parent.mkdir(exist_ok=True)
         own.write_text(f"scylla_rack: rack{number % 3}\n")
 

@@ -2,24 +2,17 @@
 
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
-import yaml
 from cryptography import x509
 from tests.support.lab import own_lab
-from tests.support.load import Load
+from tests.support.load import Load, declare_ledger
 from tests.support.served import served_certificates
 
 from messina.core.waiting import attempts
 from messina_lab import state
 
 pytestmark = pytest.mark.timeout(3600)  # the first test also provisions the lab
-
-SCHEMA = """CREATE KEYSPACE bank
-    WITH replication = {'class': 'NetworkTopologyStrategy', 'replication_factor': 2}
-    AND tablets = {'enabled': false};
-CREATE TABLE bank.ledger (id bigint PRIMARY KEY, v bigint);"""
 
 
 def issue(folder, name, issuer=None, *extensions):
@@ -58,17 +51,14 @@ def declare(lab):
         return f"{{{{ lookup('file', '{folder}/' ~ {name}) }}}}"
 
     own = "inventory_hostname ~ '.example.test"
-    variables = {
-        "messina_ca_certificate": text_of("'root.crt'"),
-        "messina_ca_key": "",
-        "messina_host_certificate": text_of(f"{own}.crt'") + "\n" + text_of("'intermediate.crt'"),
-        "messina_host_key": text_of(f"{own}.key'"),
-        "scylla_cql_files": ["{{ inventory_dir }}/group_vars/all/bank.cql"],
-        "messina_tables": [{"name": "bank.ledger"}],
-    }
-    directory = Path(lab.info["inventory"], "group_vars/all")
-    (directory / "bank.cql").write_text(SCHEMA)
-    (directory / "with_own_certificates.yml").write_text(yaml.safe_dump(variables))
+    declare_ledger(
+        lab,
+        2,
+        messina_ca_certificate=text_of("'root.crt'"),
+        messina_ca_key="",
+        messina_host_certificate=text_of(f"{own}.crt'") + "\n" + text_of("'intermediate.crt'"),
+        messina_host_key=text_of(f"{own}.key'"),
+    )
 
 
 @pytest.fixture(scope="module")
