@@ -74,11 +74,16 @@ class Page:
         return output
 
 
-def follow_runbook(lab, heading, program="ansible-playbook", step=0, *, env=None, **values):
-    """Run one of a section's commands. A playbook prints what the command before it does."""
+def runbook_blocks(heading):
+    """A section's commands and outputs, each as its language and its text."""
     text = (REPOSITORY / "docs/runbook.md").read_text()
     section = re.search(rf"^## {re.escape(heading)}\n(.*?)(?=^## |\Z)", text, re.M | re.S)[1]
-    blocks = [(kind, textwrap.dedent(block)) for _, kind, block in _SHELL_OR_TEXT.findall(section)]
+    return [(kind, textwrap.dedent(block)) for _, kind, block in _SHELL_OR_TEXT.findall(section)]
+
+
+def follow_runbook(lab, heading, program="ansible-playbook", step=0, *, env=None, **values):
+    """Run one of a section's commands. A playbook prints what the command before it does."""
+    blocks = runbook_blocks(heading)
     place = [n for n, (_, block) in enumerate(blocks) if block.startswith(f"{program} ")][step]
     nearby = blocks[place + 1 : place + 2] + blocks[:place][::-1]
     expected = next(block for kind, block in nearby if kind == "text")

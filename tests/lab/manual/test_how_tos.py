@@ -2,13 +2,15 @@
 
 import re
 import shutil
+from contextlib import closing
 
+import psycopg
 import pytest
 import yaml
 from tests.support.archive import back_up_under_the_archive, instant
 from tests.support.lab import REPOSITORY
 from tests.support.ledger import Ledger
-from tests.support.manual import Page, follow_runbook, transcripts
+from tests.support.manual import Page, follow_runbook, runbook_blocks, transcripts
 from tests.support.replication import new_keyspace
 from tests.support.repositories import catalog, publish, table
 
@@ -244,6 +246,24 @@ def test_watching(page, lab, keyspace, cql):
 def test_changing_a_password(page, lab, tmp_path):
     inventory = shutil.copytree(lab.info["inventory"], tmp_path / "inventory")
     page.follow("messina secrets rotate", typed={"INVENTORY_DIR": inventory})
+
+
+def test_the_runbooks_steps_for_a_replica_that_is_behind(lab, ledger, cql, postgres):
+    [(_, commands)] = runbook_blocks("The replica is behind")
+    with closing(psycopg.connect(lab.info["postgres"]["dsn"], connect_timeout=30)) as holder:
+        holder.execute(f"LOCK TABLE {ledger} IN SHARE MODE")
+        session = holder.info.backend_pid
+        set_balance(cql, ledger, ENTRIES[0], 77)
+        assert any(
+            f"session {session} " in lab.messina("doctor", ledger, check=False).stdout
+            for _ in attempts(90, 2)
+        )
+        ended = lab.exec("warehouse1", "sh", "-ec", commands.replace("7600", str(session)))
+        assert "LOCK TABLE" in ended.stdout
+        lab.messina("wait", ledger)
+    assert postgres.execute(f"SELECT user_id FROM {ledger} WHERE avail = 77").fetchall() == [
+        (1001,)
+    ]
 
 
 def test_the_runbooks_commands_for_a_table(lab, keyspace, cql):
