@@ -11,7 +11,7 @@ type: stdout
 short_description: Shows only changes, warnings, results and failures
 description:
   - Leaves out the tasks that had nothing to do, and prints each message as plain lines.
-  - With C(-v), it shows everything that the default callback does.
+  - With C(-v), it shows every task that ran or was skipped, and its result.
 extends_documentation_fragment:
   - default_callback
   - result_format_callback
