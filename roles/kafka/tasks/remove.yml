@@ -12,7 +12,7 @@
         that: leaving_host not in kafka_controller_hosts
         fail_msg: >-
           {{ leaving_host }} is a Kafka controller, and the set of controllers cannot change. To move it, give a new machine its name in the
-          inventory, and run site.yml with -e kafka_format_blank_controller=true.
+          inventory, and run messina.stack.site with -e kafka_format_blank_controller=true.
         quiet: true
 
     - name: remove | Refuse to renumber the others
@@ -42,4 +42,4 @@
 
     - name: remove | Say what is left to do
       ansible.builtin.debug:
-        msg: Take {{ leaving_host }} out of the group kafka, and run site.yml.
+        msg: Take {{ leaving_host }} out of the group kafka, and run messina.stack.site.

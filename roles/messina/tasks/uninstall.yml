@@ -25,7 +25,7 @@
         - name: uninstall | Require that version
           ansible.builtin.assert:
             that: _messina_runtime_ready
-            fail_msg: This host's copy of Messina differs from the controller's. Run site.yml first, or confirm without a plan.
+            fail_msg: This host's copy of Messina differs from the controller's. Run messina.stack.site first, or confirm without a plan.
             quiet: true
 
         - name: uninstall | See what the host has

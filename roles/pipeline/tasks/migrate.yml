@@ -7,7 +7,7 @@
         that: migrate_table | default('') | length > 0 and _messina_runtime_ready
         fail_msg: >-
           {{ 'Name the table with -e migrate_table=KEYSPACE.TABLE.' if _messina_runtime_ready
-             else "This host's copy of Messina differs from the controller's. Run site.yml first." }}
+             else "This host's copy of Messina differs from the controller's. Run messina.stack.site first." }}
         quiet: true
 
     - name: migrate | Match the list's patterns

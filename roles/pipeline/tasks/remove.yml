@@ -15,7 +15,7 @@
         that: remove_table | default('') | length > 0 and _messina_runtime_ready
         fail_msg: >-
           {{ 'Name the table with -e remove_table=KEYSPACE.TABLE.' if _messina_runtime_ready
-             else "This host's copy of Messina differs from the controller's. Run site.yml first." }}
+             else "This host's copy of Messina differs from the controller's. Run messina.stack.site first." }}
         quiet: true
 
     # On every host, since any one of them may still be replicating it.

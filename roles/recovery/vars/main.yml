@@ -6,6 +6,6 @@ _recovery_environment:
 
 _recovery_needs:
   - applies: "{{ not _messina_has_backup }}"
-    why: The inventory names no backups. Set messina_backup_repository and run site.yml.
+    why: The inventory names no backups. Set messina_backup_repository and run messina.stack.site.
   - applies: "{{ not _messina_runtime_ready }}"
-    why: This node's copy of Messina differs from the controller's. Run site.yml, then check again.
+    why: This node's copy of Messina differs from the controller's. Run messina.stack.site, then check again.

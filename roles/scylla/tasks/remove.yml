@@ -58,5 +58,5 @@
 
 - name: remove | Say what is left to do # noqa: run-once[task]
   ansible.builtin.debug:
-    msg: Take {{ leaving_host }} out of the inventory, and run site.yml.
+    msg: Take {{ leaving_host }} out of the inventory, and run messina.stack.site.
   run_once: true

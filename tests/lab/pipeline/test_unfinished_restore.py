@@ -83,7 +83,7 @@ def test_it_is_named_left_alone_and_completed(lab, keyspace, source, replica):
     [command] = re.findall(r"complete it with: (messina restore .*)", status.stdout)
     try:
         assert status.returncode == 1
-        assert "site.yml" not in status.stdout
+        assert "messina.stack.site" not in status.stdout
         code, narrow = keyspace.run("status", "cut_short")
         assert (code, [found["command"] for found in narrow["unfinished_restores"]]) == (
             1,

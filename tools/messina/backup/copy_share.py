@@ -20,7 +20,7 @@ from messina.backup.repository.uploader import Uploader
 from messina.clients.s3.store import Source
 from messina.config.backup import BackupSettings
 from messina.config.settings import Settings
-from messina.core.errors import DataError, MessinaError
+from messina.core.errors import SITE, DataError, MessinaError
 from messina.core.retry import retried
 
 # At most this much is read back again after an interruption.
@@ -83,7 +83,7 @@ class ShareCopier:
         if (copy := retried(self.to.read)(UnfinishedCopy, unfinished_key(order.backup))) is None:
             raise MessinaError(
                 f"No copy of {order.backup} was begun in {self.to.url}",
-                "Run site.yml, so that every host has the same backup_copy.",
+                f"Run {SITE}, so that every host has the same backup_copy.",
             )
         key = share_key(order.backup, order.share)
         save, sent = retried(self.to.write), retried(self.to.read)(SentShare, key)

@@ -8,7 +8,7 @@ import typer
 
 from messina.cli import backup_output
 from messina.cli.common import Config, Json, emit, load_settings, log_for_cron, note
-from messina.core.errors import ExitStatus, MessinaError
+from messina.core.errors import SITE, ExitStatus, MessinaError
 
 app = typer.Typer(help="Take, list, verify and prune backups.", no_args_is_help=True)
 
@@ -54,7 +54,7 @@ def create(
     if scheduled and only:
         raise MessinaError(
             "--keyspace and --dc take a partial backup, which cannot be the scheduled one",
-            "Set messina_backup_keyspaces or messina_backup_datacenters, and run site.yml.",
+            f"Set messina_backup_keyspaces or messina_backup_datacenters, and run {SITE}.",
         )
     if scheduled:
         with _logged_for_cron("backup"):

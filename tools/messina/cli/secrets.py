@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from messina.cli.common import Config, Json, emit
-from messina.core.errors import MessinaError
+from messina.core.errors import SITE, MessinaError
 from messina.provision.secrets.variables import PASSPHRASES
 
 if TYPE_CHECKING:
@@ -27,9 +27,9 @@ _PasswordFile = Annotated[
 ]
 _AUTHORITY_STEPS = (
     "Added a new authority to messina_ca_certificate. Give that variable's certificates to your"
-    " own clients, run site.yml, and run this again.",
-    "The new authority now signs. Run site.yml, and run this again.",
-    "Removed the old authority. Run site.yml, and the change is complete.",
+    f" own clients, run {SITE}, and run this again.",
+    f"The new authority now signs. Run {SITE}, and run this again.",
+    f"Removed the old authority. Run {SITE}, and the change is complete.",
 )
 
 
@@ -66,12 +66,12 @@ def rotate(
     config: Config = None,
     as_json: Json = False,
 ) -> None:
-    """Replace some passwords in the Vault file. site.yml or rotate.yml then applies them."""
+    """Replace some passwords in the Vault file. The playbook `rotate` then applies them."""
     vault = _open(inventory, vault_password_file)
     from messina.provision.secrets import generate
 
     generate.rotate(vault, names)
-    text = f"Replaced {len(names)} password(s) in {vault.path}. Now run site.yml or rotate.yml."
+    text = f"Replaced {len(names)} password(s) in {vault.path}. Now run {SITE}."
     emit({"file": vault.path, "replaced": names}, text, as_json=as_json)
 
 

@@ -19,7 +19,7 @@ from pydantic import (
 )
 
 from messina.config.quantities import checked_size, parse_lifetime, parse_seconds
-from messina.core.errors import MessinaError
+from messina.core.errors import SITE, MessinaError
 from messina.model.names import TableName, parse_identifier
 
 
@@ -67,7 +67,7 @@ def _secret_in(path: Path) -> str:
     except OSError as error:
         raise MessinaError(
             f"Cannot read the secret in {path}: {error.strerror}",
-            "Run as root or as the file's owner; site.yml writes the file if it is missing.",
+            f"Run as root or as the file's owner. If the file is missing, run {SITE}.",
         ) from error
     except UnicodeDecodeError:  # which holds the secret, so it is not passed on
         text = None

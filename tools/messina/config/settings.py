@@ -19,7 +19,7 @@ from messina.config.pipeline import (
 )
 from messina.config.services import HttpSettings, KafkaSettings, PostgresSettings, ScyllaSettings
 from messina.config.source import SourceSettings
-from messina.core.errors import MessinaError
+from messina.core.errors import SITE_TABLES, MessinaError
 from messina.core.spelling import nearest
 from messina.model.names import TableName
 from messina.model.patterns import is_pattern, parse_choice, some_of
@@ -114,7 +114,7 @@ class Settings(Section):
         raise MessinaError(
             f"{name} is not a replicated table (those are: {some_of(listed)})",
             (f"Did you mean {near}? If not," if near else "Check the spelling, or")
-            + " add it to messina_tables and run site.yml --tags tables.",
+            + f" add it to messina_tables and run {SITE_TABLES}.",
         )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from messina.core.errors import MessinaError
+from messina.core.errors import SITE, MessinaError
 
 _NO_BREAK_SPACE = "\u00a0".encode()
 _MOST_GROWTH = 100
@@ -54,8 +54,8 @@ def read(path: Path) -> Any:
     except OSError as error:
         raise MessinaError(
             f"Cannot read the configuration file {path}: {error.strerror}",
-            "Name the file with --config or MESSINA_CONFIG. site.yml writes such a file on each"
-            " host.",
+            "Name the file with --config or MESSINA_CONFIG. To write such a file on each host,"
+            f" run {SITE}.",
         ) from error
     try:
         return yaml.load(content, _Loader)

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from enum import IntEnum
 
-APPLY_TABLES = (
-    "On the controller, run `ansible-playbook messina.stack.site -i INVENTORY --tags tables`."
-)
+SITE = "`ansible-playbook messina.stack.site -i INVENTORY`"
+SITE_TABLES = "`ansible-playbook messina.stack.site -i INVENTORY --tags tables`"
+APPLY_TABLES = f"On the controller, run {SITE_TABLES}."
 """The hint for whatever a table lacks."""
 
 

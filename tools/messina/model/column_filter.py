@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from messina.core.errors import MessinaError
+from messina.core.errors import SITE_TABLES, MessinaError
 from messina.model.names import spell
 from messina.model.table import Column, Table
 
@@ -20,7 +20,7 @@ class ColumnFilter:
         if keys := [spell(c.name) for c in table.primary_key if c.name in self.excluded]:
             raise MessinaError(
                 f"{keys[0]} is in the primary key of {table.name}, so it cannot be excluded",
-                "Take the column out of exclude_columns, and run site.yml --tags tables.",
+                f"Take the column out of exclude_columns, and run {SITE_TABLES}.",
             )
         excluded = tuple(column for column in table.cells if not self._passes(column))
         kept = tuple(column for column in table.columns if column not in excluded)

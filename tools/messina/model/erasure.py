@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from messina.core.errors import MessinaError
+from messina.core.errors import SITE, MessinaError
 from messina.model.hash_key import HashKey
 from messina.model.row_keys import PARTITION_BYTES, TOKEN_BYTES, row_key_of, token_of
 from messina.model.table import Table
@@ -16,7 +16,7 @@ class WrongHashKeyError(MessinaError):
         super().__init__(
             f"{table} has erasures, and the hash key here is missing or is not the one that they"
             " were made with",
-            "Put messina_hash_key back, and run site.yml. If the key is lost, see docs/erasure.md.",
+            f"Put messina_hash_key back, and run {SITE}. If the key is lost, see docs/erasure.md.",
         )
 
 

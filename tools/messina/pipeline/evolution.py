@@ -11,7 +11,7 @@ from messina.clients.postgres.sql import commas
 from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.schema import read_table
 from messina.clients.scylla.timeuuid import microseconds
-from messina.core.errors import MessinaError
+from messina.core.errors import SITE_TABLES, MessinaError
 from messina.model import clock
 from messina.model.column_filter import ColumnFilter
 from messina.model.names import TableName, spell
@@ -98,7 +98,7 @@ def check_required(source: Table, required: Sequence[str]) -> None:
         raise SchemaEvolutionError(
             source.name,
             f"the required column {spell(min(missing))} is gone",
-            "Add it again, or take it out of required_columns and run site.yml --tags tables.",
+            f"Add it again, or take it out of required_columns and run {SITE_TABLES}.",
         )
 
 

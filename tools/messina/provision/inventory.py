@@ -12,7 +12,7 @@ import yaml
 from messina.clients.kafka import names as kafka_names
 from messina.config.mistakes import first_few
 from messina.config.settings import Settings, parse
-from messina.core.errors import MessinaError
+from messina.core.errors import SITE, MessinaError
 from messina.core.spelling import did_you_mean
 from messina.provision.kafka import consumers
 from messina.provision.readers import declared
@@ -171,8 +171,7 @@ def _require_plugins(inventory: Inventory) -> None:
     if not all(map(inventory.plugins.get, inventory.groups["kafka_connect"])):
         raise MessinaError(
             "A table has the vendor's connector",
-            "List the directory with its jars in kafka_connect_plugins, and run the whole of"
-            " site.yml.",
+            f"List the directory with its jars in kafka_connect_plugins, and run {SITE}.",
         )
 
 

@@ -9,7 +9,7 @@ from messina.backup.repository.keyring import Keyring
 from messina.backup.repository.repository import Repository, open_store
 from messina.clients.s3.store import Store
 from messina.config.source import SourceSettings
-from messina.core.errors import DataError, MessinaError
+from messina.core.errors import SITE, DataError, MessinaError
 from messina.model.hash_key import HashKey
 
 _SET_IT = "messina_backup_source (backup_source)"
@@ -36,7 +36,7 @@ def open_origin(source: SourceSettings | None, name: str) -> Repository:
         known = f", but one of {source.cluster_name!r}" if source else ""
         raise MessinaError(
             f"The configuration has no repository of the cluster {name!r}{known}",
-            f"Set {_SET_IT}, and run site.yml.",
+            f"Set {_SET_IT}, and run {SITE}.",
         )
     backup = source.as_backup()
     store = cast("Store", _ReadOnly(open_store(backup, "clusters/" + quote(name, safe=""))))

@@ -27,7 +27,7 @@ from messina.backup.repository.progress import Progress
 from messina.backup.repository.repository import Repository
 from messina.clients.scylla.rest import Rest
 from messina.config.backup import BackupSettings, NodeSettings
-from messina.core.errors import DataError, MessinaError
+from messina.core.errors import SITE, DataError, MessinaError
 from messina.core.files import lock_if_free
 from messina.core.retry import retried
 
@@ -139,7 +139,7 @@ class Worker:
             return _failure(
                 MessinaError(
                     f"{step.action} is an order that this node's release of Messina does not know",
-                    "Run site.yml.",
+                    f"Run {SITE}.",
                 )
             )
         try:

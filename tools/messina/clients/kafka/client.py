@@ -8,7 +8,7 @@ from confluent_kafka import KafkaError, KafkaException
 from confluent_kafka.admin import AdminClient
 
 from messina.config.services import KafkaSettings
-from messina.core.errors import MessinaError, UnavailableError
+from messina.core.errors import SITE_TABLES, MessinaError, UnavailableError
 
 REQUEST_SECONDS = 30.0
 
@@ -77,7 +77,7 @@ def translate(error: KafkaError, doing: str) -> MessinaError:
     if error.code() in _REFUSED_LOGIN:
         return LoginRefusedError(cause, "Check the Kafka user and its password.")
     if error.name().endswith("_AUTHORIZATION_FAILED"):
-        hint = "Run site.yml --tags tables. On an outside Kafka, see docs/existing-systems.md."
+        hint = f"Run {SITE_TABLES}. On an outside Kafka, see docs/existing-systems.md."
         return NotAuthorizedError(cause, hint)
     if error.code() == KafkaError.MSG_SIZE_TOO_LARGE:
         return MessinaError(cause, "Raise the topic's max.message.bytes: docs/existing-systems.md.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from messina.clients.kafka.http import RestClient, segment
-from messina.core.errors import APPLY_TABLES, MessinaError
+from messina.core.errors import APPLY_TABLES, SITE, MessinaError
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Connect(RestClient):
                 raise
             raise MessinaError(
                 f"The workers have no {config['connector.class']}, which {name} needs",
-                "List the directory with its jar in kafka_connect_plugins, and run site.yml.",
+                f"List the directory with its jar in kafka_connect_plugins, and run {SITE}.",
             ) from error
         if report["error_count"]:
             values = [entry["value"] for entry in report["configs"] if entry["value"]]

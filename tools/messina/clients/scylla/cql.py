@@ -24,7 +24,7 @@ from cassandra.query import SimpleStatement, tuple_factory
 
 from messina.clients.scylla import source_clock, tls
 from messina.config.services import ScyllaSettings
-from messina.core.errors import MessinaError, UnavailableError
+from messina.core.errors import SITE_TABLES, MessinaError, UnavailableError
 
 _CONNECT_SECONDS = 10
 _REQUEST_SECONDS = 60
@@ -72,7 +72,7 @@ def translated_errors() -> Iterator[None]:
             f"ScyllaDB refused a statement: {error}",
             "Grant the login that permission, or run the command on a node or the controller,"
             " which log in as messina_scylla_admin_user. If the pipeline cannot read a table in"
-            " messina_tables, run site.yml --tags tables.",
+            f" messina_tables, run {SITE_TABLES}.",
         ) from error
     except cassandra.UnresolvableContactPoints as error:
         raise UnavailableError(

@@ -25,7 +25,7 @@ from messina.clients.scylla.rows import token_values
 from messina.clients.scylla.schema import read_default_ttl, read_table
 from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings, need
-from messina.core.errors import MessinaError
+from messina.core.errors import SITE, MessinaError
 from messina.health.doctor import expiry, restore_checks, safety_checks
 from messina.health.doctor.check import Check, judge, of_error, size, span
 from messina.health.doctor.run import of_cluster
@@ -152,7 +152,7 @@ def _of_table(settings: Settings, cql: Cql, declared: TableSettings) -> Iterator
         "CDC",
         name,
         "Its CDC options are not yet those that Messina needs" if wanted != options else None,
-        "site.yml sets them, or prints the CQL for a cluster that it does not manage."
+        f"Run {SITE}, which sets them, or prints the CQL for a cluster that it does not manage."
         + ("" if options.get("enabled") == "true" else f" {refused_writes(name)}"),
         ok=True,
     )

@@ -16,7 +16,7 @@ from messina.clients.scylla.schema import NoSuchTableError, read_table, read_tab
 from messina.config.nodes import is_cql_only, takes_backups
 from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings, need
-from messina.core.errors import APPLY_TABLES, MessinaError
+from messina.core.errors import APPLY_TABLES, SITE, MessinaError
 from messina.health.doctor import (
     erasure_checks,
     expiry,
@@ -283,7 +283,7 @@ def _of_host(name: str, host: Host) -> Iterator[Check]:
         "certificates",
         name,
         problem,
-        "Run site.yml, which renews the certificates that Messina issued. To renew the authority"
+        f"Run {SITE}, which renews the certificates that Messina issued. To renew the authority"
         " (`ca`), see docs/security.md.",
     )
 
@@ -291,13 +291,13 @@ def _of_host(name: str, host: Host) -> Iterator[Check]:
         problem = f"Comparisons run in plain Python, as {host.slow_scans}"
         fix = (
             "Such comparisons are several times slower. Set pipeline_compiled to true, and run"
-            " site.yml."
+            f" {SITE}."
         )
         yield judge("compiled scans", name, problem, fix, ok=True)
 
     problem = f"The host has Messina {host.version}, and this machine has {__version__}"
     yield judge(
-        "version", name, problem if host.version != __version__ else "", "Run site.yml.", ok=True
+        "version", name, problem if host.version != __version__ else "", f"Run {SITE}.", ok=True
     )
     problem = f"Its clock is {host.clock:+.1f} s from this machine's"
     fix = "Run NTP on both machines. Restores and history go by these clocks."

@@ -136,7 +136,7 @@ def run(settings: Settings, tell: Tell) -> list[Check]:
                 checks = _capture_and_replay(settings, cql, table, tell)
         if is_cql_only(settings):
             return [*checks, Check("backup and restore", _SUBJECT, ok=True, detail=WHY_NODES)]
-        fix = "Set up backups with site.yml, run `messina backup create`, and run this again."
+        fix = "Set up backups, run `messina backup create`, and run this again."
         return [*checks, judge("backup and restore", _SUBJECT, "Not tested", fix, ok=True)]
     table = TableName(SCRATCH_KEYSPACE, "self_test")
     with connect(settings) as cluster, cluster.leading("self-test", tell) as leader:

@@ -15,7 +15,7 @@ from threading import Lock, Thread
 from typing import Any
 
 from messina.config.settings import load
-from messina.core.errors import MessinaError, UnavailableError
+from messina.core.errors import SITE, MessinaError, UnavailableError
 from messina.health.exporter import metrics
 from messina.health.status import PIPELINE, StatusReader
 
@@ -85,7 +85,7 @@ def serving(config: Path, path: Path) -> Iterator[None]:
         server = _Server(config, path)
         path.chmod(0o660)
     except OSError as error:
-        raise MessinaError(f"Cannot serve on {path}: {error}", "Run site.yml.") from error
+        raise MessinaError(f"Cannot serve on {path}: {error}", f"Run {SITE}.") from error
     with server:
         Thread(target=server.serve_forever, daemon=True).start()
         try:

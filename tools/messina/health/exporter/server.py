@@ -19,7 +19,7 @@ from typing import Any
 import httpx
 
 from messina.config.exporter import EXPORTER_USER, ExporterSettings
-from messina.core.errors import MessinaError, UnavailableError
+from messina.core.errors import SITE, MessinaError, UnavailableError
 from messina.health.exporter import metrics
 from messina.health.exporter.pipeline_metrics import ANSWER_SECONDS, Sample, fetch
 from messina.health.readings import host
@@ -155,7 +155,7 @@ def serving(settings: ExporterSettings) -> Iterator[int]:
     except OSError as error:
         raise MessinaError(
             f"Cannot serve on port {settings.port} with {settings.identity}: {error}",
-            "Check messina_exporter_port, and run site.yml.",
+            f"Check messina_exporter_port, and run {SITE}.",
         ) from error
     with server:
         Thread(target=server.serve_forever, daemon=True).start()

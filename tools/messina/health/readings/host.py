@@ -16,7 +16,7 @@ from messina.clients.kafka.http import RestClient
 from messina.clients.scylla.rest import Rest
 from messina.config.exporter import EXPORTER_USER, ExporterSettings, ExportersSettings
 from messina.config.services import HttpSettings
-from messina.core.errors import ExitStatus, MessinaError
+from messina.core.errors import SITE, ExitStatus, MessinaError
 from messina.core.programs import run_program
 from messina.pipeline.compare.native import library
 
@@ -102,7 +102,7 @@ class _ExporterClient(RestClient):
         try:
             host = Host.model_validate(found)
         except ValidationError:
-            raise MessinaError(f"{self._url} is not Messina's exporter", "Run site.yml.") from None
+            raise MessinaError(f"{self._url} is not Messina's exporter", f"Run {SITE}.") from None
         told = found.get("time", asked)
         return host.model_copy(update={"clock": told - min(max(told, asked), time.time())})
 

@@ -16,7 +16,7 @@ from typing import Literal, NamedTuple
 import psycopg
 
 from messina.clients.postgres.connection import Connection, hash_secret
-from messina.core.errors import MessinaError
+from messina.core.errors import SITE, MessinaError
 from messina.model import clock
 from messina.model.names import TableName
 from messina.model.table import Table
@@ -60,7 +60,7 @@ class OtherKeyError(MessinaError):
     def __init__(self, name: TableName) -> None:
         super().__init__(
             f"The history of {name} was sealed with another postgres.hash_key",
-            "Put the right messina_hash_key back, and run site.yml. If the key is lost for good,"
+            f"Put the right messina_hash_key back, and run {SITE}. If the key is lost for good,"
             f" run `messina mend {name} --accept-loss`.",
         )
 

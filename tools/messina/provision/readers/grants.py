@@ -10,7 +10,7 @@ from typing import NamedTuple
 from messina.clients.postgres.connection import Connection, value
 from messina.clients.postgres.sql import identifier
 from messina.config.readers import Reader
-from messina.core.errors import MessinaError
+from messina.core.errors import SITE, MessinaError
 from messina.core.spelling import did_you_mean
 from messina.model.patterns import is_pattern
 from messina.model.table import Table
@@ -121,7 +121,7 @@ def _require_role(db: Connection, reader: Reader) -> None:
         make = f"CREATE ROLE {identifier(reader.name)} LOGIN PASSWORD '...'"
         raise MessinaError(
             f"PostgreSQL has no role {reader.name}",
-            "Run the whole of site.yml, which makes the role."
+            f"Run {SITE}, which makes the role."
             if reader.password
             else f"Messina makes only a reader that has a password. Ask for: {make}",
         )

@@ -12,7 +12,7 @@ from messina.clients.scylla.cql import Cql
 from messina.config.pipeline import TableSettings
 from messina.config.services import PostgresSettings, ScyllaSettings
 from messina.config.settings import Settings, load, parse
-from messina.core.errors import MessinaError, UnavailableError
+from messina.core.errors import SITE_TABLES, MessinaError, UnavailableError
 from messina.model.names import TableName
 from messina.model.patterns import some_of
 from messina.pipeline.state import catalog, migrate
@@ -79,7 +79,7 @@ def recall(
         warnings.append(
             f"This host may lack some of the tables that {listed.patterns} matches, and a restore"
             f" there would not tell their replicas. {error.cause.rstrip('.')}."
-            " Run site.yml --tags tables once PostgreSQL answers."
+            f" Run {SITE_TABLES} once PostgreSQL answers."
         )
     matched = listed.matched(_known(applied, registered))
     return Matched([*listed.named, *matched.values()], [], warnings)

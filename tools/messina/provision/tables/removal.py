@@ -16,7 +16,7 @@ from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.schema import read_relation_names, read_table
 from messina.config.services import KafkaSettings, ScyllaSettings
 from messina.config.settings import Settings, need
-from messina.core.errors import MessinaError
+from messina.core.errors import SITE_TABLES, MessinaError
 from messina.model.evidence import Entry
 from messina.model.names import TableName
 from messina.pipeline.state import catalog, evidence, history, loads, migrate, unlisted
@@ -60,7 +60,7 @@ class Plan:
 
 
 def refuse_listed(name: TableName, listed: TableList) -> None:
-    then = "run site.yml --tags tables, and then run this again."
+    then = f"run {SITE_TABLES}, and then run this again."
     if any(table.name == name for table in declared(listed.named)):
         raise MessinaError(
             f"{name} is still in messina_tables", f"Take the table out of messina_tables, {then}"
@@ -79,7 +79,7 @@ def remove(
     if settings.find_table(name):
         raise MessinaError(
             f"This host still replicates {name}",
-            "Run site.yml --tags tables, and then run this again.",
+            f"Run {SITE_TABLES}, and then run this again.",
         )
     if reason := restoring.reasons.get(name):
         raise MessinaError(f"{name} cannot be removed yet", reason)

@@ -6,7 +6,7 @@ from pathlib import Path
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import pkcs12
 
-from messina.core.errors import MessinaError
+from messina.core.errors import SITE, MessinaError
 from messina.core.files import replace_file
 from messina.provision.change import Change
 from messina.provision.tls import pem
@@ -59,7 +59,7 @@ def _refuse_to_strand(directory: Path, dropped: list[x509.Certificate]) -> None:
         if any(pem.is_issued_by(own, issuer) for own in _read(path) for issuer in dropped):
             raise MessinaError(
                 f"{path} is still from an authority that would no longer be trusted",
-                "Put the old authority back, last in messina_ca_certificate, and let site.yml run"
+                f"Put the old authority back, last in messina_ca_certificate, and run {SITE}"
                 " to its end. If the service has left this host, delete the file.",
             )
 

@@ -8,7 +8,7 @@ from messina.backup.repository import erasures as in_repository
 from messina.backup.repository.repository import Repository
 from messina.clients.postgres.connection import Connection
 from messina.config.settings import Settings
-from messina.core.errors import MessinaError
+from messina.core.errors import SITE, MessinaError
 from messina.model import clock
 from messina.model.erasure import Erasure, Register
 from messina.model.hash_key import HashKey
@@ -35,7 +35,7 @@ class Registers:
         if len(secrets) > 1 or "" in secrets:
             raise MessinaError(
                 "Erasures need one hash_key, the same under `postgres` and `backup`",
-                "Run `messina secrets init` and site.yml, or set hash_key in the configuration.",
+                f"Run `messina secrets init` and {SITE}, or set hash_key in the configuration.",
             )
         return HashKey(secrets.pop())
 

@@ -11,7 +11,7 @@ from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.raw import RawSession
 from messina.clients.scylla.schema import NoSuchTableError, read_drop_times, read_table
 from messina.config.settings import Settings, need
-from messina.core.errors import DataError, MessinaError
+from messina.core.errors import SITE_TABLES, DataError, MessinaError
 from messina.model import clock, key_text
 from messina.model.erasure import ErasedKey, Erasure, Register, erased_key
 from messina.model.key_text import Key
@@ -231,7 +231,7 @@ class _Run:
         if not (is_gone or is_excluded):
             raise MessinaError(
                 f"{name} still has the column {spell(column)}",
-                "Drop the column at the source, or exclude it and run site.yml --tags tables.",
+                f"Drop the column at the source, or exclude it and run {SITE_TABLES}.",
             )
         if eraser:
             eraser.purge_column(column)
