@@ -8,6 +8,7 @@ from tests.support.writes import TABLE, Write, microseconds, moment
 
 from messina.clients.postgres.connection import connect
 from messina.core.errors import DataError, MessinaError, UnavailableError
+from messina.model import clock
 from messina.pipeline.history import mending
 from messina.pipeline.promote.batch import Promoter
 from messina.pipeline.promote.retention import prune_journal
@@ -71,7 +72,16 @@ def test_a_batch_notices_damage_to_its_keys_and_mends_it_from_the_journal(pipeli
     pipeline.assert_equals_model([*WRITES, same])
 
 
+def test_doctor_fails_a_replica_that_is_behind_though_it_cannot_ask_kafka(pipeline, messina):
+    pipeline.promoter.reach(clock.ago(600))
+    status, found = messina("doctor")
+    [failed] = [check for check in found["checks"] if not check["ok"]]
+    assert (status, failed["name"]) == (1, "lag")
+    assert "on a pipeline host" in failed["fix"]
+
+
 def test_doctor_notices_an_emptied_history_also_after_it_refills(pipeline, messina):
+    pipeline.promoter.reach(clock.now())
     assert messina("doctor", "--deep")[0] == 0
     pipeline.query("TRUNCATE ks_history.t")
     status, text = messina("doctor", text=True)

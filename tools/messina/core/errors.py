@@ -1,10 +1,18 @@
 """The failures that Messina expects, and the exit status of each."""
 
+import shlex
 from collections.abc import Callable
 from enum import IntEnum
 
-SITE = "`ansible-playbook messina.stack.site -i INVENTORY`"
-SITE_TABLES = "`ansible-playbook messina.stack.site -i INVENTORY --tags tables`"
+
+def playbook(name: str, *options: str) -> str:
+    """The command that a hint gives for one of Messina's playbooks."""
+    words = ["ansible-playbook", f"messina.stack.{name}", "-i", "INVENTORY", *options]
+    return f"`{shlex.join(words)}`"
+
+
+SITE = playbook("site")
+SITE_TABLES = playbook("site", "--tags", "tables")
 APPLY_TABLES = f"On the controller, run {SITE_TABLES}."
 """The hint for whatever a table lacks."""
 

@@ -11,7 +11,7 @@ from messina.clients.postgres.sql import commas
 from messina.clients.scylla.cql import Cql
 from messina.clients.scylla.schema import read_table
 from messina.clients.scylla.timeuuid import microseconds
-from messina.core.errors import SITE_TABLES, MessinaError
+from messina.core.errors import SITE_TABLES, MessinaError, playbook
 from messina.model import clock
 from messina.model.column_filter import ColumnFilter
 from messina.model.names import TableName, spell
@@ -22,7 +22,9 @@ from messina.pipeline.schema.limits import check_replicable
 from messina.pipeline.state import backfills, catalog, control, event_log
 from messina.pipeline.state.catalog import ReplicatedTable
 
-_UNDO_OR_MIGRATE = "Undo the change, or run messina.stack.migrate_table."
+_UNDO_OR_MIGRATE = (
+    f"Undo the change, or run {playbook('migrate_table', '-e', 'migrate_table=KS.T')}."
+)
 
 _log = logging.getLogger(__name__)
 

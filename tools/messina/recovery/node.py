@@ -140,8 +140,8 @@ def check_replaceable(settings: Settings, address: str) -> str:
     if others := sorted(set(down) - set(member or ())):
         raise MessinaError(
             f"{', '.join(others)} is down too, so some rows may have no quorum left",
-            "Bring that node back first. If it is lost as well, run"
-            " messina.stack.recovery.cluster.",
+            "Bring that node back first. If it is lost as well, follow"
+            " docs/runbook.md#every-node-is-lost.",
         )
     if member is None:
         raise MessinaError(

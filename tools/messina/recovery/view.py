@@ -90,7 +90,7 @@ def _definition(cluster: Cluster, view: TableName, key: str) -> Statement:
     if view.dotted in live.tables:
         raise MessinaError(
             f"{view} is a table, not a view",
-            "Restore a table with `messina restore`, or with messina.stack.recovery.table.",
+            "Restore a table with `messina restore`.",
         )
     if found := _in(live, view):
         return found

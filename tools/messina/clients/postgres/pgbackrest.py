@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
-from messina.core.errors import DataError, UnavailableError
+from messina.core.errors import DataError, UnavailableError, playbook
 from messina.core.programs import run_program
 
 PROGRAM = ("pgbackrest", "--stanza=messina")
@@ -83,7 +83,7 @@ class Listing:
             raise DataError(
                 f"PostgreSQL has damaged pages, which the backup {newest.label} copied",
                 f"{newest.how_to_see_damage} Check the disk, and run"
-                " messina.stack.recovery.replica before the last sound backup expires.",
+                f" {playbook('recovery.replica')} before the last sound backup expires.",
             )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from messina.clients.kafka.connect import ConnectorStatus
 from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings
-from messina.core.errors import APPLY_TABLES
+from messina.core.errors import APPLY_TABLES, playbook
 from messina.health.doctor.check import Check, judge, of_error, of_verification, span
 from messina.health.readings.replicas import ReplicaState
 from messina.health.readings.stream import TableStream
@@ -21,7 +21,7 @@ def check(settings: Settings, table: TableSettings, status: Status) -> Iterator[
     flow = status.stream.flows.get(name) if status.stream else None
     if flow:
         problem = "" if flow.has_topic else f"Kafka has no topic {flow.topic}"
-        yield judge("topic", name, problem, "Run messina.stack.recovery.stream.")
+        yield judge("topic", name, problem, f"Run {playbook('recovery.stream')}.")
     for (owner, connector), found in (status.connectors or {}).items():
         if owner == name:
             yield judge("connector", name, _connector_problem(connector, found), APPLY_TABLES)
@@ -32,13 +32,13 @@ def check(settings: Settings, table: TableSettings, status: Status) -> Iterator[
         return
     replica = status.replicas.tables[name]
     yield from _of_replica(replica)
-    if settings.kafka and not (replica.paused_at or replica.blocked):
-        yield _of_lag(replica, flow, usual_lag(settings, table) + _LATE_SECONDS)
+    if not (replica.paused_at or replica.blocked):
+        yield _of_lag(settings, replica, flow, usual_lag(settings, table) + _LATE_SECONDS)
 
 
 def of_stopped(table: StoppedTable) -> Check:
     """Leaving the list is someone's choice, so it is only a warning."""
-    remove = f"messina.stack.remove_table -e remove_table={table.table}"
+    remove = playbook("remove_table", "-e", f"remove_table={table.table}")
     fix = (
         "Add the table to messina_tables again, or remove its replica, history and topic with"
         f" {remove}."
@@ -100,12 +100,19 @@ def _of_replica(replica: ReplicaState) -> Iterator[Check]:
     yield of_verification(name, replica.verification, repair, f"messina verify-history {name}")
 
 
-def _of_lag(replica: ReplicaState, flow: TableStream | None, limit: float) -> Check:
+def _of_lag(
+    settings: Settings, replica: ReplicaState, flow: TableStream | None, limit: float
+) -> Check:
     if replica.behind_seconds <= limit:
         return judge("lag", replica.table, None, "")
     problem = f"The replica is {span(replica.behind_seconds)} behind"
     if replica.topic is None:
         cause, fix = "no load has ended", "Read `journalctl -u messina-scan` on the pipeline hosts."
+    elif not settings.kafka:
+        cause, fix = (
+            "this host has no login to Kafka, which would tell the cause",
+            "Run `messina doctor` on a pipeline host.",
+        )
     elif flow is None:
         cause, fix = "the cause is unknown while Kafka does not answer", "Bring Kafka back first."
     elif (flow.capture_lag_seconds or replica.behind_seconds) > limit:

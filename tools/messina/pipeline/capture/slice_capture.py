@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from messina.clients.kafka.events import LostEventsError, SlicePublisher
 from messina.clients.postgres.connection import connect
-from messina.core.errors import DataError, MessinaError
+from messina.core.errors import DataError, MessinaError, playbook
 from messina.model import clock
 from messina.model.audit import Audit, Audited
 from messina.model.checkpoint import Checkpoint, Partway, Slice
@@ -140,7 +140,7 @@ class SliceCapture:
             return checkpoint
         if sum(short.values()) > _MOST_LOST_OFFSETS:
             raise MessinaError(
-                f"Kafka has lost much of {topic}", "Run messina.stack.recovery.stream."
+                f"Kafka has lost much of {topic}", f"Run {playbook('recovery.stream')}."
             )
         _log.error("Kafka has lost the last events of %s. They are read again.", topic)
         # Another slice may have used those offsets again, which their readers had passed. And a

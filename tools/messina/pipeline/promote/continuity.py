@@ -18,7 +18,7 @@ from messina.clients.kafka.connect import Connect
 from messina.clients.kafka.names import Names
 from messina.clients.postgres.connection import Connection
 from messina.config.settings import Settings, need
-from messina.core.errors import MessinaError, UnavailableError
+from messina.core.errors import MessinaError, UnavailableError, playbook
 from messina.core.waiting import attempts
 from messina.model import clock
 from messina.model.names import TableName
@@ -74,7 +74,7 @@ class Continuity:
         elif known != found:
             raise MessinaError(
                 f"The topic {topic} was deleted, with any events that the sink had not read",
-                "Run messina.stack.recovery.stream.",
+                f"Run {playbook('recovery.stream')}.",
             )
 
     def _identify(self, topic: str, others: Iterable[str]) -> dict[str, str | None]:

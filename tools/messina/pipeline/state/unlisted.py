@@ -74,7 +74,7 @@ def refuse_half_removed(db: Connection, names: Collection[TableName]) -> None:
         if not entry.ended_at and TableName.parse(entry.subject) in names:
             raise MessinaError(
                 f"The removal of {entry.subject} has not finished",
-                "Leave the table out of messina_tables, run messina.stack.remove_table again, and"
+                "Leave the table out of messina_tables, run the playbook remove_table again, and"
                 " then add the table.",
             )
 
