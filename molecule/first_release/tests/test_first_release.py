@@ -140,6 +140,7 @@ def follow_the_changelog(lab):
     lab.messina("secrets", "init", lab.info["inventory"])
     lab.forget()
     declare(lab, "upgrade", postgres_superuser_clients=[state.load(lab.name).machine_address])
+    assert lab.playbook("messina.stack.site", "--check", "--diff").changed
     lab.playbook("messina.stack.site")
     lab.messina("wait", "--timeout", "5m")
     lab.messina("reconcile", "--repair")
