@@ -149,8 +149,8 @@ def _playbooks() -> Iterator[str]:
     }
     yield "# Playbooks"
     yield (
-        "Run each as `messina.stack.NAME`, from any directory. The manual and some messages use"
-        " its file's name for short, as in `site.yml` or `table.yml`."
+        "Run each as `messina.stack.NAME`, from any directory. The manual writes"
+        " `site.yml` for `messina.stack.site`."
         " [Variables](variables.md) describes what they take, and [the runbook](../runbook.md)"
         " when to run a recovery."
     )

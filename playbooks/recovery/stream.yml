@@ -1,5 +1,5 @@
 ---
-# Kafka or one of its topics is lost, or capture fell behind the log's TTL:
+# Kafka or one of its topics is lost:
 #
 #   ansible-playbook messina.stack.recovery.stream -i INVENTORY
 - name: Stop the pipeline

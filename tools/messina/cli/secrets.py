@@ -66,7 +66,7 @@ def rotate(
     config: Config = None,
     as_json: Json = False,
 ) -> None:
-    """Replace some passwords in the Vault file. The playbook `rotate` then applies them."""
+    """Replace some passwords in the Vault file. The playbook `site` then applies them."""
     vault = _open(inventory, vault_password_file)
     from messina.provision.secrets import generate
 
