@@ -44,7 +44,8 @@ def start(lab: Lab, host: Host) -> None:
     daemon.start(
         [
             *("unshare", "--mount", "sh", "-c", _BOOT, "sh", directory, image.path(lab)),
-            *("--boot", "--register=no", "--keep-unit", "--console=passive"),
+            # A console that nobody reads fills up, and then systemd hangs on its next line.
+            *("--boot", "--register=no", "--keep-unit", "--console=read-only"),
             *("--resolv-conf=off", "--timezone=off", "--link-journal=no"),
             f"--machine={host.name}.{lab.name}.messina-lab",
             f"--hostname={host.name}",

@@ -111,6 +111,7 @@ def test_reboot_shuts_down_cleanly_and_returns(spare):
     boots = [spare.exec(host, "cat", BOOT_ID).stdout for host in ("scylla1", "stream1")]
     unit = ("-p", "ExecStop=touch /root/stopped", "sleep", "infinity")
     spare.exec("scylla1", "systemd-run", *unit)
+    spare.exec("scylla1", "timeout", "20", "sh", "-c", "seq 100000 >/dev/console")
 
     spare.command("reboot", "scylla1")
 
