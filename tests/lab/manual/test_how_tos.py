@@ -10,7 +10,7 @@ import yaml
 from tests.support.archive import back_up_under_the_archive, instant
 from tests.support.lab import REPOSITORY
 from tests.support.ledger import Ledger
-from tests.support.manual import Page, follow_runbook, runbook_blocks, transcripts
+from tests.support.manual import Page, assert_shown, follow_runbook, runbook_blocks, transcripts
 from tests.support.replication import new_keyspace
 from tests.support.repositories import catalog, publish, table
 
@@ -145,6 +145,8 @@ def test_undoing(page, keyspace, cql):
         write(account, 11.5, 1)
         write(account, 1050, 2)
     write(3, 1049, 1)
+    keyspace.wait("accounts")
+    page.follow("messina changes")
     advised = re.search("To do that: (.*)", page.follow("messina undo", exits=1))[1]
     page.follow("messina undo", typed={page.left[0][1]: advised}, exits=1)
 
@@ -179,6 +181,7 @@ def test_repairing_the_table_of_another_tool(page, lab, keyspace, cql, postgres)
 def test_using_history(page, lab, ledger, cql, postgres):
     set_balance(cql, ledger, ENTRIES[0], -1)
     lab.messina("wait")
+    page.follow("messina changes")
     page.follow("messina changes")
     edit = f"UPDATE {ledger.replace('.', '_history.')} SET avail = -avail WHERE _valid_to < now()"
     postgres.execute(edit)
@@ -240,6 +243,8 @@ def test_watching(page, lab, keyspace, cql):
     page.follow("messina status")
     cql.execute(f"CREATE TABLE {keyspace.name}.carts (id int PRIMARY KEY)")
     page.follow("messina doctor")
+    page.follow("messina doctor --preflight", typed={"mine.yml": lab.config})
+    page.follow("messina doctor --self-test")
 
 
 @on("docs/security.md")
@@ -249,7 +254,7 @@ def test_changing_a_password(page, lab, tmp_path):
 
 
 def test_the_runbooks_steps_for_a_replica_that_is_behind(lab, ledger, cql, postgres):
-    [(_, commands)] = runbook_blocks("The replica is behind")
+    [(_, shown), (_, commands)] = runbook_blocks("The replica is behind")
     with closing(psycopg.connect(lab.info["postgres"]["dsn"], connect_timeout=30)) as holder:
         holder.execute(f"LOCK TABLE {ledger} IN SHARE MODE")
         session = holder.info.backend_pid
@@ -258,6 +263,7 @@ def test_the_runbooks_steps_for_a_replica_that_is_behind(lab, ledger, cql, postg
             f"session {session} " in lab.messina("doctor", ledger, check=False).stdout
             for _ in attempts(90, 2)
         )
+        assert_shown(shown, lab.messina("doctor", ledger, check=False).stdout)
         ended = lab.exec("warehouse1", "sh", "-ec", commands.replace("7600", str(session)))
         assert "LOCK TABLE" in ended.stdout
         lab.messina("wait", ledger)
