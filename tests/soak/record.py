@@ -1,7 +1,7 @@
 """The writes that a ledger acknowledged, and what any copy of it must therefore hold."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 EVERY = range(2**62)
 _SECOND = 10**6
@@ -40,6 +40,7 @@ class Record:
     writes: list
     columns: list
     """Those that the table still has. No copy promises anything of a dropped one."""
+    dropped: list = field(default_factory=list)
 
     @property
     def truncations(self):

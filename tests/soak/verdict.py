@@ -57,15 +57,8 @@ def assert_history_agrees(lab, table, record):
     Where timestamps alone would have given a wrong row, history has the source's correction too.
     Return how many such keys there are.
     """
-    query = f"""SELECT account, seq, _valid_from, _valid_to, _deleted, _origin,
-        {", ".join(record.columns)} FROM {table.replace(".", "_history.")} ORDER BY _valid_from"""
-    found, spans, expected = defaultdict(list), defaultdict(list), record.versions()
-    corrected = set()
-    for account, seq, start, end, deleted, origin, *values in _query(lab, query):
-        found[account, seq].append(None if deleted else tuple(values))
-        spans[account, seq].append((start, end))
-        if origin != "stream":
-            corrected.add((account, seq))
+    found, spans, corrected = _read_history(lab, table, record)
+    expected = record.versions()
     for write in record.writes:
         if write.account is not None and any(map(write.straddles, record.truncations)):
             corrected.update(
@@ -86,6 +79,31 @@ def assert_history_agrees(lab, table, record):
         for (write, _), start in zip(had, starts, strict=True):
             assert write.may_be_dated(clock.from_datetime(start)), (key, start, write)
     return len(corrected)
+
+
+def _read_history(lab, table, record):
+    """Each key's states and their spans, and the keys that have a reading of the source.
+
+    A DROP takes the column out of the CDC log too. Of two attempts at one write, the one that
+    was read after the DROP lacks that value, so they make two versions, which count as one.
+    """
+    query = f"""SELECT account, seq, _valid_from, _valid_to, _deleted, _origin,
+        ARRAY[{", ".join(record.dropped)}]::bigint[], {", ".join(record.columns)}
+        FROM {table.replace(".", "_history.")} ORDER BY _valid_from"""
+    found, spans, corrected, last_dropped = defaultdict(list), defaultdict(list), set(), {}
+    for account, seq, start, end, deleted, origin, dropped, *values in _query(lab, query):
+        key, state = (account, seq), None if deleted else tuple(values)
+        if state and found[key][-1:] == [state] and last_dropped[key] != dropped:
+            earlier_start, earlier_end = spans[key][-1]
+            assert earlier_end == start, key
+            spans[key][-1] = earlier_start, end
+        else:
+            found[key].append(state)
+            spans[key].append((start, end))
+        last_dropped[key] = dropped
+        if origin != "stream":
+            corrected.add(key)
+    return found, spans, corrected
 
 
 def assert_restores_agree(lab, cql, table, record, starts):

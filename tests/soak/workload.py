@@ -140,7 +140,8 @@ class Workload:
         if len(columns) > 4:
             if self._server.is_standin:  # which cannot read a cell that is stamped after its DROP
                 time.sleep(5)
-            self._alter(f"DROP {columns.pop(3)}")  # the first that was added stays to the end
+            self.record.dropped.append(column := columns.pop(3))  # the first to be added stays
+            self._alter(f"DROP {column}")
         else:
             self._alter(f"ADD {(column := f'extra_{self.schema_changes}')} bigint")
             columns.append(column)
