@@ -14,6 +14,11 @@ from messina.cli.app import app
 def strings(node):
     if isinstance(node, ast.JoinedStr):
         yield "".join(part.value if isinstance(part, ast.Constant) else "X" for part in node.values)
+        for part in node.values:
+            if isinstance(part, ast.FormattedValue):
+                yield from strings(part)
+    elif isinstance(node, ast.Call) and getattr(node.func, "id", "") == "playbook":
+        yield f"messina.stack.{node.args[0].value}"
     elif isinstance(node, ast.Constant) and isinstance(node.value, str):
         yield node.value
     else:
@@ -56,6 +61,6 @@ def test_each_playbook_exists():
     modules = [*REPOSITORY.glob("library/*.py"), *REPOSITORY.glob("action_plugins/*.py")]
     others = {path.stem for path in (*modules, *REPOSITORY.glob("doc_fragments/*.py"))}
     others |= {path.name for path in REPOSITORY.glob("roles/*")}
-    for path, name in named(r"\bmessina\.stack\.((?:recovery\.)?\w+)"):
+    for path, name in named(r"\bmessina\.stack\.((?:recovery\.)?[a-z_]+)"):
         playbook = REPOSITORY / "playbooks" / f"{name.replace('.', '/')}.yml"
         assert playbook.exists() or name in others, (path, name)
