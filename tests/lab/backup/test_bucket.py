@@ -163,7 +163,7 @@ def test_object_lock(s3, new_cluster):
     longer.assert_no_orphans()
     assert versions("marks") + versions("announcements") == []
     left = [*versions("objects"), *versions("backups"), *versions("repository.json")]
-    assert len(left) == 3 + 2 + 1 + 1  # components; file list and schema; manifest; descriptor
+    assert len(left) == 2 + 2 + 1 + 1  # data and bundle; file list and schema; manifest; descriptor
     assert all(lock_of(version) > now() + timedelta(minutes=50) for version in left)
 
 
