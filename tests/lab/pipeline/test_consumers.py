@@ -231,7 +231,7 @@ def test_a_listed_consumer_gets_its_tables_and_no_more(lab, keyspace, source, tm
     source.execute("INSERT INTO granted (customer, id, note) VALUES (1, 2, 'mine')")
     with declaring(lab, tmp_path) as apply, lab.rest("registry") as registry:
         tables = [
-            f"{keyspace.name}.[gw]*ed",
+            f"{keyspace.name}.[fg]rant*",
             f"{keyspace.name}.withheld",
             f"!{keyspace.name}.with*",
         ]

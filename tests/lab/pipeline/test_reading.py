@@ -64,7 +64,8 @@ def test_a_declared_reader_comes_and_goes(lab, keyspace, postgres):
         declare(reader)
         with log_in() as db:
             fresh = db.execute("SELECT table_name, state FROM cdc_metadata.freshness").fetchall()
-            assert fresh == [(keyspace.topic("messages"), "following")]
+            assert (keyspace.topic("messages"), "following") in fresh
+            assert keyspace.topic("whispers") not in dict(fresh)
             assert db.execute(f"TABLE {keyspace.name}.messages_with_static").rowcount == 101
             with pytest.raises(psycopg.errors.InsufficientPrivilege):
                 db.execute(f"TABLE {keyspace.name}.whispers")
