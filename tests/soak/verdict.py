@@ -88,11 +88,12 @@ def _read_history(lab, table, record):
     was read after the DROP lacks that value, so they make two versions, which count as one.
     """
     query = f"""SELECT account, seq, _valid_from, _valid_to, _deleted, _origin,
-        ARRAY[{", ".join(record.dropped)}]::bigint[], {", ".join(record.columns)}
-        FROM {table.replace(".", "_history.")} ORDER BY _valid_from"""
+        to_jsonb(version), {", ".join(record.columns)}
+        FROM {table.replace(".", "_history.")} AS version ORDER BY _valid_from"""
     found, spans, corrected, last_dropped = defaultdict(list), defaultdict(list), set(), {}
-    for account, seq, start, end, deleted, origin, dropped, *values in _query(lab, query):
+    for account, seq, start, end, deleted, origin, whole, *values in _query(lab, query):
         key, state = (account, seq), None if deleted else tuple(values)
+        dropped = list(map(whole.get, record.dropped))  # one may have gone before any was read
         if state and found[key][-1:] == [state] and last_dropped[key] != dropped:
             earlier_start, earlier_end = spans[key][-1]
             assert earlier_end == start, key
