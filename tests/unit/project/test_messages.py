@@ -61,6 +61,6 @@ def test_each_playbook_exists():
     modules = [*REPOSITORY.glob("library/*.py"), *REPOSITORY.glob("action_plugins/*.py")]
     others = {path.stem for path in (*modules, *REPOSITORY.glob("doc_fragments/*.py"))}
     others |= {path.name for path in REPOSITORY.glob("roles/*")}
-    for path, name in named(r"\bmessina\.stack\.((?:recovery\.)?[a-z_]+)"):
+    for path, name in named(r"\bmessina\.stack\.((?:recovery\.)?(?!X\b)\w+)"):
         playbook = REPOSITORY / "playbooks" / f"{name.replace('.', '/')}.yml"
         assert playbook.exists() or name in others, (path, name)
