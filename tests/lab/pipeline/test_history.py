@@ -52,8 +52,9 @@ def test_an_erased_key_stays_gone_when_kafka_delivers_it_again(
     assert (status, refusal["error"]) == (1, "ScyllaDB still has key 1")
 
     source.execute("DELETE FROM placed WHERE id = 2")
+    keyspace.wait("placed")  # so that the delete is certain to be the third version
     status, done = keyspace.run("erase", "placed", "id=2", "--confirm", lab.info["cluster_name"])
-    assert (status, done["rows"][f"{keyspace.name}_elsewhere.past"]) == (0, 2)
+    assert (status, done["rows"][f"{keyspace.name}_elsewhere.past"]) == (0, 3)
     hours = {
         copy["place"].replace(keyspace.name, "ks"): copy["expires_at"]
         and round(
