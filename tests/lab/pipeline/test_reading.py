@@ -47,7 +47,11 @@ def test_a_declared_reader_comes_and_goes(lab, keyspace, postgres):
         "name": name,
         "password": password,
         "clients": [state.load(lab.name).machine_address],
-        "tables": [f"{keyspace.name}.*", f"!{keyspace.name}.whispers"],
+        "tables": [
+            f"{keyspace.name}.mess*",
+            f"{keyspace.name}.whis*",
+            f"!{keyspace.name}.whispers",
+        ],
     }
 
     def declare(*readers):
@@ -64,8 +68,7 @@ def test_a_declared_reader_comes_and_goes(lab, keyspace, postgres):
         declare(reader)
         with log_in() as db:
             fresh = db.execute("SELECT table_name, state FROM cdc_metadata.freshness").fetchall()
-            assert (keyspace.topic("messages"), "following") in fresh
-            assert keyspace.topic("whispers") not in dict(fresh)
+            assert fresh == [(keyspace.topic("messages"), "following")]
             assert db.execute(f"TABLE {keyspace.name}.messages_with_static").rowcount == 101
             with pytest.raises(psycopg.errors.InsufficientPrivilege):
                 db.execute(f"TABLE {keyspace.name}.whispers")
