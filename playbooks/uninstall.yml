@@ -4,7 +4,7 @@
 #   ansible-playbook messina.stack.uninstall -i INVENTORY -e uninstall_hosts=HOST,HOST -e uninstall_confirm=CLUSTER_NAME
 #
 # `uninstall_hosts=all` is every host. Without the confirmation, or with --check, it only shows the plan.
-# ScyllaDB, Kafka, PostgreSQL and the bucket stay as they are. docs/removing.md has the rest.
+# ScyllaDB, Kafka, PostgreSQL and the bucket stay as they are. docs/uninstalling.md has the rest.
 - name: Check the request
   hosts: scylla:drill:kafka:schema_registry:kafka_connect:postgres:pipeline:monitoring
   gather_facts: false

@@ -49,7 +49,7 @@ def _run(lab, script, env, exits=0):
 class Page:
     """A page's transcripts, with the manual's names changed to the lab's."""
 
-    def __init__(self, lab, page, keyspace):
+    def __init__(self, lab, page, keyspace="bank"):
         self._lab, self.left = lab, transcripts(page)
         self.names = {
             r"\b(trading|bank|shop)(?=\.\w)": keyspace,

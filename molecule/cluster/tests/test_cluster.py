@@ -17,6 +17,7 @@ from tests.support.archive import back_up_under_the_archive, instant
 from tests.support.background import repeating
 from tests.support.lab import Lab, own_lab
 from tests.support.load import Load, declare_ledger
+from tests.support.manual import Page
 from tests.support.node import Node
 from tests.support.served import served_certificates
 
@@ -310,7 +311,8 @@ def test_a_node_joins_with_its_peers_release_and_leaves(cluster, load, tmp_path)
         cluster.playbook("playbooks/add_node.yml", "--limit=scylla")
         assert cluster.exec("scylla4", "scylla", "--version").stdout.strip() == version
         assert members() == 4
-        remove(cluster, "node", "scylla4")
+        page = Page(cluster, "docs/clusters.md")
+        page.follow("ansible-playbook", typed={"INVENTORY": cluster.info["inventory"]})
     assert members() == 3
     again = cluster.playbook("site.yml", "--limit=scylla4", check=False)
     assert "has left its cluster" in " ".join(again.output.split())

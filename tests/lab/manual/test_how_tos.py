@@ -29,8 +29,11 @@ LISTED = ("balance_ledger", "accounts", "orders", {"name": "assets", "capture": 
 ENTRIES = ((1001, "BTC", 10), (1002, "ETH", 4), (1003, "BTC", 15))
 NOON = "2026-03-01T12:00:00Z"
 FOLLOWED_ELSEWHERE = {
+    "docs/clusters.md",  # molecule/cluster
     "docs/events.md",  # tests/lab/pipeline/test_consumers.py
     "docs/existing-systems.md",  # tests/lab/provision/test_cql_only.py
+    "docs/removing.md",  # tests/lab/provision/test_remove_table.py
+    "docs/uninstalling.md",  # tests/lab/provision/test_uninstall.py
 }
 
 
@@ -183,13 +186,12 @@ def test_using_history(page, lab, ledger, cql, postgres):
     lab.messina("wait")
     page.follow("messina changes")
     page.follow("messina changes")
-    edit = f"UPDATE {ledger.replace('.', '_history.')} SET avail = -avail WHERE _valid_to < now()"
-    postgres.execute(edit)
-    try:
-        page.follow("messina doctor --deep", exits=1)
-    finally:
-        postgres.execute(edit)
-        lab.messina("doctor", "--deep", ledger, check=False)
+    history = ledger.replace(".", "_history.")
+    postgres.execute(f"UPDATE {history} SET avail = -avail WHERE _valid_to < now()")
+    page.follow("messina doctor --deep", exits=1)
+    page.follow("messina mend", exits=1)
+    page.follow("messina mend")
+    assert "FAILED" not in lab.messina("doctor", "--deep", ledger, check=False).stdout
 
 
 @on("docs/reading.md")
@@ -247,6 +249,14 @@ def test_watching(page, lab, keyspace, cql):
     page.follow("messina doctor --self-test")
 
 
+@on("docs/evidence.md")
+def test_reporting_to_an_auditor(page, lab):
+    since = instant()
+    lab.messina("reconcile")
+    lab.messina("backup", "create")
+    page.follow("messina evidence", typed={"24h": since})
+
+
 @on("docs/security.md")
 def test_changing_a_password(page, lab, tmp_path):
     inventory = shutil.copytree(lab.info["inventory"], tmp_path / "inventory")
@@ -259,11 +269,8 @@ def test_the_runbooks_steps_for_a_replica_that_is_behind(lab, ledger, cql, postg
         holder.execute(f"LOCK TABLE {ledger} IN SHARE MODE")
         session = holder.info.backend_pid
         set_balance(cql, ledger, ENTRIES[0], 77)
-        assert any(
-            f"session {session} " in lab.messina("doctor", ledger, check=False).stdout
-            for _ in attempts(90, 2)
-        )
-        assert_shown(shown, lab.messina("doctor", ledger, check=False).stdout)
+        reports = (lab.messina("doctor", ledger, check=False).stdout for _ in attempts(90, 2))
+        assert_shown(shown, next(report for report in reports if f"session {session} " in report))
         ended = lab.exec("warehouse1", "sh", "-ec", commands.replace("7600", str(session)))
         assert "LOCK TABLE" in ended.stdout
         lab.messina("wait", ledger)

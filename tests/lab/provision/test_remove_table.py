@@ -6,6 +6,7 @@ import pytest
 from confluent_kafka import ConsumerGroupTopicPartitions
 from confluent_kafka.admin import AdminClient
 from tests.support.comparing import until
+from tests.support.manual import Page
 from tests.support.replication import new_keyspace
 
 from messina.clients.kafka import records
@@ -95,6 +96,10 @@ def test_a_table_is_stopped_removed_and_added_again(lab, cql, postgres):
         lab.messina("erase", f"{ks}.ours", "p=1", "--source", "--confirm", *confirmed.values())
         acls.add_grants(estate.admin, [acls.Grant("billing", "READ", "TOPIC", f"{ks}.ours")])
         left = estate.traces("ours")
+        page = Page(lab, "docs/removing.md", ks)
+        page.names |= {r"\bshop\b": ks, r"\bcarts": "ours"}
+        page.follow("messina status")
+        page.follow("ansible-playbook", typed={"INVENTORY": lab.info["inventory"]})
         unconfirmed = estate.remove("ours")
         assert (unconfirmed.returncode, estate.traces("ours")) == (2, left)
         assert f"the topic {ks}.ours" in unconfirmed.output

@@ -1,6 +1,7 @@
 """Uninstalling Messina from every host, and installing it again."""
 
 import pytest
+from tests.support.manual import Page
 from tests.support.replication import new_keyspace
 
 pytestmark = [pytest.mark.long, pytest.mark.timeout(1800)]
@@ -27,16 +28,17 @@ def servers(lab):
     return {host: lab.exec(host, *shown, *units).stdout for host, units in SERVERS.items()}
 
 
-def test_a_wrong_request_removes_nothing(lab):
+def test_a_wrong_request_or_a_plan_removes_nothing(lab):
     before = traces(lab, "stream1")
-    for options, variables, status, said in [
-        ((), {}, 2, "Set uninstall_hosts"),
-        ((), {"uninstall_hosts": "stream1,straem2"}, 2, "Set uninstall_hosts"),
-        ((), {"uninstall_hosts": "stream1", "uninstall_confirm": "yes"}, 2, "Nothing was removed"),
-        (("--check",), {"uninstall_hosts": "stream1"}, 0, "messina-exporter.service"),
+    for variables, said in [
+        ({}, "Set uninstall_hosts"),
+        ({"uninstall_hosts": "stream1,straem2"}, "Set uninstall_hosts"),
+        ({"uninstall_hosts": "stream1", "uninstall_confirm": "yes"}, "Nothing was removed"),
     ]:
-        run = lab.playbook(PLAYBOOK, *options, variables=variables, check=False)
-        assert (run.returncode, said in run.output) == (status, True), run.output
+        run = lab.playbook(PLAYBOOK, variables=variables, check=False)
+        assert (run.returncode, said in run.output) == (2, True), run.output
+    page = Page(lab, "docs/uninstalling.md")
+    page.follow("ansible-playbook", typed={"INVENTORY": lab.info["inventory"]})
     assert traces(lab, "stream1") == before != []
 
 
