@@ -1,6 +1,7 @@
 """Read and change topics."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +19,9 @@ from confluent_kafka.cimpl import NewPartitions, NewTopic, TopicPartition
 
 from messina.clients.kafka.client import REQUEST_SECONDS, kafka_errors
 from messina.core.errors import APPLY_TABLES, MessinaError
+from messina.core.waiting import attempts
 
+_SPREAD_SECONDS = 5
 _FOR_EVER_SECONDS = 1000 * 365 * 24 * 3600
 
 
@@ -37,7 +40,8 @@ def describe(admin: AdminClient, name: str) -> Topic | None:
         found = admin.list_topics(timeout=REQUEST_SECONDS).topics.get(name)
         if found is None or not found.partitions:
             return None
-    entries = _settings(admin, name).values()
+    if (entries := _settings(admin, name)) is None:
+        return None  # just deleted
     own = {e.name: e.value for e in entries if e.source == ConfigSource.DYNAMIC_TOPIC_CONFIG.value}
     replicas = min(len(partition.replicas) for partition in found.partitions.values())
     return Topic(name, len(found.partitions), replicas, own)
@@ -45,7 +49,8 @@ def describe(admin: AdminClient, name: str) -> Topic | None:
 
 def effective_config(admin: AdminClient, name: str) -> dict[str, str]:
     """The topic's own settings, and those that it inherits."""
-    entries = _settings(admin, name).values()
+    if (entries := _settings(admin, name)) is None:
+        raise _missing(name)
     return {entry.name: entry.value for entry in entries if entry.value is not None}
 
 
@@ -99,11 +104,27 @@ def retentions(admin: AdminClient) -> dict[str, float | None]:
     return found
 
 
-def _settings(admin: AdminClient, name: str) -> dict[str, Any]:
+def _settings(admin: AdminClient, name: str) -> list[Any] | None:
+    """Any broker may answer, and each learns of a new topic in its own time."""
     resource = ConfigResource(ResourceType.TOPIC, name)
-    with kafka_errors(f"describe the topic {name}"):
-        answer = admin.describe_configs([resource], request_timeout=REQUEST_SECONDS)
-        return dict(answer[resource].result())
+    for _ in attempts(_SPREAD_SECONDS, 0.1):
+        with kafka_errors(f"describe the topic {name}"), _ignoring_unknown_topic():
+            answer = admin.describe_configs([resource], request_timeout=REQUEST_SECONDS)
+            return list(answer[resource].result().values())
+    return None
+
+
+@contextmanager
+def _ignoring_unknown_topic() -> Iterator[None]:
+    try:
+        yield
+    except KafkaException as error:
+        if error.args[0].code() != KafkaError.UNKNOWN_TOPIC_OR_PART:
+            raise
+
+
+def _missing(name: str) -> MessinaError:
+    return MessinaError(f"Kafka has no topic {name}", APPLY_TABLES)
 
 
 def identify(admin: AdminClient, name: str) -> str | None:
@@ -116,11 +137,8 @@ def identify_all(admin: AdminClient, wanted: set[str]) -> dict[str, str | None]:
     with kafka_errors("describe the topics"):
         answers = admin.describe_topics(TopicCollection([*wanted]), request_timeout=REQUEST_SECONDS)
         for name, answer in answers.items():
-            try:
+            with _ignoring_unknown_topic():
                 found[name] = str(answer.result().topic_id)
-            except KafkaException as error:
-                if error.args[0].code() != KafkaError.UNKNOWN_TOPIC_OR_PART:
-                    raise
     return found
 
 
@@ -145,7 +163,7 @@ def _offsets(
     with kafka_errors(f"find the extent of the topic {name}"):
         found = admin.list_topics(timeout=REQUEST_SECONDS).topics.get(name)
         if found is None or not found.partitions:
-            raise MessinaError(f"Kafka has no topic {name}", APPLY_TABLES)
+            raise _missing(name)
         answers = admin.list_offsets(
             {TopicPartition(name, index): spec for index in found.partitions},
             isolation_level=isolation,
