@@ -10,9 +10,9 @@ from benchmarks.backlog import Backlog
 from benchmarks.labs import Labs
 from benchmarks.replicated_table import WAIT_SECONDS, Flow
 from benchmarks.result import Result, at_least
-from messina.clients.kafka import names, records
-from messina.clients.kafka.client import connect_admin
+from messina.clients.kafka import names
 from messina.clients.kafka.connect import Connect
+from messina.clients.kafka.groups import Groups
 from messina.clients.postgres.connection import value
 from messina.config.settings import need
 from messina.core.errors import DataError, MessinaError
@@ -43,7 +43,7 @@ def _sink_alone(flow: Flow, waiting: Backlog) -> float:
     """Have it deliver the same events again, with nothing else at work."""
     kafka, sink = need(flow.settings.kafka, "kafka"), names.sink(flow.name)
     stage = layout.stage_table(catalog.read(flow.db, flow.name).table)
-    admin, group = connect_admin(kafka), names.of(kafka).sink_group(flow.name)
+    groups, group = Groups(kafka), names.of(kafka).sink_group(flow.name)
     with (
         Connect(need(flow.settings.connect, "connect")) as connect,
         flow.service("promote").stopped(),
@@ -51,7 +51,7 @@ def _sink_alone(flow: Flow, waiting: Backlog) -> float:
         connect.stop(sink)
         for _ in attempts(60):
             with suppress(MessinaError):  # until its task has left the group
-                records.move_group(admin, group, flow.topic, waiting.starts)
+                groups.move(group, flow.topic, waiting.starts)
                 break
         flow.db.execute(f"TRUNCATE {stage}; CHECKPOINT")
         with flow.db.transaction():  # held back, so that its time does not include starting

@@ -4,10 +4,11 @@ from datetime import datetime
 
 from messina.backup.repository.event_index import EventIndex
 from messina.backup.repository.repository import Repository
-from messina.clients.kafka import names, records, topics
+from messina.clients.kafka import names, topics
 from messina.clients.kafka.checkpoints import LatestCheckpoints
 from messina.clients.kafka.client import connect_admin
 from messina.clients.kafka.events import SlicePublisher
+from messina.clients.kafka.groups import Groups
 from messina.config.nodes import takes_backups
 from messina.config.pipeline import TableSettings
 from messina.config.settings import Settings, need
@@ -59,7 +60,7 @@ def restart_lost_topics(settings: Settings) -> list[str]:
             for part in table.all_slices if stored else ():
                 SlicePublisher(kafka, part).commit(entry.starting_checkpoint)
             if ends:
-                records.move_group(admin, named.sink_group(table.name), topic, ends)
+                Groups(kafka).move(named.sink_group(table.name), topic, ends)
             # Last, since it is what makes a rerun pass the table by.
             offsets.start_at(db, entry.table, {str(p): end - 1 for p, end in ends.items()})
             summary.append(f"Capture of {table.name} restarts from {_complete_until(entry)}.")

@@ -1,13 +1,15 @@
 """Against librdkafka's own mock broker, which listens on loopback."""
 
 import json
+from concurrent.futures import Future
 from contextlib import closing
 
 import pytest
-from confluent_kafka import Consumer, Producer, TopicPartition
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient
 
-from messina.clients.kafka import progress as module
+from messina.clients.kafka import groups
+from messina.clients.kafka.progress import Progress
 from messina.config.services import KafkaSettings
 from messina.core.errors import UnavailableError
 from messina.model.checkpoint import Checkpoint
@@ -25,8 +27,8 @@ def client():
 @pytest.fixture
 def progress(client, monkeypatch):
     # The mock names no controller, which `connect_admin` waits for.
-    monkeypatch.setattr(module, "connect_admin", lambda _: AdminClient(client))
-    return module.Progress(KafkaSettings(client=client, prefix="x."))
+    monkeypatch.setattr(groups, "connect_admin", lambda _: AdminClient(client))
+    return Progress(KafkaSettings(client=client, prefix="x."))
 
 
 def told(client, topic="x.ks.t"):
@@ -70,8 +72,27 @@ def test_what_could_not_be_told_is_told_later(client, progress, monkeypatch):
 
     progress.add("ks.t/0/1", Checkpoint(90))
     with monkeypatch.context() as away:
-        away.setattr(module, "connect_admin", refuse)
+        away.setattr(groups, "connect_admin", refuse)
         with pytest.raises(UnavailableError):
             progress.publish()
+    progress.publish()
+    assert told(client) == ({0: 0}, 90, 0)
+
+
+def test_a_coordinator_that_moved_is_looked_up_again(client, progress, monkeypatch):
+    class Stale:
+        """As librdkafka is, once the coordinator that it knows is another broker."""
+
+        def alter_consumer_group_offsets(self, request, **_):
+            (answer := Future()).set_exception(
+                KafkaException(KafkaError(KafkaError.NOT_COORDINATOR))
+            )
+            return {request[0].group_id: answer}
+
+    clients = iter([Stale(), AdminClient(client)])
+    monkeypatch.setattr(groups, "connect_admin", lambda _: next(clients))
+    progress.add("ks.t/0/1", Checkpoint(90))
+    with pytest.raises(UnavailableError, match="Not coordinator"):
+        progress.publish()
     progress.publish()
     assert told(client) == ({0: 0}, 90, 0)

@@ -7,14 +7,12 @@ the topics that it may read.
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from threading import Lock
 
-from confluent_kafka import ConsumerGroupTopicPartitions, KafkaError, KafkaException, TopicPartition
-from confluent_kafka.admin import AdminClient
+from confluent_kafka import KafkaError, TopicPartition
 
 from messina.clients.kafka import names
-from messina.clients.kafka.client import REQUEST_SECONDS, connect_admin, translate
+from messina.clients.kafka.groups import Groups
 from messina.config.services import KafkaSettings
 from messina.model.checkpoint import Checkpoint
 from messina.model.names import TableName
@@ -28,7 +26,7 @@ class Progress:
     """Safe between one thread that adds and one that publishes."""
 
     def __init__(self, settings: KafkaSettings) -> None:
-        self._settings = settings
+        self._groups = Groups(settings)
         self._names = names.of(settings)
         self._lock = Lock()
         self._layouts: defaultdict[tuple[str, int], dict[str, Checkpoint]] = defaultdict(dict)
@@ -59,7 +57,8 @@ class Progress:
             if len(slices) == count and len({c.topic_version for c in slices}) == 1
         }
         try:
-            self._commit([p for table in whole for p in self._places(table, whole[table])])
+            if places := [p for table in whole for p in self._places(table, whole[table])]:
+                self._groups.commit(self._names.progress_group, places, harmless=_GONE)
         except Exception:
             with self._lock:
                 self._moved |= moved
@@ -76,23 +75,3 @@ class Progress:
         for partition in {"0"}.union(*(c.offsets for c in slices)):
             end = max(c.offsets.get(partition, -1) for c in slices) + 1
             yield TopicPartition(topic, int(partition), end, json.dumps(times))
-
-    def _commit(self, places: list[TopicPartition]) -> None:
-        if not places:
-            return
-        group = self._names.progress_group
-        request = [ConsumerGroupTopicPartitions(group, places)]
-        try:
-            sent = self._admin.alter_consumer_group_offsets(
-                request, request_timeout=REQUEST_SECONDS
-            )
-            errors = [place.error for place in sent[group].result().topic_partitions]
-        except KafkaException as error:
-            errors = [error.args[0]]
-        for failure in errors:
-            if failure and failure.code() not in _GONE:
-                raise translate(failure, f"commit the offsets of {group}")
-
-    @cached_property
-    def _admin(self) -> AdminClient:
-        return connect_admin(self._settings)

@@ -1,16 +1,9 @@
-"""Reading a stretch of a topic, and moving a consumer group along one."""
+"""Reading a stretch of a topic."""
 
 from collections.abc import Generator, Mapping
 from contextlib import closing
 
-from confluent_kafka import (
-    OFFSET_BEGINNING,
-    Consumer,
-    ConsumerGroupTopicPartitions,
-    KafkaError,
-    Message,
-    TopicPartition,
-)
+from confluent_kafka import Consumer, KafkaError, Message, TopicPartition
 from confluent_kafka.admin import AdminClient, OffsetSpec
 
 from messina.clients.kafka import names, topics
@@ -87,35 +80,3 @@ def offsets_since(admin: AdminClient, topic: str, milliseconds: int) -> dict[int
         answers = admin.list_offsets(wanted, request_timeout=REQUEST_SECONDS)
         found = {asked.partition: answer.result().offset for asked, answer in answers.items()}
     return {partition: offset for partition, offset in found.items() if offset >= 0}
-
-
-def group_offsets(admin: AdminClient, group: str, topic: str) -> dict[int, int]:
-    """Where the group would go on in each partition."""
-    partitions = [TopicPartition(topic, p) for p in topics.first_offsets(admin, topic)]
-    request = [ConsumerGroupTopicPartitions(group, partitions)]
-    doing = f"read the offsets of {group}"
-    with kafka_errors(doing):
-        answer = admin.list_consumer_group_offsets(request, request_timeout=REQUEST_SECONDS)
-        found = answer[group].result().topic_partitions
-    for partition in found:
-        if partition.error:
-            raise translate(partition.error, doing)
-    return {p.partition: p.offset if p.offset >= 0 else OFFSET_BEGINNING for p in found}
-
-
-def has_members(admin: AdminClient, group: str) -> bool:
-    with kafka_errors(f"describe the group {group}"):
-        answer = admin.describe_consumer_groups([group], request_timeout=REQUEST_SECONDS)
-        return bool(answer[group].result().members)
-
-
-def move_group(admin: AdminClient, group: str, topic: str, offsets: Mapping[int, int]) -> None:
-    """Kafka allows this only while the group has no member."""
-    doing = f"move the offsets of {group}"
-    places = [TopicPartition(topic, *place) for place in offsets.items()]
-    with kafka_errors(doing):
-        request = [ConsumerGroupTopicPartitions(group, places)]
-        answer = admin.alter_consumer_group_offsets(request, request_timeout=REQUEST_SECONDS)
-        for moved in answer[group].result().topic_partitions:
-            if moved.error:
-                raise translate(moved.error, doing)

@@ -12,9 +12,10 @@ from functools import cached_property
 
 from confluent_kafka.admin import AdminClient
 
-from messina.clients.kafka import names, records, topics
+from messina.clients.kafka import names, topics
 from messina.clients.kafka.client import NotAuthorizedError, connect_admin
 from messina.clients.kafka.connect import Connect
+from messina.clients.kafka.groups import Groups
 from messina.clients.kafka.names import Names
 from messina.clients.postgres.connection import Connection
 from messina.config.settings import Settings, need
@@ -99,9 +100,10 @@ class Continuity:
             connect.resume(sink)
 
     def _move_once_stopped(self, group: str, topic: str, starts: dict[int, int]) -> None:
+        groups = Groups(need(self._settings.kafka, "kafka"))
         for _ in attempts(_STOP_SECONDS, interval=0.5):
-            if not records.has_members(self.admin, group):
-                return records.move_group(self.admin, group, topic, starts)
+            if not groups.has_members(group):
+                return groups.move(group, topic, starts)
         raise UnavailableError(f"The sink of {topic} did not stop", "Check Kafka Connect.")
 
 

@@ -14,13 +14,12 @@ from itertools import islice
 from typing import Any
 
 from confluent_kafka import Message
-from confluent_kafka.admin import AdminClient
 
 from messina.clients.kafka import names, records
-from messina.clients.kafka.client import connect_admin
 from messina.clients.kafka.connect import Connect
 from messina.clients.kafka.events import publish_dead_letters
 from messina.clients.kafka.framing import EventDecoder, UnreadableEventError
+from messina.clients.kafka.groups import Groups
 from messina.clients.kafka.kept_registry import KeptRegistry
 from messina.clients.postgres.connection import Connection, connect
 from messina.config.pipeline import TableSettings
@@ -51,13 +50,13 @@ def _set_aside_unreadable(settings: Settings, name: TableName) -> bool:
         KeptRegistry(need(settings.registry, "registry"), kafka) as registry,
     ):
         entry = catalog.read(db, name)
-        topic, admin = named.topic(name, entry.topic_version), connect_admin(kafka)
+        topic, groups = named.topic(name, entry.topic_version), Groups(kafka)
         decoder = EventDecoder(registry, topic)
         moved = False
-        for partition, start in records.group_offsets(admin, group, topic).items():
+        for partition, start in groups.offsets(group, topic).items():
             stretch = _Stretch(kafka, decoder, entry.table, topic, partition, start)
             if (last := stretch.set_aside(db)) is not None:
-                records.move_group(admin, group, topic, {partition: last + 1})
+                groups.move(group, topic, {partition: last + 1})
                 moved = True
     return moved
 
@@ -184,10 +183,10 @@ class SinkRestarter:
     def _is_absent(self, table: TableName) -> bool:
         group = names.of(self._settings.kafka).sink_group(table)
         try:
-            return not records.has_members(self._admin, group)
+            return not self._groups.has_members(group)
         except UnavailableError:  # no fault of the sink's, and capture reports it
             return False
 
     @cached_property
-    def _admin(self) -> AdminClient:
-        return connect_admin(need(self._settings.kafka, "kafka"))
+    def _groups(self) -> Groups:
+        return Groups(need(self._settings.kafka, "kafka"))
