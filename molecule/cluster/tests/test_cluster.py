@@ -1,5 +1,6 @@
 """Changes and crashes under steady writes, with three nodes and brokers, and two of the rest."""
 
+import json
 import shutil
 import time
 from collections import Counter
@@ -10,7 +11,7 @@ import psycopg
 import pytest
 import yaml
 from cassandra.cluster import NoHostAvailable
-from confluent_kafka import KafkaException
+from confluent_kafka import ConsumerGroupTopicPartitions, KafkaException
 from confluent_kafka.admin import AdminClient
 from cryptography import x509
 from tests.support.archive import back_up_under_the_archive, instant
@@ -39,10 +40,16 @@ UNITS = {
 }
 PORTS = {"scylla-server": 9042, "kafka": 9092, "schema-registry": 8443, "kafka-connect": 8083}
 PIPELINE_HOSTS = ["warehouse1", "stream3"]
+PROGRESS = ConsumerGroupTopicPartitions("messina-capture-progress")
+# Ten JVMs restart again and again on one machine, and optimising their code would fill its cores.
+QUICK_JVMS = {
+    f"{service}_java_options": ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
+    for service in ("kafka", "kafka_connect")
+}
 
 
 def declare(lab, **variables):
-    declare_ledger(lab, 3, **variables)
+    declare_ledger(lab, 3, **QUICK_JVMS, **variables)
     inventory = Path(lab.info["inventory"])
     second = {"pipeline": {"hosts": dict.fromkeys(PIPELINE_HOSTS[1:])}}
     (inventory / "more_hosts.yml").write_text(yaml.safe_dump(second))
@@ -67,7 +74,26 @@ def cluster(worn):
 
 @pytest.fixture
 def load(worn):
-    return worn[1]
+    yield worn[1]
+    assert_consumers_are_told(worn[0])
+
+
+def kafka_admin(lab):
+    return AdminClient(lab.info["kafka"] | {"enable.metrics.push": False, "log_level": 2})
+
+
+def assert_consumers_are_told(lab):
+    """The replica goes on even if this stops, as it may when a group's coordinator moves."""
+
+    def complete_until():
+        admin = kafka_admin(lab)  # a new one, which looks the coordinator up
+        [answer] = admin.list_consumer_group_offsets([PROGRESS], request_timeout=30).values()
+        return min(
+            json.loads(p.metadata)["complete_until"] for p in answer.result().topic_partitions
+        )
+
+    now = time.time() * 1e6
+    assert any(complete_until() > now for _ in attempts(120, 2))
 
 
 def started_at(lab, unit):
@@ -101,7 +127,7 @@ def await_health(lab):
             for host in hosts
         )
 
-    admin = AdminClient(lab.info["kafka"] | {"enable.metrics.push": False, "log_level": 2})
+    admin = kafka_admin(lab)
     assert any(is_whole() for _ in attempts(300, 3))
     lab.messina("wait", "--timeout", "5m")
 
@@ -274,7 +300,7 @@ def test_a_broker_joins_takes_its_share_and_leaves(cluster, load):
         topics = admin.list_topics(timeout=30).topics.values()
         return Counter(b for topic in topics for p in topic.partitions.values() for b in p.replicas)
 
-    admin = AdminClient(cluster.info["kafka"] | {"enable.metrics.push": False, "log_level": 2})
+    admin = kafka_admin(cluster)
     assert (
         "kafka_format_blank_controller" in remove(cluster, "broker", "stream3", check=False).output
     )
@@ -342,7 +368,7 @@ def test_a_dead_node_and_a_dead_broker_are_removed(cluster, load, tmp_path):
             time.sleep(30)  # until its peers have noticed
             remove(cluster, kind, host, dead=True)
         cluster.playbook("site.yml", inventory=without(cluster, dead.values(), tmp_path / "left"))
-    admin = AdminClient(cluster.info["kafka"] | {"enable.metrics.push": False, "log_level": 2})
+    admin = kafka_admin(cluster)
     assert set(admin.list_topics(timeout=30).brokers) == {1, 2, 3}
     assert len(Node(cluster).call("GET", "/storage_service/host_id")) == 3
     await_health(cluster)
