@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from messina.clients.kafka import names, records
+from messina.clients.kafka import names, records, topics
 from messina.clients.kafka.client import connect_admin
 from messina.clients.kafka.framing import EventDecoder
 from messina.clients.kafka.registry import Registry
@@ -164,7 +164,7 @@ def _in_topics(
     with Registry(need(settings.registry, "registry")) as registry:
         for version in range(entry.topic_version, 0, -1):
             topic = names.of(kafka).topic(entry.table.name, version)
-            starts = records.offsets_since(admin, topic, (since - _CLOCK_SKEW) // 1000)
+            starts = topics.offsets_since(admin, topic, (since - _CLOCK_SKEW) // 1000)
             for record in _until(deadline, topic, records.read(kafka, topic, starts)):
                 # The id is an event's first field, so most records need no decoding.
                 if event_id.encode() in (record.value() or b"")[:64]:

@@ -4,11 +4,10 @@ import time
 from collections.abc import Iterator
 from threading import Lock
 
-from confluent_kafka import OFFSET_BEGINNING, IsolationLevel, KafkaError, TopicPartition
-from confluent_kafka.admin import OffsetSpec
+from confluent_kafka import OFFSET_BEGINNING, KafkaError, TopicPartition
 
-from messina.clients.kafka import names, records
-from messina.clients.kafka.client import REQUEST_SECONDS, connect_admin, kafka_errors, translate
+from messina.clients.kafka import names, records, topics
+from messina.clients.kafka.client import connect_admin, kafka_errors, translate
 from messina.config.services import KafkaSettings
 from messina.core.errors import UnavailableError
 from messina.model.checkpoint import Checkpoint
@@ -95,12 +94,4 @@ class LatestCheckpoints:
         raise UnavailableError(f"Cannot {_DOING} to their end", "Check that Kafka is healthy.")
 
     def _end(self) -> int:
-        partition = TopicPartition(names.of(self._settings).checkpoints, 0)
-        admin = connect_admin(self._settings)
-        with kafka_errors(_DOING):
-            answers = admin.list_offsets(
-                {partition: OffsetSpec.latest()},
-                isolation_level=IsolationLevel.READ_UNCOMMITTED,
-                request_timeout=REQUEST_SECONDS,
-            )
-            return int(answers[partition].result().offset)
+        return topics.ends(connect_admin(self._settings), names.of(self._settings).checkpoints)[0]

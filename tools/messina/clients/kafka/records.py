@@ -4,9 +4,8 @@ from collections.abc import Generator, Mapping
 from contextlib import closing
 
 from confluent_kafka import Consumer, KafkaError, Message, TopicPartition
-from confluent_kafka.admin import AdminClient, OffsetSpec
 
-from messina.clients.kafka import names, topics
+from messina.clients.kafka import names
 from messina.clients.kafka.client import REQUEST_SECONDS, client_config, kafka_errors, translate
 from messina.config.services import KafkaSettings
 from messina.core.errors import UnavailableError
@@ -70,13 +69,3 @@ def read(
                 consumer.pause([TopicPartition(topic, partition)])
             elif not error:
                 yield record
-
-
-def offsets_since(admin: AdminClient, topic: str, milliseconds: int) -> dict[int, int]:
-    """Where the records produced from that time on begin, in each partition that has any."""
-    spec = OffsetSpec.for_timestamp(max(milliseconds, 0))
-    wanted = {TopicPartition(topic, p): spec for p in topics.first_offsets(admin, topic)}
-    with kafka_errors(f"search the topic {topic}"):
-        answers = admin.list_offsets(wanted, request_timeout=REQUEST_SECONDS)
-        found = {asked.partition: answer.result().offset for asked, answer in answers.items()}
-    return {partition: offset for partition, offset in found.items() if offset >= 0}

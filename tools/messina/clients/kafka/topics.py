@@ -5,7 +5,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from confluent_kafka import IsolationLevel, KafkaError, KafkaException, TopicCollection
+from confluent_kafka import (
+    OFFSET_INVALID,
+    IsolationLevel,
+    KafkaError,
+    KafkaException,
+    TopicCollection,
+)
 from confluent_kafka.admin import (
     AdminClient,
     AlterConfigOpType,
@@ -18,7 +24,7 @@ from confluent_kafka.admin import (
 from confluent_kafka.cimpl import NewPartitions, NewTopic, TopicPartition
 
 from messina.clients.kafka.client import REQUEST_SECONDS, kafka_errors
-from messina.core.errors import APPLY_TABLES, MessinaError
+from messina.core.errors import APPLY_TABLES, MessinaError, UnavailableError
 from messina.core.waiting import attempts
 
 _SPREAD_SECONDS = 5
@@ -157,10 +163,18 @@ def ends(admin: AdminClient, name: str) -> dict[int, int]:
     return _offsets(admin, name, OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED)
 
 
+def offsets_since(admin: AdminClient, name: str, milliseconds: int) -> dict[int, int]:
+    """Where the records produced from that time on begin, in each partition that has any."""
+    spec = OffsetSpec.for_timestamp(max(milliseconds, 0))
+    found = _offsets(admin, name, spec, IsolationLevel.READ_UNCOMMITTED)
+    return {partition: offset for partition, offset in found.items() if offset >= 0}
+
+
 def _offsets(
     admin: AdminClient, name: str, spec: Any, isolation: Any = IsolationLevel.READ_COMMITTED
 ) -> dict[int, int]:
-    with kafka_errors(f"find the extent of the topic {name}"):
+    doing = f"find the extent of the topic {name}"
+    with kafka_errors(doing):
         found = admin.list_topics(timeout=REQUEST_SECONDS).topics.get(name)
         if found is None or not found.partitions:
             raise _missing(name)
@@ -169,7 +183,13 @@ def _offsets(
             isolation_level=isolation,
             request_timeout=REQUEST_SECONDS,
         )
-        return {asked.partition: answer.result().offset for asked, answer in answers.items()}
+        offsets = {asked.partition: answer.result().offset for asked, answer in answers.items()}
+    # librdkafka gives this, and no error, for the partitions of a leader that stays silent.
+    if OFFSET_INVALID in offsets.values():
+        raise UnavailableError(
+            f"Cannot {doing}: a broker did not answer", "Check that every Kafka broker is up."
+        )
+    return offsets
 
 
 def create(admin: AdminClient, topic: Topic, *, validate_only: bool = False) -> None:

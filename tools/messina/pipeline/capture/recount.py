@@ -136,9 +136,9 @@ class Recount:
     def _published(self, first: int, last: int) -> sqlite3.Connection:
         """The ids that went to the topic between these times. Hours of them spill to disk."""
         admin, topic = self.shared.admin, self.topic
-        starts = records.offsets_since(admin, topic, (first - _DOUBT) // 1000)
+        starts = topics.offsets_since(admin, topic, (first - _DOUBT) // 1000)
         # Not the committed ends, which an open transaction holds back.
-        later = records.offsets_since(admin, topic, (last + 5 * _DOUBT) // 1000)
+        later = topics.offsets_since(admin, topic, (last + 5 * _DOUBT) // 1000)
         ends = topics.ends(admin, topic) | later
         ids = sqlite3.connect("")
         ids.execute("CREATE TABLE ids (id text PRIMARY KEY) WITHOUT ROWID")
