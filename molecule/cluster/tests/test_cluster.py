@@ -211,6 +211,8 @@ def test_either_pipeline_host_does_the_work_of_both(cluster, load, away):
     with load.running():  # the host that woke up must undo nothing
         time.sleep(15)
     load.assert_exact()
+    [table] = json.loads(cluster.messina("status", "--tables-only", "--json").stdout)["tables"]
+    assert table["problems"] == []
 
 
 def test_the_pipeline_hosts_share_the_nightly_reconciliation(cluster, load):

@@ -1,9 +1,10 @@
 """The services' work on each table, as jobs whose problems `status` and `wait` can show."""
 
 import logging
+import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from threading import Event as Flag
 
@@ -18,6 +19,8 @@ from messina.model.names import TableName
 from messina.pipeline.state import problems
 
 _IDLE_TURNS_A_SECOND, _LONGEST_IDLE_SECONDS = 25, 4
+# Far longer than a failing job takes to report again.
+_ABANDONED_SECONDS = 300
 
 _log = logging.getLogger(__name__)
 
@@ -56,10 +59,14 @@ def serve_tables(
 
 @dataclass
 class _StoredProblem:
+    """A job's slices and hosts share one. Each clears its own report, or one that nobody renews."""
+
     postgres: PostgresSettings
     table: TableName
     job: str
     may_be_stored: bool = True  # an earlier process may have left one
+    _looked_at: float = field(default_factory=time.monotonic, init=False)
+    _seen: str | None = field(default=None, init=False)
 
     def report(self, message: str) -> None:
         self.may_be_stored = True
@@ -72,3 +79,7 @@ class _StoredProblem:
                 problems.clear(db, self.table, self.job)
                 self.may_be_stored = False
                 _log.info("%s of %s is running", self.job, self.table)
+        elif time.monotonic() > self._looked_at + _ABANDONED_SECONDS:
+            self._looked_at = time.monotonic()
+            with suppress(MessinaError), connect(self.postgres) as db:
+                self._seen = problems.clear_if_not_renewed(db, self.table, self.job, self._seen)

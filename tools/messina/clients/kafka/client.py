@@ -81,6 +81,9 @@ def translate(error: KafkaError, doing: str) -> MessinaError:
         return NotAuthorizedError(cause, hint)
     if error.code() == KafkaError.MSG_SIZE_TOO_LARGE:
         return MessinaError(cause, "Raise the topic's max.message.bytes: docs/existing-systems.md.")
+    if error.code() in (KafkaError._FENCED, KafkaError._FATAL):
+        hint = "Another host may have taken the work over. If this repeats, check the broker's log."
+        return MessinaError(cause, hint)
     if error.code() in _MAY_PASS or error.retriable():
         return UnavailableError(cause, "Check that Kafka is running and can be reached from here.")
     return MessinaError(cause, "Check the settings, and the broker's log.")

@@ -85,7 +85,10 @@ def serve(live: LiveSettings, stop: Flag) -> None:
                         continue
                     followed, shared.settings = state, live.current
                     owned = {part for part, number in state[1].items() if number in assigned}
-                    _stop([workers.pop(part) for part in workers.keys() - owned])
+                    ending = {part: workers.pop(part) for part in workers.keys() - owned}
+                    _stop([*ending.values()])
+                    for part in ending.keys() & state[1].keys():
+                        ending[part].hand_over()
                     for part in owned - workers.keys():
                         workers[part] = _Worker(shared, *part)
                         job.progressed()
@@ -111,6 +114,10 @@ class _Worker(Thread):
 
     def run(self) -> None:
         self._job.repeat(self._capture_until_paused, self.stopping)
+
+    def hand_over(self) -> None:
+        """The slice's next owner may be at work already, and would not clear our last failure."""
+        self._job.progressed()
 
     def _capture_until_paused(self) -> float:
         if self._is_paused():
