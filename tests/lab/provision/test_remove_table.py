@@ -97,7 +97,7 @@ def test_a_table_is_stopped_removed_and_added_again(lab, cql, postgres):
         acls.add_grants(estate.admin, [acls.Grant("billing", "READ", "TOPIC", f"{ks}.ours")])
         left = estate.traces("ours")
         page = Page(lab, "docs/removing.md", ks)
-        page.names |= {r"\bshop\b": ks, r"\bcarts": "ours"}
+        page.names |= {r"\bshop": ks, r"\bcarts": "ours"}
         page.follow("messina status")
         page.follow("ansible-playbook", typed={"INVENTORY": lab.info["inventory"]})
         unconfirmed = estate.remove("ours")
