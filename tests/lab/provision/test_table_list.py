@@ -100,7 +100,7 @@ def test_adding_a_table_restarts_nothing_and_delays_no_other(lab, ks, cql, postg
     cql.execute(f"INSERT INTO {ks.name}.added (id) VALUES (1)")
     before, began = processes(lab, ks), int(time.time())
     with delays(cql, postgres, f"{ks.name}.busy") as found:
-        run = apply(ks)
+        run = apply(ks, env={"ANSIBLE_STDOUT_CALLBACK": "messina.stack.brief"})
         cql.execute(f"INSERT INTO {ks.name}.added (id) VALUES (2)")
         ks.wait("added")
     print(run.output, f"The longest delay was {max(found):.1f} s.")
@@ -111,7 +111,7 @@ def test_adding_a_table_restarts_nothing_and_delays_no_other(lab, ks, cql, postg
     assert processes(lab, ks) == before
     assert max(found) < LONGEST_DELAY_SECONDS
     assert f"Add {ks.name}.added." in said(run)
-    assert len(run.output.splitlines()) <= 85
+    assert len(run.output.splitlines()) < 40
 
     journal = lab.exec("warehouse1", "journalctl", "--unit=messina-*", f"--since=@{began}").stdout
     assert f"capture of {ks.name}.added is running" in journal
