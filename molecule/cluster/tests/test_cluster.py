@@ -255,7 +255,7 @@ def test_a_bad_change_stops_at_the_first_broker_and_its_undoing_mends_that(clust
     assert run.returncode != 0
     assert "num.io.threads" in run.output
     assert [host for host in BROKERS if after[host] != before[host]] == BROKERS[:1]
-    assert (most_down, longest["replication"] < 60) == ({"kafka": 1}, True)
+    assert (most_down, longest["replication"] < 60) == ({"kafka": 1}, True), longest
     load.assert_exact()
 
 

@@ -23,6 +23,8 @@ _pipeline_apicurio:
   value.converter.apicurio.registry.as-confluent: true
   value.converter.apicurio.registry.use-id: contentId
   value.converter.apicurio.registry.headers.enabled: false
+  # A year. An id's schema never changes, and each request can hang the task, since it has no deadline.
+  value.converter.apicurio.registry.check-period-ms: 31536000000
   value.converter.apicurio.registry.request.ssl.truststore.location: "{{ _pipeline_registry_store }}"
   value.converter.apicurio.registry.request.ssl.truststore.type: PKCS12
   value.converter.apicurio.registry.request.ssl.truststore.password: "{{ _messina_store_password }}"

@@ -112,6 +112,17 @@ def test_outages_of_the_registry_the_grant_postgresql_and_kafka(lab, keyspace, s
 
 
 @pytest.mark.long
+def test_a_sink_that_has_its_schema_needs_no_registry(lab, keyspace, source, replica):
+    with steady_writes(source, "steady", pause=0.05) as written:
+        await_every_key(written)
+        keyspace.wait("steady")
+        with lab.frozen("stream1", "schema-registry"):
+            time.sleep(35)  # the converter's own default is to ask again after 30 s
+            keyspace.wait("steady", "1m")
+    assert_arrived_once(keyspace, replica, "steady", written)
+
+
+@pytest.mark.long
 def test_a_sink_that_hangs_on_a_silent_registry_is_restarted(lab, keyspace, source, replica, sink):
     def was_restarted():
         log = lab.exec("warehouse1", "journalctl", "--unit=messina-promote", "--since=-5min").stdout
