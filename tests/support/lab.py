@@ -27,7 +27,7 @@ from messina_lab.info import WHOLE_OUTPUT
 REPOSITORY = Path(__file__).parents[2]
 # Tests count backups, and drop tables at any moment.
 NO_UNASKED_BACKUP = "messina_backup_settings: {event_interval: 20s, when_unprotected: false}\n"
-_SECONDS = 1800
+_SECONDS = 3000  # a change can take half an hour to roll through the largest lab
 
 
 @dataclass(frozen=True)

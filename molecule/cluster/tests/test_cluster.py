@@ -172,6 +172,7 @@ def test_secrets_and_certificates_are_replaced_under_writes(cluster, load):
     cluster.messina("backup", "create")
 
 
+@pytest.mark.timeout(3 * 3600)
 def test_the_authority_is_replaced_in_three_rounds_under_writes(cluster, load):
     trusted = Path(cluster.info["cql"]["ca"])
     (old,) = x509.load_pem_x509_certificates(trusted.read_bytes())
