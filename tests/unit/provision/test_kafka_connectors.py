@@ -77,3 +77,9 @@ def test_a_changed_password_is_a_change_that_shows_neither(server, worker):
     change = ensure(server, CONFIG | {"connection.password": "sesame2"}, check=True)
     assert change.changed
     assert "sesame" not in str(change.as_result())
+
+
+def test_only_the_fixed_password_of_our_stores_is_no_secret():
+    secret = {"ssl.keystore.password": "their own", "connection.password": "messina"}
+    config = secret | {"ssl.truststore.password": "messina"}
+    assert connectors.declare({"name": "sink", "config": config}).secrets == secret

@@ -14,6 +14,7 @@ from messina.core.retry import once_it_answers
 from messina.core.waiting import attempts
 from messina.provision.change import Change, require_distinct
 from messina.provision.kafka.options import java_settings
+from messina.provision.tls.pem import STORE_PASSWORD
 
 _HALTED = ("PAUSED", "STOPPED")
 # For a moment after a change, Connect still reports the status from before it.
@@ -37,6 +38,8 @@ class Connector:
             for key, value in (self.config or {}).items()
             if value
             and not value.startswith("${")
+            # Our stores' password is no secret, and Ansible would blank that word in every message.
+            and not (key.endswith("store.password") and value == STORE_PASSWORD)
             and (_SECRET_KEY.search(key) or _IN_A_URL.search(value))
         }
 

@@ -12,7 +12,8 @@ from cryptography.hazmat.primitives.serialization import Encoding
 from messina.core.errors import MessinaError
 
 # Java reads a store only with a password. It is the file's mode that protects a key.
-JAVA_STORE = serialization.BestAvailableEncryption(b"messina")
+STORE_PASSWORD = "messina"
+JAVA_STORE = serialization.BestAvailableEncryption(STORE_PASSWORD.encode())
 
 
 def _plain(text: str) -> bytes:
